@@ -1,0 +1,5 @@
+//! The `amdgpu-isa` binary.
+
+fn main() -> std::process::ExitCode {
+    amdgpu_isa_cli::main()
+}
