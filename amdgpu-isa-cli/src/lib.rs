@@ -1,56 +1,60 @@
-//! The `amdgpu-isa` command.
+//! The `amdgpu-isa` command. The library exists for its binary, tests and fuzz targets, and has no
+//! stable API.
 
+mod arguments;
+pub mod asm;
+mod catalog;
+mod census;
+pub mod code_object;
+pub mod container;
+mod disasm;
 mod escape;
+mod files;
 mod hex;
 pub mod limits;
 mod lines;
+mod report;
+mod scan;
 
+use std::io;
 use std::process::ExitCode;
 
-use amdgpu_isa::{Target, WaveSize};
-use clap::{Args, Parser};
+use anyhow::Result;
+use clap::Parser;
 
+use crate::arguments::Command;
+
+/// The exit status for input that cannot be read, decoded or assembled. Bad usage is clap's 2.
 const BAD_INPUT: u8 = 1;
-
-#[derive(Parser)]
-#[command(name = "amdgpu-isa", version)]
-enum Command {
-    /// Assemble text to machine code
-    Asm(Batch),
-    /// Disassemble machine code
-    Disasm(Batch),
-}
-
-#[derive(Args)]
-struct Batch {
-    /// Answer each line of standard input with one line
-    #[arg(long, required = true)]
-    lines: bool,
-    /// The processor
-    #[arg(long, visible_alias = "mcpu")]
-    target: Target,
-    /// Use 64 lanes where the default is 32
-    #[arg(long)]
-    wave64: bool,
-}
-
-impl Batch {
-    fn target(&self) -> anyhow::Result<Target> {
-        if self.wave64 {
-            return Ok(self.target.with_wave_size(WaveSize::Wave64)?);
-        }
-        Ok(self.target)
-    }
-}
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let outcome = match Command::parse() {
-        Command::Asm(batch) => batch.target().and_then(lines::assemble),
-        Command::Disasm(batch) => batch.target().and_then(lines::disassemble),
-    };
-    outcome.unwrap_or_else(|error| {
-        eprintln!("error: {}", escape::Inert(error));
-        ExitCode::from(BAD_INPUT)
-    })
+    match run(Command::parse()) {
+        Ok(status) => status,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            report::error(error);
+            ExitCode::from(BAD_INPUT)
+        }
+    }
+}
+
+fn run(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Asm(arguments) if arguments.lines => lines::assemble(arguments.target.resolve()),
+        Command::Asm(arguments) => asm::run(&arguments),
+        Command::Disasm(arguments) if arguments.lines => {
+            lines::disassemble(arguments.selection.required_target())
+        }
+        Command::Disasm(arguments) => disasm::run(&arguments),
+        Command::Census(arguments) => census::run(&arguments),
+        Command::Targets(arguments) => catalog::targets(&arguments),
+        Command::Opcodes(arguments) => catalog::opcodes(arguments.resolve()),
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

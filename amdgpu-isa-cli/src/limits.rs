@@ -2,3 +2,18 @@
 
 /// Bytes in one line of text. Mangled kernel names reach tens of kilobytes.
 pub const LINE_BYTES: usize = 1 << 20;
+
+/// Bytes in anything that is held in memory whole: a source file, raw code or one code object.
+pub const WHOLE_BYTES: u64 = 1 << 30;
+
+/// Bytes that one compressed bundle expands to.
+pub const DECOMPRESSED_BYTES: u64 = 4 << 30;
+
+/// Bytes of a stream that are kept in memory. A longer one moves to a temporary file.
+pub const SPOOL_BYTES: usize = 64 << 20;
+
+/// The largest exponent that `.p2align` takes.
+pub const ALIGNMENT_EXPONENT: i64 = 16;
+
+/// Bytes that `asm` produces.
+pub const ASSEMBLED_BYTES: usize = 256 << 20;

@@ -8,7 +8,7 @@ use amdgpu_isa::{Instruction, Target};
 use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::escape::Inert;
-use crate::{BAD_INPUT, hex, limits};
+use crate::{BAD_INPUT, asm, hex, limits};
 
 /// Calls `answer` on each trimmed line, and prints what it appends to the string, or its error.
 ///
@@ -73,9 +73,9 @@ pub fn disassemble(target: Target) -> Result<ExitCode> {
     })
 }
 
-/// Parses a line that holds one instruction.
+/// Parses a line that holds one instruction, and perhaps a `;` or `//` comment.
 pub fn parse_text(target: Target, line: &str) -> Result<Instruction> {
-    Ok(target.parse(line)?)
+    Ok(target.parse(asm::without_line_comment(line).trim_ascii_end())?)
 }
 
 /// Decodes a line of hex that must be exactly one instruction, and leaves its bytes in `bytes`.

@@ -1,0 +1,211 @@
+//! The command line's grammar and help text.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use amdgpu_isa::{Target, WaveSize};
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser};
+
+/// Disassemble, assemble and survey AMD GPU code
+#[derive(Parser)]
+#[command(
+    name = "amdgpu-isa",
+    version,
+    propagate_version = true,
+    after_help = "\
+Examples:
+  amdgpu-isa disasm kernel.hsaco
+  amdgpu-isa asm kernel.s --target gfx1100 -o kernel.bin
+  amdgpu-isa census librocrand.so
+
+Exit status: 0 on success, 1 for bad input, 2 for bad usage."
+)]
+pub enum Command {
+    /// Disassemble a code object, an offload bundle, a HIP library or raw bytes
+    #[command(after_help = "\
+Examples:
+  amdgpu-isa disasm kernel.hsaco
+  amdgpu-isa disasm librocrand.so --target gfx90a --kernel '*philox*'
+  amdgpu-isa disasm code.bin --target gfx1100 --exact
+  echo 01040006 | amdgpu-isa disasm --lines --target gfx1100")]
+    Disasm(Disasm),
+
+    /// Assemble text to raw bytes or a hex listing
+    #[command(after_help = "\
+Examples:
+  amdgpu-isa asm kernel.s --target gfx1100 -o kernel.bin
+  amdgpu-isa asm kernel.s --target gfx1030 --wave64
+  echo 'v_add_f32 v0, s1, v2' | amdgpu-isa asm --lines --target gfx1100")]
+    Asm(Asm),
+
+    /// Report which instructions the kernels of some files use
+    #[command(after_help = "\
+Examples:
+  amdgpu-isa census librocsparse.so
+  amdgpu-isa census *.hsaco --by-target --counts
+  amdgpu-isa census librocrand.so --target gfx1030 --json")]
+    Census(Census),
+
+    /// List the processors and their features
+    #[command(after_help = "\
+Examples:
+  amdgpu-isa targets
+  amdgpu-isa targets --target gfx90a")]
+    Targets(Targets),
+
+    /// List the instructions of a processor, with their builders' names and their forms
+    #[command(after_help = "\
+Examples:
+  amdgpu-isa opcodes --target gfx942")]
+    Opcodes(TargetChoice),
+}
+
+/// The one target that a command works for.
+#[derive(Args)]
+pub struct TargetChoice {
+    /// The processor: a name such as gfx1100 or fiji, or an ID such as gfx90a:xnack-
+    #[arg(short, long, visible_alias = "mcpu")]
+    target: Target,
+
+    /// Use waves of 64 lanes where the default is 32
+    #[arg(long)]
+    wave64: bool,
+}
+
+impl TargetChoice {
+    /// The target in its wave size. Exits as bad usage if it has no such size.
+    pub fn resolve(&self) -> Target {
+        in_wave_size(self.target, self.wave64)
+    }
+}
+
+fn in_wave_size(target: Target, wave64: bool) -> Target {
+    if !wave64 {
+        return target;
+    }
+    target
+        .with_wave_size(WaveSize::Wave64)
+        .unwrap_or_else(|error| {
+            let message = format!("--wave64: {error}");
+            let mut command = Command::command();
+            command.error(ErrorKind::ArgumentConflict, message).exit()
+        })
+}
+
+/// Which code to read from a file.
+#[derive(Args)]
+pub struct Selection {
+    /// Read only this processor's code: gfx1100, fiji, gfx90a:xnack-. Raw bytes need it
+    #[arg(short, long, visible_alias = "mcpu")]
+    pub target: Option<Target>,
+
+    /// Assume waves of 64 lanes where no kernel descriptor gives the size
+    #[arg(long)]
+    pub wave64: bool,
+
+    /// Read only functions of this symbol name, in which * and ? are wildcards. Repeatable
+    #[arg(short, long, value_name = "NAME")]
+    pub kernel: Vec<String>,
+
+    /// Take the input as raw code even if it starts like an ELF file or a bundle
+    #[arg(long, requires = "target")]
+    pub raw: bool,
+
+    /// Use this many threads [default: one per core]
+    #[arg(short = 'j', long, value_name = "N")]
+    pub threads: Option<NonZero<u8>>,
+}
+
+impl Selection {
+    /// The target for code that names none. Exits as bad usage if it lacks the wave size.
+    pub fn assumed_target(&self) -> Option<Target> {
+        self.target.map(|target| in_wave_size(target, self.wave64))
+    }
+
+    /// The same, under an option that requires `--target`.
+    pub fn required_target(&self) -> Target {
+        self.assumed_target().expect("clap requires --target")
+    }
+}
+
+/// The arguments of `disasm`.
+#[derive(Args)]
+pub struct Disasm {
+    /// The file to read, or - for standard input
+    #[arg(
+        required_unless_present = "lines",
+        default_value = "-",
+        hide_default_value = true
+    )]
+    pub file: PathBuf,
+
+    #[command(flatten)]
+    pub selection: Selection,
+
+    /// Print as .long any instruction whose text would not assemble to the same bytes
+    #[arg(long)]
+    pub exact: bool,
+
+    /// Read one instruction in hex per line of standard input, and print one line for each
+    #[arg(long, requires = "target", conflicts_with_all = ["file", "exact", "kernel", "raw"])]
+    pub lines: bool,
+}
+
+/// The arguments of `asm`.
+#[derive(Args)]
+pub struct Asm {
+    /// The source file, or - for standard input
+    #[arg(
+        required_unless_present = "lines",
+        default_value = "-",
+        hide_default_value = true
+    )]
+    pub file: PathBuf,
+
+    #[command(flatten)]
+    pub target: TargetChoice,
+
+    /// Write raw bytes to this file, or with - to standard output, in place of a hex listing
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+
+    /// Read one instruction per line of standard input, and print one line of hex for each
+    #[arg(long, conflicts_with_all = ["file", "output"])]
+    pub lines: bool,
+}
+
+/// The arguments of `census`.
+#[derive(Args)]
+pub struct Census {
+    /// The files to read, or - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub selection: Selection,
+
+    /// Add how often each mnemonic occurs
+    #[arg(long)]
+    pub counts: bool,
+
+    /// Report each processor apart
+    #[arg(long)]
+    pub by_target: bool,
+
+    /// Count the forms of an instruction apart, by suffixes such as _e64 and _dpp
+    #[arg(long)]
+    pub forms: bool,
+
+    /// Write JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// The arguments of `targets`.
+#[derive(Args)]
+pub struct Targets {
+    /// Describe this processor alone, and explain its features
+    #[arg(short, long, visible_alias = "mcpu")]
+    pub target: Option<Target>,
+}

@@ -1,0 +1,113 @@
+//! A bounded part of an input, which knows where it is for the sake of error messages.
+
+use std::io::{Read, SeekFrom, Take};
+
+use anyhow::{Context, Result, ensure};
+
+use super::{Input, Item, Kind};
+use crate::limits;
+
+/// A range of an input. Offsets that its methods take count from its start.
+pub struct Window<'a> {
+    pub input: &'a mut dyn Input,
+    pub start: u64,
+    pub size: u64,
+    pub place: String,
+}
+
+/// The name of a member or an entry, cut to a length that suits a message.
+pub fn short_name(name: &[u8]) -> String {
+    String::from_utf8_lossy(&name[..name.len().min(256)]).into_owned()
+}
+
+impl<'a> Window<'a> {
+    /// The first `size` bytes of `input`.
+    pub fn new(input: &'a mut dyn Input, size: u64, place: String) -> Self {
+        Self {
+            input,
+            start: 0,
+            size,
+            place,
+        }
+    }
+
+    /// A range of this window. `what` is for the error when it does not fit.
+    pub fn part(&mut self, offset: u64, size: u64, what: &str) -> Result<Window<'_>> {
+        self.check(offset, size, what)?;
+        Ok(Window {
+            input: self.input,
+            start: self.start + offset,
+            size,
+            place: self.place.clone(),
+        })
+    }
+
+    /// A range of this window, whose place ends in `name`.
+    pub fn named_part(&mut self, offset: u64, size: u64, name: &str) -> Result<Window<'_>> {
+        let mut part = self.part(offset, size, name)?;
+        part.place = format!("{}: {name}", part.place);
+        Ok(part)
+    }
+
+    fn check(&self, offset: u64, size: u64, what: &str) -> Result<()> {
+        ensure!(
+            offset.checked_add(size).is_some_and(|end| end <= self.size),
+            "{}: truncated or corrupt: {what} takes {size} bytes from offset {offset}, \
+             but the data ends at {}",
+            self.place,
+            self.size
+        );
+        Ok(())
+    }
+
+    /// Streams from `offset` to the window's end.
+    pub fn reader(&mut self, offset: u64) -> Result<Take<&mut dyn Input>> {
+        self.input
+            .seek(SeekFrom::Start(self.start + offset))
+            .with_context(|| self.place.clone())?;
+        let input: &mut dyn Input = self.input;
+        Ok(Read::take(input, self.size.saturating_sub(offset)))
+    }
+
+    /// Reads a range into memory.
+    pub fn bytes(&mut self, offset: u64, size: u64, what: &str) -> Result<Vec<u8>> {
+        self.check(offset, size, what)?;
+        ensure!(
+            size <= limits::WHOLE_BYTES,
+            "{}: {what} has {size} bytes, over the limit of {}",
+            self.place,
+            limits::WHOLE_BYTES
+        );
+        let mut bytes = vec![0; size as usize];
+        let read = self.reader(offset)?.read_exact(&mut bytes);
+        read.with_context(|| self.place.clone())?;
+        Ok(bytes)
+    }
+
+    /// Reads a little-endian header field of `size` bytes at `cursor`, and moves `cursor` past it.
+    pub fn field(&mut self, cursor: &mut u64, size: u64) -> Result<u64> {
+        let bytes = self.bytes(*cursor, size, "a header field")?;
+        *cursor += size;
+        Ok(bytes
+            .iter()
+            .rfold(0, |value, &byte| value << 8 | u64::from(byte)))
+    }
+
+    /// Enough of the start to tell formats apart.
+    pub fn head(&mut self) -> Result<Vec<u8>> {
+        self.bytes(0, self.size.min(32), "the header")
+    }
+
+    /// The whole window as an item.
+    pub fn item(&mut self, kind: Kind) -> Result<Item> {
+        Ok(Item {
+            place: self.place.clone(),
+            kind,
+            bytes: match kind {
+                Kind::Foreign => Vec::new(),
+                Kind::CodeObject | Kind::Raw => self.bytes(0, self.size, "the code")?,
+            },
+            progress: self.start + self.size,
+        })
+    }
+}

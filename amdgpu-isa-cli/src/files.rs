@@ -1,0 +1,107 @@
+//! Opening inputs and replacing outputs, with `-` for the standard streams.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use tempfile::SpooledTempFile;
+
+use crate::container::Input;
+use crate::limits;
+
+fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// What messages call an input.
+pub fn name(path: &Path) -> String {
+    if is_standard_stream(path) {
+        "<stdin>".to_owned()
+    } else {
+        path.display().to_string()
+    }
+}
+
+/// Opens an input for random access. A pipe is spooled first, since ELF keeps its index at the end.
+pub fn open(path: &Path) -> Result<Box<dyn Input>> {
+    if is_standard_stream(path) {
+        return spool(io::stdin().lock());
+    }
+    let file = File::open(path)?;
+    if file.metadata()?.is_file() {
+        Ok(Box::new(file))
+    } else {
+        spool(file)
+    }
+}
+
+fn spool(stream: impl Read) -> Result<Box<dyn Input>> {
+    const MOST: u64 = limits::DECOMPRESSED_BYTES;
+    let mut copy = SpooledTempFile::new(limits::SPOOL_BYTES);
+    let size = io::copy(&mut stream.take(MOST + 1), &mut copy)?;
+    ensure!(
+        size <= MOST,
+        "a stream may hold at most {MOST} bytes; save it to a file first"
+    );
+    copy.rewind()?;
+    Ok(Box::new(copy))
+}
+
+/// Reads a whole input, which must not be empty.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    const MOST: u64 = limits::WHOLE_BYTES;
+    let check = |size: u64| {
+        ensure!(size <= MOST, "the file is over the limit of {MOST} bytes");
+        Ok(())
+    };
+    let mut bytes = Vec::new();
+    if is_standard_stream(path) {
+        io::stdin().lock().take(MOST + 1).read_to_end(&mut bytes)?;
+    } else {
+        let file = File::open(path)?;
+        let size = file.metadata()?.len();
+        check(size)?;
+        bytes.reserve(size as usize);
+        file.take(MOST + 1).read_to_end(&mut bytes)?;
+    }
+    check(bytes.len() as u64)?;
+    ensure!(!bytes.is_empty(), "the file is empty");
+    Ok(bytes)
+}
+
+/// Whether writing `output` would destroy `input`.
+pub fn overwrites(output: &Path, input: &Path) -> bool {
+    let resolve = |path: &Path| {
+        let is_file = !is_standard_stream(path) && path.is_file();
+        fs::canonicalize(path).ok().filter(|_| is_file)
+    };
+    resolve(output).is_some_and(|output| resolve(input) == Some(output))
+}
+
+/// Writes an output. A regular file is replaced in one step, so a failure leaves it as it was.
+pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if is_standard_stream(path) {
+        let mut output = io::stdout().lock();
+        output.write_all(bytes)?;
+        return output.flush();
+    }
+    let existing = fs::metadata(path).ok();
+    let path = match &existing {
+        // Renaming over a device or a pipe would replace it with a file.
+        Some(metadata) if !metadata.is_file() => return fs::write(path, bytes),
+        Some(_) => fs::canonicalize(path)?,
+        None => std::path::absolute(path)?,
+    };
+    let folder = path.parent().unwrap_or(&path);
+    // The crate's own way to create the file would make it private to its owner.
+    let mut replacement = tempfile::Builder::new().make_in(folder, |at| File::create_new(at))?;
+    replacement.write_all(bytes)?;
+    if let Some(metadata) = existing {
+        replacement
+            .as_file()
+            .set_permissions(metadata.permissions())?;
+    }
+    replacement.persist(&path)?;
+    Ok(())
+}
