@@ -1,0 +1,10 @@
+//! Runs the binary as a user would. All expected machine code comes from `llvm-mc` 22.
+
+mod asm;
+mod census;
+mod containers;
+mod disasm;
+mod fixtures;
+mod lines;
+mod manners;
+mod run;
