@@ -1,3 +1,36 @@
-//! Encodes and decodes AMD GPU instructions.
+#![doc = include_str!("../../README.md")]
 #![no_std]
 #![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
+#[macro_use]
+mod macros;
+
+mod decode;
+mod encode;
+mod instruction;
+mod isa;
+mod message;
+pub mod operand;
+pub mod ops;
+mod packed;
+pub mod raw;
+pub mod symbol;
+mod target;
+#[cfg(feature = "text")]
+pub mod text;
+
+pub use decode::{DecodeError, Instructions};
+pub use encode::{EncodeError, Encoded, ModifierRule, OperandClasses, OperandRule};
+pub use instruction::Instruction;
+pub use isa::{Feature, Form, Generation, Modifier, Opcode, OperandName};
+pub use operand::Operand;
+pub use target::{Chip, Target, TargetError, WaveSize};
+#[cfg(feature = "text")]
+pub use text::ParseError;
+
+#[doc(hidden)]
+pub use encode::expect_legal as __expect_legal;

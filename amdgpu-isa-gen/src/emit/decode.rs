@@ -1,0 +1,78 @@
+//! The opcode tables, as a manual prints them: from a format and a number to an opcode.
+
+use std::collections::BTreeMap;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::{
+    fields::Fields,
+    names::{camel, doc, hex, number},
+    table::Pool,
+};
+use crate::resolve::{Field, Generation, Isa};
+
+struct Table<'i> {
+    name: &'i str,
+    key: &'i Field,
+    /// For each key, the operations that some chip decodes it as.
+    entries: BTreeMap<u64, Vec<usize>>,
+}
+
+pub fn emit(isa: &Isa, fields: &mut Fields) -> TokenStream {
+    let mut pool = Pool::of_constants();
+    let generations = isa.enabled().map(|generation| {
+        let tables = tables(isa, generation).into_iter().map(|((width, prefix, is_second), table)| {
+            let tokens = opcode_table(isa, &table, width, prefix, is_second, fields);
+            pool.add(&tokens.to_string(), || (format!("{}_{}_table", generation.name, table.name), tokens))
+        });
+        let name = doc(generation.name);
+        quote!(#name Decoder::new(&[#(#tables),*]))
+    });
+    let generations: Vec<_> = generations.collect();
+    let tables = pool.constants(quote!(OpcodeTable));
+    quote! {
+        pub(crate) const DECODERS: &[Decoder; ENABLED_GENERATIONS] = &[#(#generations),*];
+        #tables
+    }
+}
+
+/// By the width and value of the format's prefix, shortest first, and whether it is for a pair's second half.
+fn tables<'i>(isa: &'i Isa, generation: &Generation) -> BTreeMap<(u8, u16, bool), Table<'i>> {
+    let mut tables = BTreeMap::new();
+    for (index, operation) in isa.operations.iter().enumerate() {
+        let Some(variant) = &operation.variants[generation.index] else { continue };
+        for shape in &isa.shape_lists[variant.shapes].shapes {
+            let (layout, frame) = (&isa.layouts[shape.layout], &shape.frame);
+            let is_second = shape.rules.contains("second_half");
+            let key = match frame.fixed.last() {
+                _ if !is_second => &layout.key,
+                Some((op, _)) if frame.op.runs.is_empty() => op,
+                _ => &frame.op,
+            };
+            let (encoding, prefix) = &frame.fixed[0];
+            let table = tables.entry((encoding.width(), *prefix as u16, is_second));
+            let table = table.or_insert_with(|| Table { name: layout.name, key, entries: BTreeMap::new() });
+            let operations = table.entries.entry(table.key.gather(&frame.words(variant.op))).or_default();
+            if !operations.contains(&index) {
+                operations.push(index);
+            }
+        }
+    }
+    tables
+}
+
+fn opcode_table(isa: &Isa, table: &Table, width: u8, prefix: u16, is_second: bool, fields: &mut Fields) -> TokenStream {
+    let entry = |key: u64, operation: usize| {
+        let (key, opcode) = (hex(key), camel(isa.operations[operation].key));
+        quote!((#key, Opcode::#opcode))
+    };
+    let firsts = table.entries.iter().map(|(key, operations)| entry(*key, operations[0]));
+    let rivals = table.entries.iter().flat_map(|(key, operations)| operations[1..].iter().map(|it| entry(*key, *it)));
+    let size = number(table.entries.keys().last().map_or(0, |last| last + 1));
+    let (prefix, width, key) = (hex(prefix), number(width), fields.name(table.key));
+    quote!(OpcodeTable {
+        prefix: #prefix, prefix_bits: #width, is_second_half: #is_second, key: #key,
+        opcodes: &by_key::<#size>(&[#(#firsts),*]), rivals: &[#(#rivals),*],
+    })
+}

@@ -1,0 +1,95 @@
+//! The `Modifier` enum, and a method of `Instruction` for each modifier.
+
+use std::collections::BTreeMap;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::{
+    names::{camel, doc, hex, ident, number},
+    targets::listed_enum,
+};
+use crate::resolve::{Detail, Isa, ModifierInfo, Symbol};
+
+pub fn emit(isa: &Isa) -> TokenStream {
+    let variants: Vec<_> = isa.modifiers.iter().map(|it| (camel(it.name), it.entry.doc.text.clone())).collect();
+    let listed = listed_enum("Modifier", "Something that may follow an instruction's operands.", &variants);
+    let infos = isa.modifiers.iter().map(|modifier| {
+        let (name, signed, required) = (&modifier.name.text, modifier.entry.signed, modifier.entry.required);
+        let (shift, bits) = (number(modifier.shift), number(modifier.bits));
+        quote!(ModifierInfo { name: #name, shift: #shift, bits: #bits, signed: #signed, required: #required })
+    });
+    let count = number(variants.len());
+    quote! {
+        #listed
+        pub(crate) const MODIFIERS: &[ModifierInfo; #count] = &[#(#infos),*];
+    }
+}
+
+pub fn methods(isa: &Isa) -> TokenStream {
+    let methods = isa.modifiers.iter().map(|modifier| modifier_methods(isa, modifier));
+    quote! {
+        /// Modifiers, named as in assembly. Encoding fails if the instruction has no such modifier,
+        /// or if the value is out of range.
+        #[allow(clippy::should_implement_trait)]
+        impl Instruction { #(#methods)* }
+    }
+}
+
+fn method(name: &str, about: &str, parameter: TokenStream, body: TokenStream) -> TokenStream {
+    let (name, about) = (ident(name), doc(about));
+    quote!(#about #[inline(always)] #[must_use] pub const fn #name #parameter -> Self { #body })
+}
+
+fn modifier_methods(isa: &Isa, modifier: &ModifierInfo) -> TokenStream {
+    let (name, about, variant) = (modifier.name, &modifier.entry.doc, camel(modifier.name));
+    let syntax = isa.syntaxes.iter().find(|syntax| Some(syntax.name) == modifier.entry.syntax.as_ref());
+    let set = |value: TokenStream| quote!(self.with_modifier(Modifier::#variant, #value));
+    let Some(syntax) = syntax.filter(|syntax| !matches!(syntax.style, "flag" | "bound_ctrl")) else {
+        return method(name, about, quote!((self)), set(quote!(1)));
+    };
+    match (syntax.style, &syntax.entry.rust) {
+        ("list", _) => method(name, about, quote!(<const N: usize>(self, bits: [u8; N])), set(quote!(pack(&bits, 1)))),
+        ("lanes", _) => method(name, about, quote!((self, lanes: [u8; 8])), set(quote!(pack(&lanes, 3)))),
+        ("choice", _) => {
+            let table = isa.symbols.iter().find(|(name, _)| Some(*name) == syntax.entry.symbols.as_ref());
+            choices(modifier, table.map_or(&[], |(_, symbols)| symbols), set)
+        }
+        (_, Some(rust)) => {
+            let rust = ident(rust);
+            method(name, about, quote!((self, value: symbol::#rust)), set(quote!(value.number() as i64)))
+        }
+        _ if modifier.entry.signed => method(name, about, quote!((self, value: i32)), set(quote!(value as i64))),
+        _ => method(name, about, quote!((self, value: u32)), set(quote!(value as i64))),
+    }
+}
+
+/// A method for each keyword of a choice, such as `row_shl(1)` or `mul(2)`.
+fn choices(modifier: &ModifierInfo, symbols: &[Symbol], set: impl Fn(TokenStream) -> TokenStream) -> TokenStream {
+    let mut keywords = BTreeMap::<_, Vec<_>>::new();
+    for symbol in symbols {
+        let (keyword, argument) = symbol.key.split_once(':').unwrap_or((&symbol.key, ""));
+        let Some(spelling) = symbol.spellings.first() else { continue };
+        keywords.entry(keyword).or_default().push((argument.parse::<u32>().ok(), hex(spelling.number), &symbol.detail));
+    }
+    let methods = keywords.into_iter().map(|(keyword, entries)| {
+        let about = format!("Sets [`Modifier::{}`] as `{keyword}` does in assembly.", camel(modifier.name));
+        let (parameter, value) = match &entries[0] {
+            (_, base, Detail::Lanes(lanes)) => {
+                let (count, bits) = (number(*lanes), number(lanes.max(&1).ilog2()));
+                (quote!((self, lanes: [u8; #count])), quote!(#base | pack(&lanes, #bits)))
+            }
+            (_, base, Detail::Argument { min, max, .. }) => {
+                let (min, max) = (number(*min), number(*max));
+                (quote!((self, by: u32)), quote!(match by { #min..=#max => #base + by as i64, _ => UNFIT }))
+            }
+            (None, value, _) => (quote!((self)), quote!(#value)),
+            _ => {
+                let arms = entries.iter().filter_map(|(by, value, _)| by.map(number).map(|by| quote!(#by => #value,)));
+                (quote!((self, by: u32)), quote!(match by { #(#arms)* _ => UNFIT }))
+            }
+        };
+        method(keyword, &about, parameter, set(value))
+    });
+    methods.collect()
+}

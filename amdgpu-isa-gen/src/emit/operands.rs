@@ -1,0 +1,102 @@
+//! Named registers, inline constants, and the constructors of symbolic operands.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::{
+    names::{camel, doc, hex, ident, number, option, upper},
+    targets::{Requirements, listed_enum},
+};
+use crate::resolve::{Isa, Syntax};
+
+pub fn registers(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
+    let variants: Vec<_> = isa.registers.iter().map(|it| (camel(it.name), it.entry.doc.text.clone())).collect();
+    let listed = listed_enum("NamedRegister", "A register that has a name instead of a number.", &variants);
+    let infos = isa.registers.iter().map(|register| {
+        let (name, aliases) = (&register.name.text, register.entry.aliases.words(&[]).iter().map(|it| &it.text));
+        let (class, dwords, requires) = (upper(register.class), number(register.dwords), requirements.id(&register.requires));
+        let codes = register.codes.iter().map(|code| option(code.map(number)));
+        quote!(RegisterInfo {
+            name: #name, aliases: &[#(#aliases),*], class: #class, dwords: #dwords, requires: #requires, codes: [#(#codes),*],
+        })
+    });
+    let infos: Vec<_> = infos.collect();
+    let common = isa.registers.iter().filter(|register| register.entry.common).take(7).map(|it| camel(it.name));
+    let floats = isa.floats.iter().map(|(text, requires)| {
+        let (float, requires) = (&isa.spec.floats[*text], requirements.id(requires));
+        let (code, f16, bf16, f32) = (number(float.code), hex(float.f16), hex(float.bf16), hex(float.f32));
+        let f64 = hex(text.parse::<f64>().unwrap_or_default().to_bits());
+        let (text, short) = (&text.text, float.short.as_deref().unwrap_or(text));
+        quote!(InlineFloat {
+            text: #text, short: #short, code: #code, f16: #f16, bf16: #bf16, f32: #f32, f64: #f64, requires: #requires,
+        })
+    });
+    let selectors = isa.spec.selectors.iter().map(|(name, code)| {
+        let (name, code) = (upper(name), number(*code));
+        quote!(pub(crate) const #name: u16 = #code;)
+    });
+    quote! {
+        #listed
+        pub(crate) const REGISTERS: &[RegisterInfo] = &[#(#infos),*];
+        pub(crate) const COMMON_REGISTERS: &[NamedRegister] = &[#(NamedRegister::#common),*];
+        pub(crate) const INLINE_FLOATS: &[InlineFloat] = &[#(#floats),*];
+        pub(crate) mod selector { #(#selectors)* }
+    }
+}
+
+pub fn constructors(isa: &Isa) -> TokenStream {
+    let named = isa.registers.iter().map(|register| {
+        let (name, variant, about) = (upper(register.name), camel(register.name), doc(&register.entry.doc));
+        quote!(#about pub const #name: Operand<kind::Scalar> = named(NamedRegister::#variant);)
+    });
+    let is_operand = |syntax: &&Syntax| isa.spec.types.values().any(|it| it.syntax.as_ref() == Some(syntax.name));
+    let symbolic = isa.syntaxes.iter().filter(is_operand).filter_map(|syntax| {
+        let (name, rust) = (ident(syntax.name), ident(syntax.entry.rust.as_ref()?));
+        Some(if syntax.parts.is_empty() {
+            let about = doc(&format!("The immediate that a [`symbol::{rust}`] stands for."));
+            quote! {
+                #about
+                #[inline]
+                pub const fn #name(value: symbol::#rust) -> Operand<kind::Constant> { int(value.number() as i64) }
+            }
+        } else {
+            packed(syntax)
+        })
+    });
+    quote!(#(#named)* #(#symbolic)*)
+}
+
+/// A kind of operand, its constructor, and a method for each of its parts.
+fn packed(syntax: &Syntax) -> TokenStream {
+    let (name, id) = (ident(syntax.name), camel(syntax.name));
+    let (kind, about) = (ident(syntax.entry.rust.as_deref().unwrap_or_default()), doc(&syntax.entry.doc));
+    let mut setters = syntax.parts.iter().enumerate().map(|(index, part)| {
+        let name = part.entry.name.strip_prefix(&format!("{}_", syntax.name)).unwrap_or(&part.entry.name);
+        let (about, name, index) = (doc(&format!("Sets `{}`.", part.entry.name)), ident(name), number(index));
+        match part.entry.rust.as_deref().map(ident) {
+            Some(rust) => (about, name, quote!(value: symbol::#rust), quote!(.with_part(#index, value as u32 + 1))),
+            None => (about, name, quote!(value: u32), quote!(.with_part(#index, value))),
+        }
+    });
+    // A register or a message cannot be left out.
+    let first = matches!(syntax.style, "hwreg" | "sendmsg").then(|| setters.next()).flatten();
+    let (parameter, set) = first.map(|(_, _, parameter, set)| (parameter, set)).unwrap_or_default();
+    let methods = setters.map(|(about, name, parameter, set)| {
+        quote!(#about #[inline] #[must_use] pub const fn #name(self, #parameter) -> Self { self #set })
+    });
+    let kind_about = doc(&format!("The kind of operand that [`{name}`] makes."));
+    quote! {
+        #kind_about
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum #kind {}
+        constant_kind!(#kind);
+
+        #about
+        ///
+        /// It is packed for the target when the instruction is encoded.
+        #[inline]
+        pub const fn #name(#parameter) -> Operand<#kind> { Operand::portable(SyntaxId::#id) #set }
+
+        impl Operand<#kind> { #(#methods)* }
+    }
+}

@@ -1,0 +1,151 @@
+//! Syntaxes and their symbols: the runtime's own tables, and an enum of each for users.
+
+use std::collections::BTreeMap;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::{
+    names::{camel, camel_text, doc, hex, ident, number, upper},
+    targets::{Requirements, generation_set},
+};
+use crate::{
+    load::Word,
+    resolve::{Detail, Isa, Symbol},
+};
+
+fn table_name(table: Option<&Word>) -> TokenStream {
+    let name = table.map(|table| upper(&format!("{table}_symbols")));
+    name.map_or(quote!(&[]), |name| quote!(#name))
+}
+
+pub fn emit(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
+    let mut tables = TokenStream::new();
+    for (name, symbols) in &isa.symbols {
+        let mut entries = Vec::new();
+        for (id, symbol) in symbols.iter().enumerate() {
+            let is_enabled = |generations: &[usize]| generations.iter().any(|&it| isa.generations[it].is_enabled);
+            for spelling in symbol.spellings.iter().filter(|spelling| is_enabled(&spelling.generations)) {
+                let (text, value, id, printed) = (&spelling.text, number(spelling.number), number(id), spelling.is_printed);
+                let (generations, requires) = (generation_set(isa, &spelling.generations), requirements.id(&spelling.requires));
+                let detail = detail(&symbol.detail);
+                entries.push(quote!(Symbol {
+                    name: #text, number: #value, id: #id, printed: #printed, generations: #generations, requires: #requires,
+                    detail: Detail::#detail,
+                }));
+            }
+        }
+        let name = table_name(Some(name));
+        tables.extend(quote!(const #name: &[Symbol] = &[#(#entries),*];));
+    }
+
+    let syntaxes = isa.syntaxes.iter().map(|syntax| {
+        let parts = syntax.parts.iter().map(|part| {
+            let (name, symbols) = (&part.entry.name.text, table_name(part.entry.symbols.as_ref()));
+            let fields = part.layouts.iter().map(|pieces| {
+                let pieces = pieces.iter().map(|&(low, width)| [low, width].map(number)).map(|[low, width]| quote!((#low, #width)));
+                quote!(Field::joining(&[#(#pieces),*]))
+            });
+            let [first, default, low, width] =
+                [part.entry.first, part.entry.default.unwrap_or(part.entry.first), part.portable.0, part.portable.1].map(number);
+            let requires = requirements.id(&part.requires);
+            quote!(Part {
+                name: #name, symbols: #symbols, first: #first, default: #default, requires: #requires,
+                fields: [#(#fields),*], portable: Field::joining(&[(#low, #width)]),
+            })
+        });
+        let (name, style, symbols) = (&syntax.name.text, camel(syntax.style), table_name(syntax.entry.symbols.as_ref()));
+        quote!(Syntax { name: #name, style: Style::#style, symbols: #symbols, parts: &[#(#parts),*] })
+    });
+    let (ids, count) = (isa.syntaxes.iter().map(|syntax| camel(syntax.name)), number(isa.syntaxes.len()));
+    quote! {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(crate) enum SyntaxId { #(#ids),* }
+        pub(crate) const SYNTAXES: &[Syntax; #count] = &[#(#syntaxes),*];
+        #tables
+    }
+}
+
+fn detail(detail: &Detail) -> TokenStream {
+    let set = |numbers: &[u16]| hex(numbers.iter().fold(0u32, |set, number| set | 1 << number));
+    match detail {
+        Detail::None => quote!(None),
+        Detail::Operation { messages, stream } => {
+            let messages = set(messages);
+            quote!(Operation { messages: #messages, stream: #stream })
+        }
+        Detail::Dim { coordinates, gradients, msaa } => {
+            let [coordinates, gradients] = [*coordinates, *gradients].map(number);
+            quote!(Dim { coordinates: #coordinates, gradients: #gradients, msaa: #msaa })
+        }
+        Detail::Split { data, numeric } => {
+            let [data, numeric] = [*data, *numeric].map(number);
+            quote!(Split { data: #data, numeric: #numeric })
+        }
+        Detail::Scopes(scopes) => {
+            let scopes = set(scopes);
+            quote!(Scopes(#scopes))
+        }
+        Detail::Argument { min, max, wide } => {
+            let [min, max] = [*min, *max].map(number);
+            quote!(Argument { min: #min, max: #max, wide: #wide })
+        }
+        Detail::Lanes(lanes) => {
+            let lanes = number(*lanes);
+            quote!(Lanes(#lanes))
+        }
+        Detail::Swizzle(mode) => {
+            let mode = camel(mode);
+            quote!(Swizzle(SwizzleMode::#mode))
+        }
+    }
+}
+
+/// Tables that name one Rust type share it.
+pub fn enums(isa: &Isa) -> TokenStream {
+    let mut types = BTreeMap::<&str, Vec<&Word>>::new();
+    for syntax in &isa.syntaxes {
+        let parts = syntax.parts.iter().map(|part| (&part.entry.rust, &part.entry.symbols));
+        for (rust, table) in parts.chain([(&syntax.entry.rust, &syntax.entry.symbols)]) {
+            if let (Some(rust), Some(table)) = (rust, table) {
+                types.entry(rust).or_default().push(table);
+            }
+        }
+    }
+    let enums = types.into_iter().map(|(rust, tables)| {
+        let chosen = isa.symbols.iter().filter(|(name, _)| tables.contains(name));
+        let (names, symbols): (Vec<_>, Vec<_>) = chosen.map(|(name, symbols)| (format!("`{name}`"), symbols)).unzip();
+        symbol_enum(rust, &names.join(", "), &symbols.into_iter().flatten().collect::<Vec<_>>())
+    });
+    enums.collect()
+}
+
+fn symbol_enum(rust: &str, tables: &str, symbols: &[&Symbol]) -> TokenStream {
+    let prefix = common_prefix(symbols);
+    let variants = symbols.iter().map(|symbol| {
+        let derived = camel_text(&symbol.key[prefix..]);
+        let derived = if derived.starts_with(|it: char| it.is_ascii_digit()) { format!("Bits{derived}") } else { derived };
+        let (about, name) = (doc(&format!("`{}`.", symbol.key)), ident(symbol.rust.as_deref().unwrap_or(&derived)));
+        quote!(#about #name)
+    });
+    let numbers = symbols.iter().map(|symbol| number(symbol.spellings.first().map_or(0, |spelling| spelling.number)));
+    let (name, about) = (ident(rust), doc(&format!("The names that assembly has for values of {tables}.")));
+    quote! {
+        #about
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum #name { #(#variants),* }
+
+        impl #name {
+            #[allow(dead_code)]
+            pub(crate) const fn number(self) -> u16 { [#(#numbers),*][self as usize] }
+        }
+    }
+}
+
+/// The length of the whole words that all keys start with, such as `HW_REG_`.
+fn common_prefix(symbols: &[&Symbol]) -> usize {
+    let Some(first) = symbols.first() else { return 0 };
+    let ends = first.key.match_indices('_').map(|(at, _)| at + 1);
+    ends.take_while(|&end| symbols.iter().all(|symbol| symbol.key.starts_with(&first.key[..end]))).last().unwrap_or(0)
+}

@@ -1,0 +1,219 @@
+//! The entries of each section, as they are written. `docs/spec.md` and the legends in `spec/` explain the keys.
+
+use serde::Deserialize;
+
+use super::value::{Constant, NamesGenerations, PerGen, Table, Word, Words};
+
+/// Every key is optional here. `resolve` reports one that is needed, and can say why.
+macro_rules! entries {
+    ($($name:ident { $($field:ident: $type:ty,)* })*) => {$(
+        #[derive(Clone, Default, Deserialize)]
+        #[serde(default, deny_unknown_fields, expecting = "a table")]
+        pub struct $name {
+            $(pub $field: $type,)*
+        }
+
+        impl NamesGenerations for $name {
+            fn each_generation(&self, visit: &mut dyn FnMut(&Word)) {
+                $(self.$field.each_generation(visit);)*
+            }
+        }
+    )*};
+}
+
+entries! {
+    Generation {
+        title: Word,
+        parent: Option<Word>,
+        sgprs: Option<u8>,
+        ttmps: Option<u8>,
+        first_ttmp: Option<u8>,
+        constant_bus: Option<u8>,
+        waves: Option<Vec<u8>>,
+    }
+    Chip {
+        like: Option<Word>,
+        generation: Option<Word>,
+        elf: Option<u16>,
+        aliases: PerGen<Words>,
+        features: PerGen<Words>,
+        without: PerGen<Words>,
+    }
+    Register {
+        code: PerGen<u8>,
+        dwords: Option<u8>,
+        class: Word,
+        common: bool,
+        aliases: PerGen<Words>,
+        requires: PerGen<Words>,
+        doc: Word,
+    }
+    Float {
+        code: u8,
+        f16: u16,
+        bf16: u16,
+        f32: u32,
+        short: Option<Word>,
+        requires: PerGen<Words>,
+    }
+    Operand {
+        role: Option<Word>,
+        kind: Option<Word>,
+        doc: Word,
+    }
+    Type {
+        value: Word,
+        dwords: Option<u8>,
+        with: Table<u8>,
+        sized_by: Option<Word>,
+        widths: Vec<u8>,
+        half: PerGen<()>,
+        modifiers: PerGen<Words>,
+        classes: PerGen<Words>,
+        syntax: Option<Word>,
+        range: PerGen<Word>,
+    }
+    Modifier {
+        like: Option<Word>,
+        bits: Option<u8>,
+        signed: bool,
+        syntax: Option<Word>,
+        default: Option<u32>,
+        required: bool,
+        always: Option<bool>,
+        range: PerGen<Word>,
+        group: Option<Word>,
+        available: PerGen<()>,
+        requires: PerGen<Words>,
+        doc: Word,
+    }
+    Syntax {
+        style: Word,
+        symbols: Option<Word>,
+        parts: Vec<Part>,
+        rust: Option<Word>,
+        doc: Word,
+    }
+    Part {
+        name: Word,
+        bits: PerGen<Word>,
+        symbols: Option<Word>,
+        rust: Option<Word>,
+        first: u8,
+        default: Option<u8>,
+        requires: PerGen<Words>,
+    }
+    Symbol {
+        value: PerGen<u16>,
+        name: PerGen<Word>,
+        aliases: PerGen<Words>,
+        requires: PerGen<Words>,
+        count: PerGen<u8>,
+        rust: Option<Word>,
+        of: PerGen<Words>,
+        stream: bool,
+        coordinates: Option<u8>,
+        gradients: u8,
+        msaa: bool,
+        split: PerGen<Words>,
+        scopes: PerGen<Words>,
+        argument: Option<Word>,
+        lanes: Option<u8>,
+        wide: bool,
+        mode: Option<Word>,
+    }
+    Format {
+        size: PerGen<u8>,
+        r#match: PerGen<u16>,
+        key: PerGen<Words>,
+        ignored: PerGen<Words>,
+        fields: Table<PerGen<Words>>,
+    }
+    Form {
+        suffix: Option<Word>,
+        answers_to: Option<Word>,
+        dual: Option<Word>,
+        requires: PerGen<Words>,
+        flags: PerGen<Words>,
+        doc: Word,
+    }
+    Family {
+        unit: Word,
+        uses: PerGen<Words>,
+        encodings: Vec<Word>,
+    }
+    Encoding {
+        available: PerGen<()>,
+        requires: PerGen<Words>,
+        form: Option<Word>,
+        suffix: Option<Word>,
+        format: PerGen<Word>,
+        op: Option<Word>,
+        op_offset: PerGen<u16>,
+        literal: PerGen<u8>,
+        rules: PerGen<Words>,
+        with: PerGen<Words>,
+        without: PerGen<Words>,
+        needs: PerGen<Words>,
+        forbids: PerGen<Words>,
+        always: PerGen<Words>,
+        ignored: PerGen<Words>,
+        fixed: Table<PerGen<Constant>>,
+        usual: Table<PerGen<Constant>>,
+        modifiers: PerGen<Words>,
+        operands: Table<Place>,
+    }
+    Place {
+        field: PerGen<Word>,
+        accepts: PerGen<Words>,
+        only: PerGen<Word>,
+        hidden: PerGen<()>,
+        comma: PerGen<()>,
+        scale: PerGen<u8>,
+        dwords: PerGen<u8>,
+        list: PerGen<Words>,
+        neg: PerGen<Word>,
+        abs: PerGen<Word>,
+        sext: PerGen<Word>,
+        half: PerGen<Word>,
+        acc: PerGen<Word>,
+        scalar: PerGen<Word>,
+    }
+    Signature {
+        like: Option<Word>,
+        operands: PerGen<Word>,
+        modifiers: PerGen<Words>,
+        needs: PerGen<Words>,
+        forbids: PerGen<Words>,
+        without: PerGen<Words>,
+        rules: PerGen<Words>,
+        requires: PerGen<Words>,
+        uses: PerGen<Words>,
+        defs: PerGen<Words>,
+        flags: PerGen<Words>,
+        r#in: Table<InForm>,
+    }
+    InForm {
+        operands: PerGen<Word>,
+        modifiers: PerGen<Words>,
+        rules: PerGen<Words>,
+        requires: PerGen<Words>,
+    }
+    Instruction {
+        signature: PerGen<Word>,
+        op: PerGen<u16>,
+        family: PerGen<Word>,
+        name: PerGen<Word>,
+        aliases: PerGen<Words>,
+        shares: PerGen<Words>,
+        requires: PerGen<Words>,
+        without: PerGen<Words>,
+        bare: PerGen<Words>,
+        also: Table<PerGen<u16>>,
+        flags: PerGen<Words>,
+        uses: PerGen<Words>,
+        defs: PerGen<Words>,
+        commutes: PerGen<Word>,
+        rules: PerGen<Words>,
+    }
+}

@@ -1,0 +1,126 @@
+//! Where a value's bits lie in an instruction.
+
+use std::hash::{Hash, Hasher};
+
+use super::Context;
+use crate::load::Word;
+
+/// The runtime's fields have room for this many runs.
+const MAX_RUNS: usize = 3;
+
+/// Neighbouring bits of a value that are neighbours in the instruction too.
+#[derive(Clone, Copy, Debug)]
+pub struct Run {
+    /// The lowest of them in the value.
+    pub from: u8,
+    /// The lowest of them in the instruction.
+    pub at: u8,
+    pub width: u8,
+    /// Which piece of which field of which layout they are in.
+    pub origin: (usize, usize, usize),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Field {
+    pub runs: Vec<Run>,
+}
+
+impl Field {
+    fn positions(&self) -> impl Iterator<Item = (u8, u8, u8)> {
+        self.runs.iter().map(|run| (run.from, run.at, run.width))
+    }
+
+    /// One past the highest bit of the value that it holds.
+    pub fn width(&self) -> u8 {
+        self.runs.iter().map(|run| run.from + run.width).max().unwrap_or(0)
+    }
+
+    /// The instruction's bits that it covers, by word.
+    pub fn mask(&self) -> [u32; 5] {
+        self.spread(u64::MAX)
+    }
+
+    /// The words that hold `value` in this field and nothing else.
+    pub fn spread(&self, value: u64) -> [u32; 5] {
+        let mut words = [0; 5];
+        for run in &self.runs {
+            words[usize::from(run.at / 32)] |= ((value >> run.from & ((1 << run.width) - 1)) << (run.at % 32)) as u32;
+        }
+        words
+    }
+
+    pub fn gather(&self, words: &[u32; 5]) -> u64 {
+        let bits = |run: &Run| u64::from(words[usize::from(run.at / 32)] >> (run.at % 32)) & ((1 << run.width) - 1);
+        self.runs.iter().map(|run| bits(run) << run.from).sum()
+    }
+
+    /// The field whose bit `i` is this one's bit `picks[i]`.
+    pub(super) fn select(&self, picks: impl IntoIterator<Item = Option<u8>>) -> Option<Self> {
+        let mut runs: Vec<Run> = Vec::new();
+        for (from, pick) in (0..).zip(picks) {
+            let Some(pick) = pick else { continue };
+            let source = self.runs.iter().find(|run| (run.from..run.from + run.width).contains(&pick))?;
+            let at = source.at + (pick - source.from);
+            match runs.last_mut() {
+                Some(last) if last.origin == source.origin && (last.at + last.width, last.from + last.width) == (at, from) => {
+                    last.width += 1;
+                }
+                _ => runs.push(Run { from, at, width: 1, origin: source.origin }),
+            }
+        }
+        Some(Self { runs })
+    }
+
+    /// Leaves out the value's lowest `bits`.
+    pub(super) fn scaled(mut self, bits: u8) -> Self {
+        self.runs.iter_mut().for_each(|run| run.from += bits);
+        self
+    }
+
+    pub(super) fn join(mut self, high: Self) -> Self {
+        let width = self.width();
+        self.runs.extend(high.scaled(width).runs);
+        self
+    }
+
+    pub(super) fn checked(self, cx: Context, written: &Word) -> Option<Self> {
+        if self.runs.len() > MAX_RUNS || self.width() > 40 {
+            return cx.fail(written, format!("a field may have at most {MAX_RUNS} pieces and 40 bits"));
+        }
+        Some(self)
+    }
+}
+
+/// Fields are the same if they cover the same bits, whichever format they came from.
+impl PartialEq for Field {
+    fn eq(&self, other: &Self) -> bool {
+        self.positions().eq(other.positions())
+    }
+}
+
+impl Eq for Field {}
+
+impl Hash for Field {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.positions().fold(0, |sum: u64, (from, at, width)| {
+            sum.rotate_left(21) ^ u64::from(from) << 14 ^ u64::from(at) << 6 ^ u64::from(width)
+        }));
+    }
+}
+
+impl Context<'_> {
+    /// Reads pieces such as `"3:0"` and `"15"` as their lowest bit and their width.
+    pub(super) fn bit_ranges(&self, pieces: impl IntoIterator<Item = Word>, size: u8) -> Option<Vec<(u8, u8)>> {
+        let range = |piece: Word| {
+            let (high, low) = piece.split_once(':').unwrap_or((&piece, &piece));
+            match (high.parse::<u8>(), low.parse::<u8>()) {
+                (Ok(high), Ok(low)) if high < low => self.fail(&piece, "the high bit comes first"),
+                (Ok(high), Ok(_)) if high >= size => self.fail(&piece, format!("there are only {size} bits")),
+                (Ok(high), Ok(low)) if high / 32 != low / 32 => self.fail(&piece, "a piece must lie within one word"),
+                (Ok(high), Ok(low)) => Some((low, high - low + 1)),
+                _ => self.fail(&piece, "expected a bit, or `high:low`"),
+            }
+        };
+        pieces.into_iter().map(range).collect()
+    }
+}

@@ -1,0 +1,164 @@
+//! Modifiers: their variants, their places in an encoding, and their storage in an `Instruction`.
+
+use std::collections::BTreeSet;
+
+use super::{Context, Field, Isa, Requirement, way::Way};
+use crate::load::{PerGen, Word, schema};
+
+/// An instruction has 128 bits for modifiers, and its operands' own take the lowest.
+const STORAGE: std::ops::Range<u8> = 24..128;
+const MAX_MODIFIERS: usize = 128;
+
+/// A modifier that is not a variant of another.
+pub struct ModifierInfo<'s> {
+    pub name: &'s Word,
+    pub entry: &'s schema::Modifier,
+    pub bits: u8,
+    /// Its lowest bit in an instruction's storage.
+    pub shift: u8,
+}
+
+impl ModifierInfo<'_> {
+    /// One that cannot be left out needs another bit to say that it has been.
+    pub fn stored_bits(&self) -> u8 {
+        self.bits + u8::from(self.entry.required)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ModifierPlace<'s> {
+    pub modifier: &'s str,
+    pub field: Field,
+    pub syntax: &'s str,
+    pub range: (i64, i64),
+    pub default: u32,
+    /// The number of elements in a list.
+    pub length: u8,
+    pub always: bool,
+    /// What its lowest bit must be.
+    pub pin: Option<bool>,
+    pub is_unordered: bool,
+    pub requires: Requirement,
+}
+
+pub(super) fn modifiers<'s>(cx: Context<'s>) -> Vec<ModifierInfo<'s>> {
+    let mut modifiers = Vec::new();
+    for (name, entry) in &cx.spec.modifiers {
+        cx.modifier(name);
+        if let Some(syntax) = &entry.syntax {
+            cx.find(&cx.spec.syntaxes, "syntax", syntax);
+        }
+        match entry.bits.unwrap_or(1) {
+            _ if entry.like.is_some() => {}
+            _ if modifiers.len() == MAX_MODIFIERS => {
+                cx.report.error(name.span, format!("there may be at most {MAX_MODIFIERS} modifiers"));
+            }
+            bits @ 1..=30 => modifiers.push(ModifierInfo { name, entry, bits, shift: STORAGE.start }),
+            _ => cx.report.error(name.span, "a modifier has from 1 to 30 bits"),
+        }
+    }
+    modifiers
+}
+
+/// A modifier or a variant, with what it inherits from.
+pub(super) struct Choice<'s> {
+    chain: Vec<(&'s Word, &'s schema::Modifier)>,
+}
+
+impl<'s> Context<'s> {
+    pub(super) fn modifier(&self, name: &Word) -> Option<Choice<'s>> {
+        Some(Choice { chain: self.ancestry(&self.spec.modifiers, "modifier", name, |entry| &entry.like)? })
+    }
+
+    /// The values that `range` allows in a field of `width` bits.
+    pub(super) fn range(&self, range: Option<&Word>, width: u8) -> Option<(i64, i64)> {
+        let (all, half) = ((1 << width) - 1, (1 << width) / 2);
+        let Some(range) = range else { return Some((0, all)) };
+        match &**range {
+            "unsigned" => Some((0, all)),
+            "signed" => Some((-half, half - 1)),
+            "positive" => Some((0, half - 1)),
+            "either" => Some((-half, all)),
+            bounds => match bounds.split_once("..").map(|(min, max)| (min.parse(), max.parse())) {
+                Some((Ok(min), Ok(max))) if 0 <= min && min <= max => Some((min, i64::min(max, all))),
+                _ => self.fail(range, "expected `unsigned`, `signed`, `positive`, `either` or a range such as `0..3`"),
+            },
+        }
+    }
+}
+
+impl<'s> Choice<'s> {
+    pub fn base(&self) -> &'s str {
+        self.chain[self.chain.len() - 1].0
+    }
+
+    pub fn is_variant(&self) -> bool {
+        self.chain.len() > 1
+    }
+
+    fn get<T>(&self, key: impl Fn(&'s schema::Modifier) -> Option<T>) -> Option<T> {
+        self.chain.iter().find_map(|(_, entry)| key(entry))
+    }
+
+    fn given<T>(&self, key: fn(&'s schema::Modifier) -> &'s PerGen<T>) -> Option<&'s PerGen<T>> {
+        self.get(|entry| Some(key(entry)).filter(|value| value.is_given()))
+    }
+
+    /// `picks` are the signature's brackets, as in `op_sel[0,1,3]`.
+    pub fn place(&self, cx: Context<'s>, way: &Way, field: &Field, picks: Option<&Word>) -> Option<ModifierPlace<'s>> {
+        let on = &way.generation.lineage;
+        if self.given(|entry| &entry.available).is_some_and(|available| available.at(on).is_none()) {
+            return None;
+        }
+        let bits = self.get(|entry| entry.bits).unwrap_or(1);
+        let (field, length) = match picks {
+            Some(picks) => (pick(cx, field, picks)?, picks.split(',').count() as u8),
+            None => (field.select((0..field.width().min(bits)).map(Some))?, field.width().min(bits)),
+        };
+        let range = self.given(|entry| &entry.range).and_then(|range| range.at(on));
+        let is_required = self.get(|entry| entry.required.then_some(())).is_some();
+        let default = self.get(|entry| entry.default).unwrap_or(0) & ((1 << length) - 1);
+        Some(ModifierPlace {
+            modifier: self.base(),
+            syntax: self.get(|entry| entry.syntax.as_deref()).unwrap_or("flag"),
+            range: cx.range(range, if field.runs.is_empty() { 1 } else { length })?,
+            default: if is_required { 1 << bits } else { default },
+            length,
+            always: is_required || self.get(|entry| entry.always).unwrap_or(false),
+            pin: None,
+            is_unordered: self.get(|entry| entry.group.as_ref()).is_some(),
+            requires: cx.requirement(self.given(|entry| &entry.requires).map_or(&[][..], |words| words.words(on))),
+            field,
+        })
+    }
+}
+
+fn pick(cx: Context, field: &Field, picks: &Word) -> Option<Field> {
+    let bit = |pick: &str| if pick == "-" { Some(None) } else { pick.parse().ok().map(Some) };
+    let bits: Option<Vec<_>> = picks.split(',').map(bit).collect();
+    let picked = bits.filter(|bits| bits.len() <= 8).and_then(|bits| field.select(bits));
+    let width = field.width();
+    picked.or_else(|| cx.fail(picks, format!("expected up to eight bits below {width}, or `-`")))?.checked(cx, picks)
+}
+
+/// Gives each modifier bits of its own among those that share an instruction with it.
+pub(super) fn allot_storage(cx: Context, isa: &mut Isa) {
+    let together: BTreeSet<Vec<&str>> =
+        isa.operations.iter().map(|operation| operation.interface.modifiers.keys().copied().collect()).collect();
+    let mut order: Vec<usize> = (0..isa.modifiers.len()).collect();
+    // The fast paths handle only the low half of the storage, so the most used go first.
+    let uses = |name: &str| isa.operations.iter().filter(|it| it.interface.plain_modifiers.contains(name)).count();
+    order.sort_by_cached_key(|&index| std::cmp::Reverse(uses(isa.modifiers[index].name)));
+
+    for (done, &index) in order.iter().enumerate() {
+        let (name, bits) = (isa.modifiers[index].name, isa.modifiers[index].stored_bits());
+        let neighbours: BTreeSet<&str> = together.iter().filter(|set| set.contains(&&**name)).flatten().copied().collect();
+        let taken = (order[..done].iter().map(|&other| &isa.modifiers[other]))
+            .filter(|other| neighbours.contains(&**other.name))
+            .fold(0u128, |taken, other| taken | ((1 << other.stored_bits()) - 1) << other.shift);
+        match (STORAGE.start..=STORAGE.end - bits).find(|shift| taken >> shift & ((1 << bits) - 1) == 0) {
+            Some(shift) => isa.modifiers[index].shift = shift,
+            None => cx.report.error(name.span, format!("an instruction has no room left for `{name}`")),
+        }
+    }
+}

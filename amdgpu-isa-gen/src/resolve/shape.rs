@@ -1,0 +1,179 @@
+//! Applies a way of encoding to a signature.
+
+use std::rc::Rc;
+
+use super::{
+    Context, Field, ModifierPlace, Place, Requirement, Set,
+    modifiers::Choice,
+    place::place,
+    signature::{Declaration, Signature, declarations},
+    vocabulary::RULES,
+    way::Way,
+};
+use crate::load::Word;
+
+/// The shapes of some instructions, in order of preference.
+pub struct ShapeList<'s> {
+    pub signature: &'s str,
+    pub shapes: Vec<Shape<'s>>,
+}
+
+/// One way to encode the instructions that share a signature.
+#[derive(Clone)]
+pub struct Shape<'s> {
+    pub form: &'s str,
+    pub frame: Frame,
+    pub operands: Rc<Vec<Place<'s>>>,
+    pub modifiers: Rc<Vec<ModifierPlace<'s>>>,
+    pub rules: Set,
+    pub requires: Requirement,
+    pub has_suffix: bool,
+    /// The way, as its family wrote it.
+    pub way: &'s str,
+    /// The position of its first format among all layouts.
+    pub layout: usize,
+}
+
+/// The bits of a shape that no operand or modifier decides.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Frame {
+    pub size: u8,
+    pub literal: u8,
+    pub op: Field,
+    pub op_offset: u16,
+    pub fixed: Vec<(Field, u64)>,
+    /// Bits that the hardware ignores, and what to write there.
+    pub usual: Vec<(Field, u64)>,
+}
+
+impl Frame {
+    /// The words of an instruction before any operand is put in them.
+    pub fn words(&self, op: u16) -> [u32; 5] {
+        let op = (self.op.clone(), u64::from(op) + u64::from(self.op_offset));
+        let spread = self.fixed.iter().chain([&op]).map(|(field, value)| field.spread(*value));
+        spread.fold([0; 5], union)
+    }
+}
+
+fn union(a: [u32; 5], b: [u32; 5]) -> [u32; 5] {
+    std::array::from_fn(|word| a[word] | b[word])
+}
+
+/// None if the way does not apply to the signature.
+pub(super) fn shape<'s>(
+    cx: Context<'s>,
+    way: &Way<'s, '_>,
+    signature: &Signature<'s>,
+    declared: &[Declaration<'s>],
+) -> Option<Shape<'s>> {
+    let (on, form) = (&way.generation.lineage, &**way.form);
+    if !declared.iter().all(|operand| way.places.contains_key(&**operand.name))
+        || !way.words(|part| &part.with).all(|name| declared.iter().any(|operand| operand.name == name))
+        || is_excluded(way, signature.words(|entry| &entry.without, on))
+    {
+        return None;
+    }
+    let replaced = match signature.in_form(form, |entry| &entry.operands, on) {
+        Some(written) => declarations(cx, written)?,
+        None => Vec::new(),
+    };
+    let operands = declared.iter().map(|operand| {
+        let operand = replaced.iter().find(|other| other.name == operand.name).unwrap_or(operand);
+        place(cx, way, &way.places[&**operand.name], operand)
+    });
+    let operands: Vec<_> = operands.collect::<Option<_>>()?;
+    let modifiers = modifiers(cx, way, signature)?;
+
+    let in_form = |key| signature.in_form(form, key, on).map_or(&[][..], Vec::as_slice);
+    let mut rules = way.rules.clone();
+    cx.add_words(&mut rules, &RULES, signature.words(|entry| &entry.rules, on).iter().chain(in_form(|it| &it.rules)));
+    let requires = (way.words(|part| &part.requires))
+        .chain(cx.spec.forms[way.form].requires.words(on))
+        .chain(signature.words(|entry| &entry.requires, on))
+        .chain(in_form(|it| &it.requires));
+    Some(Shape {
+        form,
+        frame: frame(way, &operands, &modifiers),
+        operands: operands.into(),
+        modifiers: modifiers.into(),
+        rules,
+        requires: cx.requirement(requires),
+        has_suffix: way.has_suffix(),
+        way: way.written,
+        layout: way.layouts[0].0.index,
+    })
+}
+
+/// Whether `without` names the way's form or one of its parts.
+pub(super) fn is_excluded(way: &Way, without: &[Word]) -> bool {
+    let is_dpp = |name: &Word| name.text == "dpp" && way.form.contains("dpp");
+    // Some parts share a form's name, and there the form is meant.
+    let is_part = |name: &Word| !name.starts_with("dpp") && way.parts.iter().any(|(part, _)| *part == name);
+    without.iter().any(|name| name == way.form || is_dpp(name) || is_part(name))
+}
+
+fn modifiers<'s>(cx: Context<'s>, way: &Way<'s, '_>, signature: &Signature<'s>) -> Option<Vec<ModifierPlace<'s>>> {
+    let on = &way.generation.lineage;
+    let listed = signature.in_form(way.form, |entry| &entry.modifiers, on).map(Vec::as_slice);
+    let asked = listed.unwrap_or_else(|| signature.words(|entry| &entry.modifiers, on)).iter().map(|word| {
+        let (name, picks) = word.split_once('[').map_or((&**word, None), |(name, picks)| (name, Some(picks)));
+        Some((cx.modifier(&word.part(name))?, picks.map(|picks| word.part(picks.trim_end_matches(']')))))
+    });
+    let asked: Vec<(Choice, Option<Word>)> = asked.collect::<Option<_>>()?;
+    let is_dropped = |base: &str| way.without().iter().chain(signature.words(|it| &it.without, on)).any(|it| **it == *base);
+
+    let mut places = Vec::new();
+    for offer in way.modifiers.iter().filter(|offer| !is_dropped(offer.base)) {
+        let request = asked.iter().find(|(choice, _)| choice.base() == offer.base);
+        let picks = request.and_then(|(_, picks)| picks.as_ref());
+        places.extend(match request {
+            None if offer.is_optional => None,
+            Some((choice, _)) if choice.is_variant() => choice.place(cx, way, &offer.field, picks),
+            _ => cx.modifier(&offer.name)?.place(cx, way, &offer.field, picks),
+        });
+    }
+
+    let pins = [
+        (false, way.words(|part| &part.forbids).collect::<Vec<_>>()),
+        (true, way.words(|part| &part.needs).collect()),
+        (false, signature.words(|entry| &entry.forbids, on).iter().collect()),
+        (true, signature.words(|entry| &entry.needs, on).iter().collect()),
+    ];
+    for (step, (is_set, names)) in pins.into_iter().enumerate() {
+        for name in names {
+            let base = cx.modifier(name)?.base();
+            match places.iter_mut().find(|place| place.modifier == base) {
+                // A signature cannot overrule its way; it only rules the way out.
+                Some(place) if step >= 2 && place.pin == Some(!is_set) => return None,
+                Some(place) => place.pin = Some(is_set),
+                None if is_set => return None,
+                None => {}
+            }
+        }
+    }
+    for name in way.words(|part| &part.always) {
+        let base = cx.modifier(name)?.base();
+        places.iter_mut().filter(|place| place.modifier == base).for_each(|place| place.always = true);
+    }
+    Some(places)
+}
+
+fn frame(way: &Way, operands: &[Place], modifiers: &[ModifierPlace]) -> Frame {
+    let mut fixed = way.fixed.clone();
+    for place in modifiers {
+        fixed.extend(place.pin.and_then(|pin| Some((place.field.select([Some(0)])?, pin.into()))));
+    }
+    let taken = (operands.iter().flat_map(|place| place.bits.values().chain(&place.list).chain([&place.field])))
+        .chain(modifiers.iter().map(|place| &place.field))
+        .chain(fixed.iter().map(|(field, _)| field))
+        .map(Field::mask)
+        .fold(way.op.mask(), union);
+    let unused = |field: &Field| {
+        let is_free = |bit: &u8| field.gather(&taken) >> bit & 1 == 0;
+        field.select((0..field.width()).map(|bit| Some(bit).filter(is_free))).filter(|left| !left.runs.is_empty())
+    };
+    let ignored = way.ignored.iter().filter(|field| way.usual.iter().all(|(other, _)| other != *field));
+    let usual = way.usual.iter().map(|(field, value)| (field, *value)).chain(ignored.map(|field| (field, 0)));
+    let usual = usual.filter_map(|(field, value)| Some((unused(field)?, value))).collect();
+    Frame { size: way.size, literal: way.literal, op: way.op.clone(), op_offset: way.op_offset, fixed, usual }
+}

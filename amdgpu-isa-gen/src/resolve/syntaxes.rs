@@ -1,0 +1,174 @@
+//! Syntaxes, the parts packed into their values, and the symbols that name those.
+
+use super::{
+    Context, Generation, Requirement,
+    vocabulary::{STYLES, SWIZZLE_MODES},
+};
+use crate::load::{self, Word, schema};
+
+pub struct Syntax<'s> {
+    pub name: &'s Word,
+    pub entry: &'s schema::Syntax,
+    pub style: &'static str,
+    pub parts: Vec<Part<'s>>,
+}
+
+pub struct Part<'s> {
+    pub entry: &'s schema::Part,
+    pub requires: Requirement,
+    /// Its pieces on each generation, as the lowest bit and the width.
+    pub layouts: Vec<Vec<(u8, u8)>>,
+    /// Where it is in a value that belongs to no generation.
+    pub portable: (u8, u8),
+}
+
+/// One meaning, whatever its number and spelling on each generation.
+pub struct Symbol {
+    pub key: Word,
+    pub rust: Option<Word>,
+    pub spellings: Vec<Spelling>,
+    pub detail: Detail,
+}
+
+#[derive(PartialEq)]
+pub struct Spelling {
+    pub text: String,
+    pub number: u16,
+    pub requires: Requirement,
+    pub is_printed: bool,
+    pub generations: Vec<usize>,
+}
+
+/// What some styles need to know about a symbol. Other symbols are referred to by their number.
+#[derive(Clone)]
+pub enum Detail {
+    None,
+    Operation { messages: Vec<u16>, stream: bool },
+    Dim { coordinates: u8, gradients: u8, msaa: bool },
+    Split { data: u16, numeric: u16 },
+    Scopes(Vec<u16>),
+    Argument { min: u8, max: u8, wide: bool },
+    Lanes(u8),
+    Swizzle(&'static str),
+}
+
+type Tables<'s> = Vec<(&'s Word, Vec<Symbol>)>;
+
+/// The runtime numbers a table's symbols with one byte.
+const MAX_SYMBOLS: usize = 255;
+
+pub(super) fn symbol_tables<'s>(cx: Context<'s>, generations: &[Generation]) -> Tables<'s> {
+    let mut tables: Tables = Vec::new();
+    for (name, entries) in &cx.spec.symbols {
+        let mut symbols: Vec<_> = entries.iter().flat_map(|(key, entry)| run(cx, key, entry, generations)).collect();
+        symbols.sort_by_key(|symbol| symbol.spellings.first().map(|spelling| spelling.number));
+        if symbols.len() > MAX_SYMBOLS {
+            cx.report.error(name.span, format!("a table may have at most {MAX_SYMBOLS} symbols"));
+        }
+        tables.push((name, symbols));
+    }
+    for table in 0..tables.len() {
+        for index in 0..tables[table].1.len() {
+            let entry = cx.spec.symbols[tables[table].0].get(&tables[table].1[index].key);
+            tables[table].1[index].detail = entry.and_then(|entry| detail(cx, entry, &tables)).unwrap_or(Detail::None);
+        }
+    }
+    tables
+}
+
+/// The symbols of one entry: several if it has a `count`.
+fn run(cx: Context, key: &Word, entry: &schema::Symbol, generations: &[Generation]) -> Vec<Symbol> {
+    let symbol = |step: u8| {
+        let suffix = if entry.count.is_given() { step.to_string() } else { String::new() };
+        let mut spellings: Vec<Spelling> = Vec::new();
+        for generation in generations {
+            let on = &generation.lineage;
+            let Some(value) = entry.value.at(on).filter(|_| step < *entry.count.at(on).unwrap_or(&1)) else { continue };
+            for (index, text) in [entry.name.at(on).unwrap_or(key)].into_iter().chain(entry.aliases.words(on)).enumerate() {
+                let (text, number) = (format!("{text}{suffix}"), value.saturating_add(step.into()));
+                let (requires, is_printed) = (cx.requirement(entry.requires.words(on)), index == 0);
+                let same = |it: &&mut Spelling| (&it.text, it.number, &it.requires, it.is_printed) == (&text, number, &requires, is_printed);
+                match spellings.iter_mut().find(same) {
+                    Some(spelling) => spelling.generations.push(generation.index),
+                    None => spellings.push(Spelling { text, number, requires, is_printed, generations: vec![generation.index] }),
+                }
+            }
+        }
+        let key = Word { text: format!("{key}{suffix}"), span: key.span };
+        Symbol { key, rust: entry.rust.clone(), spellings, detail: Detail::None }
+    };
+    (0..entry.count.values().copied().max().unwrap_or(1)).map(symbol).collect()
+}
+
+fn detail(cx: Context, entry: &schema::Symbol, tables: &Tables) -> Option<Detail> {
+    let number = |word: &Word| {
+        let Some(found) = tables.iter().flat_map(|(_, symbols)| symbols).find(|symbol| symbol.key == *word) else {
+            cx.report.unknown("symbol", word, cx.spec.symbols.values().flat_map(load::names));
+            return None;
+        };
+        let number = found.spellings.first().map(|spelling| spelling.number).filter(|number| *number < 32);
+        number.or_else(|| cx.fail(word, "only a symbol whose value is below 32 can be named here"))
+    };
+    let numbers = |words: &Vec<Word>| words.iter().map(number).collect::<Option<Vec<_>>>();
+    if let Some(messages) = entry.of.at(&[]) {
+        Some(Detail::Operation { messages: numbers(messages)?, stream: entry.stream })
+    } else if let Some(coordinates) = entry.coordinates {
+        Some(Detail::Dim { coordinates, gradients: entry.gradients, msaa: entry.msaa })
+    } else if let Some(split) = entry.split.at(&[]) {
+        let [data, numeric] = numbers(split)?[..] else {
+            cx.report.error(entry.split.span, "expected a data format and a numeric format");
+            return None;
+        };
+        Some(Detail::Split { data, numeric })
+    } else if let Some(scopes) = entry.scopes.at(&[]) {
+        numbers(scopes).map(Detail::Scopes)
+    } else if let Some(argument) = &entry.argument {
+        let bounds = argument.split_once("..").and_then(|(min, max)| Some((min.parse().ok()?, max.parse().ok()?)));
+        let (min, max) = bounds.or_else(|| cx.fail(argument, "expected a range such as `1..15`"))?;
+        Some(Detail::Argument { min, max, wide: entry.wide })
+    } else if let Some(mode) = &entry.mode {
+        cx.word(&SWIZZLE_MODES, mode).map(Detail::Swizzle)
+    } else {
+        entry.lanes.map(Detail::Lanes)
+    }
+}
+
+pub(super) fn syntaxes<'s>(cx: Context<'s>, generations: &[Generation], tables: &Tables) -> Vec<Syntax<'s>> {
+    let syntax = |(name, entry): (&'s Word, &'s schema::Syntax)| {
+        cx.need((!entry.style.is_empty()).then_some(()), name, "style")?;
+        for table in entry.symbols.iter().chain(entry.parts.iter().flat_map(|part| &part.symbols)) {
+            cx.find(&cx.spec.symbols, "table of symbols", table)?;
+        }
+        let mut next = 0;
+        let parts = entry.parts.iter().map(|part| self::part(cx, name, part, generations, tables, &mut next));
+        Some(Syntax { name, entry, style: cx.word(&STYLES, &entry.style)?, parts: parts.collect::<Option<_>>()? })
+    };
+    cx.spec.syntaxes.iter().filter_map(syntax).collect()
+}
+
+fn part<'s>(
+    cx: Context<'s>,
+    syntax: &Word,
+    entry: &'s schema::Part,
+    generations: &[Generation],
+    tables: &Tables,
+    next: &mut u8,
+) -> Option<Part<'s>> {
+    let pieces = |generation: &Generation| match entry.bits.at(&generation.lineage) {
+        Some(bits) if bits.words().count() > 2 => cx.fail(bits, "a part may have at most two pieces"),
+        Some(bits) => cx.bit_ranges(bits.words(), 16),
+        None => Some(Vec::new()),
+    };
+    let layouts: Vec<_> = generations.iter().map(pieces).collect::<Option<_>>()?;
+    let width = match tables.iter().find(|(name, _)| Some(*name) == entry.symbols.as_ref()) {
+        Some((_, symbols)) => (usize::BITS - symbols.len().leading_zeros()) as u8,
+        // One more bit leaves room for "its maximum, whatever that is".
+        None => layouts.iter().map(|pieces| pieces.iter().map(|(_, width)| width).sum::<u8>()).max().unwrap_or(0) + 1,
+    };
+    let portable = (*next, width);
+    *next += width;
+    if *next > 24 {
+        return cx.fail(syntax, "the parts need more than 24 bits together");
+    }
+    Some(Part { entry, requires: cx.requirement(entry.requires.words(&[])), layouts, portable })
+}

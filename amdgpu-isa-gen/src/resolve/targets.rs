@@ -1,0 +1,126 @@
+//! Generations, features and chips.
+
+use std::collections::BTreeSet;
+
+use super::Context;
+use crate::load::{self, Word, schema};
+
+/// The runtime keeps a set of generations in 32 bits, and features in 128 with the wave size.
+const MAX_GENERATIONS: usize = 32;
+const MAX_FEATURES: usize = 126;
+const WAVE64: &str = "Wave64";
+
+pub struct Generation<'s> {
+    pub name: &'s Word,
+    pub index: usize,
+    /// Its name, then its ancestors'.
+    pub lineage: Vec<&'s str>,
+    pub is_enabled: bool,
+    pub title: &'s str,
+    pub sgprs: u8,
+    pub ttmps: u8,
+    pub first_ttmp: u8,
+    pub constant_bus: u8,
+    pub waves: &'s [u8],
+}
+
+pub struct Chip<'s> {
+    pub name: &'s Word,
+    pub aliases: &'s [Word],
+    pub generation: usize,
+    pub elf: u16,
+    pub features: BTreeSet<&'s str>,
+}
+
+/// The features that a target must have and must lack. `Wave64` counts as one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Requirement {
+    pub with: BTreeSet<String>,
+    pub without: BTreeSet<String>,
+}
+
+impl Context<'_> {
+    pub(super) fn requirement<'w>(&self, words: impl IntoIterator<Item = &'w Word>) -> Requirement {
+        let mut requirement = Requirement::default();
+        for word in words {
+            let (name, set) = match word.strip_prefix('!') {
+                Some(rest) => (word.part(rest), &mut requirement.without),
+                None => (word.clone(), &mut requirement.with),
+            };
+            if *name == *WAVE64 || self.find(&self.spec.features, "feature", &name).is_some() {
+                set.insert(name.text);
+            }
+        }
+        requirement
+    }
+}
+
+pub(super) fn generations<'s>(cx: Context<'s>, is_enabled: &dyn Fn(&str) -> bool) -> Vec<Generation<'s>> {
+    if let Some(extra) = cx.spec.generations.keys().nth(MAX_GENERATIONS) {
+        cx.report.error(extra.span, format!("there may be at most {MAX_GENERATIONS} generations"));
+    }
+    if let Some(extra) = cx.spec.features.keys().nth(MAX_FEATURES) {
+        cx.report.error(extra.span, format!("there may be at most {MAX_FEATURES} features"));
+    }
+    let mut all: Vec<_> = cx.spec.generations.keys().filter_map(|name| generation(cx, name, is_enabled)).collect();
+
+    // Depth first, with the shorter branch first, so that the last generation is the newest.
+    let lineages: Vec<_> = all.iter().map(|generation| generation.lineage.clone()).collect();
+    let descendants = |name: &str| lineages.iter().filter(|lineage| lineage.contains(&name)).count();
+    all.sort_by_cached_key(|it| it.lineage.iter().rev().map(|&name| (descendants(name), name)).collect::<Vec<_>>());
+    for (index, generation) in all.iter_mut().enumerate() {
+        generation.index = index;
+    }
+    all
+}
+
+fn generation<'s>(cx: Context<'s>, name: &'s Word, is_enabled: &dyn Fn(&str) -> bool) -> Option<Generation<'s>> {
+    let chain = cx.ancestry(&cx.spec.generations, "generation", name, |entry| &entry.parent)?;
+    let inherited = |key, get: fn(&schema::Generation) -> Option<u8>| {
+        cx.need(chain.iter().find_map(|(_, entry)| get(entry)), name, key)
+    };
+    let waves = cx.need(chain.iter().find_map(|(_, entry)| entry.waves.as_deref()), name, "waves")?;
+    if !matches!(waves, [32] | [64] | [32, 64] | [64, 32]) {
+        return cx.fail(name, "`waves` must list 32, 64 or both");
+    }
+    // A generation from an overlay has no cargo feature, so it goes with its parent's.
+    let is_original = |name: &Word| cx.report.sources().locate(name.span).0.layer == 0;
+    Some(Generation {
+        name,
+        index: 0,
+        lineage: chain.iter().map(|(name, _)| name.text.as_str()).collect(),
+        is_enabled: chain.iter().find(|(name, _)| is_original(name)).is_none_or(|(name, _)| is_enabled(name)),
+        title: &chain[0].1.title,
+        sgprs: inherited("sgprs", |entry| entry.sgprs)?,
+        ttmps: inherited("ttmps", |entry| entry.ttmps)?,
+        first_ttmp: inherited("first_ttmp", |entry| entry.first_ttmp)?,
+        constant_bus: inherited("constant_bus", |entry| entry.constant_bus)?,
+        waves,
+    })
+}
+
+pub(super) fn chips<'s>(cx: Context<'s>, generations: &[Generation]) -> Vec<Chip<'s>> {
+    let mut chips: Vec<Chip> = cx.spec.chips.keys().filter_map(|name| chip(cx, name, generations)).collect();
+    chips.sort_by_key(|chip| (chip.generation, chip.name.len(), chip.name));
+    chips
+}
+
+fn chip<'s>(cx: Context<'s>, name: &'s Word, generations: &[Generation]) -> Option<Chip<'s>> {
+    let chain = cx.ancestry(&cx.spec.chips, "chip", name, |entry| &entry.like)?;
+    let generation = cx.need(chain.iter().find_map(|(_, entry)| entry.generation.as_ref()), name, "generation")?;
+    let Some(generation) = generations.iter().find(|it| it.name == generation) else {
+        cx.report.unknown("generation", generation, load::names(&cx.spec.generations));
+        return None;
+    };
+    let known = |word| Some(cx.find(&cx.spec.features, "feature", word)?.0.text.as_str());
+    let mut features = BTreeSet::new();
+    for (_, entry) in chain.iter().rev() {
+        features.extend(entry.features.words(&[]).iter().filter_map(known));
+        for removed in entry.without.words(&[]).iter().filter_map(known) {
+            features.remove(removed);
+        }
+    }
+    let entry = chain[0].1;
+    let elf = cx.need(entry.elf, name, "elf")?;
+    Some(Chip { name, aliases: entry.aliases.words(&[]), generation: generation.index, elf, features })
+}

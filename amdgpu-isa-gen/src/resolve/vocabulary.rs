@@ -1,0 +1,94 @@
+//! The built-in words: those that name something in the runtime's own code.
+
+use super::Context;
+use crate::load::Word;
+
+pub struct Vocabulary {
+    what: &'static str,
+    words: &'static [&'static str],
+}
+
+/// Some words of one vocabulary.
+pub type Set = std::collections::BTreeSet<&'static str>;
+
+macro_rules! vocabularies {
+    ($($name:ident, $what:literal: $($word:ident)*;)*) => {
+        $(pub const $name: Vocabulary = Vocabulary { what: $what, words: &[$(stringify!($word)),*] };)*
+    };
+}
+
+vocabularies! {
+    CLASSES, "class": vgpr agpr sgpr vcc exec exec_hi m0 null status lds_direct inline literal immediate list off;
+    KINDS, "kind": vector scalar scalar_source source constant;
+    ROLES, "role": use def tied returns;
+    SOURCE_MODIFIERS, "source modifier": neg abs sext;
+    VALUES, "value type":
+        int16 float16 bfloat16 int32 float32 uint64 int64 float64 packed_float16 packed_bfloat16 splat_float16
+        number byte;
+    STYLES, "style":
+        flag decimal hex signed_hex small truth_table branch optional word list lanes attribute bound_ctrl symbol
+        dim symbol_or_number hint choice set swizzle version counters dependencies delay hwreg sendmsg buffer_format;
+    SWIZZLE_MODES, "swizzle mode": quad bitmask swap reverse broadcast fft rotate;
+    IMPLICIT, "implicit register": exec vcc scc m0 mode flat_scratch;
+    UNITS, "unit": scalar control scalar_memory vector matrix data_share vector_memory export;
+    RULES, "rule":
+        constant_bus one_scalar lane_select dpp wide_dpp distinct_result accumulator_overlap accumulator_constant
+        second_half wide_pair shared_source free_banks scalar_low_half paired_sources open_list gather image_atomic msaa image_offset image_bias
+        image_compare image_gradients image_g16 image_coordinates image_lod;
+}
+
+impl Vocabulary {
+    pub fn get(&self, word: &str) -> Option<&'static str> {
+        self.words.iter().find(|known| **known == word).copied()
+    }
+
+    pub fn all(&self) -> Set {
+        self.words.iter().copied().collect()
+    }
+}
+
+impl Context<'_> {
+    pub(super) fn word(&self, vocabulary: &Vocabulary, word: &Word) -> Option<&'static str> {
+        let found = vocabulary.get(word);
+        if found.is_none() {
+            self.report.unknown(vocabulary.what, word, vocabulary.words.iter().copied());
+        }
+        found
+    }
+
+    /// Adds each word to `set` in turn, or takes it away if it starts with `no_`.
+    pub(super) fn add_words<'w>(
+        &self,
+        set: &mut Set,
+        vocabulary: &Vocabulary,
+        words: impl IntoIterator<Item = &'w Word>,
+    ) {
+        for word in words {
+            match word.strip_prefix("no_") {
+                Some(rest) => self.word(vocabulary, &word.part(rest)).map(|word| set.remove(word)),
+                None => self.word(vocabulary, word).map(|word| set.insert(word)),
+            };
+        }
+    }
+
+    /// The built-in classes that some words stand for. With only `no_` words, they subtract from all.
+    pub(super) fn classes(&self, words: &[Word]) -> Set {
+        self.nested_classes(words, 0)
+    }
+
+    fn nested_classes(&self, words: &[Word], depth: usize) -> Set {
+        let expand = |word: &Word| match self.spec.classes.get(word) {
+            Some(_) if depth > self.spec.classes.len().min(8) => {
+                self.fail(word, format!("the class `{word}` contains itself")).unwrap_or_default()
+            }
+            Some(union) => self.nested_classes(union.words(&[]), depth + 1),
+            None => self.word(&CLASSES, word).into_iter().collect(),
+        };
+        let mut added = words.iter().filter(|word| !word.starts_with("no_")).peekable();
+        let mut classes = if added.peek().is_some() { added.flat_map(expand).collect() } else { CLASSES.all() };
+        for removed in words.iter().filter_map(|word| Some(word.part(word.strip_prefix("no_")?))) {
+            classes = &classes - &expand(&removed);
+        }
+        classes
+    }
+}

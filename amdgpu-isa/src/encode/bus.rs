@@ -1,0 +1,73 @@
+//! The constant bus, over which a vector instruction reads its scalar sources.
+//!
+//! Before GFX10 it carries one value, and two from then on. A literal counts as one, and so does a
+//! register that the instruction reads implicitly. A value that is read twice counts once.
+
+use super::{
+    OperandRule,
+    general::{Failure, Packer, depth},
+};
+use crate::{
+    OperandName,
+    instruction::slot::{Content, Slot},
+    isa::{Role, class, rule},
+    operand::{File, NamedRegister},
+};
+
+pub(super) struct Bus {
+    values: [Slot; 12],
+    len: usize,
+}
+
+impl Bus {
+    pub const fn new() -> Self {
+        Self { values: [Slot::EMPTY; 12], len: 0 }
+    }
+
+    const fn read(&mut self, value: Slot) {
+        each!(index < self.len => {
+            if self.values[index].0 == value.0 {
+                return;
+            }
+        });
+        self.values[self.len] = value;
+        self.len += 1;
+    }
+
+    /// Adds the sources of the packer's shape.
+    pub const fn count(&mut self, packer: &Packer) -> Result<(), Failure> {
+        let shape = packer.shape;
+        if !shape.has(rule::CONSTANT_BUS) {
+            return Ok(());
+        }
+        let limit = if shape.has(rule::ONE_SCALAR) { 1 } else { packer.target.generation().info().constant_bus };
+        if shape.has(rule::READS_VCC) {
+            self.read(Slot::named(NamedRegister::Vcc));
+        } else if shape.has(rule::READS_M0) {
+            self.read(Slot::named(NamedRegister::M0));
+        }
+        // What the encoding implies goes first, so that the error falls on an operand that can change.
+        each!(pass < 2 => {
+            each!(index, place in shape.places() => {
+                let (slot, place) = (packer.base + index, place.get());
+                if !matches!(place.role, Role::Use) || place.field.is_empty() != (pass == 0) {
+                    continue;
+                }
+                let is_free_lane = shape.has(rule::LANE_SELECT) && matches!(place.name, OperandName::Lane);
+                self.read(match packer.lowered(slot, place) {
+                    Content::Named(NamedRegister::M0) if is_free_lane => continue,
+                    Content::Named(named) if named.info().class & (class::NULL | class::LDS_DIRECT) == 0 => Slot::named(named),
+                    Content::Register(register) if matches!(register.file(), File::Sgpr | File::Ttmp) => Slot::register(register),
+                    // One literal that is read at two widths is two values.
+                    Content::Literal(_) | Content::Literal64 | Content::Wide if place.dwords > 1 => Slot::WIDE,
+                    Content::Literal(_) | Content::Literal64 | Content::Wide => Slot::LITERAL,
+                    _ => continue,
+                });
+                if self.len > limit as usize {
+                    return Err(packer.operand_failure(depth::RULES, slot, OperandRule::ConstantBus { limit }));
+                }
+            });
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,66 @@
+//! The words of one instruction.
+
+use core::fmt;
+
+/// The longest instruction is an image access with 13 addresses.
+pub(crate) const MAX_WORDS: usize = 5;
+
+/// The machine code of one instruction: from one to five words.
+///
+/// It displays as lower-case hex in memory order.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[must_use]
+pub struct Encoded {
+    /// Zero past `len`.
+    pub(crate) words: [u32; MAX_WORDS],
+    pub(crate) len: u32,
+}
+
+impl Encoded {
+    /// Its words. In memory each is little-endian.
+    #[inline]
+    pub const fn as_words(&self) -> &[u32] {
+        self.words.split_at(self.len as usize).0
+    }
+
+    /// Its size in bytes.
+    #[inline]
+    pub const fn size(&self) -> usize {
+        4 * self.len as usize
+    }
+
+    /// Its bytes in memory order.
+    #[inline]
+    pub fn bytes(&self) -> impl ExactSizeIterator<Item = u8> + DoubleEndedIterator + Clone + use<> {
+        let words = self.words;
+        (0..self.size()).map(move |index| words[index / 4].to_le_bytes()[index % 4])
+    }
+
+    /// Adds its words to the end of a buffer.
+    #[cfg(feature = "alloc")]
+    #[inline]
+    pub fn append_to(&self, words: &mut alloc::vec::Vec<u32>) {
+        // A copy of fixed size has no branch on the length to mispredict.
+        let end = words.len() + self.len as usize;
+        words.extend_from_slice(&self.words);
+        words.truncate(end);
+    }
+}
+
+impl AsRef<[u32]> for Encoded {
+    fn as_ref(&self) -> &[u32] {
+        self.as_words()
+    }
+}
+
+impl fmt::Display for Encoded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_words().iter().try_for_each(|word| write!(f, "{:08x}", word.swap_bytes()))
+    }
+}
+
+impl fmt::Debug for Encoded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Encoded({:08x?})", self.as_words())
+    }
+}

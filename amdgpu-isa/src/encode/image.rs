@@ -1,0 +1,125 @@
+//! The sizes of an image instruction's data and address, which its modifiers decide.
+
+use super::OperandRule;
+use crate::{
+    Feature, Instruction, Modifier, Target,
+    isa::{Detail, Place, Shape, Sizing, class, rule::*, symbol_for},
+};
+
+/// The registers of the data, with the status word if there is one.
+pub(crate) const fn data_width(target: &Target, instruction: &Instruction, shape: &Shape) -> u32 {
+    let components = match instruction.modifier(Modifier::Dmask) {
+        _ if shape.has(GATHER) => 4,
+        Some(dmask @ 1..) => dmask.count_ones(),
+        _ => 1,
+    };
+    let is_packed = instruction.has_flag(Modifier::D16) && !target.has(Feature::HasUnpackedD16VMem);
+    (if is_packed { components.div_ceil(2) } else { components }) + instruction.has_flag(Modifier::Tfe) as u32
+}
+
+/// How an address is laid out in one shape.
+pub(crate) struct Address {
+    /// The registers that it needs. Where the bytes do not say, the fewest that it can have.
+    pub dwords: u32,
+    /// The most that it can have. Before GFX10 that depends on the descriptor, not on the instruction.
+    most: u32,
+    /// The widths of a ray's list entries, where it has them.
+    groups: Option<[u8; 5]>,
+    /// The entries that the shape has room for.
+    room: usize,
+    /// The room of the next shorter shape, which is used whenever it will do.
+    shorter: usize,
+    is_open: bool,
+    takes_lists: bool,
+}
+
+impl Address {
+    pub const fn of(target: &Target, instruction: &Instruction, shape: &Shape, place: &Place) -> Self {
+        let (a16, is_open) = (instruction.has_flag(Modifier::A16), shape.has(OPEN_LIST));
+        let (dwords, most, groups) = match (place.sizing, shape.modifier(Modifier::Dim)) {
+            (Sizing::Ray(mut widths), _) => {
+                // With 16-bit components, the direction and its inverse share an entry.
+                widths[4] *= !a16 as u8;
+                let dwords = (widths[0] + widths[1] + widths[2] + widths[3] + widths[4]) as u32;
+                (dwords, dwords, if is_open { Some(widths) } else { None })
+            }
+            (_, Some(place)) => {
+                let dim = if let Some(dim) = instruction.modifier(Modifier::Dim) { dim as u32 } else { 0 };
+                let dwords = match symbol_for(place.syntax.get().symbols, target, dim, None) {
+                    Some(symbol) => with_dimension(target, shape, symbol.detail, a16),
+                    None => 1,
+                };
+                (dwords, dwords, None)
+            }
+            _ => {
+                let (extras, has_gradients) = (extras(shape), shape.has(IMAGE_GRADIENTS));
+                let most = extras + 3 + shape.has(IMAGE_LOD) as u32 + 6 * has_gradients as u32;
+                (extras + 1 + has_gradients as u32, if shape.position(crate::OperandName::Ssamp).is_some() { most } else { 4 }, None)
+            }
+        };
+        let room = place.list.len() + 1;
+        let shorter = if room > 5 { room - 4 } else { 1 };
+        Self { dwords, most, groups, room, shorter, is_open, takes_lists: place.accepts(class::LIST) }
+    }
+
+    /// The width of the address as one tuple.
+    pub const fn tuple_width(&self) -> u32 {
+        tuple_for(self.dwords)
+    }
+
+    pub const fn check_tuple(&self, width: u32) -> Result<(), OperandRule> {
+        if self.takes_lists && self.entries() > 1 {
+            return Err(OperandRule::AddressList { entries: self.entries() as u8, dwords: self.dwords as u8 });
+        }
+        // Older assemblers had no tuples of five to seven registers, and wrote eight.
+        let is_rounded_up = width == 8 && self.dwords < 8 && self.most > 4;
+        if self.tuple_width() <= width && width <= tuple_for(self.most) || is_rounded_up {
+            Ok(())
+        } else {
+            Err(OperandRule::Width { dwords: self.tuple_width() as u8 })
+        }
+    }
+
+    /// The length of the address as a list.
+    pub const fn entries(&self) -> usize {
+        match self.groups {
+            Some(widths) => 4 + (widths[4] > 0) as usize,
+            None if self.is_open && self.dwords as usize > self.room => self.room,
+            None => self.dwords as usize,
+        }
+    }
+
+    /// Whether this is the shape for a list of that length.
+    pub const fn suits_list(&self) -> bool {
+        self.shorter < self.entries() && self.entries() <= self.room
+    }
+
+    pub const fn entry_width(&self, index: usize) -> u32 {
+        match self.groups {
+            Some(widths) => widths[index] as u32,
+            None if index + 1 == self.entries() => self.dwords - index as u32,
+            None => 1,
+        }
+    }
+}
+
+/// No tuple has 13 to 15 registers.
+const fn tuple_for(dwords: u32) -> u32 {
+    if dwords > 12 { 16 } else { dwords }
+}
+
+/// The parts of an address that take a whole register even with `a16`.
+const fn extras(shape: &Shape) -> u32 {
+    (shape.rules & (IMAGE_OFFSET | IMAGE_BIAS | IMAGE_COMPARE)).count_ones()
+}
+
+const fn with_dimension(target: &Target, shape: &Shape, dim: Detail, a16: bool) -> u32 {
+    let Detail::Dim { coordinates, gradients, .. } = dim else { return 1 };
+    let components = coordinates as u32 * shape.has(IMAGE_COORDINATES) as u32 + shape.has(IMAGE_LOD) as u32;
+    let gradients = gradients as u32 * shape.has(IMAGE_GRADIENTS) as u32;
+    // Packed gradients start a new register for each of the two directions.
+    let are_packed = shape.has(IMAGE_G16) || a16 && !target.has(Feature::HasG16);
+    extras(shape)
+        + if a16 { components.div_ceil(2) } else { components }
+        + if are_packed { (gradients / 2).next_multiple_of(2) } else { gradients }
+}

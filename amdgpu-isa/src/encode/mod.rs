@@ -1,0 +1,63 @@
+//! From an [`Instruction`] to words, with every legality check.
+
+mod bus;
+mod encoded;
+mod error;
+mod explain;
+pub(crate) mod general;
+pub(crate) mod image;
+mod operand;
+mod pair;
+pub(crate) mod register;
+mod rules;
+
+pub use encoded::Encoded;
+pub(crate) use encoded::MAX_WORDS;
+pub use error::{EncodeError, ModifierRule, OperandClasses, OperandRule};
+
+use crate::{Instruction, Target};
+
+impl Target {
+    /// Encodes an instruction. `Ok` means that this target has it, and that it is legal there.
+    ///
+    /// Unless the instruction insists on a form, it gets the shortest legal one.
+    ///
+    /// # Errors
+    /// The operand or modifier that is at fault, and the rule that it breaks.
+    ///
+    /// ```
+    /// use amdgpu_isa::{Target, operand::{s, v}, ops::v_add_f32};
+    ///
+    /// let add = v_add_f32(v(0), s(4), s(5));
+    /// assert_eq!(Target::GFX1100.encode(&add)?.size(), 8);
+    /// assert_eq!(
+    ///     Target::GFX900.encode(&add).unwrap_err().to_string(),
+    ///     "src1: s5 is a second scalar source, and gfx900 reads only one; move it to a VGPR",
+    /// );
+    /// # Ok::<(), amdgpu_isa::EncodeError>(())
+    /// ```
+    pub const fn encode(&self, instruction: &Instruction) -> Result<Encoded, EncodeError> {
+        Ok(tri!(general::encode(self, instruction)).0)
+    }
+}
+
+impl Instruction {
+    /// Like [`Target::encode`], but inlined: with a constant opcode and target, only shifts, ors and
+    /// range checks remain. For instructions that are data, that one is the better choice.
+    ///
+    /// # Errors
+    /// As for [`Target::encode`].
+    #[inline(always)]
+    pub const fn encode(&self, target: Target) -> Result<Encoded, EncodeError> {
+        target.encode(self)
+    }
+}
+
+/// The part of [`encode!`](crate::encode!) that turns an error into a compile error.
+#[track_caller]
+pub const fn expect_legal(result: Result<Encoded, EncodeError>) -> Encoded {
+    match result {
+        Ok(encoded) => encoded,
+        Err(error) => panic!("{}", error.message().as_str()),
+    }
+}

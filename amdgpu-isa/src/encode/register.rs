@@ -1,0 +1,75 @@
+//! Which registers a place takes on a target, and their selectors. Decoding checks the same.
+
+use super::{OperandRule, image};
+use crate::{
+    Feature, Instruction, Target,
+    instruction::slot::scalar_alignment,
+    isa::{Alignment, Classes, Place, Shape, Sizing, class, selector},
+    operand::{File, NamedRegister, Register},
+};
+
+/// How many registers the operand has, given the instruction's modifiers.
+#[inline]
+pub(crate) const fn width(target: &Target, instruction: &Instruction, shape: &Shape, place: &Place) -> u32 {
+    let dwords = match place.sizing {
+        Sizing::Where(requirement, dwords) if target.meets(requirement) => dwords as u32,
+        Sizing::Fixed | Sizing::Where(..) => place.dwords as u32,
+        // A value with no width of its own is read as the first.
+        Sizing::ByModifier(modifier, widths) => match instruction.modifier(modifier) {
+            Some(value @ 0..5) if widths[value as usize] != 0 => widths[value as usize] as u32,
+            _ => widths[0] as u32,
+        },
+        Sizing::ImageData => image::data_width(target, instruction, shape),
+        Sizing::ImageAddress | Sizing::Ray(_) => image::Address::of(target, instruction, shape, place).tuple_width(),
+    };
+    dwords + matches!(place.wider_with, Some(modifier) if instruction.has_flag(modifier)) as u32
+}
+
+pub(crate) const fn class_of(file: File) -> Classes {
+    match file {
+        File::Vgpr => class::VGPR,
+        File::Agpr => class::AGPR,
+        File::Sgpr | File::Ttmp => class::SGPR,
+    }
+}
+
+/// Checks that the register exists and is aligned.
+pub(crate) const fn selector(target: &Target, register: Register, alignment: Alignment) -> Result<u16, OperandRule> {
+    let (first, count, generation) = (register.first(), register.count(), target.generation().info());
+    let needs_even = match alignment {
+        Alignment::Tuples => count > 1,
+        Alignment::Even => true,
+        Alignment::Unaligned => false,
+    };
+    let (base, size, multiple) = match register.file() {
+        File::Sgpr => (0, generation.sgprs as u32, scalar_alignment(count)),
+        File::Ttmp => (generation.first_ttmp as u16, generation.ttmps as u32, scalar_alignment(count)),
+        File::Vgpr | File::Agpr => (selector::FIRST_VGPR, 256, 1 + (needs_even && target.has(Feature::NeedsAlignedVGPRs)) as u32),
+    };
+    if first + count > size {
+        Err(OperandRule::BeyondFile { count: size as u8 })
+    } else if first % multiple != 0 {
+        Err(OperandRule::Alignment { multiple: multiple as u8 })
+    } else {
+        Ok(base + first as u16)
+    }
+}
+
+pub(crate) const fn named_selector(target: &Target, register: NamedRegister, dwords: u32) -> Result<u16, OperandRule> {
+    let info = register.info();
+    // A value that the hardware supplies has 32 or 64 bits, but `null` is as wide as need be.
+    let fits = info.dwords as u32 == dwords || info.dwords == 0 && (dwords <= 2 || info.class == class::NULL);
+    match info.codes[target.generation() as usize] {
+        Some(code) if target.meets(info.requires) && fits => Ok(code as u16),
+        Some(_) if target.meets(info.requires) => Err(OperandRule::Width { dwords: dwords as u8 }),
+        _ => Err(OperandRule::LacksRegister { register }),
+    }
+}
+
+/// The register that an encoding implies, if it implies one: `vcc` in the wave's width.
+pub(crate) const fn implied(place: &Place, dwords: u32) -> Option<NamedRegister> {
+    if !place.field.is_empty() || place.accepts != class::VCC {
+        return None;
+    }
+    Some(if dwords == 2 { NamedRegister::Vcc } else { NamedRegister::VccLo })
+}

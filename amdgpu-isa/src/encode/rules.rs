@@ -1,0 +1,116 @@
+//! The rules across operands and modifiers that a signature or an encoding asks for.
+
+use super::{
+    ModifierRule, OperandClasses, OperandRule,
+    general::{Failure, Packer, depth},
+};
+use crate::{
+    Feature, Modifier, OperandName,
+    instruction::slot::Content,
+    isa::{Classes, Detail, Role, class, rule::*, symbol_for},
+    operand::{File, Register},
+};
+
+impl Packer<'_> {
+    pub(super) const fn check_rules(&self) -> Result<(), Failure> {
+        if self.shape.has(DPP) && !self.target.has(Feature::HasDPPSrc1SGPR) {
+            tri!(self.require_vector(OperandName::Src1, class::VGPR));
+        }
+        if self.shape.has(ACCUMULATOR_CONSTANT) && self.target.has(Feature::HasMFMAInlineLiteralBug) {
+            tri!(self.require_vector(OperandName::Src2, class::AGPR));
+        }
+        if self.shape.has(DISTINCT_RESULT | ACCUMULATOR_OVERLAP) {
+            tri!(self.check_overlap());
+        }
+        if self.shape.has(PAIRED_SOURCES) {
+            tri!(self.check_paired());
+        }
+        if self.shape.has(SCALAR_LOW_HALF) {
+            tri!(self.check_scalar_halves());
+        }
+        match self.broken_modifier() {
+            Some((modifier, rule)) => Err(self.modifier_failure(depth::RULES, modifier, rule)),
+            None => Ok(()),
+        }
+    }
+
+    /// The slot and the registers of an operand that is in a vector file.
+    pub(super) const fn vector(&self, slot: usize) -> Option<Register> {
+        match self.content(slot) {
+            Content::Register(register) if matches!(register.file(), File::Vgpr | File::Agpr) => Some(register),
+            _ => None,
+        }
+    }
+
+    const fn require_vector(&self, name: OperandName, accepts: Classes) -> Result<(), Failure> {
+        match self.shape.position(name) {
+            Some(slot) if self.vector(slot).is_none() => {
+                Err(self.operand_failure(depth::RULES, slot, OperandRule::Class { accepts: OperandClasses(accepts) }))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    const fn check_overlap(&self) -> Result<(), Failure> {
+        let Some(result) = self.vector(0) else { return Ok(()) };
+        each!(slot < self.shape.places().len() => {
+            let (place, Some(source)) = (self.place(slot), self.vector(slot)) else { continue };
+            // A result of up to four registers is written in one pass, after the accumulator is read.
+            let is_shifted_accumulator = matches!(place.name, OperandName::Src2) && result.count() > 4 && source.first() != result.first();
+            let must_differ = self.shape.has(DISTINCT_RESULT) || is_shifted_accumulator;
+            if matches!(place.role, Role::Use) && must_differ && source.overlaps(result) {
+                return Err(self.operand_failure(depth::RULES, slot, OperandRule::Overlap));
+            }
+        });
+        Ok(())
+    }
+
+    const fn check_paired(&self) -> Result<(), Failure> {
+        each!(&name in &[OperandName::Src1, OperandName::Src3] => {
+            if let Some(slot @ 1..) = self.shape.position(name)
+                && self.instruction.slots[slot].0 != self.instruction.slots[slot - 1].0
+            {
+                return Err(self.operand_failure(depth::RULES, slot, OperandRule::Unpaired));
+            }
+        });
+        Ok(())
+    }
+
+    const fn check_scalar_halves(&self) -> Result<(), Failure> {
+        let (Some(low), Some(high)) = (self.instruction.modifier(Modifier::OpSel), self.instruction.modifier(Modifier::OpSelHi)) else {
+            return Ok(());
+        };
+        each!(index, &name in &[OperandName::Src0, OperandName::Src1, OperandName::Src2] => {
+            let Some(slot) = self.shape.position(name) else { continue };
+            let is_register = matches!(self.content(slot), Content::Register(_) | Content::Named(_));
+            if is_register && self.vector(slot).is_none() && (low | high) >> index & 1 != 0 {
+                return Err(self.operand_failure(depth::RULES, slot, OperandRule::ScalarHalves));
+            }
+        });
+        Ok(())
+    }
+
+    const fn broken_modifier(&self) -> Option<(Modifier, ModifierRule)> {
+        let shape = self.shape;
+        if !shape.has(WIDE_DPP | GATHER | MSAA | IMAGE_ATOMIC) {
+            return None;
+        }
+        let dmask = self.instruction.modifier(Modifier::Dmask);
+        if shape.has(WIDE_DPP) && !matches!(self.detail(Modifier::DppCtrl), Some(Detail::Argument { wide: true, .. })) {
+            Some((Modifier::DppCtrl, ModifierRule::NoSuchValue))
+        } else if shape.has(GATHER) && !matches!(dmask, Some(1 | 2 | 4 | 8)) {
+            Some((Modifier::Dmask, ModifierRule::OneComponent))
+        } else if shape.has(IMAGE_ATOMIC) && !matches!(dmask, Some(1 | 3 | 15)) {
+            Some((Modifier::Dmask, ModifierRule::AtomicComponents))
+        } else if shape.has(MSAA) && !matches!(self.detail(Modifier::Dim), Some(Detail::Dim { msaa: true, .. })) {
+            Some((Modifier::Dim, ModifierRule::NoSuchValue))
+        } else {
+            None
+        }
+    }
+
+    const fn detail(&self, modifier: Modifier) -> Option<Detail> {
+        let (place, value) = (some!(self.shape.modifier(modifier)), some!(self.instruction.modifier(modifier)));
+        Some(some!(symbol_for(place.syntax.get().symbols, self.target, value as u32, None)).detail)
+    }
+}

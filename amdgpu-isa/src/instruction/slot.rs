@@ -1,0 +1,235 @@
+//! An operand in sixteen bits.
+//!
+//! ```text
+//!  15    14..12   11..9   8..0
+//! rare    kind    size    code
+//! ```
+//!
+//! Kind and size together are the operand's class, one of 64, so one bit of a mask says whether a
+//! place takes it. Whatever would need a further check has a class of its own: a misaligned tuple,
+//! or a register that some chips lack. For the common classes the code is the hardware's selector.
+
+use crate::{
+    isa::{COMMON_REGISTERS, GENERATIONS, selector},
+    operand::{File, Half, NamedRegister, Register},
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Slot(pub u16);
+
+pub(crate) mod kind {
+    pub const OTHER: u16 = 0;
+    pub const VGPR: u16 = 1;
+    /// A tuple that starts at an odd register, or half of one above v127.
+    pub const ODD_VGPR: u16 = 2;
+    pub const AGPR: u16 = 3;
+    pub const SGPR: u16 = 4;
+    /// Misaligned, or beyond the registers that every chip has.
+    pub const ODD_SGPR: u16 = 5;
+    pub const TTMP: u16 = 6;
+    pub const NAMED: u16 = 7;
+}
+
+/// The width of each size. The first eight are the common ones, and two of those are halves.
+const WIDTHS: [u8; 16] = [1, 2, 3, 4, 8, 16, 1, 1, 5, 6, 7, 9, 10, 11, 12, 32];
+pub(crate) const LOW_HALF: u16 = 6;
+pub(crate) const HIGH_HALF: u16 = 7;
+/// The size of a named register whose code is its position among all of them.
+const UNCOMMON: u16 = 7;
+
+/// The scalar registers that every generation has.
+pub(crate) const COMMON_SGPRS: u32 = {
+    let mut fewest = u8::MAX;
+    each!(generation in GENERATIONS => { fewest = if generation.sgprs < fewest { generation.sgprs } else { fewest } });
+    fewest as u32
+};
+
+/// What a slot holds. An instruction keeps the values that do not fit here in two words of its own.
+#[derive(Clone, Copy)]
+pub(crate) enum Content {
+    Empty,
+    Off,
+    Register(Register),
+    Named(NamedRegister),
+    /// The selector of an inline constant.
+    Inline(u16),
+    /// The word with this index.
+    Literal(usize),
+    /// Both words, as a 64-bit literal.
+    Literal64,
+    /// Both words, as the shortest literal that the target can make of them.
+    Wide,
+    /// The second word, with these bits above it if it is more than an `i32`.
+    Immediate(Option<i16>),
+    Byte(u16),
+    /// An address list of this length, held in the later slots and both words.
+    List(u8),
+    Invalid(Flaw),
+}
+
+/// Why an operand could not be stored.
+#[derive(Clone, Copy)]
+pub(crate) enum Flaw {
+    Register,
+    Number,
+    /// The instruction already has all the literals that it can hold.
+    NoRoom,
+}
+
+impl Slot {
+    pub const EMPTY: Self = Self::new(kind::OTHER, 0, 0);
+    pub const OFF: Self = Self::new(kind::OTHER, 1, 0);
+    pub const INLINE: Self = Self::new(kind::OTHER, 2, 0);
+    pub const LITERAL: Self = Self::new(kind::OTHER, 3, selector::LITERAL);
+    pub const IMMEDIATE: Self = Self::new(kind::OTHER, 4, 0);
+    pub const BYTE: Self = Self::new(kind::OTHER, 5, 0);
+    /// An inline constant that some chips lack.
+    pub const GATED_INLINE: Self = Self::new(kind::OTHER, 6, 0);
+    pub const LIST: Self = Self::new(kind::OTHER, 7, 0);
+    pub const SECOND_LITERAL: Self = Self::new(kind::OTHER, 8, 0);
+    pub const LITERAL64: Self = Self::new(kind::OTHER, 9, 0);
+    pub const WIDE: Self = Self::new(kind::OTHER, 10, 0);
+    pub const WIDE_IMMEDIATE: Self = Self::new(kind::OTHER, 11, 0);
+    const INVALID: Self = Self::new(kind::OTHER, 12, 0);
+
+    pub const CODE: u16 = 0x1ff;
+
+    #[inline(always)]
+    pub const fn new(kind: u16, size: u16, code: u16) -> Self {
+        Self((size >> 3) << 15 | kind << 12 | (size & 7) << 9 | code)
+    }
+
+    #[inline(always)]
+    pub const fn with_code(self, code: u16) -> Self {
+        Self(self.0 | code)
+    }
+
+    #[inline(always)]
+    pub const fn invalid(flaw: Flaw) -> Self {
+        Self::INVALID.with_code(flaw as u16)
+    }
+
+    #[inline(always)]
+    pub const fn code(self) -> u16 {
+        self.0 & Self::CODE
+    }
+
+    #[inline(always)]
+    const fn size(self) -> u16 {
+        self.0 >> 15 << 3 | self.0 >> 9 & 7
+    }
+
+    #[inline(always)]
+    pub const fn size_of(dwords: u32) -> Option<u16> {
+        Some(match dwords {
+            1..=4 => dwords as u16 - 1,
+            8 => 4,
+            16 => 5,
+            5..=7 => dwords as u16 + 3,
+            9..=12 => dwords as u16 + 2,
+            32 => 15,
+            _ => return None,
+        })
+    }
+
+    #[inline(always)]
+    pub const fn register(register: Register) -> Self {
+        let (first, count) = (register.first(), register.count());
+        let size = match (register.half(), Self::size_of(count), register.file()) {
+            (None, Some(size), _) if first <= 256 - count => size,
+            (Some(half), Some(0), File::Vgpr) if first < 256 => LOW_HALF + half as u16,
+            _ => return Self::invalid(Flaw::Register),
+        };
+        let vector_code = selector::FIRST_VGPR | first as u16;
+        match register.file() {
+            File::Vgpr if count > 1 && first % 2 == 1 || register.half().is_some() && first >= 128 => {
+                Self::new(kind::ODD_VGPR, size, vector_code)
+            }
+            File::Vgpr => Self::new(kind::VGPR, size, vector_code),
+            File::Agpr => Self::new(kind::AGPR, size, vector_code),
+            File::Sgpr if first % scalar_alignment(count) == 0 && first + count <= COMMON_SGPRS => {
+                Self::new(kind::SGPR, size, first as u16)
+            }
+            File::Sgpr => Self::new(kind::ODD_SGPR, size, first as u16),
+            File::Ttmp => Self::new(kind::TTMP, size, first as u16),
+        }
+    }
+
+    /// A common register's code is its selector on the newest generation that has it.
+    #[inline(always)]
+    pub const fn named(register: NamedRegister) -> Self {
+        const SLOTS: [Slot; NamedRegister::ALL.len()] = {
+            let mut slots = [Slot::EMPTY; NamedRegister::ALL.len()];
+            each!(index < slots.len() => { slots[index] = Slot::new(kind::NAMED, UNCOMMON, index as u16) });
+            each!(size, register in COMMON_REGISTERS => {
+                each!(code in &register.info().codes => {
+                    if let Some(code) = code {
+                        slots[*register as usize] = Slot::new(kind::NAMED, size as u16, *code as u16);
+                    }
+                });
+            });
+            slots
+        };
+        SLOTS[register as usize]
+    }
+
+    #[inline]
+    pub const fn content(self) -> Content {
+        let (size, code) = (self.size(), self.code());
+        let file = match self.0 >> 12 & 7 {
+            kind::VGPR | kind::ODD_VGPR => File::Vgpr,
+            kind::SGPR | kind::ODD_SGPR => File::Sgpr,
+            kind::AGPR => File::Agpr,
+            kind::TTMP => File::Ttmp,
+            kind::NAMED if size == UNCOMMON => return Content::Named(NamedRegister::ALL[code as usize]),
+            kind::NAMED => return Content::Named(COMMON_REGISTERS[size as usize]),
+            _ => return self.other_content(),
+        };
+        let half = match size {
+            LOW_HALF => Some(Half::Low),
+            HIGH_HALF => Some(Half::High),
+            _ => None,
+        };
+        Content::Register(Register::new(file, code as u32 & 0xff, WIDTHS[size as usize] as u32).with_half(half))
+    }
+
+    #[inline]
+    const fn other_content(self) -> Content {
+        let code = self.code();
+        if self.0 == Self::LITERAL.0 {
+            return Content::Literal(0);
+        }
+        match Self(self.0 & !Self::CODE) {
+            Self::EMPTY => Content::Empty,
+            Self::OFF => Content::Off,
+            Self::INLINE | Self::GATED_INLINE => Content::Inline(code),
+            Self::IMMEDIATE => Content::Immediate(None),
+            Self::WIDE_IMMEDIATE => Content::Immediate(Some((code << 7) as i16 >> 7)),
+            Self::BYTE => Content::Byte(code),
+            Self::LIST => Content::List(code as u8),
+            Self::SECOND_LITERAL => Content::Literal(1),
+            Self::LITERAL64 => Content::Literal64,
+            Self::WIDE => Content::Wide,
+            _ => Content::Invalid([Flaw::Register, Flaw::Number, Flaw::NoRoom][code as usize % 3]),
+        }
+    }
+
+    /// Which of the instruction's two words it uses, as a mask.
+    #[inline(always)]
+    pub const fn words_used(self) -> u8 {
+        if self.0 == Self::LITERAL.0 {
+            return 0b01;
+        }
+        match Self(self.0 & !Self::CODE) {
+            Self::IMMEDIATE | Self::WIDE_IMMEDIATE | Self::SECOND_LITERAL => 0b10,
+            Self::LITERAL64 | Self::WIDE | Self::LIST => 0b11,
+            _ => 0,
+        }
+    }
+}
+
+/// A scalar pair starts at an even register, and anything wider at a multiple of four.
+#[inline(always)]
+pub(crate) const fn scalar_alignment(count: u32) -> u32 {
+    if count > 2 { 4 } else { count }
+}

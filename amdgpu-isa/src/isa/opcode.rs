@@ -1,0 +1,130 @@
+//! What the spec says of opcodes and modifiers.
+
+use core::fmt;
+
+use super::{
+    Generations, MNEMONIC_STARTS, MNEMONICS, MODIFIERS, Modifier, Number, OPCODES, OPERAND_NAMES, Opcode, OperandName,
+    ShapesId, SyntaxId,
+};
+
+/// An opcode on one generation.
+#[derive(Clone, Copy)]
+pub(crate) struct Row {
+    pub op: u16,
+    pub shapes: ShapesId,
+    /// The number of its mnemonic.
+    pub name: u16,
+}
+
+pub(crate) const ABSENT: Row = Row { op: 0, shapes: ShapesId::None, name: 0 };
+
+pub(crate) const fn mnemonic(number: u16) -> &'static str {
+    let (start, next) = (MNEMONIC_STARTS[number as usize] as usize, MNEMONIC_STARTS[number as usize + 1] as usize);
+    MNEMONICS.split_at(next - 1).0.split_at(start).1
+}
+
+/// A mnemonic's number, the opcode that it spells, whether as half of a pair, and where.
+#[cfg(feature = "text")]
+pub(crate) struct Spelling(pub u16, pub Opcode, pub bool, pub Generations);
+
+/// What an opcode takes, on any generation and in any form.
+pub(crate) struct Interface {
+    pub parameters: &'static [Parameter],
+    /// A bit for each [`Modifier`].
+    pub modifiers: u128,
+    /// Their values when left out, as an instruction stores them.
+    pub defaults: u128,
+}
+
+impl Interface {
+    pub const fn new(parameters: &'static [Parameter], defaults: &[(Modifier, u32)]) -> Self {
+        let mut interface = Self { parameters, modifiers: 0, defaults: 0 };
+        each!(&(modifier, default) in defaults => {
+            interface.modifiers |= 1 << modifier as u32;
+            interface.defaults |= (default as u128) << modifier.info().shift;
+        });
+        interface
+    }
+
+    #[inline(always)]
+    pub const fn has(&self, modifier: Modifier) -> bool {
+        self.modifiers >> modifier as u32 & 1 != 0
+    }
+
+    /// One of its modifiers whose storage meets `bits`.
+    pub const fn modifier_in(&self, bits: u128) -> Option<Modifier> {
+        each!(&modifier in Modifier::ALL => {
+            if self.has(modifier) && modifier.mask() & bits != 0 {
+                return Some(modifier);
+            }
+        });
+        None
+    }
+}
+
+pub(crate) struct Parameter {
+    pub name: OperandName,
+    pub number: Number,
+    /// It is never a register, and so never an inline constant.
+    pub is_constant: bool,
+    pub syntax: SyntaxId,
+}
+
+impl Opcode {
+    /// The name of its builder in [`ops`](crate::ops). [`Target::mnemonic`](crate::Target::mnemonic)
+    /// gives what a chip calls it.
+    pub const fn name(self) -> &'static str {
+        mnemonic(self as u16)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn interface(self) -> &'static Interface {
+        OPCODES[self as usize].0.get()
+    }
+
+    /// Those that have it on some chip, enabled or not.
+    pub(crate) const fn generations(self) -> Generations {
+        OPCODES[self as usize].1
+    }
+}
+
+impl fmt::Debug for Opcode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl OperandName {
+    /// Its name in the ISA manuals, as in `src0`.
+    pub const fn name(self) -> &'static str {
+        OPERAND_NAMES[self as usize]
+    }
+}
+
+pub(crate) struct ModifierInfo {
+    pub name: &'static str,
+    /// Its lowest bit in an instruction's storage, which modifiers that never meet share.
+    pub shift: u8,
+    pub bits: u8,
+    pub signed: bool,
+    /// It cannot be left out. One more stored bit says that it has been.
+    pub required: bool,
+}
+
+impl Modifier {
+    /// Its name, as in `op_sel`.
+    pub const fn name(self) -> &'static str {
+        self.info().name
+    }
+
+    #[inline(always)]
+    pub(crate) const fn info(self) -> &'static ModifierInfo {
+        &MODIFIERS[self as usize]
+    }
+
+    #[inline(always)]
+    pub(crate) const fn mask(self) -> u128 {
+        let info = self.info();
+        ((1 << (info.bits + info.required as u8)) - 1) << info.shift
+    }
+}

@@ -1,0 +1,291 @@
+//! A shape is one way to encode an opcode: a frame of fixed bits, with a place for each operand and modifier.
+
+use super::{
+    Bit, Field, Form, FrameId, Modifier, ModifiersId, OperandName, OperandsId, PlaceId, RequirementId, SyntaxId,
+};
+
+macro_rules! bit_flags {
+    ($type:ty, $bit:expr;) => {};
+    ($type:ty, $bit:expr; $name:ident $($rest:ident)*) => {
+        pub(crate) const $name: $type = 1 << $bit;
+        bit_flags!($type, $bit + 1; $($rest)*);
+    };
+}
+
+/// A set of the constants in [`class`].
+pub(crate) type Classes = u16;
+
+/// What an operand can be. `spec/registers.toml` puts each named register in one of these.
+pub(crate) mod class {
+    bit_flags!(super::Classes, 0; VGPR AGPR SGPR VCC EXEC EXEC_HI M0 NULL STATUS LDS_DIRECT INLINE LITERAL IMMEDIATE LIST OFF);
+
+    pub(crate) const SCALAR: super::Classes = SGPR | VCC | EXEC | EXEC_HI | M0 | NULL | STATUS;
+}
+
+/// A set of the constants in [`rule`].
+pub(crate) type Rules = u32;
+
+/// Checks across operands. `docs/spec.md` lists them.
+pub(crate) mod rule {
+    bit_flags!(super::Rules, 0;
+        CONSTANT_BUS ONE_SCALAR READS_VCC READS_M0 LANE_SELECT DPP WIDE_DPP DISTINCT_RESULT ACCUMULATOR_OVERLAP
+        ACCUMULATOR_CONSTANT SECOND_HALF WIDE_PAIR SHARED_SOURCE FREE_BANKS SCALAR_LOW_HALF PAIRED_SOURCES OPEN_LIST GATHER IMAGE_ATOMIC MSAA
+        IMAGE_OFFSET IMAGE_BIAS IMAGE_COMPARE IMAGE_GRADIENTS IMAGE_G16 IMAGE_COORDINATES IMAGE_LOD
+    );
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Shape {
+    pub form: Form,
+    #[cfg_attr(not(feature = "text"), allow(dead_code))]
+    pub has_suffix: bool,
+    pub frame: FrameId,
+    pub operands: OperandsId,
+    pub modifiers: ModifiersId,
+    pub rules: Rules,
+    pub requires: RequirementId,
+}
+
+pub(crate) const SUFFIXED: bool = true;
+pub(crate) const BARE: bool = false;
+
+pub(crate) const fn shape(
+    form: Form,
+    has_suffix: bool,
+    frame: FrameId,
+    operands: OperandsId,
+    modifiers: ModifiersId,
+    rules: Rules,
+    requires: RequirementId,
+) -> Shape {
+    Shape { form, has_suffix, frame, operands, modifiers, rules, requires }
+}
+
+impl Shape {
+    #[inline]
+    pub const fn has(&self, rules: Rules) -> bool {
+        self.rules & rules != 0
+    }
+
+    #[inline]
+    pub const fn places(&self) -> &'static [PlaceId] {
+        self.operands.get()
+    }
+
+    pub const fn is_dual(&self) -> bool {
+        self.form.info().dual.is_some()
+    }
+
+    pub const fn position(&self, name: OperandName) -> Option<usize> {
+        each!(index, place in self.places() => {
+            if place.get().name as u8 == name as u8 {
+                return Some(index);
+            }
+        });
+        None
+    }
+
+    pub const fn modifier(&self, modifier: Modifier) -> Option<&'static ModifierPlace> {
+        each!(place in self.modifiers.get().places => {
+            if place.modifier as u8 == modifier as u8 {
+                return Some(place);
+            }
+        });
+        None
+    }
+}
+
+/// The bits of a shape that no operand or modifier decides.
+pub(crate) struct Frame {
+    pub bits: u128,
+    /// Which bits tell the shape from others, apart from the opcode.
+    pub fixed: u128,
+    /// Which bits the hardware ignores.
+    pub ignored: u128,
+    pub op: Field,
+    pub op_offset: u16,
+    pub words: u8,
+    /// The widest literal that may follow, in bits.
+    pub literal: u8,
+}
+
+impl Frame {
+    pub const fn new(size: u8, literal: u8, op: Field, op_offset: u16) -> Self {
+        Self { bits: 0, fixed: 0, ignored: 0, op, op_offset, words: size / 4, literal }
+    }
+
+    pub const fn fixed(self, field: Field, value: u64) -> Self {
+        Self { bits: self.bits | field.spread(value), fixed: self.fixed | field.spread(u64::MAX), ..self }
+    }
+
+    pub const fn usual(self, field: Field, value: u64) -> Self {
+        Self { bits: self.bits | field.spread(value), ignored: self.ignored | field.spread(u64::MAX), ..self }
+    }
+
+    pub const fn bits_with(&self, op: u16) -> u128 {
+        self.bits | self.op.spread((op + self.op_offset) as u64)
+    }
+}
+
+/// How an operand reads a constant.
+#[derive(Clone, Copy)]
+#[allow(clippy::enum_variant_names, dead_code)]
+pub(crate) enum Number {
+    Int16,
+    Float16,
+    Bfloat16,
+    Int32,
+    Float32,
+    /// Zero-extends a 32-bit literal.
+    Uint64,
+    /// Sign-extends a 32-bit literal.
+    Int64,
+    /// Takes a 32-bit literal as its high word.
+    Float64,
+    PackedFloat16,
+    PackedBfloat16,
+    /// Packed, with an inline constant in both halves.
+    SplatFloat16,
+    /// An immediate in a field of its own.
+    Number,
+    /// An immediate small enough for an operand's own storage.
+    Byte,
+}
+
+#[derive(Clone, Copy)]
+#[allow(dead_code)]
+pub(crate) enum Role {
+    Use,
+    Def,
+    Tied,
+    /// Read, and also written when the atomic returns the old value.
+    Returns,
+}
+
+/// What, besides `dwords`, decides an operand's width.
+#[derive(Clone, Copy)]
+#[allow(dead_code)]
+pub(crate) enum Sizing {
+    Fixed,
+    Where(RequirementId, u8),
+    ByModifier(Modifier, [u8; 5]),
+    ImageData,
+    ImageAddress,
+    Ray([u8; 5]),
+}
+
+/// Which vector registers must be even, on a chip that needs any to be.
+#[derive(Clone, Copy)]
+#[allow(dead_code)]
+pub(crate) enum Alignment {
+    Tuples,
+    Even,
+    Unaligned,
+}
+
+pub(crate) struct Place {
+    pub name: OperandName,
+    pub number: Number,
+    pub role: Role,
+    pub accepts: Classes,
+    pub dwords: u8,
+    pub sizing: Sizing,
+    pub wider_with: Option<Modifier>,
+    pub alignment: Alignment,
+    pub field: Field,
+    pub neg: Bit,
+    pub abs: Bit,
+    pub sext: Bit,
+    /// Set for the high half of a VGPR. Without it the operand takes whole registers.
+    pub half: Bit,
+    /// Set for an AGPR.
+    pub acc: Bit,
+    /// Set for anything but a VGPR.
+    pub scalar: Bit,
+    /// The fields for an address list's later entries.
+    pub list: &'static [Field],
+    pub syntax: SyntaxId,
+    pub min: i32,
+    pub max: i64,
+    pub hidden: bool,
+    #[cfg_attr(not(feature = "text"), allow(dead_code))]
+    pub comma: bool,
+}
+
+impl Place {
+    pub const PLAIN: Self = Self {
+        name: OperandName::Src0,
+        number: Number::Int32,
+        role: Role::Use,
+        accepts: 0,
+        dwords: 1,
+        sizing: Sizing::Fixed,
+        wider_with: None,
+        alignment: Alignment::Tuples,
+        field: Field::new(&[]),
+        neg: Bit::NONE,
+        abs: Bit::NONE,
+        sext: Bit::NONE,
+        half: Bit::NONE,
+        acc: Bit::NONE,
+        scalar: Bit::NONE,
+        list: &[],
+        syntax: SyntaxId::Flag,
+        min: 0,
+        max: 0,
+        hidden: false,
+        comma: true,
+    };
+
+    #[inline]
+    pub const fn accepts(&self, classes: Classes) -> bool {
+        self.accepts & classes != 0
+    }
+
+    /// In the 32-bit forms the half takes the top bit of the register's number.
+    pub const fn half_is_in_field(&self) -> bool {
+        self.field.holds(self.half) != 0
+    }
+}
+
+#[cfg_attr(not(feature = "text"), allow(dead_code))]
+pub(crate) struct ModifierPlace {
+    pub modifier: Modifier,
+    pub field: Field,
+    pub syntax: SyntaxId,
+    pub min: i32,
+    pub max: i32,
+    pub default: i32,
+    /// The number of bits, or of elements in a list.
+    pub length: u8,
+    /// It is printed even at its default.
+    pub always: bool,
+    /// What its lowest bit must be.
+    pub pin: Option<bool>,
+    /// It may change places with unordered neighbours.
+    pub unordered: bool,
+    /// What a target needs for any value but the default.
+    pub requires: RequirementId,
+}
+
+pub(crate) struct ModifierList {
+    /// In the order of the text.
+    pub places: &'static [ModifierPlace],
+    /// Their bits in an instruction's storage.
+    pub mask: u128,
+    /// The bits that must be clear there, and those that must be set.
+    pub pinned: [u128; 2],
+}
+
+impl ModifierList {
+    pub const fn new(places: &'static [ModifierPlace]) -> Self {
+        let mut list = Self { places, mask: 0, pinned: [0; 2] };
+        each!(place in places => {
+            list.mask |= place.modifier.mask();
+            if let Some(pin) = place.pin {
+                list.pinned[pin as usize] |= 1 << place.modifier.info().shift;
+            }
+        });
+        list
+    }
+}

@@ -1,0 +1,273 @@
+//! Operands: registers, constants and symbolic immediates.
+//!
+//! | Assembly | Rust |
+//! |---|---|
+//! | `v1`, `s[4:7]`, `a[0:3]`, `ttmp2` | [`v(1)`](v), [`s_range(4, 7)`](s_range), [`a_range(0, 3)`](a_range), [`ttmp(2)`](ttmp) |
+//! | `vcc`, `m0`, `null`, `off` | [`VCC`], [`M0`], [`NULL`], [`OFF`] |
+//! | `v1.h`, `-abs(v1)`, `sext(v1)` | `v(1).h()`, `v(1).abs().neg()`, `v(1).sext()` |
+//! | `-1`, `0.5`, `0x3c003c00`, `lit(1)` | [`int(-1)`](int), [`float(0.5)`](float), [`bits(0x3c003c00)`](bits), [`literal(1)`](literal) |
+//! | `[v4, v9, v2]` | [`v_list(&[v(4), v(9), v(2)])`](v_list) |
+//! | `vmcnt(0)`, `hwreg(HW_REG_MODE, 0, 4)` | [`waitcnt().vmcnt(0)`](waitcnt), [`hwreg(HwregId::Mode).size(4)`](hwreg) |
+//!
+//! No constructor fails. An operand that cannot be, such as `v(300)`, is an error when its
+//! instruction is encoded.
+
+pub mod kind;
+mod value;
+
+use core::{fmt, marker::PhantomData};
+
+use kind::{Any, Constant, Scalar, Vector};
+pub use value::{File, Float, Half, NamedRegister, Register, RegisterList, Value};
+
+pub use crate::packed::Packed;
+use crate::{isa::SyntaxId, symbol};
+
+/// A value and its source modifiers. `Kind` lets builders refuse some mistakes at compile time.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Operand<Kind = Any> {
+    value: Value,
+    pub(crate) neg: bool,
+    pub(crate) abs: bool,
+    pub(crate) sext: bool,
+    kind: PhantomData<Kind>,
+}
+
+impl<Kind> Clone for Operand<Kind> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<Kind> Copy for Operand<Kind> {}
+
+impl Operand {
+    /// An operand whose kind is checked when it is encoded.
+    #[inline(always)]
+    pub const fn new(value: Value) -> Self {
+        Self::of(value)
+    }
+}
+
+impl<Kind> Operand<Kind> {
+    #[inline(always)]
+    const fn of(value: Value) -> Self {
+        Self { value, neg: false, abs: false, sext: false, kind: PhantomData }
+    }
+
+    /// What it holds.
+    #[inline(always)]
+    pub const fn value(self) -> Value {
+        self.value
+    }
+
+    /// Another value under the same source modifiers.
+    #[inline(always)]
+    #[must_use]
+    pub const fn with_value(self, value: Value) -> Operand {
+        Operand { value, neg: self.neg, abs: self.abs, sext: self.sext, kind: PhantomData }
+    }
+
+    /// Forgets its kind, so that any builder takes it.
+    #[inline(always)]
+    #[must_use]
+    pub const fn any(self) -> Operand {
+        self.with_value(self.value)
+    }
+
+    /// Negates a float source. Negating twice undoes it.
+    #[inline(always)]
+    #[must_use]
+    #[allow(clippy::should_implement_trait, reason = "`Neg` is there too, but cannot be `const`")]
+    pub const fn neg(self) -> Self {
+        Self { neg: !self.neg, ..self }
+    }
+
+    /// Takes a float source's absolute value, which discards an earlier [`neg`](Self::neg).
+    #[inline(always)]
+    #[must_use]
+    pub const fn abs(self) -> Self {
+        Self { neg: false, abs: true, ..self }
+    }
+
+    /// Sign-extends the part of an integer source that SDWA selects.
+    #[inline(always)]
+    #[must_use]
+    pub const fn sext(self) -> Self {
+        Self { sext: true, ..self }
+    }
+
+    /// Whether it is negated.
+    pub const fn is_neg(self) -> bool {
+        self.neg
+    }
+
+    /// Whether its absolute value is taken.
+    pub const fn is_abs(self) -> bool {
+        self.abs
+    }
+
+    /// Whether it is sign-extended.
+    pub const fn is_sext(self) -> bool {
+        self.sext
+    }
+
+    #[inline]
+    const fn portable(syntax: SyntaxId) -> Self {
+        Self::of(Value::Packed(Packed::portable(syntax)))
+    }
+
+    #[inline]
+    const fn with_part(self, index: usize, value: u32) -> Self {
+        match self.value {
+            Value::Packed(packed) if let Some(packed) = packed.with_part(index, value) => Self::of(Value::Packed(packed)),
+            _ => Self::of(Value::Invalid),
+        }
+    }
+}
+
+impl Operand<Vector> {
+    /// The low half of the VGPR, for a true16 operand. There a whole VGPR means the same.
+    #[inline(always)]
+    #[must_use]
+    pub const fn l(self) -> Self {
+        self.half(Half::Low)
+    }
+
+    /// The high half of the VGPR, for a true16 operand.
+    #[inline(always)]
+    #[must_use]
+    pub const fn h(self) -> Self {
+        self.half(Half::High)
+    }
+
+    #[inline(always)]
+    const fn half(self, half: Half) -> Self {
+        match self.value {
+            Value::Register(register) => Self { value: Value::Register(register.with_half(Some(half))), ..self },
+            _ => Self::of(Value::Invalid),
+        }
+    }
+}
+
+impl<Kind> core::ops::Neg for Operand<Kind> {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Operand::neg(self)
+    }
+}
+
+impl From<Value> for Operand {
+    fn from(value: Value) -> Self {
+        Self::new(value)
+    }
+}
+
+impl From<Register> for Operand {
+    fn from(register: Register) -> Self {
+        Self::new(Value::Register(register))
+    }
+}
+
+impl<Kind> fmt::Debug for Operand<Kind> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.value.fmt(f)?;
+        let modifiers = [(self.abs, ".abs()"), (self.neg, ".neg()"), (self.sext, ".sext()")];
+        modifiers.into_iter().filter(|(is_set, _)| *is_set).try_for_each(|(_, text)| f.write_str(text))
+    }
+}
+
+macro_rules! registers {
+    ($($one:ident $range:ident: $file:ident $kind:ident;)*) => {$(
+        #[doc = concat!("The register `", stringify!($one), "N`.")]
+        #[inline(always)]
+        pub const fn $one(number: u32) -> Operand<$kind> {
+            Operand::of(Value::Register(Register::new(File::$file, number, 1)))
+        }
+
+        #[doc = concat!("The tuple `", stringify!($one), "[first:last]`, which includes both.")]
+        #[inline(always)]
+        pub const fn $range(first: u32, last: u32) -> Operand<$kind> {
+            Operand::of(Value::Register(Register::new(File::$file, first, last.wrapping_sub(first).wrapping_add(1))))
+        }
+    )*};
+}
+
+registers! {
+    v v_range: Vgpr Vector;
+    a a_range: Agpr Vector;
+    s s_range: Sgpr Scalar;
+    ttmp ttmp_range: Ttmp Scalar;
+}
+
+/// A non-sequential image address: `[v4, v9, v[2:3]]`.
+pub const fn v_list(entries: &[Operand<Vector>]) -> Operand<Vector> {
+    let mut registers = [Register::new(File::Vgpr, 0, 0); RegisterList::MAX_LEN];
+    each!(index, entry in entries => {
+        match entry.value {
+            Value::Register(register) if index < registers.len() && !(entry.neg | entry.abs | entry.sext) => {
+                registers[index] = register;
+            }
+            _ => return Operand::of(Value::Invalid),
+        }
+    });
+    Operand::of(match RegisterList::new(registers.split_at(entries.len()).0) {
+        Some(list) => Value::List(list),
+        None => Value::Invalid,
+    })
+}
+
+/// A register by name. The constants of this module are shorter.
+#[inline(always)]
+pub const fn named(register: NamedRegister) -> Operand<Scalar> {
+    Operand::of(Value::Named(register))
+}
+
+/// An operand that is not used, such as an absent address or the result of an atomic that returns nothing.
+pub const OFF: Operand = Operand::new(Value::Off);
+
+/// An integer. On a float operand it is the bit pattern, so `int(1)` is a denormal there.
+///
+/// It becomes an inline constant if one has its value, and otherwise a literal. A 64-bit operand
+/// takes it only if the literal extends back to the same value.
+#[inline(always)]
+pub const fn int(value: i64) -> Operand<Constant> {
+    Operand::of(Value::Int(value))
+}
+
+/// A float, rounded to its operand's type. It becomes an inline constant if one has its value.
+///
+/// An integer operand of 32 bits takes an `f32`'s pattern, and a packed one takes the float in its
+/// low half.
+#[inline(always)]
+pub const fn float(value: f64) -> Operand<Constant> {
+    Operand::of(Value::Float(Float::new(value)))
+}
+
+/// A bit pattern as wide as its operand. It becomes an inline constant if one has those bits.
+#[inline(always)]
+pub const fn bits(pattern: u64) -> Operand<Constant> {
+    Operand::of(Value::Bits(pattern))
+}
+
+/// Exactly this word after the instruction, as for a value to be patched in later.
+#[inline(always)]
+pub const fn literal(word: u32) -> Operand<Constant> {
+    Operand::of(Value::Literal(word))
+}
+
+/// Exactly these two words after the instruction, on a chip with 64-bit literals.
+#[inline(always)]
+pub const fn literal64(words: u64) -> Operand<Constant> {
+    Operand::of(Value::Literal64(words))
+}
+
+macro_rules! constant_kind {
+    ($kind:ident) => {
+        impl kind::Sealed for $kind {}
+        impl kind::IsConstant for $kind {}
+    };
+}
+
+generated!("operands.rs");

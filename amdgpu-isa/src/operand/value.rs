@@ -1,0 +1,232 @@
+//! What an operand holds.
+
+use core::fmt;
+
+pub use crate::isa::NamedRegister;
+use crate::{message::Message, packed::Packed};
+
+/// What an operand is, apart from its source modifiers.
+///
+/// An instruction keeps a constant as it will be encoded. So one that is read back is an
+/// [`Int`](Self::Int) or a [`Float`](Self::Float) if it is inline, and otherwise a literal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Value {
+    /// A numbered register, or a tuple of them.
+    Register(Register),
+    /// A register with a name, such as `vcc`.
+    Named(NamedRegister),
+    /// The registers of a non-sequential image address.
+    List(RegisterList),
+    /// An integer.
+    Int(i64),
+    /// A float, which is rounded to its operand's type.
+    Float(Float),
+    /// A bit pattern as wide as its operand.
+    Bits(u64),
+    /// The word that follows the instruction, even where an inline constant has that value.
+    Literal(u32),
+    /// The two words that follow the instruction, on a chip with 64-bit literals.
+    Literal64(u64),
+    /// An immediate with named parts, such as the counters of a wait.
+    Packed(Packed),
+    /// `off`: the operand is not used.
+    Off,
+    /// Something that no instruction can hold, such as `v300`. Encoding says what was wrong.
+    Invalid,
+}
+
+/// An `f64` that is compared by its bits.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Float(u64);
+
+impl Float {
+    /// Wraps the number.
+    #[inline]
+    pub const fn new(value: f64) -> Self {
+        Self(value.to_bits())
+    }
+
+    /// The number.
+    #[inline]
+    pub const fn get(self) -> f64 {
+        f64::from_bits(self.0)
+    }
+}
+
+impl fmt::Debug for Float {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.get().fmt(f)
+    }
+}
+
+/// A set of numbered registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum File {
+    /// Vector registers: `v0`.
+    Vgpr,
+    /// Accumulation registers: `a0`.
+    Agpr,
+    /// Scalar registers: `s0`.
+    Sgpr,
+    /// The trap handler's scalar registers: `ttmp0`.
+    Ttmp,
+}
+
+impl File {
+    /// What its registers' names start with.
+    pub const fn prefix(self) -> &'static str {
+        match self {
+            Self::Vgpr => "v",
+            Self::Agpr => "a",
+            Self::Sgpr => "s",
+            Self::Ttmp => "ttmp",
+        }
+    }
+}
+
+/// Sixteen bits of a VGPR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Half {
+    /// `v0.l`
+    Low,
+    /// `v0.h`
+    High,
+}
+
+/// One numbered register, half of one, or a tuple of neighbours.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Register {
+    file: File,
+    first: u32,
+    count: u32,
+    half: Option<Half>,
+}
+
+impl Register {
+    /// `count` registers from number `first`.
+    #[inline(always)]
+    pub const fn new(file: File, first: u32, count: u32) -> Self {
+        Self { file, first, count, half: None }
+    }
+
+    /// The file that it is in.
+    #[inline(always)]
+    pub const fn file(self) -> File {
+        self.file
+    }
+
+    /// The number of the first register.
+    #[inline(always)]
+    pub const fn first(self) -> u32 {
+        self.first
+    }
+
+    /// How many registers it has.
+    #[inline(always)]
+    pub const fn count(self) -> u32 {
+        self.count
+    }
+
+    /// Which half it is, if it is only half of a register.
+    #[inline(always)]
+    pub const fn half(self) -> Option<Half> {
+        self.half
+    }
+
+    /// The same shape, from another register on.
+    #[inline(always)]
+    #[must_use]
+    pub const fn with_first(self, first: u32) -> Self {
+        Self { first, ..self }
+    }
+
+    /// One half of it, or the whole.
+    #[inline(always)]
+    #[must_use]
+    pub const fn with_half(self, half: Option<Half>) -> Self {
+        Self { half, ..self }
+    }
+
+    /// Whether the two have a register in common. Halves count as their whole register.
+    pub const fn overlaps(self, other: Self) -> bool {
+        self.file as u8 == other.file as u8
+            && (self.first as u64) < other.first as u64 + other.count as u64
+            && (other.first as u64) < self.first as u64 + self.count as u64
+    }
+}
+
+/// Prints it as in assembly.
+impl fmt::Display for Register {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(Message::new().register(*self).as_str())
+    }
+}
+
+impl fmt::Debug for Register {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// The VGPRs of a non-sequential image address: up to 13 single registers, or up to 5 tuples.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct RegisterList {
+    /// The first register of each entry. A short list keeps its entries' widths from `WIDTHS` on.
+    pub(crate) bytes: [u8; 16],
+    pub(crate) len: u8,
+}
+
+impl RegisterList {
+    const WIDTHS: usize = 8;
+    const MAX_TUPLES: usize = 5;
+    pub(crate) const MAX_LEN: usize = 13;
+
+    /// None unless they are whole VGPRs that a list has room for.
+    pub const fn new(entries: &[Register]) -> Option<Self> {
+        if entries.is_empty() || entries.len() > Self::MAX_LEN {
+            return None;
+        }
+        let mut list = Self { bytes: [0; 16], len: entries.len() as u8 };
+        let max_width = if entries.len() <= Self::MAX_TUPLES { 16 } else { 1 };
+        each!(index, entry in entries => {
+            let is_whole_vgprs = matches!((entry.file, entry.half), (File::Vgpr, None));
+            if !is_whole_vgprs || entry.count == 0 || entry.count > max_width || entry.first > 256 - entry.count {
+                return None;
+            }
+            list.bytes[index] = entry.first as u8;
+            if max_width > 1 {
+                list.bytes[Self::WIDTHS + index] = entry.count as u8;
+            }
+        });
+        Some(list)
+    }
+
+    /// The number of entries, which is never 0.
+    #[allow(clippy::len_without_is_empty)]
+    pub const fn len(&self) -> usize {
+        self.len as usize
+    }
+
+    /// One entry.
+    pub const fn get(&self, index: usize) -> Option<Register> {
+        if index >= self.len() {
+            return None;
+        }
+        let count = if self.len() <= Self::MAX_TUPLES { self.bytes[Self::WIDTHS + index] } else { 1 };
+        Some(Register::new(File::Vgpr, self.bytes[index] as u32, count as u32))
+    }
+
+    /// The entries in order.
+    pub fn iter(&self) -> impl Iterator<Item = Register> + Clone + use<> {
+        let list = *self;
+        (0..self.len()).filter_map(move |index| list.get(index))
+    }
+}
+
+impl fmt::Debug for RegisterList {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}

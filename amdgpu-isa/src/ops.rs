@@ -1,0 +1,54 @@
+//! A typed `const fn` builder for each operation.
+//!
+//! A builder has the operation's GFX11 mnemonic, or its newest one, and takes its operands in the
+//! order of the assembly. Mnemonics of other generations are aliases. Modifiers are methods of the
+//! [`Instruction`] that it returns, and every check waits until that is encoded for a target.
+//!
+//! ```
+//! use amdgpu_isa::{Target, operand::{OFF, v, v_range}, ops::global_load_b32};
+//!
+//! let load = global_load_b32(v(0), v_range(2, 3), OFF).offset(16);
+//! assert_eq!(Target::GFX900.display(&load).to_string(), "global_load_dword v0, v[2:3], off offset:16");
+//! ```
+
+use crate::{
+    Instruction, Opcode, Operand,
+    operand::kind::{IsConstant, IsScalar, IsScalarSource, IsSource, IsVector},
+};
+
+macro_rules! builds {
+    ($($name:ident($($index:literal $operand:ident $kind:ident),*);)*) => {$(
+        #[inline(always)]
+        const fn $name<$($kind),*>(opcode: Opcode, $($operand: Operand<$kind>),*) -> Instruction {
+            Instruction::new(opcode)$(.filling($index, $operand.any()))*
+        }
+    )*};
+}
+
+builds! {
+    build0();
+    build1(0 a A);
+    build2(0 a A, 1 b B);
+    build3(0 a A, 1 b B, 2 c C);
+    build4(0 a A, 1 b B, 2 c C, 3 d D);
+    build5(0 a A, 1 b B, 2 c C, 3 d D, 4 e E);
+    build6(0 a A, 1 b B, 2 c C, 3 d D, 4 e E, 5 f F);
+}
+
+/// Pairs two vector operations for dual issue: `v_dual_... :: v_dual_...`.
+///
+/// The pair's operands are those of `x` and then those of `y`. It is encoded as VOPD, or as VOPD3
+/// where only that will do.
+///
+/// ```
+/// use amdgpu_isa::{Target, operand::v, ops::{dual, v_add_f32, v_mov_b32}};
+///
+/// let pair = dual(v_mov_b32(v(0), v(2)), v_add_f32(v(1), v(3), v(4)));
+/// assert_eq!(Target::GFX1100.encode(&pair)?.size(), 8);
+/// # Ok::<(), amdgpu_isa::EncodeError>(())
+/// ```
+pub const fn dual(x: Instruction, y: Instruction) -> Instruction {
+    Instruction::pair(&x, &y)
+}
+
+generated!("ops.rs");

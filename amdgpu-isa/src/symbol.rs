@@ -1,0 +1,3 @@
+//! The names that assembly has for the values of modifiers and immediates.
+
+generated!("symbols.rs");

@@ -1,0 +1,231 @@
+//! Parses an instruction as LLVM does.
+//!
+//! The text is first read into a [`Statement`] of operands and modifiers. That is then bound to
+//! each shape that the mnemonic allows, until one of them encodes.
+
+mod bind;
+mod cursor;
+mod error;
+mod expression;
+mod immediate;
+mod mnemonic;
+mod modifier;
+mod operand;
+
+use core::ops::Range;
+
+use bind::Misfit;
+use cursor::Cursor;
+pub use error::{ParseError, ParseErrorKind};
+pub use expression::{MAX_NESTING, Symbol, evaluate};
+use mnemonic::Mnemonic;
+use modifier::Mention;
+use operand::{Atom, Token};
+
+use crate::{
+    EncodeError, Instruction, Modifier, ModifierRule, Target,
+    encode::general::{self, Shapes},
+    instruction::SECOND_HALF,
+    isa::{Style, rule},
+};
+
+type Result<T> = core::result::Result<T, ParseError>;
+
+impl Target {
+    /// Parses one instruction, with no label or comment. `Ok` means that it is legal on this target.
+    ///
+    /// The instruction keeps the form that LLVM would pick for the text.
+    ///
+    /// # Errors
+    /// What is wrong, and the columns where it is.
+    ///
+    /// ```
+    /// use amdgpu_isa::Target;
+    ///
+    /// let error = Target::GFX1100.parse("v_ad_f32 v0, v1, v2").unwrap_err();
+    /// assert_eq!(error.to_string(), "unknown instruction; did you mean v_add_f32?");
+    /// assert_eq!(error.span(), 0..8);
+    /// ```
+    pub fn parse(&self, text: &str) -> Result<Instruction> {
+        self.parse_with(text, &mut |_| None)
+    }
+
+    /// Like [`parse`](Self::parse), for text with names in it. `symbols` says what they stand for.
+    ///
+    /// # Errors
+    /// As for [`parse`](Self::parse).
+    pub fn parse_with(&self, text: &str, symbols: &mut dyn FnMut(&str) -> Option<Symbol>) -> Result<Instruction> {
+        let mut parser = Parser { target: self, cursor: Cursor::new(text, symbols) };
+        let mut first = parser.mnemonic()?;
+        parser.arguments(&mut first)?;
+        if parser.cursor.is_at_end() {
+            return resolve(self, &first, None);
+        }
+        parser.cursor.advance("::".len());
+        let mut second = parser.mnemonic()?;
+        parser.arguments(&mut second)?;
+        if !parser.cursor.is_at_end() {
+            return Err(parser.cursor.expected("the end of the instruction"));
+        }
+        match [&first, &second].into_iter().find(|half| !half.mnemonic.is_dual) {
+            Some(half) => Err(ParseError { kind: ParseErrorKind::Expected { what: "a dual-issue mnemonic" }, span: half.name.clone() }),
+            None => resolve(self, &first, Some(&second)),
+        }
+    }
+}
+
+const MAX_OPERANDS: usize = 6;
+const MAX_MENTIONS: usize = 16;
+
+/// An instruction, or half of a pair, as the text gave it.
+struct Statement {
+    mnemonic: Mnemonic,
+    name: Range<usize>,
+    span: Range<usize>,
+    operands: [Token; MAX_OPERANDS],
+    operand_count: usize,
+    mentions: [Option<Mention>; MAX_MENTIONS],
+}
+
+impl Statement {
+    fn operands(&self) -> &[Token] {
+        &self.operands[..self.operand_count]
+    }
+
+    fn mentions(&self) -> impl Iterator<Item = &Mention> {
+        self.mentions.iter().map_while(Option::as_ref)
+    }
+}
+
+struct Parser<'t, 's> {
+    target: &'t Target,
+    cursor: Cursor<'t, 's>,
+}
+
+impl Parser<'_, '_> {
+    fn mnemonic(&mut self) -> Result<Statement> {
+        let (start, word) = (self.cursor.at, self.cursor.word());
+        if word.is_empty() {
+            return Err(self.cursor.expected("an instruction"));
+        }
+        self.cursor.advance(word.len());
+        let mnemonic = Mnemonic::find(self.target, word).map_err(|kind| self.cursor.error(start, kind))?;
+        Ok(Statement {
+            mnemonic,
+            name: self.cursor.since(start),
+            span: start..start,
+            operands: [const { Token::plain(Atom::Off, 0..0) }; MAX_OPERANDS],
+            operand_count: 0,
+            mentions: [const { None }; MAX_MENTIONS],
+        })
+    }
+
+    /// Reads up to the end or to `::`. Commas are optional.
+    fn arguments(&mut self, statement: &mut Statement) -> Result<()> {
+        let parameters = statement.mnemonic.opcode.interface().parameters;
+        while !self.cursor.is_at_end() && !self.cursor.rest().starts_with(b"::") {
+            let start = self.cursor.at;
+            let syntax = parameters.get(statement.operand_count).filter(|it| it.is_constant).map(|it| it.syntax.get());
+            if let Some(syntax) = syntax
+                && let Some(value) = self.symbolic_immediate(syntax)?
+            {
+                add_operand(statement, Token::plain(Atom::Integer(value), self.cursor.since(start)))?;
+            } else if let Some(atom) = self.cursor.register()? {
+                add_operand(statement, Token::plain(atom, self.cursor.since(start)))?;
+            } else if self.cursor.peek().is_ascii_lowercase() && let Some(mention) = self.modifier(&statement.mnemonic)? {
+                add_mention(statement, mention)?;
+            } else {
+                let word = self.cursor.word();
+                add_operand(statement, self.cursor.operand().map_err(|error| self.as_modifier(word, start, error))?)?;
+            }
+            self.cursor.eat(b',');
+        }
+        statement.span = self.cursor.since(statement.span.start);
+        Ok(())
+    }
+
+    /// A name that means nothing here may be a modifier that other instructions have.
+    fn as_modifier(&self, word: &str, start: usize, error: ParseError) -> ParseError {
+        match Modifier::ALL.iter().find(|modifier| modifier.name() == word) {
+            Some(&modifier) if error.kind == ParseErrorKind::UnknownName && error.span.start == start => {
+                let illegal = EncodeError::Modifier { chip: self.target.chip(), modifier, rule: ModifierRule::NotAllowed };
+                ParseError { kind: ParseErrorKind::Illegal(illegal), ..error }
+            }
+            _ => error,
+        }
+    }
+}
+
+#[inline]
+fn add_operand(statement: &mut Statement, token: Token) -> Result<()> {
+    // Older assemblers put a buffer's format before its last operand.
+    let follows_modifier = statement.mentions().any(|mention| mention.place.syntax.get().style != Style::BufferFormat);
+    match statement.operands.get_mut(statement.operand_count) {
+        Some(_) if follows_modifier => {
+            return Err(ParseError { kind: ParseErrorKind::Expected { what: "a modifier; operands come first" }, span: token.span });
+        }
+        Some(free) => *free = token,
+        None => return Err(ParseError { kind: ParseErrorKind::ExtraOperand, span: token.span }),
+    }
+    statement.operand_count += 1;
+    Ok(())
+}
+
+fn add_mention(statement: &mut Statement, mention: Mention) -> Result<()> {
+    let is_other = |earlier: &&mut Option<Mention>| earlier.as_ref().is_some_and(|it| it.place.modifier != mention.place.modifier);
+    match statement.mentions.iter_mut().find(|earlier| !is_other(earlier)) {
+        Some(free @ None) => *free = Some(mention),
+        _ => return Err(ParseError { kind: ParseErrorKind::Repeated, span: mention.span }),
+    }
+    Ok(())
+}
+
+/// Takes the first shape that fits, or reports the one that came nearest.
+fn resolve(target: &Target, first: &Statement, second: Option<&Statement>) -> Result<Instruction> {
+    let blank = Instruction { partner: second.map(|it| it.mnemonic.opcode), ..Instruction::new(first.mnemonic.opcode) };
+    let mut furthest: Option<Misfit> = None;
+    for shape in target.shapes(blank.opcode) {
+        if !first.mnemonic.allows(shape.form) || shape.has(rule::SECOND_HALF) || first.mnemonic.is_dual && second.is_none() {
+            continue;
+        }
+        let shapes = match second {
+            Some(second) if let Some(its) = general::second_half(target, second.mnemonic.opcode, shape) => (shape, Some(its)),
+            Some(_) => continue,
+            None => (shape, None),
+        };
+        match attempt(target, blank.with_form(shape.form), shapes, first, second) {
+            Ok(instruction) => return Ok(instruction),
+            Err(misfit) if furthest.as_ref().is_none_or(|(depth, _)| misfit.0 > *depth) => furthest = Some(misfit),
+            Err(_) => {}
+        }
+    }
+    Err(furthest.map(|(_, error)| error).unwrap_or_else(|| {
+        let error = general::no_shape(target, &Instruction { form: first.mnemonic.asked_form(), ..blank });
+        ParseError { kind: ParseErrorKind::Illegal(error), span: first.name.clone() }
+    }))
+}
+
+fn attempt(
+    target: &Target,
+    mut instruction: Instruction,
+    shapes: Shapes,
+    first: &Statement,
+    second: Option<&Statement>,
+) -> core::result::Result<Instruction, Misfit> {
+    let halves = [Some((first, shapes.0, 0)), second.zip(shapes.1).map(|(half, shape)| (half, shape, SECOND_HALF))];
+    for (statement, shape, base) in halves.into_iter().flatten() {
+        statement.bind(target, shape, &mut instruction, base)?;
+    }
+    let Err(failure) = general::encode_in(target, &instruction, shapes) else { return Ok(instruction) };
+    let span = match failure.error {
+        EncodeError::Operand { index, .. } => {
+            let mut tokens = halves.into_iter().flatten().flat_map(|(statement, shape, _)| statement.tokens(shape));
+            tokens.nth(index.into()).and_then(|(_, token)| token).map(|token| token.span.clone())
+        }
+        EncodeError::Modifier { modifier, .. } => {
+            second.unwrap_or(first).mentions().find(|it| it.place.modifier == modifier).map(|it| it.span.clone())
+        }
+        _ => None,
+    };
+    Err((failure.depth, ParseError { kind: ParseErrorKind::Illegal(failure.error), span: span.unwrap_or(first.name.clone()) }))
+}

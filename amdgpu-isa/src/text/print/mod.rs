@@ -1,0 +1,247 @@
+//! Prints an instruction as LLVM does.
+
+mod symbolic;
+mod writer;
+
+use core::fmt;
+
+use writer::Writer;
+
+use crate::{
+    Instruction, Opcode, Target,
+    encode::general::{self, Shapes},
+    instruction::{
+        ABS, NAMED_MODIFIERS, NEG, SECOND_HALF, SEXT,
+        constant::{Constant, inline_float, inline_integer},
+        slot::{Content, Slot},
+    },
+    isa::{self, ModifierPlace, Number, Place, Shape, Style, class, rule},
+    operand::{File, Half, Register},
+    packed::translate,
+};
+
+impl Target {
+    /// The instruction's text on this target.
+    ///
+    /// One that is not legal here is printed as well as it can be, so check with
+    /// [`encode`](Self::encode) first where that matters.
+    pub const fn display<'a>(self, instruction: &Instruction) -> Display<'a> {
+        Display { target: self, instruction: *instruction, label: None, is_mnemonic_only: false }
+    }
+}
+
+/// The text of an instruction: see [`Target::display`].
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Display<'a> {
+    target: Target,
+    instruction: Instruction,
+    label: Option<&'a str>,
+    is_mnemonic_only: bool,
+}
+
+impl<'a> Display<'a> {
+    /// Prints a branch's target as this name instead of as an offset.
+    pub const fn with_label(self, label: &'a str) -> Self {
+        Self { label: Some(label), ..self }
+    }
+
+    /// Prints only the first mnemonic, with its suffix.
+    pub const fn mnemonic(self) -> Self {
+        Self { is_mnemonic_only: true, ..self }
+    }
+
+    fn shapes(&self) -> Option<Shapes> {
+        let (target, instruction) = (&self.target, &self.instruction);
+        if instruction.form.is_none()
+            && let Ok((_, shapes)) = general::encode(target, instruction)
+        {
+            return Some(shapes);
+        }
+        let is_pair = instruction.partner.is_some();
+        let is_usable = |shape: &&Shape| shape.is_dual() == is_pair && !shape.has(rule::SECOND_HALF);
+        let usable = target.shapes(instruction.opcode).iter().filter(is_usable);
+        let mut wanted = usable.filter(|shape| instruction.form.is_none_or(|form| form == shape.form));
+        let first = wanted.clone().next()?;
+        match instruction.partner {
+            Some(partner) => wanted.find_map(|first| Some((first, Some(general::second_half(target, partner, first)?)))),
+            None => Some((wanted.find(|shape| shows_everything(shape, instruction)).unwrap_or(first), None)),
+        }
+    }
+}
+
+/// Whether the shape has a place for each of the instruction's modifiers, and hides only operands that are off.
+fn shows_everything(shape: &Shape, instruction: &Instruction) -> bool {
+    let (list, stored) = (shape.modifiers.get(), instruction.modifier_bits() & NAMED_MODIFIERS);
+    let agrees = |(place, slot): (&Place, &Slot)| match *slot {
+        Slot::OFF => place.accepts(class::OFF),
+        Slot::IMMEDIATE => place.accepts(class::IMMEDIATE),
+        _ => place.accepts != class::OFF && (place.accepts != class::IMMEDIATE || !matches!(slot.content(), Content::Register(_) | Content::Named(_))),
+    };
+    stored & (!list.mask | list.pinned[0]) == 0
+        && !stored & list.pinned[1] == 0
+        && shape.places().iter().map(|place| place.get()).zip(&instruction.slots).all(agrees)
+}
+
+impl fmt::Display for Display<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some((first, second)) = self.shapes() else {
+            return if self.is_mnemonic_only { self.instruction.opcode.fmt(f) } else { write!(f, "{:?}", self.instruction) };
+        };
+        let mut printer = Printer { target: &self.target, instruction: &self.instruction, label: self.label, out: Writer::new(f) };
+        printer.mnemonic(self.instruction.opcode, first);
+        if !self.is_mnemonic_only {
+            printer.rest(first, 0);
+            if let (Some(partner), Some(second)) = (self.instruction.partner, second) {
+                printer.out.text(" :: ");
+                printer.mnemonic(partner, second);
+                printer.rest(second, SECOND_HALF);
+            }
+        }
+        printer.out.flush()
+    }
+}
+
+struct Printer<'a, 'f> {
+    target: &'a Target,
+    instruction: &'a Instruction,
+    label: Option<&'a str>,
+    out: Writer<'a, 'f>,
+}
+
+impl Printer<'_, '_> {
+    fn mnemonic(&mut self, opcode: Opcode, shape: &Shape) {
+        let (name, form) = (isa::mnemonic(self.target.row(opcode).name), shape.form.info());
+        match form.dual {
+            Some(prefix) => self.out.text(prefix).text(name.split_once('_').map_or(name, |(_, stem)| stem)),
+            None => self.out.text(name).text(if shape.has_suffix { form.suffix } else { "" }),
+        };
+    }
+
+    fn rest(&mut self, shape: &Shape, base: usize) {
+        let mut has_comma = false;
+        for (slot, place) in (base..).zip(shape.places()) {
+            let place = place.get();
+            let is_left_out = || place.syntax.get().style == Style::Optional && self.instruction.words[1] == 0;
+            if place.hidden || self.instruction.slots[slot] == Slot::IMMEDIATE && is_left_out() {
+                continue;
+            }
+            if has_comma {
+                self.out.text(",");
+            }
+            self.out.text(" ");
+            self.operand(shape, slot, place);
+            has_comma = place.comma;
+        }
+        for place in shape.modifiers.get().places {
+            let is_set = self.instruction.modifier_bits() & place.modifier.mask() != 0;
+            let halves = if place.syntax.get().style == Style::List { self.halves(shape, place) } else { 0 };
+            if (is_set || place.always || halves != 0)
+                && let Some(value) = self.instruction.modifier(place.modifier)
+            {
+                self.modifier(place, value | halves);
+            }
+        }
+    }
+
+    /// The elements of `op_sel` that high halves of VGPRs stand for.
+    fn halves(&self, shape: &Shape, list: &ModifierPlace) -> i64 {
+        let is_high = |slot: &Slot| matches!(slot.content(), Content::Register(it) if it.half() == Some(Half::High));
+        let high = shape.places().iter().zip(&self.instruction.slots).filter(|(_, slot)| is_high(slot));
+        high.map(|(place, _)| list.field.holds(place.get().half) as i64).sum()
+    }
+
+    fn operand(&mut self, shape: &Shape, slot: usize, place: &Place) {
+        let content = self.instruction.slots[slot].content();
+        if !self.instruction.is(NEG | ABS | SEXT, slot) {
+            return self.content(shape, content, place);
+        }
+        let [neg, abs, sext] = [NEG, ABS, SEXT].map(|modifier| self.instruction.is(modifier, slot));
+        // `-1` would be another constant.
+        let is_spelt_out = neg && !abs && !matches!(content, Content::Register(_) | Content::Named(_));
+        let wrappers = [(sext, "sext(", ")"), (is_spelt_out, "neg(", ")"), (neg && !is_spelt_out, "-", ""), (abs, "|", "|")];
+        for (_, open, _) in wrappers.iter().filter(|(is_there, ..)| *is_there) {
+            self.out.text(open);
+        }
+        self.content(shape, content, place);
+        for (.., close) in wrappers.iter().rev().filter(|(is_there, ..)| *is_there) {
+            self.out.text(close);
+        }
+    }
+
+    #[inline(always)]
+    fn content(&mut self, shape: &Shape, content: Content, place: &Place) {
+        match content {
+            Content::Register(register) if place.half.exists() && register.half().is_none() && register.file() == File::Vgpr => {
+                let picks = |list: &ModifierPlace| self.instruction.modifier(list.modifier).unwrap_or(0) as u64 & list.field.holds(place.half) != 0;
+                let half = if shape.modifiers.get().places.iter().any(picks) { Half::High } else { Half::Low };
+                self.register(register.with_half(Some(half)));
+            }
+            Content::Register(register) => self.register(register),
+            Content::Named(register) => _ = self.out.text(register.name()),
+            Content::Off => _ = self.out.text("off"),
+            Content::Inline(code) => self.inline(code, place.number),
+            Content::Literal(word) => self.literal(self.instruction.words[word], place),
+            Content::Literal64 => self.literal64(self.instruction.both_words(), place),
+            Content::Wide => _ = self.out.hex(self.instruction.both_words()),
+            Content::Byte(byte) => self.immediate(place, byte.into()),
+            Content::Immediate(high) => {
+                let (syntax, value) = (place.syntax.get(), self.instruction.immediate(high));
+                match translate(syntax, value as u32, self.instruction.dialect, self.target) {
+                    Some(bits) if syntax.has_dialects() => self.immediate(place, bits.into()),
+                    Some(_) => self.immediate(place, value),
+                    None => _ = self.out.text("<invalid>"),
+                }
+            }
+            Content::List(len) => {
+                for (index, entry) in self.instruction.list(len).iter().enumerate() {
+                    self.out.text(if index == 0 { "[" } else { ", " });
+                    self.register(entry);
+                }
+                self.out.text("]");
+            }
+            Content::Empty | Content::Invalid(_) => _ = self.out.text("<invalid>"),
+        }
+    }
+
+    #[inline(always)]
+    fn register(&mut self, register: Register) {
+        let (first, last) = (register.first() as u8, (register.first() + register.count() - 1) as u8);
+        self.out.text(register.file().prefix());
+        match register.half() {
+            None if first == last => self.out.small(first),
+            None => self.out.text("[").small(first).text(":").small(last).text("]"),
+            Some(half) => self.out.small(first).text(if half == Half::High { ".h" } else { ".l" }),
+        };
+    }
+
+    fn inline(&mut self, code: u16, number: Number) {
+        match (inline_integer(code), inline_float(code)) {
+            (Some(integer), _) => self.out.decimal(integer),
+            (_, Some(float)) => self.out.text(if number.bits() == 64 { float.text } else { float.short }),
+            _ => self.out.text("<invalid>"),
+        };
+    }
+
+    /// `lit()` keeps a literal from being read back as an inline constant.
+    fn literal(&mut self, word: u32, place: &Place) {
+        let shown = if place.number.bits() == 16 && !place.field.is_empty() { word & 0xffff } else { word };
+        let value = if let Number::Float64 = place.number { i64::from(shown) << 32 } else { shown.into() };
+        match place.number.integer(value) {
+            Constant::Inline(code) if place.syntax.get().style == Style::Word => self.inline(code, place.number),
+            Constant::Inline(_) if !place.field.is_empty() => _ = self.out.text("lit(").hex(shown).text(")"),
+            _ => _ = self.out.hex(shown),
+        }
+    }
+
+    /// `lit64()` keeps a literal from being read back as a shorter one.
+    fn literal64(&mut self, value: u64, place: &Place) {
+        if place.field.is_empty() && value as u32 == 0 {
+            self.out.hex(value >> 32);
+        } else if value >> 32 == 0 || !place.field.is_empty() && !matches!(place.number.integer(value as i64), Constant::Wide(_)) {
+            self.out.text("lit64(").hex(value).text(")");
+        } else {
+            self.out.hex(value);
+        }
+    }
+}
