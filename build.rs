@@ -13,7 +13,9 @@ fn main() -> std::io::Result<ExitCode> {
     let is_enabled = |generation: &str| env::var_os(format!("CARGO_FEATURE_{}", generation.to_uppercase())).is_some();
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     match amdgpu_isa_gen::generate(&amdgpu_isa_gen::Input { folders }, &is_enabled) {
-        Ok(files) => files.iter().try_for_each(|file| fs::write(out.join(file.name), &file.text)).map(|()| ExitCode::SUCCESS),
+        Ok(files) => {
+            files.iter().try_for_each(|file| fs::write(out.join(file.name), &file.text)).map(|()| ExitCode::SUCCESS)
+        }
         Err(errors) => {
             eprintln!("{errors}");
             Ok(ExitCode::FAILURE)

@@ -61,7 +61,8 @@ impl<'s> Report<'s> {
         };
         let related = problem.related.iter().map(|(span, label)| snippet(*span, AnnotationKind::Context, Some(label)));
         let title = Level::ERROR.primary_title(&problem.message);
-        Renderer::plain().render(&[title.element(snippet(problem.span, AnnotationKind::Primary, None)).elements(related)])
+        Renderer::plain()
+            .render(&[title.element(snippet(problem.span, AnnotationKind::Primary, None)).elements(related)])
     }
 }
 

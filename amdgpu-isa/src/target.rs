@@ -322,7 +322,9 @@ impl fmt::Display for TargetError {
                 write!(f, "that chip needs the cargo feature `{generation}` of amdgpu-isa")
             }
             Self::Setting => f.write_str("a target ID may set `sramecc` and `xnack` once each, as in gfx90a:xnack-"),
-            Self::UnsupportedSetting { chip, feature } => write!(f, "{chip} lacks {feature}, so it has no such setting"),
+            Self::UnsupportedSetting { chip, feature } => {
+                write!(f, "{chip} lacks {feature}, so it has no such setting")
+            }
             Self::WaveSize { chip, wave_size } => write!(f, "{chip} has no {wave_size}"),
         }
     }

@@ -30,7 +30,8 @@ pub fn emit(isa: &Isa, lists: &[Ident], mnemonics: &mut Mnemonics) -> TokenStrea
         let rows = isa.enabled().map(|generation| match &operation.variants[generation.index] {
             None => quote!(ABSENT),
             Some(variant) => {
-                let (op, shapes, name) = (hex(variant.op), &lists[variant.shapes], number(mnemonics.id(variant.mnemonic)));
+                let (op, shapes, name) =
+                    (hex(variant.op), &lists[variant.shapes], number(mnemonics.id(variant.mnemonic)));
                 quote!(Row { op: #op, shapes: ShapesId::#shapes, name: #name })
             }
         });
@@ -38,7 +39,8 @@ pub fn emit(isa: &Isa, lists: &[Ident], mnemonics: &mut Mnemonics) -> TokenStrea
         quote!(#name [#(#rows),*])
     });
 
-    let names: Vec<_> = isa.spec.operands.iter().map(|(name, it)| (camel(name), format!("`{name}`: {}.", it.doc))).collect();
+    let names: Vec<_> =
+        isa.spec.operands.iter().map(|(name, it)| (camel(name), format!("`{name}`: {}.", it.doc))).collect();
     let operand_names = listed_enum("OperandName", "What an operand is to its instruction.", &names);
     let texts = isa.spec.operands.keys().map(|name| &name.text);
     let count = number(variants.len());

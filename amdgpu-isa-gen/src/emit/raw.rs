@@ -30,7 +30,9 @@ pub fn emit(isa: &Isa) -> TokenStream {
 
 /// Generations that draw a format alike share the first one's struct.
 fn definition<'i, 's>(isa: &'i Isa<'s>, layout: &'i Layout<'s>) -> &'i Layout<'s> {
-    let is_alike = |it: &&Layout| (it.name, it.size, it.prefix, &it.fields) == (layout.name, layout.size, layout.prefix, &layout.fields);
+    let is_alike = |it: &&Layout| {
+        (it.name, it.size, it.prefix, &it.fields) == (layout.name, layout.size, layout.prefix, &layout.fields)
+    };
     isa.layouts.iter().find(is_alike).unwrap_or(layout)
 }
 
@@ -53,7 +55,9 @@ fn unsigned(bits: u8) -> Ident {
 fn format(layout: &Layout) -> TokenStream {
     let mut pieces = Vec::new();
     for (field, (_, ranges)) in layout.fields.iter().enumerate() {
-        pieces.extend(ranges.iter().enumerate().map(|(piece, &(low, width))| (low, width, piece_name(layout, field, piece))));
+        pieces.extend(
+            ranges.iter().enumerate().map(|(piece, &(low, width))| (low, width, piece_name(layout, field, piece))),
+        );
     }
     pieces.sort();
 
@@ -72,7 +76,8 @@ fn format(layout: &Layout) -> TokenStream {
         next = low + width;
 
         let [constant, offset, bits] =
-            [format!("{}_{field}", layout.name), format!("{field}_offset"), format!("{field}_bits")].map(|it| upper(&it));
+            [format!("{}_{field}", layout.name), format!("{field}_offset"), format!("{field}_bits")]
+                .map(|it| upper(&it));
         constants.extend(quote!(pub(crate) const #constant: Piece = Piece::new(#name::#offset, #name::#bits);));
     }
     let (storage, tail) = (unsigned(storage_bits), padding(storage_bits - next));

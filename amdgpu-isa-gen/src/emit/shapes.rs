@@ -62,7 +62,8 @@ struct Emitter<'e, 'i, 's> {
 
 impl<'s> Emitter<'_, '_, 's> {
     fn shape(&mut self, shape: &Shape<'s>, signature: &str) -> TokenStream {
-        let Self { fields, requirements, classes, places, operand_lists, modifier_places, modifier_lists, frames } = self;
+        let Self { fields, requirements, classes, places, operand_lists, modifier_places, modifier_lists, frames } =
+            self;
         let (form, name) = (shape.form, || format!("{signature}_{}", shape.form));
         let frame = frames.add(&Some(shape.frame.clone()), || (shape.way.into(), frame(&shape.frame, fields)));
         let operands = operand_lists.add(&shape.operands, || {
@@ -74,7 +75,8 @@ impl<'s> Emitter<'_, '_, 's> {
         });
         let modifiers = modifier_lists.add(&shape.modifiers, || {
             let names = shape.modifiers.iter().map(|it| {
-                modifier_places.add(it, || (format!("modifier_{}", it.modifier), modifier_place(it, fields, requirements)))
+                modifier_places
+                    .add(it, || (format!("modifier_{}", it.modifier), modifier_place(it, fields, requirements)))
             });
             (name(), quote!(ModifierList::new(&[#(#names),*])))
         });
@@ -85,7 +87,8 @@ impl<'s> Emitter<'_, '_, 's> {
 }
 
 fn frame(frame: &Frame, fields: &mut Fields) -> TokenStream {
-    let (size, literal, op, offset) = (number(frame.size), number(frame.literal), fields.name(&frame.op), hex(frame.op_offset));
+    let (size, literal, op, offset) =
+        (number(frame.size), number(frame.literal), fields.name(&frame.op), hex(frame.op_offset));
     let mut tokens = quote!(Frame::new(#size, #literal, #op, #offset));
     for (method, values) in [("fixed", &frame.fixed), ("usual", &frame.usual)] {
         for (field, value) in values {
@@ -120,7 +123,9 @@ fn place(place: &Place, classes: &mut Pool<Set>, fields: &mut Fields, requiremen
         tokens.extend(quote!(list: &[#(#entries),*],));
     }
     tokens.extend(place.syntax.map(camel).map(|syntax| quote!(syntax: SyntaxId::#syntax,)));
-    tokens.extend(place.range.map(|(min, max)| (number(min), number(max))).map(|(min, max)| quote!(min: #min, max: #max,)));
+    tokens.extend(
+        place.range.map(|(min, max)| (number(min), number(max))).map(|(min, max)| quote!(min: #min, max: #max,)),
+    );
     tokens.extend(place.hidden.then(|| quote!(hidden: true,)));
     tokens.extend((!place.comma).then(|| quote!(comma: false,)));
     quote!(Place { #tokens ..Place::PLAIN })
@@ -149,7 +154,8 @@ fn sizing(sizing: &Sizing, requirements: &mut Requirements) -> Option<TokenStrea
 
 fn modifier_place(place: &ModifierPlace, fields: &mut Fields, requirements: &mut Requirements) -> TokenStream {
     let (modifier, field, syntax) = (camel(place.modifier), fields.name(&place.field), camel(place.syntax));
-    let [min, max, default, length] = [place.range.0, place.range.1, place.default.into(), place.length.into()].map(number);
+    let [min, max, default, length] =
+        [place.range.0, place.range.1, place.default.into(), place.length.into()].map(number);
     let (always, unordered, requires) = (place.always, place.is_unordered, requirements.id(&place.requires));
     let pin = super::names::option(place.pin);
     quote!(ModifierPlace {

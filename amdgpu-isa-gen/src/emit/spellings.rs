@@ -64,7 +64,11 @@ pub fn emit(isa: &Isa, mnemonics: &mut Mnemonics) -> TokenStream {
     for (index, operation) in isa.operations.iter().enumerate() {
         for (generation, variant) in operation.variants.iter().enumerate() {
             let Some(variant) = variant else { continue };
-            let mut prefixes: Vec<_> = isa.shape_lists[variant.shapes].shapes.iter().map(|it| isa.spec.forms[it.form].dual.as_deref()).collect();
+            let mut prefixes: Vec<_> = isa.shape_lists[variant.shapes]
+                .shapes
+                .iter()
+                .map(|it| isa.spec.forms[it.form].dual.as_deref())
+                .collect();
             prefixes.sort();
             prefixes.dedup();
             for name in [variant.mnemonic].into_iter().chain(variant.aliases) {

@@ -26,8 +26,10 @@ pub fn emit(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
         for (id, symbol) in symbols.iter().enumerate() {
             let is_enabled = |generations: &[usize]| generations.iter().any(|&it| isa.generations[it].is_enabled);
             for spelling in symbol.spellings.iter().filter(|spelling| is_enabled(&spelling.generations)) {
-                let (text, value, id, printed) = (&spelling.text, number(spelling.number), number(id), spelling.is_printed);
-                let (generations, requires) = (generation_set(isa, &spelling.generations), requirements.id(&spelling.requires));
+                let (text, value, id, printed) =
+                    (&spelling.text, number(spelling.number), number(id), spelling.is_printed);
+                let (generations, requires) =
+                    (generation_set(isa, &spelling.generations), requirements.id(&spelling.requires));
                 let detail = detail(&symbol.detail);
                 entries.push(quote!(Symbol {
                     name: #text, number: #value, id: #id, printed: #printed, generations: #generations, requires: #requires,
@@ -43,18 +45,23 @@ pub fn emit(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
         let parts = syntax.parts.iter().map(|part| {
             let (name, symbols) = (&part.entry.name.text, table_name(part.entry.symbols.as_ref()));
             let fields = part.layouts.iter().map(|pieces| {
-                let pieces = pieces.iter().map(|&(low, width)| [low, width].map(number)).map(|[low, width]| quote!((#low, #width)));
+                let pieces = pieces
+                    .iter()
+                    .map(|&(low, width)| [low, width].map(number))
+                    .map(|[low, width]| quote!((#low, #width)));
                 quote!(Field::joining(&[#(#pieces),*]))
             });
             let [first, default, low, width] =
-                [part.entry.first, part.entry.default.unwrap_or(part.entry.first), part.portable.0, part.portable.1].map(number);
+                [part.entry.first, part.entry.default.unwrap_or(part.entry.first), part.portable.0, part.portable.1]
+                    .map(number);
             let requires = requirements.id(&part.requires);
             quote!(Part {
                 name: #name, symbols: #symbols, first: #first, default: #default, requires: #requires,
                 fields: [#(#fields),*], portable: Field::joining(&[(#low, #width)]),
             })
         });
-        let (name, style, symbols) = (&syntax.name.text, camel(syntax.style), table_name(syntax.entry.symbols.as_ref()));
+        let (name, style, symbols) =
+            (&syntax.name.text, camel(syntax.style), table_name(syntax.entry.symbols.as_ref()));
         quote!(Syntax { name: #name, style: Style::#style, symbols: #symbols, parts: &[#(#parts),*] })
     });
     let (ids, count) = (isa.syntaxes.iter().map(|syntax| camel(syntax.name)), number(isa.syntaxes.len()));
@@ -124,7 +131,8 @@ fn symbol_enum(rust: &str, tables: &str, symbols: &[&Symbol]) -> TokenStream {
     let prefix = common_prefix(symbols);
     let variants = symbols.iter().map(|symbol| {
         let derived = camel_text(&symbol.key[prefix..]);
-        let derived = if derived.starts_with(|it: char| it.is_ascii_digit()) { format!("Bits{derived}") } else { derived };
+        let derived =
+            if derived.starts_with(|it: char| it.is_ascii_digit()) { format!("Bits{derived}") } else { derived };
         let (about, name) = (doc(&format!("`{}`.", symbol.key)), ident(symbol.rust.as_deref().unwrap_or(&derived)));
         quote!(#about #name)
     });

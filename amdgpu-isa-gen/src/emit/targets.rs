@@ -13,14 +13,18 @@ pub struct Requirements(Pool<Requirement>);
 
 impl Requirements {
     pub fn new() -> Self {
-        Self(Pool::of_ids(Requirement::default(), quote!(Requirement { with: Features::NONE, without: Features::NONE })))
+        Self(Pool::of_ids(
+            Requirement::default(),
+            quote!(Requirement { with: Features::NONE, without: Features::NONE }),
+        ))
     }
 
     pub fn id(&mut self, requirement: &Requirement) -> TokenStream {
         let name = self.0.add(requirement, || {
             let negated = requirement.without.iter().map(|name| format!("not_{name}"));
             let name: Vec<String> = requirement.with.iter().cloned().chain(negated).collect();
-            let [with, without] = [&requirement.with, &requirement.without].map(|set| features(set.iter().map(|it| &**it)));
+            let [with, without] =
+                [&requirement.with, &requirement.without].map(|set| features(set.iter().map(|it| &**it)));
             (name.join("_"), quote!(Requirement { with: #with, without: #without }))
         });
         quote!(RequirementId::#name)
@@ -65,7 +69,8 @@ pub fn listed_enum(name: &str, about: &str, variants: &[(proc_macro2::Ident, Str
 
 fn generations(isa: &Isa) -> TokenStream {
     let variants: Vec<_> = isa.generations.iter().map(|it| (camel(it.name), format!("{}.", it.title))).collect();
-    let listed = listed_enum("Generation", "A family of chips with one set of encodings, and a cargo feature.", &variants);
+    let listed =
+        listed_enum("Generation", "A family of chips with one set of encodings, and a cargo feature.", &variants);
     let infos = isa.generations.iter().map(|generation| {
         let (name, title) = (&generation.name.text, generation.title);
         let column = option(isa.enabled().position(|it| it.index == generation.index).map(number));
@@ -92,7 +97,8 @@ fn generations(isa: &Isa) -> TokenStream {
 
 fn feature_enum(isa: &Isa) -> TokenStream {
     let variants: Vec<_> = isa.spec.features.iter().map(|(name, about)| (ident(name), about.text.clone())).collect();
-    let listed = listed_enum("Feature", "Something that a chip may have. The names are those of LLVM's predicates.", &variants);
+    let listed =
+        listed_enum("Feature", "Something that a chip may have. The names are those of LLVM's predicates.", &variants);
     let texts = isa.spec.features.iter().map(|(name, about)| {
         let (name, about) = (&name.text, &about.text);
         quote!((#name, #about))
@@ -104,7 +110,8 @@ fn feature_enum(isa: &Isa) -> TokenStream {
 }
 
 fn chips(isa: &Isa) -> TokenStream {
-    let (enabled, disabled): (Vec<&Chip>, Vec<_>) = isa.chips.iter().partition(|it| isa.generations[it.generation].is_enabled);
+    let (enabled, disabled): (Vec<&Chip>, Vec<_>) =
+        isa.chips.iter().partition(|it| isa.generations[it.generation].is_enabled);
     let infos = enabled.iter().map(|chip| {
         let (name, aliases) = (&chip.name.text, chip.aliases.iter().map(|alias| &alias.text));
         let (generation, elf) = (camel(isa.generations[chip.generation].name), hex(chip.elf));

@@ -62,7 +62,9 @@ impl Field {
             let source = self.runs.iter().find(|run| (run.from..run.from + run.width).contains(&pick))?;
             let at = source.at + (pick - source.from);
             match runs.last_mut() {
-                Some(last) if last.origin == source.origin && (last.at + last.width, last.from + last.width) == (at, from) => {
+                Some(last)
+                    if last.origin == source.origin && (last.at + last.width, last.from + last.width) == (at, from) =>
+                {
                     last.width += 1;
                 }
                 _ => runs.push(Run { from, at, width: 1, origin: source.origin }),

@@ -152,7 +152,8 @@ pub(super) fn allot_storage(cx: Context, isa: &mut Isa) {
 
     for (done, &index) in order.iter().enumerate() {
         let (name, bits) = (isa.modifiers[index].name, isa.modifiers[index].stored_bits());
-        let neighbours: BTreeSet<&str> = together.iter().filter(|set| set.contains(&&**name)).flatten().copied().collect();
+        let neighbours: BTreeSet<&str> =
+            together.iter().filter(|set| set.contains(&&**name)).flatten().copied().collect();
         let taken = (order[..done].iter().map(|&other| &isa.modifiers[other]))
             .filter(|other| neighbours.contains(&**other.name))
             .fold(0u128, |taken, other| taken | ((1 << other.stored_bits()) - 1) << other.shift);

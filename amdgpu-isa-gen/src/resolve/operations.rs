@@ -89,7 +89,8 @@ impl<'s, 'i> Resolver<'s, 'i> {
     fn new(cx: Context<'s>, isa: &'i Isa<'s>, generation: &'i Generation<'s>) -> Self {
         let way = |written| Way::new(cx, written, generation, &isa.layouts);
         let families = cx.spec.families.iter().filter(|_| generation.is_enabled);
-        let ways = families.map(|(name, family)| (&**name, family.encodings.iter().filter_map(way).collect())).collect();
+        let ways =
+            families.map(|(name, family)| (&**name, family.encodings.iter().filter_map(way).collect())).collect();
         Self { cx, generation, ways, lists: HashMap::new(), shapes: HashMap::new() }
     }
 
@@ -118,7 +119,10 @@ impl<'s, 'i> Resolver<'s, 'i> {
         let reads = [("vcc", "reads_vcc"), ("m0", "reads_m0")].into_iter();
         rules.extend(reads.filter(|(register, _)| uses.contains(register)).map(|(_, rule)| rule));
         let texts = |words: &'s [Word]| words.iter().map(|word| &**word).collect();
-        let also = row.also.iter().filter_map(|(name, op)| Some((&**cx.find(&cx.spec.families, "family", name)?.0, *op.at(on)?)));
+        let also = row
+            .also
+            .iter()
+            .filter_map(|(name, op)| Some((&**cx.find(&cx.spec.families, "family", name)?.0, *op.at(on)?)));
         let recipe = Recipe {
             family: family_name,
             signature: signature.name,
@@ -151,10 +155,16 @@ impl<'s, 'i> Resolver<'s, 'i> {
         })
     }
 
-    fn list(&mut self, recipe: &Recipe<'s>, signature: &Signature<'s>, row: &schema::Instruction) -> Option<ShapeList<'s>> {
+    fn list(
+        &mut self,
+        recipe: &Recipe<'s>,
+        signature: &Signature<'s>,
+        row: &schema::Instruction,
+    ) -> Option<ShapeList<'s>> {
         let (cx, on) = (self.cx, &self.generation.lineage);
         let mut shapes = Vec::new();
-        let families = [(recipe.family, None)].into_iter().chain(recipe.also.iter().map(|&(name, op)| (name, Some(op))));
+        let families =
+            [(recipe.family, None)].into_iter().chain(recipe.also.iter().map(|&(name, op)| (name, Some(op))));
         for (family, own_op) in families {
             let ways = &self.ways[family];
             if !self.shapes.contains_key(&(family, recipe.signature)) {
@@ -177,7 +187,8 @@ impl<'s, 'i> Resolver<'s, 'i> {
         }
         let has_both = ["e32", "e64"].iter().all(|form| shapes.iter().any(|shape| shape.form == *form));
         for shape in &mut shapes {
-            shape.has_suffix &= (has_both || !matches!(shape.form, "e32" | "e64")) && !recipe.bare.contains(&shape.form);
+            shape.has_suffix &=
+                (has_both || !matches!(shape.form, "e32" | "e64")) && !recipe.bare.contains(&shape.form);
         }
         Some(ShapeList { signature: recipe.signature, shapes })
     }
@@ -190,7 +201,8 @@ impl<'s, 'i> Resolver<'s, 'i> {
         }
         for frame in list.shapes.iter().map(|shape| &shape.frame).filter(|frame| !frame.op.runs.is_empty()) {
             if (u32::from(op) + u32::from(frame.op_offset)) >> frame.op.width() != 0 {
-                let message = format!("{op:#x} does not fit the {} bits of its field on {generation}", frame.op.width());
+                let message =
+                    format!("{op:#x} does not fit the {} bits of its field on {generation}", frame.op.width());
                 self.cx.report.error(row.op.span, message);
                 return None;
             }

@@ -78,7 +78,12 @@ pub(super) fn place<'s>(cx: Context<'s>, way: &Way, socket: &Socket, operand: &D
         wider_with: operand.wider_with,
         alignment: operand.alignment,
         field: socket.field.clone(),
-        bits: socket.bits.iter().filter(|(key, _)| wanted.contains(*key)).map(|(key, bit)| (*key, bit.clone())).collect(),
+        bits: socket
+            .bits
+            .iter()
+            .filter(|(key, _)| wanted.contains(*key))
+            .map(|(key, bit)| (*key, bit.clone()))
+            .collect(),
         list: socket.list.clone(),
         syntax,
         range: if is_immediate { Some(cx.range(r#type.range.at(on), socket.field.width())?) } else { None },

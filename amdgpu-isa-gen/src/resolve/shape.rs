@@ -120,7 +120,8 @@ fn modifiers<'s>(cx: Context<'s>, way: &Way<'s, '_>, signature: &Signature<'s>) 
         Some((cx.modifier(&word.part(name))?, picks.map(|picks| word.part(picks.trim_end_matches(']')))))
     });
     let asked: Vec<(Choice, Option<Word>)> = asked.collect::<Option<_>>()?;
-    let is_dropped = |base: &str| way.without().iter().chain(signature.words(|it| &it.without, on)).any(|it| **it == *base);
+    let is_dropped =
+        |base: &str| way.without().iter().chain(signature.words(|it| &it.without, on)).any(|it| **it == *base);
 
     let mut places = Vec::new();
     for offer in way.modifiers.iter().filter(|offer| !is_dropped(offer.base)) {

@@ -93,7 +93,9 @@ fn declaration<'s>(cx: Context<'s>, written: Word) -> Option<Declaration<'s>> {
     for word in words {
         match (&*word, ROLES.get(&word), SOURCE_MODIFIERS.get(&word)) {
             (_, Some(known), _) => role = known,
-            ("plain", _, modifier) | (_, _, modifier @ Some(_)) => source_modifiers.get_or_insert_default().extend(modifier),
+            ("plain", _, modifier) | (_, _, modifier @ Some(_)) => {
+                source_modifiers.get_or_insert_default().extend(modifier)
+            }
             ("whole", ..) => is_whole = true,
             ("even", ..) => alignment = Some("even"),
             ("unaligned", ..) => alignment = Some("unaligned"),
@@ -102,7 +104,19 @@ fn declaration<'s>(cx: Context<'s>, written: Word) -> Option<Declaration<'s>> {
         }
     }
     let classes = &cx.classes(&classes) & &cx.classes(r#type.classes.words(&[]));
-    Some(Declaration { name, r#type, type_name, dwords, classes, source_modifiers, role, is_whole, alignment, wider_with, written })
+    Some(Declaration {
+        name,
+        r#type,
+        type_name,
+        dwords,
+        classes,
+        source_modifiers,
+        role,
+        is_whole,
+        alignment,
+        wider_with,
+        written,
+    })
 }
 
 fn widths(cx: Context, written: &Word) -> Option<(u8, Option<u8>)> {

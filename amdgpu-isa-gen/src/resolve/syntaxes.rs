@@ -84,13 +84,23 @@ fn run(cx: Context, key: &Word, entry: &schema::Symbol, generations: &[Generatio
         for generation in generations {
             let on = &generation.lineage;
             let Some(value) = entry.value.at(on).filter(|_| step < *entry.count.at(on).unwrap_or(&1)) else { continue };
-            for (index, text) in [entry.name.at(on).unwrap_or(key)].into_iter().chain(entry.aliases.words(on)).enumerate() {
+            for (index, text) in
+                [entry.name.at(on).unwrap_or(key)].into_iter().chain(entry.aliases.words(on)).enumerate()
+            {
                 let (text, number) = (format!("{text}{suffix}"), value.saturating_add(step.into()));
                 let (requires, is_printed) = (cx.requirement(entry.requires.words(on)), index == 0);
-                let same = |it: &&mut Spelling| (&it.text, it.number, &it.requires, it.is_printed) == (&text, number, &requires, is_printed);
+                let same = |it: &&mut Spelling| {
+                    (&it.text, it.number, &it.requires, it.is_printed) == (&text, number, &requires, is_printed)
+                };
                 match spellings.iter_mut().find(same) {
                     Some(spelling) => spelling.generations.push(generation.index),
-                    None => spellings.push(Spelling { text, number, requires, is_printed, generations: vec![generation.index] }),
+                    None => spellings.push(Spelling {
+                        text,
+                        number,
+                        requires,
+                        is_printed,
+                        generations: vec![generation.index],
+                    }),
                 }
             }
         }

@@ -55,7 +55,12 @@ pub(super) struct Socket {
 
 impl<'s, 'i> Way<'s, 'i> {
     /// None if the generation lacks it.
-    pub fn new(cx: Context<'s>, written: &'s Word, generation: &'i Generation<'s>, layouts: &'i [Layout<'s>]) -> Option<Self> {
+    pub fn new(
+        cx: Context<'s>,
+        written: &'s Word,
+        generation: &'i Generation<'s>,
+        layouts: &'i [Layout<'s>],
+    ) -> Option<Self> {
         let on = &generation.lineage;
         let part = |name: &str| cx.find(&cx.spec.encodings, "encoding", &written.part(name.trim()));
         let parts: Vec<_> = written.split('+').map(part).collect::<Option<_>>()?;
@@ -142,8 +147,7 @@ impl<'s, 'i> Way<'s, 'i> {
         }
         for name in self.parts.iter().flat_map(|(_, part)| part.operands.keys()).collect::<Vec<_>>() {
             cx.find(&cx.spec.operands, "operand", name)?;
-            let socket = self.socket(cx, name)?;
-            self.places.insert(name, socket);
+            self.places.extend(self.socket(cx, name).map(|socket| (&**name, socket)));
         }
         Some(())
     }
@@ -178,6 +182,7 @@ impl<'s, 'i> Way<'s, 'i> {
         Some(Offer { name, base, is_optional: head.ends_with('?'), field })
     }
 
+    /// None if the generation lacks its field.
     fn socket(&self, cx: Context<'s>, name: &Word) -> Option<Socket> {
         let places: Vec<_> = self.parts.iter().rev().filter_map(|(_, part)| part.operands.get(name)).collect();
         macro_rules! merged {
@@ -213,7 +218,10 @@ impl<'s, 'i> Way<'s, 'i> {
         ];
         // A list goes on through every format that has its fields.
         let entries = merged!(list).map_or(&[][..], Vec::as_slice);
-        let list = self.layouts.iter().flat_map(|&(layout, base)| entries.iter().filter_map(move |name| layout.field(name, base)));
+        let list = self
+            .layouts
+            .iter()
+            .flat_map(|&(layout, base)| entries.iter().filter_map(move |name| layout.field(name, base)));
         Some(Socket {
             field,
             accepts,

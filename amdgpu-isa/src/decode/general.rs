@@ -45,7 +45,9 @@ impl Input<'_> {
     /// Decodes an instruction, or adds the second half to the first half of a pair.
     const fn half(&self, first: Option<(Instruction, usize)>) -> Result<Decoded, DecodeError> {
         let mut error = DecodeError::UnknownOpcode { word: self.words.0[0] };
-        let Some(table) = DECODERS[self.target.column()].table(self.words.0[0], first.is_some()) else { return Err(error) };
+        let Some(table) = DECODERS[self.target.column()].table(self.words.0[0], first.is_some()) else {
+            return Err(error);
+        };
         let key = table.key.get(&self.words) as usize;
         if key < table.opcodes.len()
             && let Some(opcode) = table.opcodes[key]
@@ -62,7 +64,12 @@ impl Input<'_> {
         Err(error)
     }
 
-    const fn try_opcode(&self, opcode: Opcode, first: Option<(Instruction, usize)>, error: &mut DecodeError) -> Option<Decoded> {
+    const fn try_opcode(
+        &self,
+        opcode: Opcode,
+        first: Option<(Instruction, usize)>,
+        error: &mut DecodeError,
+    ) -> Option<Decoded> {
         let (row, bits) = (self.target.row(opcode), self.words.bits());
         let known = if self.available < 4 { (1 << (32 * self.available)) - 1 } else { u128::MAX };
         each!(shape in row.shapes.get() => {
@@ -144,14 +151,17 @@ impl Unpacker<'_> {
 
     const fn read_modifier(&mut self, place: &ModifierPlace, words: &Words) -> bool {
         let (target, syntax) = (self.input.target, place.syntax.get());
-        let mut value = if place.field.is_empty() { matches!(place.pin, Some(true)) as i64 } else { place.field.get(words) as i64 };
+        let mut value =
+            if place.field.is_empty() { matches!(place.pin, Some(true)) as i64 } else { place.field.get(words) as i64 };
         if place.min < 0 && value > place.max as i64 {
             value += 2 * place.min as i64;
         }
         self.unread &= !place.field.spread(u64::MAX);
         if value != place.default as i64 {
             self.instruction = self.instruction.with_modifier(place.modifier, value);
-            if !target.meets(place.requires) || syntax.needs_symbol() && symbol_for(syntax.symbols, target, value as u32, None).is_none() {
+            if !target.meets(place.requires)
+                || syntax.needs_symbol() && symbol_for(syntax.symbols, target, value as u32, None).is_none()
+            {
                 return false;
             }
         }
@@ -193,7 +203,11 @@ impl Unpacker<'_> {
         } else if syntax.has_dialects() {
             self.instruction.dialect = Dialect::of(self.input.target.generation());
         }
-        Some(if let Number::Byte = place.number { Slot::BYTE.with_code(value as u16) } else { self.instruction.store_immediate(value) })
+        Some(if let Number::Byte = place.number {
+            Slot::BYTE.with_code(value as u16)
+        } else {
+            self.instruction.store_immediate(value)
+        })
     }
 
     const fn read_vector(&mut self, mut first: u32, dwords: u32, place: &Place) -> Option<Slot> {
@@ -230,7 +244,8 @@ impl Unpacker<'_> {
     }
 
     const fn checked(&self, register: Register, alignment: Alignment) -> Option<Slot> {
-        let is_legal = register::selector(self.input.target, register, alignment).is_ok() && Slot::size_of(register.count()).is_some();
+        let is_legal = register::selector(self.input.target, register, alignment).is_ok()
+            && Slot::size_of(register.count()).is_some();
         if is_legal { Some(Slot::register(register)) } else { None }
     }
 
@@ -239,7 +254,11 @@ impl Unpacker<'_> {
         let ttmp = code.wrapping_sub(generation.first_ttmp as u16);
         if code < generation.sgprs as u16 || ttmp < generation.ttmps as u16 {
             let (file, first) = if code < generation.sgprs as u16 { (File::Sgpr, code) } else { (File::Ttmp, ttmp) };
-            return if place.accepts(SGPR) { self.checked(Register::new(file, first as u32, dwords), place.alignment) } else { None };
+            return if place.accepts(SGPR) {
+                self.checked(Register::new(file, first as u32, dwords), place.alignment)
+            } else {
+                None
+            };
         }
         if inline_integer(code).is_some() || matches!(inline_float(code), Some(float) if target.meets(float.requires)) {
             return if place.accepts(INLINE) { Some(self.instruction.store(Constant::Inline(code))) } else { None };
@@ -274,6 +293,7 @@ impl Unpacker<'_> {
 
 /// A nine-bit field says so itself. A narrower one is a vector register wherever it can be one.
 const fn is_vector(place: &Place, words: &Words) -> bool {
-    let is_marked = place.field.room() < selector::FIRST_VGPR as u64 || place.field.get(words) >= selector::FIRST_VGPR as u64;
+    let is_marked =
+        place.field.room() < selector::FIRST_VGPR as u64 || place.field.get(words) >= selector::FIRST_VGPR as u64;
     place.accepts(VGPR | AGPR | LIST) && is_marked && !place.scalar.get(words)
 }

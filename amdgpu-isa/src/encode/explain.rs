@@ -27,14 +27,26 @@ impl EncodeError {
         let mut message = Message::new();
         let m = &mut message;
         match *self {
-            Self::Unsupported { chip, opcode } => m.text(chip.name()).text(" has no ").text(opcode.name()).homes(opcode),
-            Self::MissingFeature { chip, opcode, feature } => {
-                m.text(opcode.name()).text(": this needs ").text(feature.name()).text(", which ").text(chip.name()).text(" lacks")
+            Self::Unsupported { chip, opcode } => {
+                m.text(chip.name()).text(" has no ").text(opcode.name()).homes(opcode)
             }
-            Self::ExcludedByFeature { chip, opcode, feature } => {
-                m.text(opcode.name()).text(": ").text(chip.name()).text(" has ").text(feature.name()).text(", which rules this out")
+            Self::MissingFeature { chip, opcode, feature } => m
+                .text(opcode.name())
+                .text(": this needs ")
+                .text(feature.name())
+                .text(", which ")
+                .text(chip.name())
+                .text(" lacks"),
+            Self::ExcludedByFeature { chip, opcode, feature } => m
+                .text(opcode.name())
+                .text(": ")
+                .text(chip.name())
+                .text(" has ")
+                .text(feature.name())
+                .text(", which rules this out"),
+            Self::WaveSize { opcode, needs } => {
+                m.text(opcode.name()).text(": this needs wave").number(needs.lanes() as i64)
             }
-            Self::WaveSize { opcode, needs } => m.text(opcode.name()).text(": this needs wave").number(needs.lanes() as i64),
             Self::NoSuchForm { chip, opcode, form } => {
                 m.text(opcode.name()).text(" has no ").text(form.name()).text(" form on ").text(chip.name());
                 m.text("; leave the form open to get one that it has")
@@ -45,8 +57,12 @@ impl EncodeError {
             }
             Self::NeedsPartner { opcode } => m.text(opcode.name()).text(" exists only as half of a dual-issue pair"),
             Self::NoSuchOperand { opcode } => m.text(opcode.name()).text(" was given an operand that it does not take"),
-            Self::Operand { chip, name, register, rule, .. } => m.text(name.name()).text(": ").operand_rule(rule, register, chip),
-            Self::Modifier { chip, modifier, rule } => m.text(modifier.name()).text(": ").modifier_rule(rule, modifier, chip),
+            Self::Operand { chip, name, register, rule, .. } => {
+                m.text(name.name()).text(": ").operand_rule(rule, register, chip)
+            }
+            Self::Modifier { chip, modifier, rule } => {
+                m.text(modifier.name()).text(": ").modifier_rule(rule, modifier, chip)
+            }
         };
         message
     }
@@ -117,22 +133,32 @@ impl Message {
             OperandRule::NoSuchRegister => {
                 self.text("there is no such register; numbers end at 255, and a tuple has 1 to 12, 16 or 32 registers")
             }
-            OperandRule::BeyondFile { count } => {
-                self.subject(register).text(" is out of range; the last on ").text(chip).text(" is number ").number(count as i64 - 1)
-            }
+            OperandRule::BeyondFile { count } => self
+                .subject(register)
+                .text(" is out of range; the last on ")
+                .text(chip)
+                .text(" is number ")
+                .number(count as i64 - 1),
             OperandRule::LacksRegister { register } => self.text(chip).text(" has no ").text(register.name()),
-            OperandRule::Width { dwords: 1 } => self.subject(register).text(" has the wrong width; use a single register"),
+            OperandRule::Width { dwords: 1 } => {
+                self.subject(register).text(" has the wrong width; use a single register")
+            }
             OperandRule::Width { dwords } => {
                 self.subject(register).text(" has the wrong width; use ").number(dwords as i64).text(" registers")
             }
-            OperandRule::Alignment { multiple } => {
-                self.subject(register).text(" is misaligned on ").text(chip).text("; start at a multiple of ").number(multiple as i64)
-            }
+            OperandRule::Alignment { multiple } => self
+                .subject(register)
+                .text(" is misaligned on ")
+                .text(chip)
+                .text("; start at a multiple of ")
+                .number(multiple as i64),
             OperandRule::Half => self.subject(register).text(" is half of a VGPR; use a whole one here"),
             OperandRule::HalfOutOfRange => {
                 self.text("the 32-bit forms have halves of v0 to v127 only; use one of those, or a 64-bit form")
             }
-            OperandRule::HalfConflict => self.subject(register).text(" is not the half that op_sel picks; leave op_sel out"),
+            OperandRule::HalfConflict => {
+                self.subject(register).text(" is not the half that op_sel picks; leave op_sel out")
+            }
             OperandRule::MixedFiles => self.text("the data and the result must be all VGPRs or all AGPRs"),
             OperandRule::SourceModifier => self.text("this neg, abs or sext cannot be encoded here; leave it out"),
             OperandRule::Unrepresentable => self.text("the operand's type cannot hold the value"),
@@ -153,9 +179,10 @@ impl Message {
                 self.subject(register).text(" is a ").text(nth).text(" scalar source, and ").text(chip);
                 self.text(" reads only ").text(most).text("; move it to a VGPR")
             }
-            OperandRule::ScalarHalves => {
-                self.text("a scalar source gives only its low half on ").text(chip).text("; clear its op_sel and op_sel_hi")
-            }
+            OperandRule::ScalarHalves => self
+                .text("a scalar source gives only its low half on ")
+                .text(chip)
+                .text("; clear its op_sel and op_sel_hi"),
             OperandRule::Overlap => self.subject(register).text(" overlaps the result; use other registers"),
             OperandRule::Unpaired => self.text("a compressed export names each register twice, as in v0, v0, v1, v1"),
             OperandRule::Bank { banks } => {
@@ -163,7 +190,10 @@ impl Message {
                 self.text("use a register whose number differs modulo ").number(banks as i64)
             }
             OperandRule::AddressList { entries, dwords } => {
-                self.text("with these modifiers the address is ").number(dwords as i64).text(" registers; on ").text(chip);
+                self.text("with these modifiers the address is ")
+                    .number(dwords as i64)
+                    .text(" registers; on ")
+                    .text(chip);
                 self.text(" a list must hold them in ").number(entries as i64).text(" entries")
             }
         }

@@ -94,7 +94,9 @@ const fn check_features(target: &Target, opcode: Opcode, requirement: Requiremen
         Some(feature) if target.has(feature) => Err(EncodeError::ExcludedByFeature { chip, opcode, feature }),
         Some(feature) => Err(EncodeError::MissingFeature { chip, opcode, feature }),
         None if !unmet.meets(Features::WAVE64) => Ok(()),
-        None if target.features.meets(Features::WAVE64) => Err(EncodeError::WaveSize { opcode, needs: WaveSize::Wave32 }),
+        None if target.features.meets(Features::WAVE64) => {
+            Err(EncodeError::WaveSize { opcode, needs: WaveSize::Wave32 })
+        }
         None => Err(EncodeError::WaveSize { opcode, needs: WaveSize::Wave64 }),
     }
 }
@@ -102,7 +104,15 @@ const fn check_features(target: &Target, opcode: Opcode, requirement: Requiremen
 /// Encodes in one shape, or one pair of them.
 pub(crate) const fn encode_in(target: &Target, instruction: &Instruction, shapes: Shapes) -> Result<Encoded, Failure> {
     let (first, second) = shapes;
-    let mut packer = Packer { target, instruction, shape: first, base: 0, words: Words::ZERO, vgpr_bits: Words::ZERO, literal: None };
+    let mut packer = Packer {
+        target,
+        instruction,
+        shape: first,
+        base: 0,
+        words: Words::ZERO,
+        vgpr_bits: Words::ZERO,
+        literal: None,
+    };
     let last = if let Some(second) = second { second } else { first };
     tri!(packer.check_modifier_set(last));
 
@@ -181,7 +191,9 @@ impl Packer<'_> {
             Fault::ModifierOutOfRange(modifier) if let Some(place) = shape.modifier(modifier) => {
                 (depth::MODIFIER_VALUES, Some(modifier), out_of_range(place))
             }
-            Fault::NoSuchModifier(modifier) | Fault::ModifierOutOfRange(modifier) => (0, Some(modifier), ModifierRule::NotAllowed),
+            Fault::NoSuchModifier(modifier) | Fault::ModifierOutOfRange(modifier) => {
+                (0, Some(modifier), ModifierRule::NotAllowed)
+            }
             Fault::None => {
                 let (depth, bits, rule) = if stored & !list.mask != 0 {
                     (depth::MODIFIER_SET, stored & !list.mask, ModifierRule::NotAllowed)
@@ -211,8 +223,13 @@ impl Packer<'_> {
             let scope = if let Some(scope) = self.instruction.modifier(Modifier::Scope) { scope } else { 0 };
             let rule = match translate(syntax, value as u32, self.instruction.dialect, self.target) {
                 _ if value < place.min as i64 || value > place.max as i64 => Some(out_of_range(place)),
-                _ if value > 0 && value as u64 & !place.field.room() != 0 && place.pin.is_none() => Some(ModifierRule::NoSuchValue),
-                Some(bits) if !syntax.needs_symbol() || symbol_for(syntax.symbols, self.target, bits, Some(scope as u32)).is_some() => {
+                _ if value > 0 && value as u64 & !place.field.room() != 0 && place.pin.is_none() => {
+                    Some(ModifierRule::NoSuchValue)
+                }
+                Some(bits)
+                    if !syntax.needs_symbol()
+                        || symbol_for(syntax.symbols, self.target, bits, Some(scope as u32)).is_some() =>
+                {
                     value = bits as i64;
                     None
                 }
@@ -249,5 +266,9 @@ impl Packer<'_> {
 }
 
 const fn out_of_range(place: &ModifierPlace) -> ModifierRule {
-    if place.syntax.get().needs_symbol() { ModifierRule::NoSuchValue } else { ModifierRule::Range { min: place.min, max: place.max } }
+    if place.syntax.get().needs_symbol() {
+        ModifierRule::NoSuchValue
+    } else {
+        ModifierRule::Range { min: place.min, max: place.max }
+    }
 }

@@ -54,7 +54,11 @@ impl Address {
             _ => {
                 let (extras, has_gradients) = (extras(shape), shape.has(IMAGE_GRADIENTS));
                 let most = extras + 3 + shape.has(IMAGE_LOD) as u32 + 6 * has_gradients as u32;
-                (extras + 1 + has_gradients as u32, if shape.position(crate::OperandName::Ssamp).is_some() { most } else { 4 }, None)
+                (
+                    extras + 1 + has_gradients as u32,
+                    if shape.position(crate::OperandName::Ssamp).is_some() { most } else { 4 },
+                    None,
+                )
             }
         };
         let room = place.list.len() + 1;

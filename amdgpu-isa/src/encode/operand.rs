@@ -40,7 +40,11 @@ impl Packer<'_> {
     pub(super) const fn lowered(&self, slot: usize, place: &Place) -> Content {
         match self.content(slot) {
             Content::Inline(code) if matches!(inline_float(code), Some(float) if !self.target.meets(float.requires)) => {
-                if let Number::Int16 = place.number { Content::Invalid(Flaw::Number) } else { Content::Wide }
+                if let Number::Int16 = place.number {
+                    Content::Invalid(Flaw::Number)
+                } else {
+                    Content::Wide
+                }
             }
             content => content,
         }
@@ -66,7 +70,9 @@ impl Packer<'_> {
                 tri!(register::named_selector(self.target, named, dwords))
             }
             Content::Inline(code) => code,
-            Content::Literal(word) => tri!(self.put_literal(self.instruction.words[word] as u64, is_long_constant(place))),
+            Content::Literal(word) => {
+                tri!(self.put_literal(self.instruction.words[word] as u64, is_long_constant(place)))
+            }
             Content::Literal64 => tri!(self.put_literal64(self.instruction.both_words(), place)),
             Content::Wide => tri!(self.put_wide(slot, place)),
         };

@@ -44,7 +44,9 @@ pub(crate) const fn selector(target: &Target, register: Register, alignment: Ali
     let (base, size, multiple) = match register.file() {
         File::Sgpr => (0, generation.sgprs as u32, scalar_alignment(count)),
         File::Ttmp => (generation.first_ttmp as u16, generation.ttmps as u32, scalar_alignment(count)),
-        File::Vgpr | File::Agpr => (selector::FIRST_VGPR, 256, 1 + (needs_even && target.has(Feature::NeedsAlignedVGPRs)) as u32),
+        File::Vgpr | File::Agpr => {
+            (selector::FIRST_VGPR, 256, 1 + (needs_even && target.has(Feature::NeedsAlignedVGPRs)) as u32)
+        }
     };
     if first + count > size {
         Err(OperandRule::BeyondFile { count: size as u8 })

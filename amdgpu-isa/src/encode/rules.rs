@@ -77,7 +77,9 @@ impl Packer<'_> {
     }
 
     const fn check_scalar_halves(&self) -> Result<(), Failure> {
-        let (Some(low), Some(high)) = (self.instruction.modifier(Modifier::OpSel), self.instruction.modifier(Modifier::OpSelHi)) else {
+        let (Some(low), Some(high)) =
+            (self.instruction.modifier(Modifier::OpSel), self.instruction.modifier(Modifier::OpSelHi))
+        else {
             return Ok(());
         };
         each!(index, &name in &[OperandName::Src0, OperandName::Src1, OperandName::Src2] => {

@@ -59,7 +59,16 @@ impl Instruction {
     #[inline(always)]
     pub const fn new(opcode: Opcode) -> Self {
         let (dialect, fault) = (Dialect::RAW, Fault::None);
-        Self { opcode, partner: None, form: None, dialect, fault, slots: [Slot::EMPTY; 8], modifiers: [0; 2], words: [0; 2] }
+        Self {
+            opcode,
+            partner: None,
+            form: None,
+            dialect,
+            fault,
+            slots: [Slot::EMPTY; 8],
+            modifiers: [0; 2],
+            words: [0; 2],
+        }
     }
 
     /// Its operation, or the first of a dual-issue pair.
@@ -104,7 +113,11 @@ impl Instruction {
 
     pub(crate) const fn pair(x: &Self, y: &Self) -> Self {
         let mut pair = Self { partner: Some(y.opcode), ..Self::new(x.opcode) };
-        if x.partner.is_some() || y.partner.is_some() || x.operand_count() > SECOND_HALF || y.operand_count() > SECOND_HALF {
+        if x.partner.is_some()
+            || y.partner.is_some()
+            || x.operand_count() > SECOND_HALF
+            || y.operand_count() > SECOND_HALF
+        {
             return Self { fault: Fault::NoSuchOperand, ..pair };
         }
         each!(index < x.operand_count() => { pair = pair.filling_from(index, x, index) });

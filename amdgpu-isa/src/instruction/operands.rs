@@ -91,9 +91,11 @@ impl Instruction {
             Content::Literal(word) => Value::Literal(self.words[word]),
             Content::Literal64 => Value::Literal64(self.both_words()),
             Content::Wide => Value::Bits(self.both_words()),
-            Content::Immediate(_) if self.dialect.0 != Dialect::RAW.0 => {
-                Value::Packed(Packed { syntax: self.parameter(slot).syntax, dialect: self.dialect, bits: self.words[1] })
-            }
+            Content::Immediate(_) if self.dialect.0 != Dialect::RAW.0 => Value::Packed(Packed {
+                syntax: self.parameter(slot).syntax,
+                dialect: self.dialect,
+                bits: self.words[1],
+            }),
             Content::Immediate(high) => Value::Int(self.immediate(high)),
             Content::Byte(byte) => Value::Int(byte as i64),
             Content::List(len) => Value::List(self.list(len)),
@@ -172,7 +174,9 @@ impl Instruction {
             Value::Named(register) => Slot::named(register),
             Value::Off => Slot::OFF,
             Value::Int(value) => self.store_integer(parameter, value),
-            Value::Bits(bits) if bits >> 63 == 0 || parameter.number.bits() == 64 => self.store_integer(parameter, bits as i64),
+            Value::Bits(bits) if bits >> 63 == 0 || parameter.number.bits() == 64 => {
+                self.store_integer(parameter, bits as i64)
+            }
             Value::Float(float) => self.store(parameter.float(float.get())),
             Value::Literal(word) => self.store(Constant::Literal(word)),
             Value::Literal64(words) => self.store_both(Slot::LITERAL64, words),
@@ -204,7 +208,11 @@ impl Instruction {
             return Slot::invalid(Flaw::Number);
         }
         self.words[1] = value as u32;
-        if value as i32 as i64 == value { Slot::IMMEDIATE } else { Slot::WIDE_IMMEDIATE.with_code((value >> 32) as u16 & Slot::CODE) }
+        if value as i32 as i64 == value {
+            Slot::IMMEDIATE
+        } else {
+            Slot::WIDE_IMMEDIATE.with_code((value >> 32) as u16 & Slot::CODE)
+        }
     }
 
     #[inline(always)]
@@ -257,7 +265,8 @@ impl Parameter {
         match (self.number.integer(value), self.number.pattern_of_integer(value)) {
             // Generations disagree on what this type reads from an inline float, so a literal is safer.
             (Constant::Inline(code), Some(pattern))
-                if self.is_constant || matches!(self.number, Number::SplatFloat16) && inline_integer(code).is_none() =>
+                if self.is_constant
+                    || matches!(self.number, Number::SplatFloat16) && inline_integer(code).is_none() =>
             {
                 self.number.literal(pattern)
             }

@@ -120,7 +120,9 @@ impl<Kind> Operand<Kind> {
     #[inline]
     const fn with_part(self, index: usize, value: u32) -> Self {
         match self.value {
-            Value::Packed(packed) if let Some(packed) = packed.with_part(index, value) => Self::of(Value::Packed(packed)),
+            Value::Packed(packed) if let Some(packed) = packed.with_part(index, value) => {
+                Self::of(Value::Packed(packed))
+            }
             _ => Self::of(Value::Invalid),
         }
     }

@@ -37,7 +37,9 @@ pub(super) fn pack(mode: SwizzleMode, arguments: Swizzle) -> Result<u32, &'stati
         (SwizzleMode::Swap, _) => Err("a group size of 1, 2, 4, 8 or 16"),
         (SwizzleMode::Reverse, ([size, ..], 1)) if is_group(size, 2, 32) => Ok(masks(LANE, 0, size - 1)),
         (SwizzleMode::Reverse, _) => Err("a group size of 2, 4, 8, 16 or 32"),
-        (SwizzleMode::Broadcast, ([size, lane, ..], 2)) if is_group(size, 2, 32) && lane < size => Ok(masks(32 - size, lane, 0)),
+        (SwizzleMode::Broadcast, ([size, lane, ..], 2)) if is_group(size, 2, 32) && lane < size => {
+            Ok(masks(32 - size, lane, 0))
+        }
         (SwizzleMode::Broadcast, _) => Err("a group size of 2, 4, 8, 16 or 32, and a lane within the group"),
         (SwizzleMode::Fft, ([mask @ ..32, ..], 1)) => Ok(mask),
         (SwizzleMode::Fft, _) => Err("a number from 0 to 31"),
@@ -45,7 +47,9 @@ pub(super) fn pack(mode: SwizzleMode, arguments: Swizzle) -> Result<u32, &'stati
         (SwizzleMode::Rotate, _) => Err("a direction of 0 or 1, and a distance from 0 to 31"),
         (SwizzleMode::Bitmask, _) => match arguments {
             Swizzle::Mask(letters) if letters.iter().all(|letter| b"01pi".contains(letter)) => {
-                let mask = |wanted: &[u8]| letters.iter().fold(0, |mask, letter| mask << 1 | u32::from(wanted.contains(letter)));
+                let mask = |wanted: &[u8]| {
+                    letters.iter().fold(0, |mask, letter| mask << 1 | u32::from(wanted.contains(letter)))
+                };
                 Ok(masks(mask(b"pi"), mask(b"1"), mask(b"i")))
             }
             _ => Err("five of the letters 0, 1, p and i, in quotes"),
@@ -55,7 +59,9 @@ pub(super) fn pack(mode: SwizzleMode, arguments: Swizzle) -> Result<u32, &'stati
 
 /// The name of the mode and its arguments, if `bits` is a pattern of the target.
 pub(super) fn unpack(syntax: &Syntax, target: &Target, bits: u32) -> Option<(&'static str, Swizzle)> {
-    let symbol = |mode| syntax.symbols.iter().find(|it| matches!(it.detail, Detail::Swizzle(its) if its == mode) && it.is_on(target));
+    let symbol = |mode| {
+        syntax.symbols.iter().find(|it| matches!(it.detail, Detail::Swizzle(its) if its == mode) && it.is_on(target))
+    };
     let reaches = |mode| symbol(mode).is_some_and(|it| bits >= it.number.into());
     let numbers = |numbers: &[u32]| {
         Swizzle::Numbers(core::array::from_fn(|index| numbers.get(index).map_or(0, |&it| it as u8)), numbers.len())

@@ -25,14 +25,22 @@ impl Statement {
         let places = shape.places().iter().map(|place| place.get());
         // The `vcc` that an encoding implies may be left out.
         let is_implied = |place: &Place| place.field.is_empty() && place.accepts == class::VCC;
-        let is_terse = || self.operands().len() == places.clone().filter(|place| !place.hidden && !is_implied(place)).count();
+        let is_terse =
+            || self.operands().len() == places.clone().filter(|place| !place.hidden && !is_implied(place)).count();
         let is_terse = self.operands().len() < shape.places().len() && is_terse();
         let mut tokens = self.operands().iter();
-        places.map(move |place| (place, if place.hidden || is_terse && is_implied(place) { None } else { tokens.next() }))
+        places
+            .map(move |place| (place, if place.hidden || is_terse && is_implied(place) { None } else { tokens.next() }))
     }
 
     /// Fills the slots from `base` on, and the modifiers.
-    pub fn bind(&self, target: &Target, shape: &'static Shape, instruction: &mut Instruction, base: usize) -> Result<(), Misfit> {
+    pub fn bind(
+        &self,
+        target: &Target,
+        shape: &'static Shape,
+        instruction: &mut Instruction,
+        base: usize,
+    ) -> Result<(), Misfit> {
         self.bind_modifiers(target, shape, instruction)?;
         let mut used = 0;
         for (slot, (place, token)) in (base..).zip(self.tokens(shape)) {
@@ -43,7 +51,9 @@ impl Statement {
             used += usize::from(token.is_some());
         }
         match self.operands().get(used) {
-            Some(extra) => Err((depth::FEATURES, ParseError { kind: ParseErrorKind::ExtraOperand, span: extra.span.clone() })),
+            Some(extra) => {
+                Err((depth::FEATURES, ParseError { kind: ParseErrorKind::ExtraOperand, span: extra.span.clone() }))
+            }
             None => Ok(()),
         }
     }
@@ -58,11 +68,14 @@ impl Statement {
             let Some(position) = places.iter().position(|place| place.modifier == modifier) else {
                 return fail(depth::MODIFIER_SET, illegal(ModifierRule::NotAllowed));
             };
-            if let Some(latest) = latest.filter(|&latest| latest > position && !(places[latest].unordered && places[position].unordered)) {
+            if let Some(latest) =
+                latest.filter(|&latest| latest > position && !(places[latest].unordered && places[position].unordered))
+            {
                 return fail(depth::MODIFIER_PINS, ParseErrorKind::Order { before: places[latest].modifier });
             }
             // Two hints may share a number, and then the scope says which it is.
-            let scope = || self.mentions().find(|it| it.place.modifier == Modifier::Scope).map_or(0, |it| it.value as u32);
+            let scope =
+                || self.mentions().find(|it| it.place.modifier == Modifier::Scope).map_or(0, |it| it.value as u32);
             if mention.symbol.is_some_and(|symbol| !symbol.goes_with(scope())) {
                 return fail(depth::MODIFIER_VALUES, illegal(ModifierRule::NoSuchValue));
             }
@@ -75,21 +88,48 @@ impl Statement {
         Ok(())
     }
 
-    fn left_out(&self, target: &Target, shape: &Shape, place: &Place, instruction: &mut Instruction, used: usize) -> Result<Slot, Misfit> {
+    fn left_out(
+        &self,
+        target: &Target,
+        shape: &Shape,
+        place: &Place,
+        instruction: &mut Instruction,
+        used: usize,
+    ) -> Result<Slot, Misfit> {
         let implied = register::implied(place, register::width(target, instruction, shape, place));
         match implied {
-            Some(register) if place.hidden || used < self.operands().len() || used + 1 == shape.places().len() => Ok(Slot::named(register)),
+            Some(register) if place.hidden || used < self.operands().len() || used + 1 == shape.places().len() => {
+                Ok(Slot::named(register))
+            }
             None if place.hidden => Ok(Slot::OFF),
-            None if matches!(place.syntax.get().style, Style::Optional | Style::SignedHex) => Ok(instruction.store_immediate(0)),
-            _ => Err((depth::FEATURES, ParseError { kind: ParseErrorKind::MissingOperand { name: place.name }, span: self.span.end..self.span.end })),
+            None if matches!(place.syntax.get().style, Style::Optional | Style::SignedHex) => {
+                Ok(instruction.store_immediate(0))
+            }
+            _ => Err((
+                depth::FEATURES,
+                ParseError {
+                    kind: ParseErrorKind::MissingOperand { name: place.name },
+                    span: self.span.end..self.span.end,
+                },
+            )),
         }
     }
 
     #[inline]
-    fn bind_token(&self, target: &Target, shape: &Shape, place: &Place, token: &Token, instruction: &mut Instruction, slot: usize) -> Slot {
+    fn bind_token(
+        &self,
+        target: &Target,
+        shape: &Shape,
+        place: &Place,
+        token: &Token,
+        instruction: &mut Instruction,
+        slot: usize,
+    ) -> Slot {
         let (mut neg, mut abs) = (token.neg, token.abs);
         let stored = match token.atom {
-            Atom::Brackets { list: Some(list), .. } if shape.modifier(Modifier::Dim).is_some() || place.accepts(class::LIST) || is_ray(place) => {
+            Atom::Brackets { list: Some(list), .. }
+                if shape.modifier(Modifier::Dim).is_some() || place.accepts(class::LIST) || is_ray(place) =>
+            {
                 instruction.store_list(list)
             }
             Atom::Register(register) | Atom::Brackets { tuple: Some(register), .. } if place.half.exists() => {
@@ -99,11 +139,15 @@ impl Statement {
             Atom::Brackets { .. } => Slot::invalid(Flaw::Register),
             Atom::Named(register) => Slot::named(register),
             Atom::Off => Slot::OFF,
-            Atom::Integer(value) if matches!(place.number, Number::Number | Number::Byte) => immediate(target, place, value, instruction),
+            Atom::Integer(value) if matches!(place.number, Number::Number | Number::Byte) => {
+                immediate(target, place, value, instruction)
+            }
             Atom::Integer(_) | Atom::Float(_) => {
                 // A form with no bits for them takes the modifiers into the constant.
-                let is_float = matches!(place.number, Number::Float16 | Number::Bfloat16 | Number::Float32 | Number::Float64);
-                let folds = is_float && !place.neg.exists() && place.accepts(class::LITERAL) && shape.frame.get().words == 1;
+                let is_float =
+                    matches!(place.number, Number::Float16 | Number::Bfloat16 | Number::Float32 | Number::Float64);
+                let folds =
+                    is_float && !place.neg.exists() && place.accepts(class::LITERAL) && shape.frame.get().words == 1;
                 let atom = if folds { folded(token, place.number) } else { None };
                 if atom.is_some() {
                     (neg, abs) = (false, false);
@@ -147,8 +191,12 @@ fn immediate(target: &Target, place: &Place, value: i64, instruction: &mut Instr
         instruction.dialect = Dialect::of(target.generation());
     }
     match place.number {
-        Number::Byte => u8::try_from(value).map_or(Slot::invalid(Flaw::Number), |byte| Slot::BYTE.with_code(byte.into())),
-        _ if place.accepts(class::IMMEDIATE) => instruction.store_immediate(value.saturating_mul(1 << place.field.scale())),
+        Number::Byte => {
+            u8::try_from(value).map_or(Slot::invalid(Flaw::Number), |byte| Slot::BYTE.with_code(byte.into()))
+        }
+        _ if place.accepts(class::IMMEDIATE) => {
+            instruction.store_immediate(value.saturating_mul(1 << place.field.scale()))
+        }
         _ => instruction.store_immediate(value),
     }
 }
@@ -166,31 +214,47 @@ fn folded(token: &Token, number: Number) -> Option<Atom> {
 }
 
 /// Reads a number as LLVM does, which lets a 32-bit word stand for the literal of a 64-bit operand.
-fn constant(target: &Target, shape: &Shape, place: &Place, atom: Atom, forced: u8, instruction: &mut Instruction) -> Slot {
+fn constant(
+    target: &Target,
+    shape: &Shape,
+    place: &Place,
+    atom: Atom,
+    forced: u8,
+    instruction: &mut Instruction,
+) -> Slot {
     let number = place.number;
     let has_long_literals = target.has(Feature::Has64BitLiterals);
     let (shortest, pattern) = match atom {
         Atom::Float(value) => (number.float(value), number.pattern_of_float(value)),
         Atom::Integer(value) => match (number, number.integer(value), Number::Int32.pattern_of_integer(value)) {
-            (_, inline @ Constant::Inline(_), _) if forced == 0 && !place.field.is_empty() => (inline, Some(value as u64)),
+            (_, inline @ Constant::Inline(_), _) if forced == 0 && !place.field.is_empty() => {
+                (inline, Some(value as u64))
+            }
             (Number::Float64, _, Some(word)) if forced != 64 && (value >= 0 || !has_long_literals) => {
                 (number.integer((word << 32) as i64), Some(word << 32))
             }
-            (Number::Uint64 | Number::Int64, _, Some(word)) if forced == 32 || !has_long_literals || shape.frame.get().literal < 64 => {
+            (Number::Uint64 | Number::Int64, _, Some(word))
+                if forced == 32 || !has_long_literals || shape.frame.get().literal < 64 =>
+            {
                 (Constant::Literal(word as u32), Some(word))
             }
             // A constant that is part of the opcode keeps the whole word.
-            (Number::Float16 | Number::Bfloat16, Constant::Inline(_) | Constant::Literal(_), Some(word)) if place.field.is_empty() => {
+            (Number::Float16 | Number::Bfloat16, Constant::Inline(_) | Constant::Literal(_), Some(word))
+                if place.field.is_empty() =>
+            {
                 (Constant::Literal(word as u32), Some(word))
             }
             (_, shortest, _) => (shortest, number.pattern_of_integer(value)),
         },
         _ => (Constant::Unfit, None),
     };
-    let is_available = |code| crate::instruction::constant::inline_float(code).is_none_or(|float| target.meets(float.requires));
+    let is_available =
+        |code| crate::instruction::constant::inline_float(code).is_none_or(|float| target.meets(float.requires));
     match (shortest, pattern) {
         (Constant::Unfit, _) => Slot::invalid(Flaw::Number),
-        (_, Some(pattern)) if forced == 64 || place.field.is_empty() && number.bits() == 64 => instruction.store_both(Slot::LITERAL64, pattern),
+        (_, Some(pattern)) if forced == 64 || place.field.is_empty() && number.bits() == 64 => {
+            instruction.store_both(Slot::LITERAL64, pattern)
+        }
         (Constant::Inline(code), Some(pattern)) if forced != 0 || place.field.is_empty() || !is_available(code) => {
             instruction.store(number.literal(pattern))
         }

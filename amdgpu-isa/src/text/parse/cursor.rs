@@ -129,10 +129,19 @@ impl<'t, 's> Cursor<'t, 's> {
         let rest = self.rest();
         let is_hex = matches!(rest, [b'0', b'x' | b'X', ..]);
         let marks = if is_hex { b"pP" } else { b"eE" };
-        let is_part = |at: &usize| is_in_names(rest[*at]) || matches!(rest[*at], b'+' | b'-') && *at > 0 && marks.contains(&rest[at - 1]);
+        let is_part = |at: &usize| {
+            is_in_names(rest[*at]) || matches!(rest[*at], b'+' | b'-') && *at > 0 && marks.contains(&rest[at - 1])
+        };
         let token = &self.text[self.at..][..(0..rest.len()).take_while(is_part).count()];
-        let is_float = matches!(rest, [b'0'..=b'9' | b'.', ..]) && token.bytes().any(|byte| byte == b'.' || marks.contains(&byte));
-        let value = if !is_float { None } else if is_hex { hex_float(&token[2..]) } else { token.parse::<f64>().ok() };
+        let is_float =
+            matches!(rest, [b'0'..=b'9' | b'.', ..]) && token.bytes().any(|byte| byte == b'.' || marks.contains(&byte));
+        let value = if !is_float {
+            None
+        } else if is_hex {
+            hex_float(&token[2..])
+        } else {
+            token.parse::<f64>().ok()
+        };
         match value {
             Some(_) => self.advance(token.len()),
             None => (self.at, self.end) = (start, end),

@@ -66,12 +66,18 @@ pub enum ParseErrorKind {
 
 impl fmt::Display for ParseError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let suggest = |f: &mut fmt::Formatter, nearest: Option<&str>| nearest.map_or(Ok(()), |it| write!(f, "; did you mean {it}?"));
+        let suggest = |f: &mut fmt::Formatter, nearest: Option<&str>| {
+            nearest.map_or(Ok(()), |it| write!(f, "; did you mean {it}?"))
+        };
         match self.kind {
             ParseErrorKind::Expected { what } => write!(f, "expected {what}"),
-            ParseErrorKind::UnknownMnemonic { nearest } => f.write_str("unknown instruction").and_then(|()| suggest(f, nearest)),
+            ParseErrorKind::UnknownMnemonic { nearest } => {
+                f.write_str("unknown instruction").and_then(|()| suggest(f, nearest))
+            }
             ParseErrorKind::Renamed { chip, mnemonic } => write!(f, "{chip} calls this instruction {mnemonic}"),
-            ParseErrorKind::UnknownName => f.write_str("this is not a register, a modifier of the instruction, or a defined symbol"),
+            ParseErrorKind::UnknownName => {
+                f.write_str("this is not a register, a modifier of the instruction, or a defined symbol")
+            }
             ParseErrorKind::UnknownValue { chip, nearest } => {
                 write!(f, "{chip} has no value of that name here").and_then(|()| suggest(f, nearest))
             }

@@ -103,7 +103,9 @@ impl Cursor<'_, '_> {
                 let (start, name) = (self.at, self.take_word());
                 match (self.symbols)(name) {
                     Some(Symbol::Value(value)) => Ok(value),
-                    Some(Symbol::Label) => Err(self.error(start, ParseErrorKind::Expected { what: "a number, not a label" })),
+                    Some(Symbol::Label) => {
+                        Err(self.error(start, ParseErrorKind::Expected { what: "a number, not a label" }))
+                    }
                     None => Err(self.error(start, ParseErrorKind::UnknownName)),
                 }
             }

@@ -9,7 +9,8 @@ use crate::{
 impl Parser<'_, '_> {
     /// None if what comes next is an ordinary number or expression.
     pub(super) fn symbolic_immediate(&mut self, syntax: &'static Syntax) -> Result<Option<i64>> {
-        let is_call = |parser: &Self| !parser.cursor.word().is_empty() && parser.cursor.after(parser.cursor.word().len()) == b'(';
+        let is_call =
+            |parser: &Self| !parser.cursor.word().is_empty() && parser.cursor.after(parser.cursor.word().len()) == b'(';
         let bits = match syntax.style {
             Style::Symbol => self.symbol(syntax.symbols)?.number.into(),
             Style::Attribute => self.attribute()?,
@@ -57,7 +58,10 @@ impl Parser<'_, '_> {
     fn attribute(&mut self) -> Result<u32> {
         let parts = self.cursor.word().strip_prefix("attr").and_then(|rest| rest.split_once('.'));
         let value = parts.and_then(|(number, channel)| {
-            Some(4 * u32::from(number.parse::<u8>().ok()?) + ["x", "y", "z", "w"].iter().position(|it| *it == channel)? as u32)
+            Some(
+                4 * u32::from(number.parse::<u8>().ok()?)
+                    + ["x", "y", "z", "w"].iter().position(|it| *it == channel)? as u32,
+            )
         });
         let value = value.ok_or_else(|| self.cursor.expected("an attribute and its channel, as in attr0.x"))?;
         self.cursor.take_word();
@@ -107,7 +111,11 @@ impl Parser<'_, '_> {
                 return Err(self.cursor.error(start, ParseErrorKind::Repeated));
             }
             self.cursor.expect(b'(')?;
-            let count = if saturates { (self.cursor.expression()? as u64).min(room as u64) as i64 } else { self.cursor.expression_in(0..=room)? };
+            let count = if saturates {
+                (self.cursor.expression()? as u64).min(room as u64) as i64
+            } else {
+                self.cursor.expression_in(0..=room)?
+            };
             self.cursor.expect(b')')?;
             (bits, given) = (bits & !mask | spread(field, count as u32), given | mask);
             if !(self.cursor.eat(b'&') || self.cursor.eat(b',')) && self.cursor.is_at_end() {
@@ -208,10 +216,14 @@ impl Parser<'_, '_> {
         let (number, spelt) = self.part_value(operation)?;
         let known = operations.find(|it| u32::from(it.number) == number && spelt.is_none_or(|spelt| spelt.id == it.id));
         if known.is_none() && (is_strict || spelt.is_some()) {
-            return Err(self.cursor.error(start, ParseErrorKind::Expected { what: "an operation that goes with the message" }));
+            return Err(self
+                .cursor
+                .error(start, ParseErrorKind::Expected { what: "an operation that goes with the message" }));
         }
         bits = self.with_part(bits, operation, number);
-        if (!is_strict || known.is_some_and(|it| matches!(it.detail, Detail::Operation { stream: true, .. }))) && self.cursor.eat(b',') {
+        if (!is_strict || known.is_some_and(|it| matches!(it.detail, Detail::Operation { stream: true, .. })))
+            && self.cursor.eat(b',')
+        {
             let (number, _) = self.part_value(stream)?;
             bits = self.with_part(bits, stream, number);
         }

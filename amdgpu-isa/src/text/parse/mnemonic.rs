@@ -92,7 +92,9 @@ fn unknown(target: &Target, name: &str) -> ParseErrorKind {
     let renamed = spellings(name).filter(|spelling| !spelling.2).find_map(|spelling| target.mnemonic(spelling.1));
     match (renamed, spellings(name).next()) {
         (Some(mnemonic), _) => ParseErrorKind::Renamed { chip, mnemonic },
-        (None, Some(&Spelling(_, opcode, true, _))) => ParseErrorKind::Illegal(EncodeError::CannotPair { chip, opcode, is_second: false }),
+        (None, Some(&Spelling(_, opcode, true, _))) => {
+            ParseErrorKind::Illegal(EncodeError::CannotPair { chip, opcode, is_second: false })
+        }
         (None, Some(&Spelling(_, opcode, ..))) => ParseErrorKind::Illegal(EncodeError::Unsupported { chip, opcode }),
         (None, None) => {
             let known = SPELLINGS.iter().filter(|spelling| spelling.3 & target.generation().bit() != 0);
@@ -114,7 +116,8 @@ fn edit_distance(typed: &str, known: &str) -> usize {
     for (done, letter) in typed.bytes().enumerate() {
         let mut diagonal = core::mem::replace(&mut row[0], done + 1);
         for (index, other) in known.bytes().enumerate() {
-            let cost = (diagonal + usize::from(!letter.eq_ignore_ascii_case(&other))).min(row[index].min(row[index + 1]) + 1);
+            let cost =
+                (diagonal + usize::from(!letter.eq_ignore_ascii_case(&other))).min(row[index].min(row[index + 1]) + 1);
             diagonal = core::mem::replace(&mut row[index + 1], cost);
         }
     }

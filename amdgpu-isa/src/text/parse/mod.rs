@@ -68,7 +68,10 @@ impl Target {
             return Err(parser.cursor.expected("the end of the instruction"));
         }
         match [&first, &second].into_iter().find(|half| !half.mnemonic.is_dual) {
-            Some(half) => Err(ParseError { kind: ParseErrorKind::Expected { what: "a dual-issue mnemonic" }, span: half.name.clone() }),
+            Some(half) => Err(ParseError {
+                kind: ParseErrorKind::Expected { what: "a dual-issue mnemonic" },
+                span: half.name.clone(),
+            }),
             None => resolve(self, &first, Some(&second)),
         }
     }
@@ -132,7 +135,9 @@ impl Parser<'_, '_> {
                 add_operand(statement, Token::plain(Atom::Integer(value), self.cursor.since(start)))?;
             } else if let Some(atom) = self.cursor.register()? {
                 add_operand(statement, Token::plain(atom, self.cursor.since(start)))?;
-            } else if self.cursor.peek().is_ascii_lowercase() && let Some(mention) = self.modifier(&statement.mnemonic)? {
+            } else if self.cursor.peek().is_ascii_lowercase()
+                && let Some(mention) = self.modifier(&statement.mnemonic)?
+            {
                 add_mention(statement, mention)?;
             } else {
                 let word = self.cursor.word();
@@ -148,7 +153,8 @@ impl Parser<'_, '_> {
     fn as_modifier(&self, word: &str, start: usize, error: ParseError) -> ParseError {
         match Modifier::ALL.iter().find(|modifier| modifier.name() == word) {
             Some(&modifier) if error.kind == ParseErrorKind::UnknownName && error.span.start == start => {
-                let illegal = EncodeError::Modifier { chip: self.target.chip(), modifier, rule: ModifierRule::NotAllowed };
+                let illegal =
+                    EncodeError::Modifier { chip: self.target.chip(), modifier, rule: ModifierRule::NotAllowed };
                 ParseError { kind: ParseErrorKind::Illegal(illegal), ..error }
             }
             _ => error,
@@ -162,7 +168,10 @@ fn add_operand(statement: &mut Statement, token: Token) -> Result<()> {
     let follows_modifier = statement.mentions().any(|mention| mention.place.syntax.get().style != Style::BufferFormat);
     match statement.operands.get_mut(statement.operand_count) {
         Some(_) if follows_modifier => {
-            return Err(ParseError { kind: ParseErrorKind::Expected { what: "a modifier; operands come first" }, span: token.span });
+            return Err(ParseError {
+                kind: ParseErrorKind::Expected { what: "a modifier; operands come first" },
+                span: token.span,
+            });
         }
         Some(free) => *free = token,
         None => return Err(ParseError { kind: ParseErrorKind::ExtraOperand, span: token.span }),
@@ -172,7 +181,8 @@ fn add_operand(statement: &mut Statement, token: Token) -> Result<()> {
 }
 
 fn add_mention(statement: &mut Statement, mention: Mention) -> Result<()> {
-    let is_other = |earlier: &&mut Option<Mention>| earlier.as_ref().is_some_and(|it| it.place.modifier != mention.place.modifier);
+    let is_other =
+        |earlier: &&mut Option<Mention>| earlier.as_ref().is_some_and(|it| it.place.modifier != mention.place.modifier);
     match statement.mentions.iter_mut().find(|earlier| !is_other(earlier)) {
         Some(free @ None) => *free = Some(mention),
         _ => return Err(ParseError { kind: ParseErrorKind::Repeated, span: mention.span }),
@@ -185,11 +195,16 @@ fn resolve(target: &Target, first: &Statement, second: Option<&Statement>) -> Re
     let blank = Instruction { partner: second.map(|it| it.mnemonic.opcode), ..Instruction::new(first.mnemonic.opcode) };
     let mut furthest: Option<Misfit> = None;
     for shape in target.shapes(blank.opcode) {
-        if !first.mnemonic.allows(shape.form) || shape.has(rule::SECOND_HALF) || first.mnemonic.is_dual && second.is_none() {
+        if !first.mnemonic.allows(shape.form)
+            || shape.has(rule::SECOND_HALF)
+            || first.mnemonic.is_dual && second.is_none()
+        {
             continue;
         }
         let shapes = match second {
-            Some(second) if let Some(its) = general::second_half(target, second.mnemonic.opcode, shape) => (shape, Some(its)),
+            Some(second) if let Some(its) = general::second_half(target, second.mnemonic.opcode, shape) => {
+                (shape, Some(its))
+            }
             Some(_) => continue,
             None => (shape, None),
         };
@@ -227,5 +242,8 @@ fn attempt(
         }
         _ => None,
     };
-    Err((failure.depth, ParseError { kind: ParseErrorKind::Illegal(failure.error), span: span.unwrap_or(first.name.clone()) }))
+    Err((
+        failure.depth,
+        ParseError { kind: ParseErrorKind::Illegal(failure.error), span: span.unwrap_or(first.name.clone()) },
+    ))
 }

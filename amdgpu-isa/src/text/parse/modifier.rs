@@ -39,7 +39,8 @@ impl Parser<'_, '_> {
     pub(super) fn modifier(&mut self, mnemonic: &Mnemonic) -> Result<Option<Mention>> {
         let (start, word) = (self.cursor.at, self.cursor.word());
         let shapes = self.target.shapes(mnemonic.opcode).iter().filter(|shape| mnemonic.allows(shape.form));
-        let Some(place) = shapes.flat_map(|shape| shape.modifiers.get().places).find(|place| answers_to(place, word)) else {
+        let Some(place) = shapes.flat_map(|shape| shape.modifiers.get().places).find(|place| answers_to(place, word))
+        else {
             return Ok(None);
         };
         self.cursor.advance(word.len());
@@ -52,7 +53,9 @@ impl Parser<'_, '_> {
             Style::Flag => (word == place.modifier.name()).into(),
             Style::Choice => self.choice(syntax, word, start)?,
             Style::SymbolOrNumber if !self.is_at_symbol() => self.cursor.expression()?,
-            Style::Symbol | Style::SymbolOrNumber | Style::Dim | Style::Hint => symbol.insert(self.symbol(syntax.symbols)?).number.into(),
+            Style::Symbol | Style::SymbolOrNumber | Style::Dim | Style::Hint => {
+                symbol.insert(self.symbol(syntax.symbols)?).number.into()
+            }
             Style::List => self.elements(1..=4, 1)?,
             Style::Lanes => self.elements(8..=8, 3)?,
             // Older assemblers wrote 0 for the bit that is set.
@@ -94,7 +97,8 @@ impl Parser<'_, '_> {
             Detail::Argument { min, max, .. } => self.cursor.expression_in(min.into()..=max.into())?,
             _ => {
                 let argument = self.cursor.expression()?;
-                let found = spellings.find(|symbol| symbol.name[word.len()..].trim_start_matches(':').parse() == Ok(argument));
+                let found =
+                    spellings.find(|symbol| symbol.name[word.len()..].trim_start_matches(':').parse() == Ok(argument));
                 return found.map(|symbol| symbol.number.into()).ok_or_else(|| self.cursor.error(start, unknown));
             }
         };
@@ -117,7 +121,8 @@ impl Parser<'_, '_> {
             Swizzle::Numbers(numbers, count)
         };
         let Detail::Swizzle(mode) = symbol.detail else { return Err(self.cursor.expected("a swizzle mode")) };
-        let bits = swizzle::pack(mode, arguments).map_err(|what| self.cursor.error(start, ParseErrorKind::Expected { what }))?;
+        let bits = swizzle::pack(mode, arguments)
+            .map_err(|what| self.cursor.error(start, ParseErrorKind::Expected { what }))?;
         self.cursor.expect(b')').map(|()| (u32::from(symbol.number) | bits).into())
     }
 
@@ -126,7 +131,8 @@ impl Parser<'_, '_> {
         let target = self.target;
         let parts = syntax.parts.iter().filter_map(|part| Some((part, part.field(target)?)));
         let unknown = ParseErrorKind::UnknownValue { chip: target.chip(), nearest: None };
-        let first = parts.clone().find(|(part, _)| part.name == word).ok_or_else(|| self.cursor.error(start, unknown))?;
+        let first =
+            parts.clone().find(|(part, _)| part.name == word).ok_or_else(|| self.cursor.error(start, unknown))?;
         let mut bits = spread(first.1, self.cursor.expression_in(0..=first.1.room() as i64)? as u32);
         for (part, field) in parts.filter(|(part, _)| part.name != word) {
             self.cursor.eat(b',');
@@ -158,8 +164,15 @@ impl Parser<'_, '_> {
                 return Err(self.cursor.error(at, ParseErrorKind::Repeated));
             }
         }
-        let bits = join_format(syntax, given[0].unwrap_or(data.default.into()), given[1].unwrap_or(numeric.default.into()), target);
-        let bits = bits.ok_or_else(|| self.cursor.error(start, ParseErrorKind::UnknownValue { chip: target.chip(), nearest: None }))?;
+        let bits = join_format(
+            syntax,
+            given[0].unwrap_or(data.default.into()),
+            given[1].unwrap_or(numeric.default.into()),
+            target,
+        );
+        let bits = bits.ok_or_else(|| {
+            self.cursor.error(start, ParseErrorKind::UnknownValue { chip: target.chip(), nearest: None })
+        })?;
         self.cursor.expect(b']').map(|()| bits.into())
     }
 }

@@ -13,7 +13,10 @@ pub(super) enum Atom {
     Register(Register),
     Named(NamedRegister),
     /// Registers in brackets: a tuple, or a non-sequential address.
-    Brackets { tuple: Option<Register>, list: Option<RegisterList> },
+    Brackets {
+        tuple: Option<Register>,
+        list: Option<RegisterList>,
+    },
     Integer(i64),
     Float(f64),
     Off,
@@ -156,14 +159,21 @@ impl Cursor<'_, '_> {
         let (mut entries, mut len) = ([Register::new(File::Vgpr, 0, 0); 32], 0);
         while len == 0 || self.eat(b',') {
             let entry = self.numbered_register()?.filter(|_| len < entries.len());
-            entries[len.min(31)] = entry.ok_or_else(|| self.expected("a numbered register, and at most 32 in a list"))?;
+            entries[len.min(31)] =
+                entry.ok_or_else(|| self.expected("a numbered register, and at most 32 in a list"))?;
             len += 1;
         }
         self.expect(b']')?;
         let (entries, first) = (&entries[..len], entries[0]);
-        let is_next = |(entry, step): (&Register, u32)| *entry == Register::new(first.file(), first.first().saturating_add(step), 1);
-        let tuple = entries.iter().zip(0..).all(is_next).then(|| Register::new(first.file(), first.first(), len as u32));
-        Ok(Atom::Brackets { tuple: tuple.or((len == 1).then_some(first)), list: RegisterList::new(entries).filter(|_| len > 1) })
+        let is_next = |(entry, step): (&Register, u32)| {
+            *entry == Register::new(first.file(), first.first().saturating_add(step), 1)
+        };
+        let tuple =
+            entries.iter().zip(0..).all(is_next).then(|| Register::new(first.file(), first.first(), len as u32));
+        Ok(Atom::Brackets {
+            tuple: tuple.or((len == 1).then_some(first)),
+            list: RegisterList::new(entries).filter(|_| len > 1),
+        })
     }
 
     /// `[vcc_lo, vcc_hi]` is `vcc`.
@@ -172,10 +182,16 @@ impl Cursor<'_, '_> {
         let high = self.eat(b',').then(|| self.take_word());
         self.expect(b']')?;
         let whole = match high {
-            Some(high) => low.name().strip_suffix("_lo").filter(|stem| high.strip_suffix("_hi") == Some(stem)).and_then(named_register),
+            Some(high) => low
+                .name()
+                .strip_suffix("_lo")
+                .filter(|stem| high.strip_suffix("_hi") == Some(stem))
+                .and_then(named_register),
             None => Some(low).filter(|low| low.info().dwords < 2),
         };
-        whole.map(Atom::Named).ok_or_else(|| self.error(start, ParseErrorKind::Expected { what: "the two halves of one register" }))
+        whole
+            .map(Atom::Named)
+            .ok_or_else(|| self.error(start, ParseErrorKind::Expected { what: "the two halves of one register" }))
     }
 }
 

@@ -64,7 +64,9 @@ impl<'a> Display<'a> {
         let mut wanted = usable.filter(|shape| instruction.form.is_none_or(|form| form == shape.form));
         let first = wanted.clone().next()?;
         match instruction.partner {
-            Some(partner) => wanted.find_map(|first| Some((first, Some(general::second_half(target, partner, first)?)))),
+            Some(partner) => {
+                wanted.find_map(|first| Some((first, Some(general::second_half(target, partner, first)?))))
+            }
             None => Some((wanted.find(|shape| shows_everything(shape, instruction)).unwrap_or(first), None)),
         }
     }
@@ -76,7 +78,11 @@ fn shows_everything(shape: &Shape, instruction: &Instruction) -> bool {
     let agrees = |(place, slot): (&Place, &Slot)| match *slot {
         Slot::OFF => place.accepts(class::OFF),
         Slot::IMMEDIATE => place.accepts(class::IMMEDIATE),
-        _ => place.accepts != class::OFF && (place.accepts != class::IMMEDIATE || !matches!(slot.content(), Content::Register(_) | Content::Named(_))),
+        _ => {
+            place.accepts != class::OFF
+                && (place.accepts != class::IMMEDIATE
+                    || !matches!(slot.content(), Content::Register(_) | Content::Named(_)))
+        }
     };
     stored & (!list.mask | list.pinned[0]) == 0
         && !stored & list.pinned[1] == 0
@@ -86,9 +92,14 @@ fn shows_everything(shape: &Shape, instruction: &Instruction) -> bool {
 impl fmt::Display for Display<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some((first, second)) = self.shapes() else {
-            return if self.is_mnemonic_only { self.instruction.opcode.fmt(f) } else { write!(f, "{:?}", self.instruction) };
+            return if self.is_mnemonic_only {
+                self.instruction.opcode.fmt(f)
+            } else {
+                write!(f, "{:?}", self.instruction)
+            };
         };
-        let mut printer = Printer { target: &self.target, instruction: &self.instruction, label: self.label, out: Writer::new(f) };
+        let mut printer =
+            Printer { target: &self.target, instruction: &self.instruction, label: self.label, out: Writer::new(f) };
         printer.mnemonic(self.instruction.opcode, first);
         if !self.is_mnemonic_only {
             printer.rest(first, 0);
@@ -159,7 +170,8 @@ impl Printer<'_, '_> {
         let [neg, abs, sext] = [NEG, ABS, SEXT].map(|modifier| self.instruction.is(modifier, slot));
         // `-1` would be another constant.
         let is_spelt_out = neg && !abs && !matches!(content, Content::Register(_) | Content::Named(_));
-        let wrappers = [(sext, "sext(", ")"), (is_spelt_out, "neg(", ")"), (neg && !is_spelt_out, "-", ""), (abs, "|", "|")];
+        let wrappers =
+            [(sext, "sext(", ")"), (is_spelt_out, "neg(", ")"), (neg && !is_spelt_out, "-", ""), (abs, "|", "|")];
         for (_, open, _) in wrappers.iter().filter(|(is_there, ..)| *is_there) {
             self.out.text(open);
         }
@@ -172,8 +184,12 @@ impl Printer<'_, '_> {
     #[inline(always)]
     fn content(&mut self, shape: &Shape, content: Content, place: &Place) {
         match content {
-            Content::Register(register) if place.half.exists() && register.half().is_none() && register.file() == File::Vgpr => {
-                let picks = |list: &ModifierPlace| self.instruction.modifier(list.modifier).unwrap_or(0) as u64 & list.field.holds(place.half) != 0;
+            Content::Register(register)
+                if place.half.exists() && register.half().is_none() && register.file() == File::Vgpr =>
+            {
+                let picks = |list: &ModifierPlace| {
+                    self.instruction.modifier(list.modifier).unwrap_or(0) as u64 & list.field.holds(place.half) != 0
+                };
                 let half = if shape.modifiers.get().places.iter().any(picks) { Half::High } else { Half::Low };
                 self.register(register.with_half(Some(half)));
             }
@@ -238,7 +254,9 @@ impl Printer<'_, '_> {
     fn literal64(&mut self, value: u64, place: &Place) {
         if place.field.is_empty() && value as u32 == 0 {
             self.out.hex(value >> 32);
-        } else if value >> 32 == 0 || !place.field.is_empty() && !matches!(place.number.integer(value as i64), Constant::Wide(_)) {
+        } else if value >> 32 == 0
+            || !place.field.is_empty() && !matches!(place.number.integer(value as i64), Constant::Wide(_))
+        {
             self.out.text("lit64(").hex(value).text(")");
         } else {
             self.out.hex(value);

@@ -30,7 +30,9 @@ impl Printer<'_, '_> {
             Style::Small if (-16..0).contains(&value) => _ = self.out.decimal(value),
             Style::Small | Style::Hex => _ = self.out.hex(bits),
             Style::Branch if let Some(label) = self.label => _ = self.out.text(label),
-            Style::Attribute => _ = self.out.text("attr").decimal(bits / 4).text([".x", ".y", ".z", ".w"][bits as usize % 4]),
+            Style::Attribute => {
+                _ = self.out.text("attr").decimal(bits / 4).text([".x", ".y", ".z", ".w"][bits as usize % 4])
+            }
             Style::Symbol if let Some(name) = self.name(syntax.symbols, bits) => _ = self.out.text(name),
             Style::Set => self.set(syntax, bits),
             Style::Version => self.version(syntax, bits),
@@ -53,7 +55,10 @@ impl Printer<'_, '_> {
 
     /// LLVM prints this as an expression, with every operation but the last in parentheses.
     fn version(&mut self, syntax: &Syntax, bits: u32) {
-        let ([version, flags], false) = (syntax.parts, self.has_stray_bits(syntax, bits)) else { return _ = self.out.hex(bits) };
+        let ([version, flags], false) = (syntax.parts, self.has_stray_bits(syntax, bits)) else {
+            self.out.hex(bits);
+            return;
+        };
         let (number, flag_bits) = (self.part(version, bits), self.part(flags, bits));
         let set = flags.symbols.iter().filter(|flag| flag_bits & u32::from(flag.number) != 0);
         set.clone().skip(1).for_each(|_| _ = self.out.text("("));
@@ -80,7 +85,8 @@ impl Printer<'_, '_> {
     fn delay(&mut self, syntax: &Syntax, bits: u32) {
         let is_named = |part: &Part| self.name(part.symbols, self.part(part, bits)).is_some();
         if bits == 0 || self.has_stray_bits(syntax, bits) || !syntax.parts.iter().all(is_named) {
-            return _ = self.out.decimal(bits);
+            self.out.decimal(bits);
+            return;
         }
         let mut separator = "";
         for part in syntax.parts {
@@ -111,19 +117,27 @@ impl Printer<'_, '_> {
     }
 
     fn sendmsg(&mut self, syntax: &Syntax, bits: u32) {
-        let ([id, operation, stream], false) = (syntax.parts, self.has_stray_bits(syntax, bits)) else { return _ = self.out.decimal(bits) };
+        let ([id, operation, stream], false) = (syntax.parts, self.has_stray_bits(syntax, bits)) else {
+            self.out.decimal(bits);
+            return;
+        };
         let [number, operation_number, stream_number] = [id, operation, stream].map(|part| self.part(part, bits));
         let takes_operation = operation.symbols.iter().any(|it| it.is_on(self.target) && it.goes_with(number));
         let named = symbol_for(operation.symbols, self.target, operation_number, Some(number));
         let has_stream = named.is_some_and(|it| matches!(it.detail, Detail::Operation { stream: true, .. }));
-        let is_valid = (named.is_some() || !takes_operation && operation_number == 0) && (has_stream || stream_number == 0);
+        let is_valid =
+            (named.is_some() || !takes_operation && operation_number == 0) && (has_stream || stream_number == 0);
         let name = self.name(id.symbols, number).filter(|_| is_valid);
         self.out.text(syntax.name).text("(");
         match (name, named) {
-            (Some(name), Some(named)) if has_stream => self.out.text(name).text(", ").text(named.name).text(", ").decimal(stream_number),
+            (Some(name), Some(named)) if has_stream => {
+                self.out.text(name).text(", ").text(named.name).text(", ").decimal(stream_number)
+            }
             (Some(name), Some(named)) => self.out.text(name).text(", ").text(named.name),
             (Some(name), None) => self.out.text(name),
-            (None, _) => self.out.decimal(number).text(", ").decimal(operation_number).text(", ").decimal(stream_number),
+            (None, _) => {
+                self.out.decimal(number).text(", ").decimal(operation_number).text(", ").decimal(stream_number)
+            }
         };
         self.out.text(")");
     }
@@ -147,7 +161,9 @@ impl Printer<'_, '_> {
             Style::Hex | Style::SignedHex | Style::TruthTable => _ = self.out.signed_hex(value),
             Style::List => _ = self.out.text("[").elements(bits, place.length.into(), 1).text("]"),
             Style::Lanes => _ = self.out.text("[").elements(bits, 8, 3).text("]"),
-            Style::Swizzle if let Some((name, pattern)) = swizzle::unpack(syntax, self.target, bits) => self.swizzle(syntax, name, pattern),
+            Style::Swizzle if let Some((name, pattern)) = swizzle::unpack(syntax, self.target, bits) => {
+                self.swizzle(syntax, name, pattern)
+            }
             Style::BufferFormat => self.buffer_format(syntax, bits),
             _ => _ = self.out.decimal(value),
         }
@@ -166,20 +182,30 @@ impl Printer<'_, '_> {
     fn swizzle(&mut self, syntax: &Syntax, mode: &str, pattern: Swizzle) {
         self.out.text(syntax.name).text("(").text(mode);
         match pattern {
-            Swizzle::Numbers(numbers, count) => numbers[..count].iter().for_each(|&number| _ = self.out.text(",").small(number)),
-            Swizzle::Mask(letters) => _ = self.out.text(",\"").text(core::str::from_utf8(&letters).unwrap_or_default()).text("\""),
+            Swizzle::Numbers(numbers, count) => {
+                numbers[..count].iter().for_each(|&number| _ = self.out.text(",").small(number))
+            }
+            Swizzle::Mask(letters) => {
+                _ = self.out.text(",\"").text(core::str::from_utf8(&letters).unwrap_or_default()).text("\"")
+            }
         }
         self.out.text(")");
     }
 
     /// Names the parts that are not at their defaults, or gives the number if one has no name.
     fn buffer_format(&mut self, syntax: &Syntax, bits: u32) {
-        let Some(bits) = translate(syntax, bits, self.instruction.dialect, self.target) else { return _ = self.out.text("<invalid>") };
+        let Some(bits) = translate(syntax, bits, self.instruction.dialect, self.target) else {
+            self.out.text("<invalid>");
+            return;
+        };
         let target = self.target;
         let parts = syntax.parts.iter().filter_map(|part| Some((part, part.field(target)?.of(bits))));
-        let names = parts.filter(|(part, value)| *value != part.default.into()).map(|(part, value)| symbol_for(part.symbols, target, value, None));
+        let names = parts
+            .filter(|(part, value)| *value != part.default.into())
+            .map(|(part, value)| symbol_for(part.symbols, target, value, None));
         if names.clone().any(|name| name.is_none()) || names.clone().next().is_none() {
-            return _ = self.out.decimal(bits);
+            self.out.decimal(bits);
+            return;
         }
         for (index, symbol) in names.flatten().enumerate() {
             self.out.text(if index == 0 { "[" } else { "," }).text(symbol.name);
