@@ -1,0 +1,55 @@
+//! Instructions per second on compiled kernels: encode, decode, print and parse.
+//!
+//! `AMDGPU_ISA_STREAMS` names a folder of other streams to use in place of `benches/streams`.
+
+#[path = "support/passes.rs"]
+mod passes;
+#[path = "support/streams.rs"]
+mod streams;
+
+use std::{env, hint::black_box, path::PathBuf};
+
+use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+use streams::{MEASURED_TARGETS, Stream};
+
+fn folder() -> PathBuf {
+    let committed = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/streams");
+    env::var_os("AMDGPU_ISA_STREAMS").map_or_else(|| committed.into(), PathBuf::from)
+}
+
+fn measure(criterion: &mut Criterion, stream: &Stream) {
+    let target = stream.target;
+    let instructions = stream.instructions().unwrap_or_else(|error| panic!("{error}"));
+    let lines: Vec<String> = instructions.iter().map(|one| target.display(one).to_string()).collect();
+
+    let mut group = criterion.benchmark_group(&stream.name);
+    group.throughput(Throughput::Elements(instructions.len() as u64)).sample_size(20);
+    group.bench_function("encode", |bencher| {
+        let mut words = Vec::with_capacity(stream.bytes.len() / 4);
+        bencher.iter(|| passes::encode(target, &instructions, &mut words));
+    });
+    group.bench_function("decode", |bencher| bencher.iter(|| passes::decode(target, &stream.bytes)));
+    group.bench_function("print", |bencher| {
+        let mut line = String::new();
+        bencher.iter(|| passes::print(target, &instructions, &mut line));
+    });
+    group.bench_function("parse", |bencher| {
+        let target = black_box(target);
+        bencher.iter(|| {
+            for line in &lines {
+                black_box(&target.parse(line).unwrap_or_else(|error| panic!("{line}: {error}")));
+            }
+        });
+    });
+    group.finish();
+}
+
+fn all_targets(criterion: &mut Criterion) {
+    for name in MEASURED_TARGETS {
+        let stream = Stream::read(&folder(), name).unwrap_or_else(|error| panic!("{error}"));
+        measure(criterion, &stream);
+    }
+}
+
+criterion_group!(benches, all_targets);
+criterion_main!(benches);

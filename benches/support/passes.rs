@@ -1,0 +1,35 @@
+//! One timed pass over a stream, for each kind of work. Criterion and `cargo xtask peer` share them.
+//!
+//! The target is hidden from the optimizer, as it is in a backend that chooses one at run time.
+
+use std::{fmt::Write, hint::black_box};
+
+use amdgpu_isa::{Instruction, Target};
+
+/// From instructions to words in a buffer, with every check.
+pub fn encode(target: Target, instructions: &[Instruction], words: &mut Vec<u32>) {
+    let target = black_box(target);
+    words.clear();
+    for instruction in instructions {
+        target.encode(instruction).expect("the stream encoded before").append_to(words);
+    }
+    black_box(words);
+}
+
+/// From bytes to whole instructions.
+pub fn decode(target: Target, bytes: &[u8]) {
+    for decoded in black_box(target).instructions(bytes) {
+        let (instruction, _) = decoded.as_ref().expect("the stream decoded before");
+        black_box(instruction);
+    }
+}
+
+/// From instructions to text, one line at a time.
+pub fn print(target: Target, instructions: &[Instruction], line: &mut String) {
+    let target = black_box(target);
+    for instruction in instructions {
+        line.clear();
+        write!(line, "{}", target.display(instruction)).expect("a String takes any text");
+        black_box(&*line);
+    }
+}

@@ -1,0 +1,94 @@
+//! One input on which the library and LLVM differ.
+
+use std::fmt;
+
+use super::ours::Ours;
+use crate::{oracle::Answer, vector_format::Processor};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Panic,
+
+    // From text.
+    WeRefuse,
+    WeAccept,
+    OtherBytes,
+
+    // From bytes that round-trip in LLVM.
+    WeCannotDecode,
+    OtherSize,
+    OtherText,
+    WeCannotEncode,
+    EncodesOtherwise,
+
+    // From any other bytes that we decode and encode.
+    LlvmRefusesOurText,
+    LlvmAssemblesOurTextOtherwise,
+    OurTextLosesBits,
+    WeDropBitsThatLlvmReads,
+
+    // From `--opcodes`.
+    UnknownProcessor,
+    UnconfirmedForm,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Panic => "we panic",
+            Self::WeRefuse => "text: we refuse what LLVM accepts",
+            Self::WeAccept => "text: we accept what LLVM refuses",
+            Self::OtherBytes => "text: we assemble other bytes",
+            Self::WeCannotDecode => "legal bytes: we do not decode them",
+            Self::OtherSize => "legal bytes: we decode another length",
+            Self::OtherText => "legal bytes: we print other text",
+            Self::WeCannotEncode => "legal bytes: we decode but do not encode them",
+            Self::EncodesOtherwise => "legal bytes: we decode them and encode others",
+            Self::LlvmRefusesOurText => "bytes that we encode: LLVM refuses our text",
+            Self::LlvmAssemblesOurTextOtherwise => "bytes that we encode: LLVM assembles our text otherwise than we do",
+            Self::OurTextLosesBits => "bytes that we encode: our text gives other bytes, here and in LLVM",
+            Self::WeDropBitsThatLlvmReads => "bytes that we encode: we drop bits that LLVM reads",
+            Self::UnknownProcessor => "we do not know the processor",
+            Self::UnconfirmedForm => "we list a form, and LLVM confirms no example of it",
+        })
+    }
+}
+
+pub struct Disagreement {
+    pub processor: Processor,
+    pub kind: Kind,
+    /// Text, or bytes in hex.
+    pub input: String,
+    /// The text in question: the input, or else what its bytes print as.
+    pub text: String,
+    /// LLVM's answer to the input.
+    pub llvm: Answer,
+    pub ours: Ours,
+    /// LLVM's answer to a text of ours: for bytes, what we print; for text that only we accept,
+    /// that text in LLVM's spelling.
+    pub second_opinion: Option<Answer>,
+}
+
+impl Disagreement {
+    /// What LLVM's assembler said of the text in question.
+    pub fn llvm_message(&self) -> &str {
+        self.second_opinion.as_ref().unwrap_or(&self.llvm).message()
+    }
+
+    /// The message of the side that refused, if one did.
+    pub fn cause(&self) -> &str {
+        match self.kind {
+            Kind::WeAccept | Kind::LlvmRefusesOurText => self.llvm_message(),
+            _ => self.ours.message(),
+        }
+    }
+
+    /// The input, then each answer after a label.
+    pub fn lines(&self) -> Vec<String> {
+        let mut lines = vec![format!("{}  {}", self.processor, self.input)];
+        lines.push(format!("LLVM: {}", self.llvm));
+        lines.push(format!("ours: {}", self.ours));
+        lines.extend(self.second_opinion.as_ref().map(|answer| format!("LLVM on our text: {answer}")));
+        lines
+    }
+}

@@ -1,0 +1,111 @@
+//! Seeded differential runs against live LLVM.
+
+pub mod compare;
+mod disagreement;
+pub mod explained;
+mod mutate_bytes;
+mod mutate_text;
+mod opcodes;
+mod ours;
+mod report;
+mod seeds;
+mod statement;
+mod values;
+
+use std::path::PathBuf;
+
+use amdgpu_isa::WaveSize;
+use anyhow::{Error, Result};
+use compare::Comparison;
+use fastrand::Rng;
+use regex_lite::Regex;
+use report::Report;
+use seeds::Seeds;
+
+use crate::{oracle, vector_format::Processor, vectors};
+
+/// Inputs are made and compared this many at a time, which bounds memory.
+const BATCH: usize = 20_000;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Processors, separated by commas [default: those with vectors, or all with --opcodes]
+    #[arg(long, value_delimiter = ',')]
+    targets: Vec<String>,
+    /// Inputs for each processor, shared between bytes and text and between its wave sizes
+    #[arg(long, default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(4..))]
+    count: u32,
+    /// The same seed and vectors give the same inputs
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// Mutate only the vectors whose text matches this regular expression
+    #[arg(long, value_name = "REGEX")]
+    only: Option<Regex>,
+    /// Compare which opcodes and forms each processor has, and mutate nothing
+    #[arg(long, conflicts_with_all = ["count", "seed", "only"])]
+    opcodes: bool,
+    /// Groups of disagreements to print, largest first
+    #[arg(long, default_value_t = 40)]
+    groups: usize,
+    /// Examples to print for each group
+    #[arg(long, default_value_t = 3)]
+    examples: usize,
+    /// Write every unexplained disagreement to this file, one a line
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let seeds = Seeds::read(options.only.as_ref())?;
+    let mut report = Report::new(options.examples, options.log.as_deref())?;
+    let names = match (options.targets.is_empty(), options.opcodes) {
+        (false, _) => options.targets.clone(),
+        (true, false) => vectors::PROCESSORS.map(String::from).into(),
+        (true, true) => oracle::processor_names()?,
+    };
+    for name in &names {
+        if options.opcodes {
+            opcodes::compare(&name.as_str().into(), &seeds, &mut report)?;
+            continue;
+        }
+        let processors = wave_sizes(name)?;
+        for processor in &processors {
+            let count = options.count as usize / processors.len();
+            compare_mutants(processor, &seeds, count, options.seed, &mut report)?;
+        }
+    }
+    report.finish(options.groups)
+}
+
+/// The processor as named, and in wave64 too where that is a choice.
+fn wave_sizes(name: &str) -> Result<Vec<Processor>> {
+    let named = Processor::from(name);
+    let wave64 = Processor { wave64: true, ..named.clone() };
+    let is_wave32 = named.target().map_err(Error::msg)?.wave_size() == WaveSize::Wave32;
+    Ok(if is_wave32 && wave64.target().is_ok() { vec![named, wave64] } else { vec![named] })
+}
+
+fn compare_mutants(processor: &Processor, seeds: &Seeds, count: usize, seed: u64, report: &mut Report) -> Result<()> {
+    let comparison = Comparison::new(processor)?;
+    let seeds = seeds.for_processor(processor);
+    // Each processor has inputs of its own, whichever others are in the run.
+    let mix = |seed: u64, byte| Rng::with_seed(seed ^ u64::from(byte)).u64(..);
+    let rng = &mut Rng::with_seed(processor.to_string().bytes().fold(seed, mix));
+
+    for start in (0..count).step_by(BATCH) {
+        let size = BATCH.min(count - start);
+        let texts: Vec<String> = (0..size / 2).map(|_| mutate_text::mutant(&seeds, rng)).collect();
+        let words: Vec<Vec<u8>> = (size / 2..size).map(|_| mutate_bytes::mutant(&seeds, rng)).collect();
+
+        let mut verdicts = comparison.texts(&texts)?;
+        let assembled = verdicts.iter().filter_map(|verdict| Some(verdict.legal.as_ref()?.bytes.clone()));
+        let followed_up = comparison.assembled_bytes(&assembled.collect::<Vec<_>>())?;
+        verdicts.extend(comparison.bytes(&words)?);
+        verdicts.into_iter().try_for_each(|verdict| report.add(verdict))?;
+        for disagreement in followed_up.into_iter().filter_map(|verdict| verdict.disagreement) {
+            report.add_disagreement(disagreement)?;
+        }
+    }
+    report.close_processor(processor);
+    Ok(())
+}

@@ -1,0 +1,82 @@
+//! Decodes every possible first word.
+
+use std::{
+    fmt::Write,
+    num::ParseIntError,
+    panic::{self, AssertUnwindSafe},
+    sync::atomic::{AtomicBool, Ordering},
+    thread,
+};
+
+use amdgpu_isa::Target;
+use anyhow::{Error, Result, anyhow, ensure};
+
+use crate::vector_format::Processor;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// A processor, such as gfx1100 or gfx1100/wave64
+    #[arg(long)]
+    target: Processor,
+    /// The first word to try, in hex
+    #[arg(long, default_value = "0", value_parser = word)]
+    from: u32,
+    /// The last word to try, in hex
+    #[arg(long, default_value = "ffffffff", value_parser = word)]
+    to: u32,
+    /// Also encode and print whatever decodes
+    #[arg(long)]
+    print: bool,
+}
+
+fn word(text: &str) -> Result<u32, ParseIntError> {
+    u32::from_str_radix(text.trim_start_matches("0x"), 16)
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    ensure!(options.from <= options.to, "--from is past --to");
+    let target = options.target.target().map_err(Error::msg)?;
+    let threads = thread::available_parallelism()?.get();
+    let stop = AtomicBool::new(false);
+    let share = |index| {
+        let words = (options.from..=options.to).skip(index).step_by(threads);
+        let words = words.take_while(|_| !stop.load(Ordering::Relaxed));
+        count_decoded(target, words, options.print).inspect_err(|_| stop.store(true, Ordering::Relaxed))
+    };
+    let decoded: u64 = thread::scope(|scope| {
+        let workers: Vec<_> = (0..threads).map(|index| scope.spawn(move || share(index))).collect();
+        workers.into_iter().map(|worker| worker.join().expect("panics are caught")).sum::<Result<_>>()
+    })?;
+    let words = u64::from(options.to - options.from) + 1;
+    println!("{}: {words} first words, no panic; {decoded} of {} inputs decode", options.target, words * 3);
+    Ok(())
+}
+
+/// Tries each word alone, before zeros, and before random words.
+fn count_decoded(target: Target, words: impl Iterator<Item = u32>, print: bool) -> Result<u64> {
+    let (mut decoded, mut line) = (0, String::new());
+    for word in words {
+        let (mut zeros, mut random) = ([0; 20], [0; 20]);
+        fastrand::Rng::with_seed(word.into()).fill(&mut random[4..]);
+        zeros[..4].copy_from_slice(&word.to_le_bytes());
+        random[..4].copy_from_slice(&word.to_le_bytes());
+        for bytes in [&zeros[..4], &zeros, &random] {
+            let attempt = AssertUnwindSafe(|| decodes(target, bytes, print.then_some(&mut line)));
+            let outcome = panic::catch_unwind(attempt);
+            decoded += u64::from(outcome.map_err(|_| anyhow!("panic on {}", hex::encode(bytes)))?);
+        }
+    }
+    Ok(decoded)
+}
+
+fn decodes(target: Target, bytes: &[u8], line: Option<&mut String>) -> bool {
+    let Ok((instruction, size)) = target.decode(bytes) else { return false };
+    assert!((4..=bytes.len()).contains(&size), "decoded {size} bytes");
+    if let Some(line) = line {
+        line.clear();
+        write!(line, "{}", target.display(&instruction)).expect("a decoded instruction prints");
+        // Bytes may break a rule across operands, so an error is as good as a result.
+        std::hint::black_box(target.encode(&instruction).is_ok());
+    }
+    true
+}

@@ -1,0 +1,49 @@
+//! Development commands. Most compare the library with LLVM 22, which must be installed.
+
+mod diff;
+mod exhaust;
+mod kernels;
+mod oracle;
+mod peer;
+mod round_trip;
+mod vectors;
+mod workspace;
+
+// Shared with the benchmarks and tests, so that they cannot drift apart.
+#[path = "../../benches/support/passes.rs"]
+mod passes;
+#[path = "../../benches/support/streams.rs"]
+mod streams;
+#[path = "../../tests/vectors/format.rs"]
+mod vector_format;
+
+use anyhow::Result;
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about)]
+enum Task {
+    /// Compare with LLVM on mutated bytes and text, or on which opcodes each processor has
+    Diff(diff::Options),
+    /// Decode every possible first word, and fail on a panic
+    Exhaust(exhaust::Options),
+    /// Compile benches/kernels into benches/streams
+    Kernels,
+    /// Time the library and the command-line tool beside LLVM
+    Peer(peer::Options),
+    /// Check that each stream in a folder decodes, and encodes back to the same bytes
+    Streams(round_trip::Options),
+    /// Remake tests/vectors from LLVM's answers
+    Vectors,
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Diff(options) => diff::run(&options),
+        Task::Exhaust(options) => workspace::in_profile("checked", || exhaust::run(&options)),
+        Task::Kernels => kernels::run(),
+        Task::Peer(options) => workspace::in_profile("release", || peer::run(&options)),
+        Task::Streams(options) => round_trip::run(&options),
+        Task::Vectors => vectors::run(),
+    }
+}

@@ -1,0 +1,106 @@
+//! Times the library and the command-line tool beside LLVM, on the same streams in the same run.
+
+mod processes;
+
+use std::{fs, path::PathBuf};
+
+use amdgpu_isa::Instruction;
+use anyhow::{Result, ensure};
+use cpu_time::ProcessTime;
+
+use crate::{
+    oracle::Oracle,
+    passes,
+    streams::{MEASURED_TARGETS, Stream},
+};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// A folder of TARGET.bin or TARGET.bin.xz files
+    folder: PathBuf,
+    /// Which streams to time, separated by commas
+    #[arg(long, value_delimiter = ',', default_values = MEASURED_TARGETS)]
+    targets: Vec<String>,
+    /// Each figure is the best of this many passes
+    #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u32).range(1..))]
+    passes: u32,
+    /// Leave out the whole-process figures, and do not build the command-line tool
+    #[arg(long)]
+    library_only: bool,
+}
+
+/// Nanoseconds of CPU time for one instruction.
+struct Figure {
+    work: &'static str,
+    ours: f64,
+    llvm: f64,
+}
+
+impl Figure {
+    fn ratio(&self) -> f64 {
+        self.llvm / self.ours
+    }
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let streams: Vec<Stream> =
+        options.targets.iter().map(|name| Stream::read(&options.folder, name)).collect::<Result<_, _>>()?;
+    let tool = (!options.library_only).then(processes::build_tool).transpose()?;
+
+    println!("Nanoseconds of CPU time for one instruction, best of {}.\n", options.passes);
+    println!("{:<9}{:>13}  {:<8}{:>9}{:>10}{:>9}", "target", "instructions", "work", "ours", "LLVM", "ratio");
+    let mut table = Vec::new();
+    for stream in &streams {
+        let instructions = stream.instructions()?;
+        let mut figures = time_library(stream, &instructions, options.passes)?;
+        if let Some(tool) = &tool {
+            figures.extend(processes::time(tool, stream, &instructions, options.passes)?);
+        }
+        for figure @ Figure { work, ours, llvm } in &figures {
+            let (name, count, ratio) = (&stream.name, instructions.len(), figure.ratio());
+            println!("{name:<9}{count:>13}  {work:<8}{ours:>9.1}{llvm:>10.1}{ratio:>8.1}x");
+        }
+        table.push(figures);
+    }
+
+    println!("\n{:<8}{:>16}{:>9}", "work", "geometric mean", "lowest");
+    for (index, Figure { work, .. }) in table[0].iter().enumerate() {
+        let ratios: Vec<f64> = table.iter().map(|figures| figures[index].ratio()).collect();
+        let lowest = ratios.iter().copied().fold(f64::INFINITY, f64::min);
+        println!("{work:<8}{:>15.1}x{lowest:>8.1}x", geometric_mean(&ratios));
+    }
+    Ok(())
+}
+
+fn time_library(stream: &Stream, instructions: &[Instruction], count: u32) -> Result<Vec<Figure>> {
+    let raw = tempfile::NamedTempFile::new()?;
+    fs::write(&raw, &stream.bytes)?;
+    let llvm = Oracle::new(&stream.name.as_str().into())?.bench(raw.path(), count)?;
+    ensure!(
+        llvm.instructions == instructions.len(),
+        "{}: LLVM finds {} instructions, and we find {}",
+        stream.name,
+        llvm.instructions,
+        instructions.len()
+    );
+
+    let figure = |work, llvm, pass: &mut dyn FnMut()| {
+        let times = (0..count).map(|_| {
+            let start = ProcessTime::now();
+            pass();
+            start.elapsed()
+        });
+        let best = times.min().expect("there is at least one pass");
+        Figure { work, ours: best.as_nanos() as f64 / instructions.len() as f64, llvm }
+    };
+    let (mut words, mut line) = (Vec::with_capacity(stream.bytes.len() / 4), String::new());
+    Ok(vec![
+        figure("encode", llvm.encode, &mut || passes::encode(stream.target, instructions, &mut words)),
+        figure("decode", llvm.decode, &mut || passes::decode(stream.target, &stream.bytes)),
+        figure("print", llvm.print, &mut || passes::print(stream.target, instructions, &mut line)),
+    ])
+}
+
+fn geometric_mean(values: &[f64]) -> f64 {
+    (values.iter().map(|value| value.ln()).sum::<f64>() / values.len() as f64).exp()
+}

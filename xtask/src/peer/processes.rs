@@ -1,0 +1,89 @@
+//! Whole-process figures: `amdgpu-isa asm` beside `llvm-mc`, and `disasm` beside `llvm-objdump`.
+
+use std::{
+    env,
+    fmt::Write,
+    fs::{self, File},
+    path::{Path, PathBuf},
+    process::Command,
+    time::Duration,
+};
+
+use amdgpu_isa::Instruction;
+use anyhow::{Context, Result, ensure};
+use object::{Object, ObjectSection};
+use wait4::Wait4;
+
+use super::Figure;
+use crate::{oracle, streams::Stream, workspace};
+
+pub fn build_tool() -> Result<PathBuf> {
+    workspace::output(&mut workspace::cargo("build", "amdgpu-isa-cli", "release"))?;
+    Ok(workspace::profile_folder()?.join("amdgpu-isa").with_extension(env::consts::EXE_EXTENSION))
+}
+
+/// Both assemblers read one file, and both disassemblers read the object that LLVM made of it.
+pub fn time(tool: &Path, stream: &Stream, instructions: &[Instruction], passes: u32) -> Result<[Figure; 2]> {
+    let scratch = tempfile::tempdir()?;
+    let [source, our_object, llvm_object, listing] =
+        ["stream.s", "ours.o", "llvm.o", "listing"].map(|name| scratch.path().join(name));
+    fs::write(&source, assembly(stream, instructions)?)?;
+    let features = format!("--mattr={}", oracle::features(&stream.name.as_str().into()));
+    let time = |command: &mut Command| -> Result<f64> {
+        Ok(best_cpu_time(command, &listing, passes)?.as_nanos() as f64 / instructions.len() as f64)
+    };
+    let our_tool = |subcommand| {
+        let mut command = Command::new(tool);
+        command.arg(subcommand).env("RAYON_NUM_THREADS", "1");
+        command
+    };
+
+    let mut llvm_mc = Command::new("llvm-mc-22");
+    llvm_mc.args(["--triple=amdgcn-amd-amdhsa", "--filetype=obj", &features, "--mcpu", &stream.name]);
+    let asm = Figure {
+        work: "asm",
+        ours: time(our_tool("asm").arg(&source).args(["--target", &stream.name, "-o"]).arg(&our_object))?,
+        llvm: time(llvm_mc.arg(&source).arg("-o").arg(&llvm_object))?,
+    };
+    ensure!(code(&our_object)? == code(&llvm_object)?, "{}: the assemblers disagree", stream.name);
+
+    let time_listing = |command: &mut Command| {
+        let nanoseconds = time(command.arg(&llvm_object))?;
+        let lines = fs::read_to_string(&listing)?.lines().count();
+        ensure!(lines >= instructions.len(), "{command:?} lists only {lines} lines");
+        Ok(nanoseconds)
+    };
+    let disasm = Figure {
+        work: "disasm",
+        ours: time_listing(&mut our_tool("disasm"))?,
+        llvm: time_listing(Command::new("llvm-objdump-22").args(["-d", &features]))?,
+    };
+    Ok([asm, disasm])
+}
+
+/// The stream as one function.
+fn assembly(stream: &Stream, instructions: &[Instruction]) -> Result<String> {
+    let mut text = String::from(".text\n.globl stream\n.type stream,@function\nstream:\n");
+    for instruction in instructions {
+        writeln!(text, "\t{}", stream.target.display(instruction))?;
+    }
+    Ok(text + ".Lend:\n.size stream, .Lend-stream\n")
+}
+
+fn code(path: &Path) -> Result<Vec<u8>> {
+    let contents = fs::read(path)?;
+    let object = object::File::parse(&*contents).with_context(|| path.display().to_string())?;
+    Ok(object.section_by_name(".text").context("an object has no .text")?.data()?.to_vec())
+}
+
+/// User and system time together, with standard output going to a file.
+fn best_cpu_time(command: &mut Command, output: &Path, passes: u32) -> Result<Duration> {
+    let mut best = Duration::MAX;
+    for _ in 0..passes {
+        command.stdout(File::create(output)?);
+        let done = command.spawn().with_context(|| workspace::cannot_start(command))?.wait4()?;
+        ensure!(done.status.success(), "{command:?} failed: {}", done.status);
+        best = best.min(done.rusage.utime + done.rusage.stime);
+    }
+    Ok(best)
+}
