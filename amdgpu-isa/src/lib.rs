@@ -22,11 +22,12 @@ pub mod symbol;
 mod target;
 #[cfg(feature = "text")]
 pub mod text;
+mod wait;
 
 pub use decode::{DecodeError, Instructions};
 pub use encode::{EncodeError, Encoded, ModifierRule, OperandClasses, OperandRule};
 pub use instruction::Instruction;
-pub use isa::{Feature, Form, Generation, Modifier, Opcode, OperandName};
+pub use isa::{Counter, Feature, Form, Generation, Modifier, Opcode, OperandName};
 pub use operand::Operand;
 pub use target::{Chip, Target, TargetError, WaveSize};
 #[cfg(feature = "text")]

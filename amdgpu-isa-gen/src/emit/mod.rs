@@ -15,6 +15,7 @@ mod spellings;
 mod syntaxes;
 mod table;
 mod targets;
+mod waits;
 
 use proc_macro2::TokenStream;
 
@@ -49,6 +50,7 @@ pub fn emit(isa: &Isa) -> Vec<File> {
         ("syntaxes.rs", syntaxes::emit(isa, &mut requirements)),
         ("symbols.rs", syntaxes::enums(isa)),
         ("ops.rs", builders::emit(isa)),
+        ("counters.rs", waits::counters(isa)),
         ("targets.rs", targets::emit(isa, requirements)),
     ];
     files.into_iter().map(|(name, tokens)| File { name, text: format(tokens) }).collect()

@@ -137,6 +137,10 @@ entries! {
         flags: PerGen<Words>,
         doc: Word,
     }
+    Counter {
+        counted_by: PerGen<Word>,
+        doc: Word,
+    }
     Family {
         unit: Word,
         uses: PerGen<Words>,

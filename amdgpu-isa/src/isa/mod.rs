@@ -9,7 +9,7 @@ mod targets;
 
 pub(crate) use field::{Bit, Field, Piece, Words};
 pub(crate) use generated::*;
-pub use generated::{Feature, Form, Generation, Modifier, NamedRegister, Opcode, OperandName};
+pub use generated::{Counter, Feature, Form, Generation, Modifier, NamedRegister, Opcode, OperandName};
 pub(crate) use opcode::*;
 pub(crate) use shape::*;
 pub(crate) use syntax::*;
@@ -23,7 +23,7 @@ mod generated {
     use crate::{Chip, Target, WaveSize, raw};
 
     generated!("targets.rs", "registers.rs", "modifiers.rs", "syntaxes.rs", "fields.rs", "shapes.rs");
-    generated!("opcodes.rs", "mnemonics.rs", "decode.rs");
+    generated!("opcodes.rs", "mnemonics.rs", "decode.rs", "counters.rs");
     #[cfg(feature = "text")]
     generated!("spellings.rs");
 }
