@@ -48,7 +48,8 @@ impl Parser<'_, '_> {
 
     fn label(&mut self) -> bool {
         let word = self.cursor.word();
-        let is_label = !word.is_empty() && (self.cursor.symbols)(word) == Some(Symbol::Label);
+        let is_name = word.starts_with(|first: char| !first.is_ascii_digit());
+        let is_label = is_name && (self.cursor.symbols)(word) == Some(Symbol::Label);
         if is_label {
             self.cursor.advance(word.len());
         }
