@@ -84,7 +84,7 @@ fn unconfirmed_forms(target: Target, verdicts: &[Verdict]) -> Vec<(Opcode, Strin
         // What was parsed may leave its form open, and what is decoded has one.
         let Some(Ok((instruction, _))) = verdict.ours.bytes().map(|bytes| target.decode(bytes)) else { continue };
         for opcode in [Some(instruction.opcode()), instruction.partner()].into_iter().flatten() {
-            confirmed.insert((opcode, instruction.form().to_string()));
+            confirmed.extend(instruction.form().map(|form| (opcode, form.to_string())));
         }
     }
     let listed = Opcode::ALL.iter().flat_map(|&opcode| target.forms(opcode).map(move |form| (opcode, form.to_string())));
