@@ -133,6 +133,11 @@ impl Parser<'_, '_> {
                 && let Some(value) = self.symbolic_immediate(syntax)?
             {
                 add_operand(statement, Token::plain(Atom::Integer(value), self.cursor.since(start)))?;
+            } else if statement.operand_count >= parameters.len()
+                && let Some(mention) = self.modifier(&statement.mnemonic)?
+            {
+                // Once the operands are complete, `a16` is a modifier and not an AGPR.
+                add_mention(statement, mention)?;
             } else if let Some(atom) = self.cursor.register()? {
                 add_operand(statement, Token::plain(atom, self.cursor.since(start)))?;
             } else if self.cursor.peek().is_ascii_lowercase()
