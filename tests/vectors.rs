@@ -11,9 +11,8 @@ use format::{Expected, Row, Section};
 
 const FAILURES_SHOWN: usize = 20;
 
-static SECTIONS: LazyLock<Vec<Section>> = LazyLock::new(|| {
-    format::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/vectors")).unwrap()
-});
+static SECTIONS: LazyLock<Vec<Section>> =
+    LazyLock::new(|| format::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/vectors")).unwrap());
 
 fn encode(target: Target, instruction: &Instruction) -> Result<String, String> {
     let encoded = target.encode(instruction).map_err(|error| error.to_string())?;

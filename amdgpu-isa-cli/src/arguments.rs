@@ -84,13 +84,11 @@ fn in_wave_size(target: Target, wave64: bool) -> Target {
     if !wave64 {
         return target;
     }
-    target
-        .with_wave_size(WaveSize::Wave64)
-        .unwrap_or_else(|error| {
-            let message = format!("--wave64: {error}");
-            let mut command = Command::command();
-            command.error(ErrorKind::ArgumentConflict, message).exit()
-        })
+    target.with_wave_size(WaveSize::Wave64).unwrap_or_else(|error| {
+        let message = format!("--wave64: {error}");
+        let mut command = Command::command();
+        command.error(ErrorKind::ArgumentConflict, message).exit()
+    })
 }
 
 /// Which code to read from a file.
@@ -133,11 +131,7 @@ impl Selection {
 #[derive(Args)]
 pub struct Disasm {
     /// The file to read, or - for standard input
-    #[arg(
-        required_unless_present = "lines",
-        default_value = "-",
-        hide_default_value = true
-    )]
+    #[arg(required_unless_present = "lines", default_value = "-", hide_default_value = true)]
     pub file: PathBuf,
 
     #[command(flatten)]
@@ -156,11 +150,7 @@ pub struct Disasm {
 #[derive(Args)]
 pub struct Asm {
     /// The source file, or - for standard input
-    #[arg(
-        required_unless_present = "lines",
-        default_value = "-",
-        hide_default_value = true
-    )]
+    #[arg(required_unless_present = "lines", default_value = "-", hide_default_value = true)]
     pub file: PathBuf,
 
     #[command(flatten)]

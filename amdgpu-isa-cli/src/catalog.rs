@@ -10,11 +10,7 @@ use crate::arguments::Targets;
 
 /// The number of lanes in a target's waves.
 pub fn lanes(target: Target) -> u32 {
-    if target.wave_size() == WaveSize::Wave64 {
-        64
-    } else {
-        32
-    }
+    if target.wave_size() == WaveSize::Wave64 { 64 } else { 32 }
 }
 
 /// Prints a row per chip, or one chip with its features explained.
@@ -28,9 +24,7 @@ pub fn targets(arguments: &Targets) -> Result<ExitCode> {
     let title = target.chip().generation().title();
     let summary = format!("{name}: {title}; waves: {waves}; aliases: {aliases}");
     writeln!(io::stdout(), "{summary}\n")?;
-    let features = target
-        .features()
-        .map(|feature| [feature.name(), feature.description()].map(str::to_owned));
+    let features = target.features().map(|feature| [feature.name(), feature.description()].map(str::to_owned));
     print_table(["FEATURE", "MEANING"], features)
 }
 
@@ -68,11 +62,7 @@ pub fn opcodes(target: Target) -> Result<ExitCode> {
 /// Joins without spaces, and marks an empty list, so that `awk` sees one field.
 fn list<'a>(items: impl Iterator<Item = &'a str>) -> String {
     let items: Vec<&str> = items.collect();
-    if items.is_empty() {
-        "-".to_owned()
-    } else {
-        items.join(",")
-    }
+    if items.is_empty() { "-".to_owned() } else { items.join(",") }
 }
 
 fn print_table<const COLUMNS: usize>(

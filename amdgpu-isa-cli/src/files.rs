@@ -16,11 +16,7 @@ fn is_standard_stream(path: &Path) -> bool {
 
 /// What messages call an input.
 pub fn name(path: &Path) -> String {
-    if is_standard_stream(path) {
-        "<stdin>".to_owned()
-    } else {
-        path.display().to_string()
-    }
+    if is_standard_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() }
 }
 
 /// Opens an input for random access. A pipe is spooled first, since ELF keeps its index at the end.
@@ -29,21 +25,14 @@ pub fn open(path: &Path) -> Result<Box<dyn Input>> {
         return spool(io::stdin().lock());
     }
     let file = File::open(path)?;
-    if file.metadata()?.is_file() {
-        Ok(Box::new(file))
-    } else {
-        spool(file)
-    }
+    if file.metadata()?.is_file() { Ok(Box::new(file)) } else { spool(file) }
 }
 
 fn spool(stream: impl Read) -> Result<Box<dyn Input>> {
     const MOST: u64 = limits::DECOMPRESSED_BYTES;
     let mut copy = SpooledTempFile::new(limits::SPOOL_BYTES);
     let size = io::copy(&mut stream.take(MOST + 1), &mut copy)?;
-    ensure!(
-        size <= MOST,
-        "a stream may hold at most {MOST} bytes; save it to a file first"
-    );
+    ensure!(size <= MOST, "a stream may hold at most {MOST} bytes; save it to a file first");
     copy.rewind()?;
     Ok(Box::new(copy))
 }
@@ -98,9 +87,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut replacement = tempfile::Builder::new().make_in(folder, |at| File::create_new(at))?;
     replacement.write_all(bytes)?;
     if let Some(metadata) = existing {
-        replacement
-            .as_file()
-            .set_permissions(metadata.permissions())?;
+        replacement.as_file().set_permissions(metadata.permissions())?;
     }
     replacement.persist(&path)?;
     Ok(())

@@ -43,9 +43,7 @@ fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Asm(arguments) if arguments.lines => lines::assemble(arguments.target.resolve()),
         Command::Asm(arguments) => asm::run(&arguments),
-        Command::Disasm(arguments) if arguments.lines => {
-            lines::disassemble(arguments.selection.required_target())
-        }
+        Command::Disasm(arguments) if arguments.lines => lines::disassemble(arguments.selection.required_target()),
         Command::Disasm(arguments) => disasm::run(&arguments),
         Command::Census(arguments) => census::run(&arguments),
         Command::Targets(arguments) => catalog::targets(&arguments),
@@ -54,7 +52,5 @@ fn run(command: Command) -> Result<ExitCode> {
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

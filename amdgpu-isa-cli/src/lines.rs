@@ -83,9 +83,6 @@ pub fn decode_hex(target: Target, line: &str, bytes: &mut Vec<u8>) -> Result<Ins
     hex::parse_bytes(line, bytes)?;
     let (instruction, size) = target.decode(bytes)?;
     let given = bytes.len();
-    ensure!(
-        size == given,
-        "the instruction ends after {size} of the {given} bytes"
-    );
+    ensure!(size == given, "the instruction ends after {size} of the {given} bytes");
     Ok(instruction)
 }

@@ -47,10 +47,8 @@ pub fn run(
         skipped: BTreeSet::new(),
         found_target: false,
     };
-    let outcome = paths
-        .iter()
-        .try_for_each(|path| scan.read_file(path, allow_progress_bar))
-        .and_then(|()| scan.process_batch());
+    let outcome =
+        paths.iter().try_for_each(|path| scan.read_file(path, allow_progress_bar)).and_then(|()| scan.process_batch());
     scan.bar.finish_and_clear();
     outcome?;
     scan.finish(paths)
@@ -81,9 +79,7 @@ impl Scan<'_> {
         if self.selection.raw {
             return self.add(container::read_raw(&mut input, &name)?, None);
         }
-        container::read(&mut input, &name, &mut |item| {
-            self.add(item, allow_progress_bar.then_some(size))
-        })
+        container::read(&mut input, &name, &mut |item| self.add(item, allow_progress_bar.then_some(size)))
     }
 
     /// Adds to the batch. A run that fills one is long enough for a bar, up to `file_size`.
@@ -142,11 +138,7 @@ impl Scan<'_> {
                 (id, elf.sections(target)?)
             }
         };
-        Ok(Some(Code {
-            place: &item.place,
-            id,
-            sections,
-        }))
+        Ok(Some(Code { place: &item.place, id, sections }))
     }
 
     fn selected_id(&mut self, elf: &Elf) -> Result<Option<TargetId>> {

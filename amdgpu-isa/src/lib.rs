@@ -1,5 +1,5 @@
 #![doc = include_str!("../../README.md")]
-#![no_std]
+#![cfg_attr(not(test), no_std)]
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
@@ -11,6 +11,7 @@ mod macros;
 
 mod decode;
 mod encode;
+mod fast;
 mod instruction;
 mod isa;
 mod message;

@@ -4,6 +4,7 @@ use core::{fmt, str::FromStr};
 
 use crate::{
     Feature, Form, Generation, Opcode,
+    fast::Tuning,
     isa::{self, CHIPS, ChipInfo, DISABLED_CHIPS, Features, ROWS, RequirementId, Row, Shape},
 };
 
@@ -103,6 +104,7 @@ pub struct Target {
     column: u8,
     xnack: Option<bool>,
     sramecc: Option<bool>,
+    pub(crate) tuning: Tuning,
 }
 
 impl Target {
@@ -110,7 +112,9 @@ impl Target {
     pub const fn new(chip: Chip) -> Self {
         let ChipInfo { generation, features, .. } = *chip.info();
         let Some(column) = generation.info().column else { unreachable!() };
-        Self { features, chip, generation, column, xnack: None, sramecc: None }.in_wave(generation.info().waves[0])
+        let tuning = Tuning::new(column as usize, features);
+        Self { features, chip, generation, column, xnack: None, sramecc: None, tuning }
+            .in_wave(generation.info().waves[0])
     }
 
     /// The chip that it started from.
@@ -146,7 +150,11 @@ impl Target {
 
     const fn in_wave(self, size: WaveSize) -> Self {
         let wave64 = if matches!(size, WaveSize::Wave64) { Features::WAVE64 } else { Features::NONE };
-        Self { features: self.features.minus(Features::WAVE64).union(wave64), ..self }
+        self.with_features(self.features.minus(Features::WAVE64).union(wave64))
+    }
+
+    const fn with_features(self, features: Features) -> Self {
+        Self { features, tuning: Tuning::new(self.column(), features), ..self }
     }
 
     /// Whether it has the feature.
@@ -158,13 +166,13 @@ impl Target {
     /// Adds a feature. It brings only what the chip's generation has an encoding for.
     #[must_use]
     pub const fn with_feature(self, feature: Feature) -> Self {
-        Self { features: self.features.union(Features::of(&[feature])), ..self }
+        self.with_features(self.features.union(Features::of(&[feature])))
     }
 
     /// Takes a feature away, and with it the instructions that need it.
     #[must_use]
     pub const fn without_feature(self, feature: Feature) -> Self {
-        Self { features: self.features.minus(Features::of(&[feature])), ..self }
+        self.with_features(self.features.minus(Features::of(&[feature])))
     }
 
     /// The features that it has.

@@ -42,10 +42,7 @@ impl<'a> Assembler<'a> {
             target,
             text,
             listing,
-            program: Program {
-                bytes: Vec::new(),
-                statements: Vec::new(),
-            },
+            program: Program { bytes: Vec::new(), statements: Vec::new() },
             symbols: Symbols::default(),
             late_data: Vec::new(),
             branches: Vec::new(),
@@ -120,10 +117,7 @@ impl<'a> Assembler<'a> {
 
     #[inline]
     fn instruction(&mut self, statement: Fragment<'a>) -> Result<(), Diagnostic> {
-        let at = Position {
-            source: statement.start,
-            output: self.offset(),
-        };
+        let at = Position { source: statement.start, output: self.offset() };
         let mut label = None;
         let parsed = self.target.parse_with(statement.text, &mut |name| {
             if let Some(Value::Constant(value)) = self.symbols.get(name, at) {
@@ -138,11 +132,7 @@ impl<'a> Assembler<'a> {
             (Err(error), None) => return Err(statement.parse_error(&error)),
             (Ok(instruction), Some(label)) if instruction.branch_offset().is_some() => {
                 let size = self.encode(&instruction, statement)?.size();
-                self.branches.push(Branch {
-                    instruction,
-                    label,
-                    bytes: at.output..at.output + size,
-                });
+                self.branches.push(Branch { instruction, label, bytes: at.output..at.output + size });
                 instruction
             }
             (_, Some(_)) => self.parse_without_later_labels(statement, at)?,
@@ -155,11 +145,7 @@ impl<'a> Assembler<'a> {
 
     /// Parses what is not a branch, so that an unknown name is reported as such.
     #[cold]
-    fn parse_without_later_labels(
-        &self,
-        statement: Fragment,
-        at: Position,
-    ) -> Result<Instruction, Diagnostic> {
+    fn parse_without_later_labels(&self, statement: Fragment, at: Position) -> Result<Instruction, Diagnostic> {
         let parsed = self.target.parse_with(statement.text, &mut |name| {
             Some(match self.symbols.get(name, at)? {
                 Value::Constant(value) => Symbol::Value(value),
@@ -178,10 +164,7 @@ impl<'a> Assembler<'a> {
     fn resolve_branch(&mut self, branch: Branch) -> Result<(), Diagnostic> {
         let Branch { label, bytes, .. } = branch;
         let problem = |what: &str| label.error(format_args!("`{}` {what}", label.text));
-        let at = Position {
-            source: label.start,
-            output: bytes.start,
-        };
+        let at = Position { source: label.start, output: bytes.start };
         let distance = match self.symbols.get(label.text, at) {
             Some(Value::Place(offset)) => offset.saturating_sub(bytes.end as i64),
             Some(Value::Constant(_)) => return Err(problem("must be set before it is used")),
@@ -214,12 +197,6 @@ fn leading_name_length(text: &str) -> usize {
 
 /// Where `name`, which the parser cut from `statement`, lies in the source.
 fn find_name<'a>(statement: Fragment<'a>, name: &str) -> Option<Fragment<'a>> {
-    let offset = name
-        .as_ptr()
-        .addr()
-        .checked_sub(statement.text.as_ptr().addr())?;
-    Some(Fragment {
-        text: statement.text.get(offset..offset + name.len())?,
-        start: statement.start + offset,
-    })
+    let offset = name.as_ptr().addr().checked_sub(statement.text.as_ptr().addr())?;
+    Some(Fragment { text: statement.text.get(offset..offset + name.len())?, start: statement.start + offset })
 }

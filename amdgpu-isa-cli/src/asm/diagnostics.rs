@@ -37,9 +37,7 @@ pub fn print(name: &str, source: &str, errors: &[Diagnostic]) -> io::Result<()> 
             let excerpt = harmless(&source[shown.clone()]);
             let within = |at: usize| excerpt.floor_char_boundary(at.max(start) - shown.start);
             let underline = AnnotationKind::Primary.span(within(start)..within(error.span.end));
-            let snippet = Snippet::source(&excerpt)
-                .line_start(number)
-                .annotation(underline);
+            let snippet = Snippet::source(&excerpt).line_start(number).annotation(underline);
             let title = Level::ERROR.primary_title(Inert(&error.message).to_string());
             // The renderer would count the column from the start of a cut line.
             let group = if shown.start == line.start {

@@ -16,16 +16,11 @@ const BYTE_VALUES: RangeInclusive<i64> = -128..=255;
 
 impl<'a> Assembler<'a> {
     /// Carries out the directive `name`.
-    pub(super) fn directive(
-        &mut self,
-        name: Fragment<'a>,
-        rest: Fragment<'a>,
-    ) -> Result<(), Diagnostic> {
+    pub(super) fn directive(&mut self, name: Fragment<'a>, rest: Fragment<'a>) -> Result<(), Diagnostic> {
         let is = |directive: &str| name.text.eq_ignore_ascii_case(directive);
         let data = [(".long", 4), (".byte", 1), (".short", 2), (".quad", 8)];
         if let Some(&(_, size)) = data.iter().find(|(directive, _)| is(directive)) {
-            rest.arguments()
-                .try_for_each(|value| self.data(value, size))
+            rest.arguments().try_for_each(|value| self.data(value, size))
         } else if is(".set") || is(".equ") {
             match arguments(name, rest)? {
                 [Some(symbol), Some(expression)] => self.assign(symbol, expression),
@@ -51,11 +46,7 @@ impl<'a> Assembler<'a> {
     }
 
     /// `name = expression`.
-    pub(super) fn assign(
-        &mut self,
-        name: Fragment<'a>,
-        expression: Fragment<'a>,
-    ) -> Result<(), Diagnostic> {
+    pub(super) fn assign(&mut self, name: Fragment<'a>, expression: Fragment<'a>) -> Result<(), Diagnostic> {
         if name_length(name.text.as_bytes()) != name.text.len().max(1) {
             return Err(name.error("expected the name of a symbol"));
         }
@@ -77,12 +68,7 @@ impl<'a> Assembler<'a> {
     }
 
     /// Writes `value` over `bytes` of the output, if it fits as signed or as unsigned.
-    pub(super) fn store(
-        &mut self,
-        value: i64,
-        expression: Fragment,
-        bytes: Range<usize>,
-    ) -> Result<(), Diagnostic> {
+    pub(super) fn store(&mut self, value: i64, expression: Fragment, bytes: Range<usize>) -> Result<(), Diagnostic> {
         let size = bytes.len();
         let bits = 8 * size;
         if !(-1_i128 << (bits - 1)..1 << bits).contains(&value.into()) {
@@ -93,12 +79,7 @@ impl<'a> Assembler<'a> {
     }
 
     /// Pads to a power of two, unless that takes more than `most` bytes.
-    fn align(
-        &mut self,
-        exponent: Fragment,
-        fill: Option<Fragment>,
-        most: Option<Fragment>,
-    ) -> Result<(), Diagnostic> {
+    fn align(&mut self, exponent: Fragment, fill: Option<Fragment>, most: Option<Fragment>) -> Result<(), Diagnostic> {
         let exponent = self.bounded(exponent, "the exponent", 0..=limits::ALIGNMENT_EXPONENT)?;
         let fill = fill.map(|fill| self.bounded(fill, "the fill", BYTE_VALUES));
         let most = most.map(|most| self.bounded(most, "the most padding", 1..=i64::MAX));
@@ -117,20 +98,13 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    fn bounded(
-        &self,
-        expression: Fragment,
-        what: &str,
-        range: RangeInclusive<i64>,
-    ) -> Result<i64, Diagnostic> {
+    fn bounded(&self, expression: Fragment, what: &str, range: RangeInclusive<i64>) -> Result<i64, Diagnostic> {
         let value = self.symbols.constant(expression, self.offset())?;
         if range.contains(&value) {
             return Ok(value);
         }
         let (least, most) = range.into_inner();
-        Err(expression.error(format_args!(
-            "{what} is {value}, outside the limits of {least} to {most}"
-        )))
+        Err(expression.error(format_args!("{what} is {value}, outside the limits of {least} to {most}")))
     }
 }
 

@@ -40,10 +40,7 @@ pub(crate) fn run(arguments: &Asm) -> Result<ExitCode> {
     let name = files::name(&arguments.file);
     let bytes = files::read(&arguments.file).with_context(|| name.clone())?;
     let (source, ..) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(
-        memchr::memchr(0, source.as_bytes()).is_none(),
-        "{name}: this is not text: it has a zero byte"
-    );
+    ensure!(memchr::memchr(0, source.as_bytes()).is_none(), "{name}: this is not text: it has a zero byte");
     let program = match assemble(target, &source, arguments.output.is_none()) {
         Ok(program) => program,
         Err(errors) => {
@@ -54,12 +51,8 @@ pub(crate) fn run(arguments: &Asm) -> Result<ExitCode> {
     };
     match &arguments.output {
         Some(path) => {
-            ensure!(
-                !files::overwrites(path, &arguments.file),
-                "{name}: the output would replace the source"
-            );
-            files::write(path, &program.bytes)
-                .with_context(|| format!("cannot write {}", path.display()))?;
+            ensure!(!files::overwrites(path, &arguments.file), "{name}: the output would replace the source");
+            files::write(path, &program.bytes).with_context(|| format!("cannot write {}", path.display()))?;
         }
         None => print_listing(&source, &program)?,
     }

@@ -25,10 +25,7 @@ impl<'a> Fragment<'a> {
     pub fn split_at(self, size: usize) -> (Self, Self) {
         let (text, rest) = self.text.split_at(size);
         let rest = rest.trim_ascii_start();
-        let after = Self {
-            text: rest,
-            start: self.end() - rest.len(),
-        };
+        let after = Self { text: rest, start: self.end() - rest.len() };
         (Self { text, ..self }, after)
     }
 
@@ -51,19 +48,13 @@ impl<'a> Fragment<'a> {
 
     /// An error that underlines this fragment.
     pub fn error(self, message: impl ToString) -> Diagnostic {
-        Diagnostic {
-            span: self.start..self.end(),
-            message: message.to_string(),
-        }
+        Diagnostic { span: self.start..self.end(), message: message.to_string() }
     }
 
     /// An error from parsing this fragment.
     pub fn parse_error(self, error: &amdgpu_isa::ParseError) -> Diagnostic {
         let offset = |inner: usize| self.start + inner.min(self.text.len());
-        Diagnostic {
-            span: offset(error.span().start)..offset(error.span().end),
-            message: error.to_string(),
-        }
+        Diagnostic { span: offset(error.span().start)..offset(error.span().end), message: error.to_string() }
     }
 }
 
@@ -74,8 +65,7 @@ pub fn name_length(text: &[u8]) -> usize {
         let mut table = [false; 256];
         let mut byte = 0_u8;
         while byte.is_ascii() {
-            table[byte as usize] =
-                byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$');
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$');
             byte += 1;
         }
         table

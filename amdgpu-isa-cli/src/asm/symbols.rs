@@ -75,10 +75,7 @@ impl<'a> Symbols<'a> {
     pub fn evaluate(&self, expression: Fragment, output: usize) -> Result<Value, Diagnostic> {
         /// Any load address will do, if no mask or shift of it is likely to give zero.
         const ELSEWHERE: i64 = 0x1357_9bdf_2468_ace1;
-        let at = Position {
-            source: expression.start,
-            output,
-        };
+        let at = Position { source: expression.start, output };
         let loaded_at = |base: i64| {
             let mut has_place = false;
             let value = text::evaluate(expression.text, &mut |name| {

@@ -22,11 +22,8 @@ pub fn run(arguments: &Census) -> Result<ExitCode> {
     // Under `--by-target` the key is the chip's place in `Chip::ALL`, which orders the reports.
     let mut groups: BTreeMap<Option<usize>, Tally> = BTreeMap::new();
     scan::run(&arguments.files, &arguments.selection, true, &mut |codes| {
-        let tallies: Vec<Tally> = codes
-            .par_iter()
-            .with_max_len(1)
-            .map(|code| Tally::of(code, arguments.forms))
-            .collect();
+        let tallies: Vec<Tally> =
+            codes.par_iter().with_max_len(1).map(|code| Tally::of(code, arguments.forms)).collect();
         for (code, tally) in codes.iter().zip(tallies) {
             let chip = Chip::ALL.iter().position(|&chip| chip == code.id.chip);
             let group = chip.filter(|_| arguments.by_target);
@@ -35,10 +32,8 @@ pub fn run(arguments: &Census) -> Result<ExitCode> {
         Ok(())
     })?;
 
-    let reports: Vec<Report> = groups
-        .iter()
-        .map(|(group, tally)| Report::new(group.map(|index| Chip::ALL[index]), tally))
-        .collect();
+    let reports: Vec<Report> =
+        groups.iter().map(|(group, tally)| Report::new(group.map(|index| Chip::ALL[index]), tally)).collect();
     let mut output = BufWriter::new(io::stdout().lock());
     if arguments.json {
         output::write_json(&mut output, &reports, arguments.by_target)?;

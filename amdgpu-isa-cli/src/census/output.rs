@@ -67,10 +67,7 @@ pub fn write_text(output: &mut impl Write, reports: &[Report], counts: bool) -> 
             report.unique_instructions
         )?;
         let rows = &report.mnemonics;
-        let width = rows
-            .iter()
-            .map(|row| row.mnemonic.len())
-            .fold(8, usize::max);
+        let width = rows.iter().map(|row| row.mnemonic.len()).fold(8, usize::max);
         for row in rows {
             let (mnemonic, percent) = (row.mnemonic, format!("{:.2}%", row.percent));
             if counts {

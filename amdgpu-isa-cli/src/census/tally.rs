@@ -53,10 +53,7 @@ impl Encodings {
 impl Tally {
     /// Counts the functions of `code`. With `forms`, mnemonics keep their suffixes.
     pub fn of(code: &Code, forms: bool) -> Self {
-        let mut counter = Counter {
-            forms,
-            ..Counter::default()
-        };
+        let mut counter = Counter { forms, ..Counter::default() };
         for section in &code.sections {
             for part in section.parts.iter().filter(|part| part.role != Role::Gap) {
                 counter.count(code.place, section, part);
@@ -92,8 +89,7 @@ impl Tally {
     /// The number of distinct instructions, operands included.
     pub fn unique_instructions(&self) -> u64 {
         let sets = self.encodings.values();
-        sets.map(|set| (set.short.len() + set.long.len()) as u64)
-            .sum()
+        sets.map(|set| (set.short.len() + set.long.len()) as u64).sum()
     }
 }
 
@@ -133,9 +129,7 @@ impl Counter {
                 } else {
                     let address = section.address.wrapping_add(offset as u64);
                     self.tally.undecodable_words += 1;
-                    self.tally
-                        .first_undecodable
-                        .get_or_insert_with(|| format!("{place}, at address {address:#x}"));
+                    self.tally.first_undecodable.get_or_insert_with(|| format!("{place}, at address {address:#x}"));
                     offset += WORD;
                 }
             }
@@ -144,11 +138,7 @@ impl Counter {
 
     #[inline]
     fn count_mnemonics(&mut self, target: Target, instruction: &Instruction, is_kernel: bool) {
-        let shape = (
-            instruction.opcode(),
-            instruction.form(),
-            instruction.partner(),
-        );
+        let shape = (instruction.opcode(), instruction.form(), instruction.partner());
         let (first, second) = match self.shapes.get(&shape) {
             Some(&slots) => slots,
             None => {
@@ -186,11 +176,7 @@ impl Counter {
     fn slot(&mut self, mnemonic: &str) -> usize {
         let known = self.slots.iter().position(|slot| slot.mnemonic == mnemonic);
         known.unwrap_or_else(|| {
-            self.slots.push(Slot {
-                mnemonic: mnemonic.to_owned(),
-                usage: Usage::default(),
-                last_kernel: 0,
-            });
+            self.slots.push(Slot { mnemonic: mnemonic.to_owned(), usage: Usage::default(), last_kernel: 0 });
             self.slots.len() - 1
         })
     }

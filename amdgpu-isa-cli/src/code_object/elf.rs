@@ -51,18 +51,14 @@ impl<'a> Elf<'a> {
         const ABI_VERSION_OF_CODE_OBJECT_4: u8 = 2;
         let identity = self.header.e_ident();
         // Earlier versions have one bit per setting, which cannot tell "off" from "any".
-        let has_settings = identity.os_abi.0 == ELFOSABI_AMDGPU_HSA
-            && identity.abi_version >= ABI_VERSION_OF_CODE_OBJECT_4;
+        let has_settings =
+            identity.os_abi.0 == ELFOSABI_AMDGPU_HSA && identity.abi_version >= ABI_VERSION_OF_CODE_OBJECT_4;
         let setting = |shift: u32| match self.header.e_flags(LE).0 >> shift & 3 {
             2 if has_settings => Some(false),
             3 if has_settings => Some(true),
             _ => None,
         };
-        Some(TargetId {
-            chip: Chip::from_elf_machine(self.machine())?,
-            xnack: setting(8),
-            sramecc: setting(10),
-        })
+        Some(TargetId { chip: Chip::from_elf_machine(self.machine())?, xnack: setting(8), sramecc: setting(10) })
     }
 
     /// The executable sections. `target` has the wave size to assume where no descriptor gives one.
@@ -76,18 +72,14 @@ impl<'a> Elf<'a> {
         // Names and sections may share bytes, so a small file could ask for any amount of work.
         let mut budget = self.bytes.len().saturating_mul(16);
         let mut spend = |size: usize| {
-            budget = budget
-                .checked_sub(size)
-                .context("its names or sections overlap")?;
+            budget = budget.checked_sub(size).context("its names or sections overlap")?;
             Ok(())
         };
         let mut symbols = self.read_symbols(&table, target, &mut spend)?;
 
         // A function that is not a kernel runs in the wave size of the kernels that call it.
         let mut kernels = symbols.values().flatten().filter_map(Symbol::kernel_target);
-        let shared = kernels
-            .next()
-            .filter(|first| kernels.all(|other| other.wave_size() == first.wave_size()));
+        let shared = kernels.next().filter(|first| kernels.all(|other| other.wave_size() == first.wave_size()));
 
         let mut sections = Vec::new();
         for (index, header) in table.enumerate() {
@@ -135,30 +127,21 @@ impl<'a> Elf<'a> {
                 continue;
             }
             let section = sections.section(section_index)?;
-            let base = if is_relocatable {
-                0
-            } else {
-                section.sh_addr(LE)
-            };
+            let base = if is_relocatable { 0 } else { section.sh_addr(LE) };
             let clamp = |value| usize::try_from(value).unwrap_or(usize::MAX);
             let offset = clamp(entry.st_value(LE).wrapping_sub(base));
             let described = || {
                 let descriptor = section.data(LE, self.bytes)?.get(offset..);
-                descriptor
-                    .and_then(|descriptor| in_described_wave_size(target, descriptor))
-                    .with_context(|| {
-                        let name = name.escape_ascii();
-                        format!("the kernel descriptor `{name}` runs past its section")
-                    })
+                descriptor.and_then(|descriptor| in_described_wave_size(target, descriptor)).with_context(|| {
+                    let name = name.escape_ascii();
+                    format!("the kernel descriptor `{name}` runs past its section")
+                })
             };
             let kind = if let Some(kernel) = name.strip_suffix(b".kd") {
                 descriptors.insert(kernel, described()?);
                 SymbolKind::Data
             } else if entry.st_type().0 == STT_AMDGPU_HSA_KERNEL {
-                SymbolKind::Kernel {
-                    target: described()?,
-                    header_bytes: VERSION_2_DESCRIPTOR_BYTES,
-                }
+                SymbolKind::Kernel { target: described()?, header_bytes: VERSION_2_DESCRIPTOR_BYTES }
             } else if entry.st_type() == elf::STT_FUNC {
                 SymbolKind::Function
             } else if entry.st_type() == elf::STT_OBJECT {
@@ -175,10 +158,7 @@ impl<'a> Elf<'a> {
         }
         for symbol in symbols.values_mut().flatten() {
             if let Some(&target) = descriptors.get(symbol.name) {
-                symbol.kind = SymbolKind::Kernel {
-                    target,
-                    header_bytes: 0,
-                };
+                symbol.kind = SymbolKind::Kernel { target, header_bytes: 0 };
             }
         }
         Ok(symbols)

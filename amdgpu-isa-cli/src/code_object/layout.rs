@@ -64,11 +64,7 @@ pub fn divide(size: usize, mut symbols: Vec<Symbol>, target: Target) -> Result<V
     let mut add = |role, target, range: Range<usize>| {
         if !range.is_empty() {
             let spans = cut_at_symbols(range, &symbols);
-            parts.push(Part {
-                role,
-                target,
-                spans,
-            });
+            parts.push(Part { role, target, spans });
         }
     };
     let mut covered = 0;
@@ -99,9 +95,7 @@ fn cut_at_symbols<'a>(range: Range<usize>, symbols: &[Symbol<'a>]) -> Vec<Span<'
     while start < range.end {
         let here;
         (here, symbols) = symbols.split_at(symbols.partition_point(|s| s.offset <= start));
-        let mut end = symbols
-            .first()
-            .map_or(range.end, |next| next.offset.min(range.end));
+        let mut end = symbols.first().map_or(range.end, |next| next.offset.min(range.end));
         for symbol in here {
             data_end = data_end.max(start.saturating_add(symbol.data_bytes(end - start)));
         }
@@ -109,11 +103,7 @@ fn cut_at_symbols<'a>(range: Range<usize>, symbols: &[Symbol<'a>]) -> Vec<Span<'
         if is_data {
             end = end.min(data_end);
         }
-        spans.push(Span {
-            names: here.iter().map(|symbol| symbol.name).collect(),
-            range: start..end,
-            is_data,
-        });
+        spans.push(Span { names: here.iter().map(|symbol| symbol.name).collect(), range: start..end, is_data });
         start = end;
     }
     spans

@@ -28,19 +28,13 @@ impl TargetId {
     /// Whether such code runs on `target`. A setting that either leaves open matches any.
     pub fn runs_on(self, target: Target) -> bool {
         let agree = |ours: Option<bool>, theirs| ours.zip(theirs).is_none_or(|(a, b)| a == b);
-        self.chip == target.chip()
-            && agree(self.sramecc, target.sramecc())
-            && agree(self.xnack, target.xnack())
+        self.chip == target.chip() && agree(self.sramecc, target.sramecc()) && agree(self.xnack, target.xnack())
     }
 }
 
 impl From<Target> for TargetId {
     fn from(target: Target) -> Self {
-        Self {
-            chip: target.chip(),
-            sramecc: target.sramecc(),
-            xnack: target.xnack(),
-        }
+        Self { chip: target.chip(), sramecc: target.sramecc(), xnack: target.xnack() }
     }
 }
 
@@ -107,20 +101,7 @@ impl<'a> Section<'a> {
             "raw code is a whole number of {WORD}-byte words, but the length is {}",
             bytes.len()
         );
-        let span = Span {
-            names: Vec::new(),
-            range: 0..bytes.len(),
-            is_data: false,
-        };
-        Ok(Self {
-            name: None,
-            address: 0,
-            bytes,
-            parts: vec![Part {
-                role: Role::Kernel,
-                target,
-                spans: vec![span],
-            }],
-        })
+        let span = Span { names: Vec::new(), range: 0..bytes.len(), is_data: false };
+        Ok(Self { name: None, address: 0, bytes, parts: vec![Part { role: Role::Kernel, target, spans: vec![span] }] })
     }
 }

@@ -78,10 +78,7 @@ struct Entry {
 fn read_table(bundle: &mut Window) -> Result<(Vec<Entry>, u64)> {
     const ENTRY_HEADER_BYTES: u64 = 24;
     let place = bundle.place.clone();
-    ensure!(
-        bundle.head()?.starts_with(MAGIC),
-        "{place}: truncated or corrupt: no offload bundle starts here"
-    );
+    ensure!(bundle.head()?.starts_with(MAGIC), "{place}: truncated or corrupt: no offload bundle starts here");
     let mut cursor = MAGIC.len() as u64;
     let count = bundle.field(&mut cursor, 8)?;
     ensure!(

@@ -47,15 +47,10 @@ pub fn expand(bundle: &mut Window) -> Result<Expanded> {
     let available = stated_size.unwrap_or(bundle.size);
     let mut whole = bundle.part(0, available, "the compressed bundle")?;
     let mut stream = BufReader::new(whole.reader(cursor)?);
-    let data = decompress(&mut stream, method, size, hash)
-        .with_context(|| format!("{place}: cannot decompress"))?;
+    let data = decompress(&mut stream, method, size, hash).with_context(|| format!("{place}: cannot decompress"))?;
     // Version 1 has no size field: the bundle ends where its stream does.
     let unread = stream.get_ref().limit() + stream.buffer().len() as u64;
-    Ok(Expanded {
-        data,
-        size,
-        compressed_size: stated_size.unwrap_or(available - unread),
-    })
+    Ok(Expanded { data, size, compressed_size: stated_size.unwrap_or(available - unread) })
 }
 
 fn decompress(stream: impl BufRead, method: u64, size: u64, hash: u64) -> Result<SpooledTempFile> {
@@ -64,15 +59,9 @@ fn decompress(stream: impl BufRead, method: u64, size: u64, hash: u64) -> Result
         ZSTD => Box::new(zstd::Decoder::with_buffer(stream)?.single_frame()),
         _ => bail!("unknown method {method}; zlib (0) and zstd (1) are known"),
     };
-    let mut sink = Hashed {
-        data: SpooledTempFile::new(limits::SPOOL_BYTES),
-        digest: Md5::new(),
-    };
+    let mut sink = Hashed { data: SpooledTempFile::new(limits::SPOOL_BYTES), digest: Md5::new() };
     let found = io::copy(&mut decoder.take(size + 1), &mut sink)?;
-    ensure!(
-        found == size,
-        "the data is not the {size} bytes that the header states"
-    );
+    ensure!(found == size, "the data is not the {size} bytes that the header states");
     // Clang writes zstd frames without a checksum, so only this hash shows damage. 0 is no hash.
     ensure!(
         hash == 0 || sink.digest.finalize().starts_with(&hash.to_le_bytes()),

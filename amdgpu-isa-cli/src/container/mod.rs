@@ -123,9 +123,9 @@ fn find_fat_binary(file: &mut Window) -> Result<Host> {
     let Some(section) = elf.section_by_name(FAT_BINARY_SECTION) else {
         return Ok(Host::Plain(elf.architecture()));
     };
-    let (offset, size) = section.file_range().with_context(|| {
-        format!("{place}: the contents of {FAT_BINARY_SECTION} were stripped from this file")
-    })?;
+    let (offset, size) = section
+        .file_range()
+        .with_context(|| format!("{place}: the contents of {FAT_BINARY_SECTION} were stripped from this file"))?;
     Ok(Host::Fat { offset, size })
 }
 

@@ -23,23 +23,13 @@ pub fn short_name(name: &[u8]) -> String {
 impl<'a> Window<'a> {
     /// The first `size` bytes of `input`.
     pub fn new(input: &'a mut dyn Input, size: u64, place: String) -> Self {
-        Self {
-            input,
-            start: 0,
-            size,
-            place,
-        }
+        Self { input, start: 0, size, place }
     }
 
     /// A range of this window. `what` is for the error when it does not fit.
     pub fn part(&mut self, offset: u64, size: u64, what: &str) -> Result<Window<'_>> {
         self.check(offset, size, what)?;
-        Ok(Window {
-            input: self.input,
-            start: self.start + offset,
-            size,
-            place: self.place.clone(),
-        })
+        Ok(Window { input: self.input, start: self.start + offset, size, place: self.place.clone() })
     }
 
     /// A range of this window, whose place ends in `name`.
@@ -62,9 +52,7 @@ impl<'a> Window<'a> {
 
     /// Streams from `offset` to the window's end.
     pub fn reader(&mut self, offset: u64) -> Result<Take<&mut dyn Input>> {
-        self.input
-            .seek(SeekFrom::Start(self.start + offset))
-            .with_context(|| self.place.clone())?;
+        self.input.seek(SeekFrom::Start(self.start + offset)).with_context(|| self.place.clone())?;
         let input: &mut dyn Input = self.input;
         Ok(Read::take(input, self.size.saturating_sub(offset)))
     }
@@ -88,9 +76,7 @@ impl<'a> Window<'a> {
     pub fn field(&mut self, cursor: &mut u64, size: u64) -> Result<u64> {
         let bytes = self.bytes(*cursor, size, "a header field")?;
         *cursor += size;
-        Ok(bytes
-            .iter()
-            .rfold(0, |value, &byte| value << 8 | u64::from(byte)))
+        Ok(bytes.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte)))
     }
 
     /// Enough of the start to tell formats apart.

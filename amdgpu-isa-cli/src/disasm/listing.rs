@@ -51,13 +51,7 @@ impl Write for Text {
 impl Listing {
     /// An empty listing. `exact` is the option of that name.
     pub fn new(exact: bool) -> Self {
-        Self {
-            exact,
-            text: Text(Vec::new()),
-            label: String::new(),
-            undecodable: 0,
-            inexact: 0,
-        }
+        Self { exact, text: Text(Vec::new()), label: String::new(), undecodable: 0, inexact: 0 }
     }
 
     /// The text of the last piece.

@@ -22,17 +22,12 @@ pub fn run(arguments: &Disasm) -> Result<ExitCode> {
     // The bar and the listing would garble each other on one terminal.
     let allow_progress_bar = !output.is_terminal();
     let mut listings = Vec::new();
-    scan::run(
-        std::slice::from_ref(&arguments.file),
-        &arguments.selection,
-        allow_progress_bar,
-        &mut |codes| {
-            // On one thread, a single buffer stays in the cache from one piece to the next.
-            let buffers = (rayon::current_num_threads() - 1) * 16 + 1;
-            listings.resize_with(buffers, || Listing::new(arguments.exact));
-            Ok(print(codes, &mut listings, &mut output)?)
-        },
-    )?;
+    scan::run(std::slice::from_ref(&arguments.file), &arguments.selection, allow_progress_bar, &mut |codes| {
+        // On one thread, a single buffer stays in the cache from one piece to the next.
+        let buffers = (rayon::current_num_threads() - 1) * 16 + 1;
+        listings.resize_with(buffers, || Listing::new(arguments.exact));
+        Ok(print(codes, &mut listings, &mut output)?)
+    })?;
     output.flush()?;
 
     let undecodable: u64 = listings.iter().map(|listing| listing.undecodable).sum();
@@ -43,9 +38,7 @@ pub fn run(arguments: &Disasm) -> Result<ExitCode> {
     let inexact: u64 = listings.iter().map(|listing| listing.inexact).sum();
     if inexact > 0 {
         let instructions = counted(inexact, "instruction");
-        report::warning(format_args!(
-            "{instructions} printed as .long, since the text would not give back the bytes"
-        ));
+        report::warning(format_args!("{instructions} printed as .long, since the text would not give back the bytes"));
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -55,16 +48,10 @@ fn print(codes: &[Code], listings: &mut [Listing], output: &mut impl Write) -> i
         .par_iter()
         .flat_map_iter(|code| (0..code.sections.len()).map(move |index| Plan::new(code, index)))
         .collect();
-    let pieces: Vec<_> = plans
-        .iter()
-        .flat_map(|plan| plan.pieces.iter().map(move |piece| (plan, piece)))
-        .collect();
+    let pieces: Vec<_> = plans.iter().flat_map(|plan| plan.pieces.iter().map(move |piece| (plan, piece))).collect();
     for round in pieces.chunks(listings.len()) {
         let listings = &mut listings[..round.len()];
-        listings
-            .par_iter_mut()
-            .zip(round)
-            .for_each(|(listing, (plan, piece))| listing.replace_with(plan, piece));
+        listings.par_iter_mut().zip(round).for_each(|(listing, (plan, piece))| listing.replace_with(plan, piece));
         for listing in listings {
             output.write_all(listing.text())?;
         }

@@ -65,12 +65,7 @@ impl<'a> Plan<'a> {
         }
         pieces.push(piece);
         labels.intersect(&line_starts);
-        Self {
-            code,
-            section_index,
-            pieces,
-            labels,
-        }
+        Self { code, section_index, pieces, labels }
     }
 
     /// The section that this plan is for.

@@ -76,19 +76,14 @@ fn target_selects_by_processor_and_setting() {
     assert_eq!(kernels("", &file), "abcd");
     assert_eq!(kernels("--target gfx900", &file), "bcd");
     assert_eq!(kernels("--target gfx900:xnack+", &file), "cd");
-    run("disasm - --target fiji", &file).assert_refused_in_one_line(
-        "no code for gfx803, only for gfx1100, gfx900, gfx900:xnack+, gfx900:xnack-",
-    );
+    run("disasm - --target fiji", &file)
+        .assert_refused_in_one_line("no code for gfx803, only for gfx1100, gfx900, gfx900:xnack+, gfx900:xnack-");
 }
 
 #[test]
 fn entries_that_we_cannot_read_are_named_and_skipped() {
     let future = CodeObject::linked(0xfe).kernel("f", 32, &[END]).build();
-    let file = bundle(&[
-        ("gfx9999", &future),
-        ("gfx900", b"BC\xc0\xde"),
-        ("gfx1100", &small_object("k")),
-    ]);
+    let file = bundle(&[("gfx9999", &future), ("gfx900", b"BC\xc0\xde"), ("gfx1100", &small_object("k"))]);
     assert_eq!(kernels("", &file), "k");
     let warnings = run("disasm -", &file).stderr;
     assert!(warnings.contains("unknown processor (0xfe"), "{warnings}");
@@ -186,9 +181,8 @@ fn every_truncation_is_an_error() {
 #[test]
 fn damage_to_any_byte_is_survived() {
     for sample in samples() {
-        let damaged = (0..sample.len()).flat_map(|offset| {
-            [1, 0x80, 0xff].map(|byte| patched(sample.clone(), offset, &[byte]))
-        });
+        let damaged =
+            (0..sample.len()).flat_map(|offset| [1, 0x80, 0xff].map(|byte| patched(sample.clone(), offset, &[byte])));
         assert!(damaged.filter(|file| read_sections(file).is_err()).count() > 0);
     }
 }

@@ -23,33 +23,17 @@ main:
 
 #[test]
 fn a_branch_to_no_line_keeps_its_number() {
-    let code = [
-        0xbfa0_0001,
-        0xbe80_00ff,
-        0x1234_5678,
-        0xbfa0_8000,
-        0xbfa0_0000,
-    ];
+    let code = [0xbfa0_0001, 0xbe80_00ff, 0x1234_5678, 0xbfa0_8000, 0xbfa0_0000];
     let outcome = run("disasm - -t gfx1100", words(&code));
-    let expected = [
-        "\ts_branch 1",
-        "\ts_mov_b32 s0, 0x12345678",
-        "\ts_branch 32768",
-        "\ts_branch 0",
-    ];
+    let expected = ["\ts_branch 1", "\ts_mov_b32 s0, 0x12345678", "\ts_branch 32768", "\ts_branch 0"];
     assert_eq!(outcome.code(), expected);
 }
 
 #[test]
 fn each_kernel_has_the_wave_size_of_its_descriptor() {
-    let (narrow, wide) = (
-        "\tv_cmp_eq_u32_e32 vcc_lo, v0, v1",
-        "\tv_cmp_eq_u32_e32 vcc, v0, v1",
-    );
+    let (narrow, wide) = ("\tv_cmp_eq_u32_e32 vcc_lo, v0, v1", "\tv_cmp_eq_u32_e32 vcc, v0, v1");
     for start in [CodeObject::linked, CodeObject::relocatable] {
-        let mixed = start(GFX1100)
-            .kernel("a", 32, &[COMPARE])
-            .kernel("b", 64, &[COMPARE]);
+        let mixed = start(GFX1100).kernel("a", 32, &[COMPARE]).kernel("b", 64, &[COMPARE]);
         let outcome = run("disasm -", mixed.build());
         assert_eq!(outcome.code(), ["a:", narrow, "b:", wide]);
     }
@@ -161,8 +145,5 @@ fn threads_do_not_change_the_listing() {
 fn raw_overrides_the_look_of_a_file() {
     let code = b"CCOB\0\0\x80\xbf";
     run("disasm - -t gfx1100", code).assert_refused_in_one_line("compressed bundle");
-    assert_eq!(
-        run("disasm - -t gfx1100 --raw", code).code()[1],
-        "\ts_nop 0"
-    );
+    assert_eq!(run("disasm - -t gfx1100 --raw", code).code()[1], "\ts_nop 0");
 }

@@ -49,14 +49,7 @@ struct Section<'a> {
 }
 
 fn section<'a>(name: &'a str, kind: usize, bytes: &'a [u8]) -> Section<'a> {
-    Section {
-        name,
-        kind,
-        flags: 0,
-        address: 0,
-        link: 0,
-        bytes,
-    }
+    Section { name, kind, flags: 0, address: 0, link: 0, bytes }
 }
 
 const PROGBITS: usize = 1;
@@ -77,24 +70,15 @@ fn elf(file_type: usize, machine: usize, flags: u32, sections: &[Section]) -> Ve
     for (section, name) in sections.iter().chain([&names]).zip(name_offsets) {
         put(&mut table, &[(name, 4), (section.kind, 4)]);
         put(&mut table, &[(section.flags, 8), (section.address, 8)]);
-        put(
-            &mut table,
-            &[(64 + body.len(), 8), (section.bytes.len(), 8)],
-        );
+        put(&mut table, &[(64 + body.len(), 8), (section.bytes.len(), 8)]);
         put(&mut table, &[(section.link, 4), (0, 4), (1, 8), (0, 8)]);
         body.extend(section.bytes);
     }
     let mut file = b"\x7fELF\x02\x01\x01\x40\x03\0\0\0\0\0\0\0".to_vec();
     put(&mut file, &[(file_type, 2), (machine, 2), (1, 4), (0, 8)]);
-    put(
-        &mut file,
-        &[(0, 8), (64 + body.len(), 8), (flags as usize, 4)],
-    );
+    put(&mut file, &[(0, 8), (64 + body.len(), 8), (flags as usize, 4)]);
     put(&mut file, &[(64, 2), (0, 2), (0, 2), (64, 2)]);
-    put(
-        &mut file,
-        &[(sections.len() + 2, 2), (sections.len() + 1, 2)],
-    );
+    put(&mut file, &[(sections.len() + 2, 2), (sections.len() + 1, 2)]);
     [file, body, table].concat()
 }
 
@@ -112,19 +96,11 @@ pub struct CodeObject {
 
 impl CodeObject {
     pub fn linked(flags: u32) -> Self {
-        Self {
-            address: 0x1000,
-            ..Self::relocatable(flags)
-        }
+        Self { address: 0x1000, ..Self::relocatable(flags) }
     }
 
     pub fn relocatable(flags: u32) -> Self {
-        Self {
-            flags,
-            symbols: vec![0; 24],
-            names: vec![0],
-            ..Self::default()
-        }
+        Self { flags, symbols: vec![0; 24], names: vec![0], ..Self::default() }
     }
 
     fn symbol(&mut self, name: &str, kind: usize, section: usize, value: usize, size: usize) {
@@ -163,16 +139,9 @@ impl CodeObject {
 
     pub fn build(&self) -> Vec<u8> {
         let sections = [
-            Section {
-                flags: 6,
-                address: self.address,
-                ..section(".text", PROGBITS, &self.text)
-            },
+            Section { flags: 6, address: self.address, ..section(".text", PROGBITS, &self.text) },
             section(".rodata", PROGBITS, &self.descriptors),
-            Section {
-                link: 4,
-                ..section(".symtab", SYMTAB, &self.symbols)
-            },
+            Section { link: 4, ..section(".symtab", SYMTAB, &self.symbols) },
             section(".strtab", STRTAB, &self.names),
         ];
         let file_type = if self.address == 0 { 1 } else { 3 };
@@ -199,10 +168,7 @@ pub fn bundle(entries: &[(&str, &[u8])]) -> Vec<u8> {
     let mut body: Vec<u8> = Vec::new();
     let mut add = |name: &str, bytes: &[u8]| {
         let offset = TABLE_ROOM + body.len();
-        put(
-            &mut table,
-            &[(offset, 8), (bytes.len(), 8), (name.len(), 8)],
-        );
+        put(&mut table, &[(offset, 8), (bytes.len(), 8), (name.len(), 8)]);
         table.extend(name.bytes());
         body.extend(bytes);
     };

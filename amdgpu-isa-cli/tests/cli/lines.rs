@@ -23,10 +23,7 @@ fn answers(arguments: &str, input: impl AsRef<[u8]>) -> Vec<String> {
 #[test]
 fn asm_answers_every_line() {
     let input = "v_add_f32 v0, s1, v2\r\n\nno\x1b[2J\r\u{2028}pe\n\ts_mov_b32 s0, 0x12345678 ; é";
-    assert_eq!(
-        answers("asm --lines --target gfx1100", input),
-        ["01040006", "error", "error", "ff0080be78563412"]
-    );
+    assert_eq!(answers("asm --lines --target gfx1100", input), ["01040006", "error", "error", "ff0080be78563412"]);
 }
 
 #[test]
@@ -48,10 +45,7 @@ fn wave64_changes_the_lane_mask() {
 fn a_line_over_the_limit_costs_one_answer() {
     let line = |size: usize| format!("s_endpgm{}\n", " ".repeat(size - 8));
     let input = [LINE_BYTES, LINE_BYTES + 1, 2 * LINE_BYTES, 8].map(line);
-    assert_eq!(
-        answers("asm --lines -t gfx1100", input.concat()),
-        ["0000b0bf", "error", "error", "0000b0bf"]
-    );
+    assert_eq!(answers("asm --lines -t gfx1100", input.concat()), ["0000b0bf", "error", "error", "0000b0bf"]);
 }
 
 #[test]

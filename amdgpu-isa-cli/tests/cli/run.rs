@@ -38,11 +38,7 @@ pub fn finish(mut child: Child, input: &[u8]) -> Outcome {
         scope.spawn(move || stdin.write_all(input));
         child.wait_with_output().unwrap()
     });
-    Outcome {
-        status: output.status.code(),
-        stdout: output.stdout,
-        stderr: String::from_utf8(output.stderr).unwrap(),
-    }
+    Outcome { status: output.status.code(), stdout: output.stdout, stderr: String::from_utf8(output.stderr).unwrap() }
 }
 
 impl Outcome {
@@ -63,10 +59,7 @@ impl Outcome {
     #[track_caller]
     pub fn code(&self) -> Vec<&str> {
         let lines = self.text().lines();
-        lines
-            .map(|line| line.split("//").next().unwrap().trim_end())
-            .filter(|line| !line.is_empty())
-            .collect()
+        lines.map(|line| line.split("//").next().unwrap().trim_end()).filter(|line| !line.is_empty()).collect()
     }
 
     /// Asserts that the input was refused, with a message that has `cause`.

@@ -15,6 +15,10 @@ use crate::resolve::{Field, Generation, Isa};
 struct Table<'i> {
     name: &'i str,
     key: &'i Field,
+    form: &'i str,
+    size: u8,
+    /// The fields that can ask for a literal.
+    sources: Vec<&'i Field>,
     /// For each key, the operations that some chip decodes it as.
     entries: BTreeMap<u64, Vec<usize>>,
 }
@@ -52,7 +56,15 @@ fn tables<'i>(isa: &'i Isa, generation: &Generation) -> BTreeMap<(u8, u16, bool)
             };
             let (encoding, prefix) = &frame.fixed[0];
             let table = tables.entry((encoding.width(), *prefix as u16, is_second));
-            let table = table.or_insert_with(|| Table { name: layout.name, key, entries: BTreeMap::new() });
+            let table = table.or_insert_with(|| {
+                let (name, size) = (layout.name, layout.size);
+                Table { name, key, form: shape.form, size, sources: Vec::new(), entries: BTreeMap::new() }
+            });
+            for place in shape.operands.iter().filter(|place| frame.size == layout.size && place.field.width() >= 8) {
+                if !table.sources.contains(&&place.field) && place.accepts.contains("literal") {
+                    table.sources.push(&place.field);
+                }
+            }
             let operations = table.entries.entry(table.key.gather(&frame.words(variant.op))).or_default();
             if !operations.contains(&index) {
                 operations.push(index);
@@ -71,8 +83,11 @@ fn opcode_table(isa: &Isa, table: &Table, width: u8, prefix: u16, is_second: boo
     let rivals = table.entries.iter().flat_map(|(key, operations)| operations[1..].iter().map(|it| entry(*key, *it)));
     let size = number(table.entries.keys().last().map_or(0, |last| last + 1));
     let (prefix, width, key) = (hex(prefix), number(width), fields.name(table.key));
+    let (form, words, sources) =
+        (camel(table.form), number(table.size / 4), table.sources.iter().map(|it| fields.name(it)));
     quote!(OpcodeTable {
         prefix: #prefix, prefix_bits: #width, is_second_half: #is_second, key: #key,
+        form: Form::#form, words: #words, sources: &[#(#sources),*],
         opcodes: &by_key::<#size>(&[#(#firsts),*]), rivals: &[#(#rivals),*],
     })
 }

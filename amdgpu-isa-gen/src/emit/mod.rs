@@ -9,6 +9,7 @@ mod modifiers;
 mod names;
 mod opcodes;
 mod operands;
+mod plans;
 mod raw;
 mod shapes;
 mod spellings;
@@ -39,6 +40,7 @@ pub fn emit(isa: &Isa) -> Vec<File> {
         ("opcodes.rs", opcodes::emit(isa, &shapes.lists, &mut mnemonics)),
         ("shapes.rs", shapes.tokens),
         ("decode.rs", decode::emit(isa, &mut fields)),
+        ("plans.rs", plans::emit(isa)),
         ("fields.rs", fields.emit()),
         ("raw.rs", raw::emit(isa)),
         ("spellings.rs", spellings::emit(isa, &mut mnemonics)),

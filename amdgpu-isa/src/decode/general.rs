@@ -16,7 +16,8 @@ use crate::{
     packed::Dialect,
 };
 
-pub(super) const fn decode(target: &Target, bytes: &[u8]) -> Result<(Instruction, usize), DecodeError> {
+#[cold]
+pub(crate) const fn decode(target: &Target, bytes: &[u8]) -> Result<(Instruction, usize), DecodeError> {
     let mut words = Words::ZERO;
     let (chunks, _) = bytes.as_chunks::<4>();
     let available = if chunks.len() < MAX_WORDS { chunks.len() } else { MAX_WORDS };

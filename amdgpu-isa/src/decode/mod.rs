@@ -1,6 +1,6 @@
 //! From bytes to an [`Instruction`].
 
-mod general;
+pub(crate) mod general;
 
 use core::{fmt, iter::FusedIterator};
 
@@ -23,8 +23,9 @@ impl Target {
     /// assert_eq!((instruction.opcode(), size), (Opcode::VAddF32, 4));
     /// # Ok::<(), amdgpu_isa::DecodeError>(())
     /// ```
+    #[inline]
     pub const fn decode(&self, bytes: &[u8]) -> Result<(Instruction, usize), DecodeError> {
-        general::decode(self, bytes)
+        crate::fast::decode::decode(self, bytes)
     }
 
     /// Decodes one instruction after another, each with its size in bytes. After an error it goes

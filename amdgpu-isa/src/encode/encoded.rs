@@ -9,7 +9,6 @@ pub(crate) const MAX_WORDS: usize = 5;
 ///
 /// It displays as lower-case hex in memory order.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[must_use]
 pub struct Encoded {
     /// Zero past `len`.
     pub(crate) words: [u32; MAX_WORDS],

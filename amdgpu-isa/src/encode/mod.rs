@@ -15,7 +15,7 @@ pub use encoded::Encoded;
 pub(crate) use encoded::MAX_WORDS;
 pub use error::{EncodeError, ModifierRule, OperandClasses, OperandRule};
 
-use crate::{Instruction, Target};
+use crate::{Instruction, Target, fast};
 
 impl Target {
     /// Encodes an instruction. `Ok` means that this target has it, and that it is legal there.
@@ -36,7 +36,17 @@ impl Target {
     /// );
     /// # Ok::<(), amdgpu_isa::EncodeError>(())
     /// ```
+    #[inline]
     pub const fn encode(&self, instruction: &Instruction) -> Result<Encoded, EncodeError> {
+        match fast::encode::encode(self, instruction).encoded() {
+            Some(encoded) => Ok(encoded),
+            None => Ok(tri!(self.encode_generally(instruction))),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    const fn encode_generally(&self, instruction: &Instruction) -> Result<Encoded, EncodeError> {
         Ok(tri!(general::encode(self, instruction)).0)
     }
 }
@@ -49,7 +59,17 @@ impl Instruction {
     /// As for [`Target::encode`].
     #[inline(always)]
     pub const fn encode(&self, target: Target) -> Result<Encoded, EncodeError> {
-        target.encode(self)
+        match fast::encode::encode_inline(&target, self).encoded() {
+            Some(encoded) => Ok(encoded),
+            // A copy lets the instruction stay in registers on the way to success.
+            None => Ok(tri!(Self { ..*self }.encode_out_of_line(target))),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    const fn encode_out_of_line(self, target: Target) -> Result<Encoded, EncodeError> {
+        target.encode(&self)
     }
 }
 

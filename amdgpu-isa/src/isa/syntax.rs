@@ -161,3 +161,13 @@ pub(crate) enum SwizzleMode {
     Fft,
     Rotate,
 }
+
+/// Whether every number below `end` has a name, whatever the target and the other modifiers.
+pub(crate) const fn symbol_numbers_below(symbols: &[Symbol], end: u16) -> bool {
+    let mut named = 0;
+    each!(symbol in symbols => {
+        let is_everywhere = symbol.generations == super::EVERY_GENERATION && matches!(symbol.requires, RequirementId::None);
+        named += (is_everywhere && symbol.printed && symbol.number < end && matches!(symbol.detail, Detail::None)) as u16;
+    });
+    named == end
+}

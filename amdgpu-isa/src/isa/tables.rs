@@ -1,6 +1,6 @@
 //! From an instruction's leading bits to its format, and from there to its opcode.
 
-use super::{Field, Opcode};
+use super::{Field, Form, Opcode};
 
 const PREFIX_BITS: u8 = 9;
 
@@ -11,6 +11,11 @@ pub(crate) struct OpcodeTable {
     /// It gives the second operation of a pair.
     pub is_second_half: bool,
     pub key: Field,
+    /// The form and the size of the format with nothing after it.
+    pub form: Form,
+    pub words: u8,
+    /// The fields that can ask for a literal.
+    pub sources: &'static [Field],
     pub opcodes: &'static [Option<Opcode>],
     /// Other opcodes that have one of the keys, on another chip or with other fixed bits.
     pub rivals: &'static [(u16, Opcode)],
@@ -24,7 +29,7 @@ pub(crate) const fn by_key<const KEYS: usize>(entries: &[(usize, Opcode)]) -> [O
 
 /// The formats of one generation.
 pub(crate) struct Decoder {
-    tables: &'static [OpcodeTable],
+    pub tables: &'static [OpcodeTable],
     by_prefix: [u8; 1 << PREFIX_BITS],
 }
 
@@ -41,9 +46,14 @@ impl Decoder {
         Self { tables, by_prefix }
     }
 
+    /// The position of the word's table. It is past the last if there is none.
     #[inline(always)]
+    pub const fn index(&self, word: u32) -> usize {
+        self.by_prefix[(word >> (32 - PREFIX_BITS)) as usize] as usize
+    }
+
     pub const fn table(&self, word: u32, is_second_half: bool) -> Option<&'static OpcodeTable> {
-        let index = self.by_prefix[(word >> (32 - PREFIX_BITS)) as usize] as usize + is_second_half as usize;
+        let index = self.index(word) + is_second_half as usize;
         if index < self.tables.len() { Some(&self.tables[index]) } else { None }
     }
 }

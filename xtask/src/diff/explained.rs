@@ -38,7 +38,8 @@ pub fn in_llvm_spelling(text: &str, printed: &str) -> Option<String> {
 }
 
 fn plain_vgpr_for_low_half(case: &Disagreement) -> bool {
-    case.kind == Kind::WeAccept && case.second_opinion.as_ref().is_some_and(|answer| answer.bytes() == case.ours.bytes())
+    case.kind == Kind::WeAccept
+        && case.second_opinion.as_ref().is_some_and(|answer| answer.bytes() == case.ours.bytes())
 }
 
 /// LLVM drops the low 32 bits, with a warning.

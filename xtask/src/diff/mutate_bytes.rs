@@ -9,8 +9,22 @@ const PADDED_BYTES: usize = 20;
 
 /// Words at the edges of inline constants and of operand widths.
 const LITERALS: [u32; 16] = [
-    0, 1, 64, 65, 0x3c00, 0x4000, 0x3f80, 0x7fff, 0xffff, 0x3c00_3c00, 0x3e22_f983, 0x3f80_0000,
-    0x3ff0_0000, 0x8000_0000, 0xffff_ffef, 0xffff_fff0,
+    0,
+    1,
+    64,
+    65,
+    0x3c00,
+    0x4000,
+    0x3f80,
+    0x7fff,
+    0xffff,
+    0x3c00_3c00,
+    0x3e22_f983,
+    0x3f80_0000,
+    0x3ff0_0000,
+    0x8000_0000,
+    0xffff_ffef,
+    0xffff_fff0,
 ];
 
 pub fn mutant(seeds: &Picker, rng: &mut Rng) -> Vec<u8> {

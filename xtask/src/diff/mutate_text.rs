@@ -77,7 +77,12 @@ fn any_part_with<'a>(statement: &'a mut Statement, pattern: &Regex, rng: &mut Rn
 }
 
 /// Replaces one occurrence of `pattern`.
-fn rewrite(part: &mut String, pattern: &Regex, rng: &mut Rng, with: impl FnOnce(&Captures, &mut Rng) -> Option<String>) -> Option<()> {
+fn rewrite(
+    part: &mut String,
+    pattern: &Regex,
+    rng: &mut Rng,
+    with: impl FnOnce(&Captures, &mut Rng) -> Option<String>,
+) -> Option<()> {
     let found = rng.choice(pattern.captures_iter(part).collect::<Vec<_>>())?;
     let (range, replacement) = (found.get(0)?.range(), with(&found, rng)?);
     part.replace_range(range, &replacement);
@@ -191,7 +196,8 @@ fn change_symbol(statement: &mut Statement, seeds: &Picker, rng: &mut Rng) -> Op
             return Some(rng.u8(..20).to_string());
         }
         let donors: Vec<&str> = (0..50).map(|_| seeds.relative(&text, rng).text.as_str()).collect();
-        let names: Vec<&str> = donors.iter().flat_map(|donor| SYMBOL.find_iter(donor)).map(|name| name.as_str()).collect();
+        let names: Vec<&str> =
+            donors.iter().flat_map(|donor| SYMBOL.find_iter(donor)).map(|name| name.as_str()).collect();
         let alike = names.iter().find(|name| **name != &found[0] && name[..2] == found[0][..2]);
         Some(alike.or(names.first())?.to_string())
     })

@@ -42,7 +42,8 @@ pub fn compare(processor: &Processor, seeds: &Seeds, report: &mut Report) -> Res
     }
 
     // LLVM names the form of what it accepts. What it refuses is known only by its spelling.
-    let key = |text, verdict: &Verdict| verdict.legal.as_ref().map_or_else(|| spelling(text), |legal| legal.form.clone());
+    let key =
+        |text, verdict: &Verdict| verdict.legal.as_ref().map_or_else(|| spelling(text), |legal| legal.form.clone());
     let mut settled = HashSet::new();
     for (text, verdict) in probes.iter().zip(&verdicts).filter(|(_, verdict)| verdict.legal.is_some()) {
         settled.insert(spelling(text));
@@ -51,7 +52,8 @@ pub fn compare(processor: &Processor, seeds: &Seeds, report: &mut Report) -> Res
     let mut open = BTreeMap::new();
     for (text, mut verdict) in probes.iter().zip(verdicts) {
         let key = key(text, &verdict);
-        if let Some(found) = verdict.disagreement.take().filter(|it| it.kind == Kind::Panic || !settled.contains(&key)) {
+        if let Some(found) = verdict.disagreement.take().filter(|it| it.kind == Kind::Panic || !settled.contains(&key))
+        {
             open.entry(key).or_insert(found);
         }
         report.add(verdict)?;
@@ -87,7 +89,8 @@ fn unconfirmed_forms(target: Target, verdicts: &[Verdict]) -> Vec<(Opcode, Strin
             confirmed.extend(instruction.form().map(|form| (opcode, form.to_string())));
         }
     }
-    let listed = Opcode::ALL.iter().flat_map(|&opcode| target.forms(opcode).map(move |form| (opcode, form.to_string())));
+    let listed =
+        Opcode::ALL.iter().flat_map(|&opcode| target.forms(opcode).map(move |form| (opcode, form.to_string())));
     listed.filter(|entry| !confirmed.contains(entry)).collect()
 }
 

@@ -64,7 +64,9 @@ impl Ours {
     pub fn message(&self) -> &str {
         match self {
             Self::Read(Reading { bytes: Ok(_), .. }) => "",
-            Self::Read(Reading { bytes: Err(message), .. }) | Self::Refused(message) | Self::Panicked(message) => message,
+            Self::Read(Reading { bytes: Err(message), .. }) | Self::Refused(message) | Self::Panicked(message) => {
+                message
+            }
         }
     }
 }

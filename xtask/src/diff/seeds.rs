@@ -61,7 +61,7 @@ impl Seeds {
             self.by_family.values().map(|seeds| seeds.iter().filter(is_native).collect()).collect();
         native.retain(|seeds| !seeds.is_empty());
         let everyones = self.by_family.values().map(|seeds| seeds.iter().collect()).collect();
- Picker { seeds: self, native, everyones }
+        Picker { seeds: self, native, everyones }
     }
 }
 

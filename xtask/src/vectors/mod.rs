@@ -138,8 +138,11 @@ fn spread<T>(items: &[T], count: usize) -> impl Iterator<Item = &T> {
 fn deliberate_differences(rows: &[Row], comparison: &Comparison) -> Result<BTreeSet<String>> {
     let texts: Vec<&String> = rows.iter().map(|row| &row.text).collect();
     let from_text = comparison.texts(&texts)?;
-    let (legal_texts, bytes): (Vec<&String>, Vec<Vec<u8>>) =
-        texts.iter().zip(&from_text).filter_map(|(text, verdict)| Some((*text, verdict.legal.as_ref()?.bytes.clone()))).unzip();
+    let (legal_texts, bytes): (Vec<&String>, Vec<Vec<u8>>) = texts
+        .iter()
+        .zip(&from_text)
+        .filter_map(|(text, verdict)| Some((*text, verdict.legal.as_ref()?.bytes.clone())))
+        .unzip();
     let from_bytes = comparison.assembled_bytes(&bytes)?;
     let verdicts = texts.into_iter().zip(from_text).chain(legal_texts.into_iter().zip(from_bytes));
     let explained = verdicts.filter(|(_, verdict)| verdict.disagreement.as_ref().and_then(explanation).is_some());

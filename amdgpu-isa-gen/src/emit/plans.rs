@@ -1,0 +1,138 @@
+//! Picks the shapes that the fast paths get a plan for, and routes each opcode to its plans.
+//!
+//! The runtime works a plan out from its shape. All that is decided here is which shapes are worth
+//! one, and which are so alike that they can share it.
+
+use std::collections::HashMap;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::names::{camel, doc, hex, number};
+use crate::resolve::{Frame, Generation, Isa, ModifierPlace, Operation, Place, Requirement, Set, Shape, Sizing};
+
+/// The forms that most code is in. The rest are left to the general paths.
+const COMMON_FORMS: [&str; 4] = ["standard", "e32", "e64", "vopd"];
+const ALIGNMENT: &str = "NeedsAlignedVGPRs";
+
+/// All that a plan depends on.
+#[derive(PartialEq, Eq, Hash)]
+struct Key<'i, 's> {
+    form: &'s str,
+    frame: &'i Frame,
+    operands: Vec<Place<'s>>,
+    modifiers: &'i [ModifierPlace<'s>],
+    rules: &'i Set,
+    requires: &'i Requirement,
+    constant_bus: u8,
+    needs_alignment: bool,
+    selectors: Vec<Option<u8>>,
+    waves: &'s [u8],
+    next: usize,
+}
+
+struct Planner<'i, 's> {
+    isa: &'i Isa<'s>,
+    ids: HashMap<Key<'i, 's>, usize>,
+    /// By shape list, which belongs to one generation.
+    routes: HashMap<usize, [usize; 3]>,
+    plans: Vec<TokenStream>,
+}
+
+pub fn emit(isa: &Isa) -> TokenStream {
+    let mut planner = Planner { isa, ids: HashMap::new(), routes: HashMap::new(), plans: vec![quote!(Plan::NONE)] };
+    let columns = isa.enabled().map(|generation| {
+        let routes = isa.operations.iter().map(|operation| planner.route(operation, generation));
+        let name = doc(generation.name);
+        quote!(#name [#(#routes),*])
+    });
+    let columns: Vec<_> = columns.collect();
+    let aligned = isa.enabled().map(|generation| needs_alignment(isa, generation));
+    let (plans, opcodes) = (planner.plans, number(isa.operations.len()));
+    quote! {
+        pub(super) const PLANS: &[Plan] = &[#(#plans),*];
+        pub(super) const PLANS_ASSUME_ALIGNMENT: &[bool; ENABLED_GENERATIONS] = &[#(#aligned),*];
+        pub(super) const ROUTES: &[[Route; #opcodes]; ENABLED_GENERATIONS] = &[#(#columns),*];
+    }
+}
+
+fn needs_alignment(isa: &Isa, generation: &Generation) -> bool {
+    isa.chips.iter().any(|chip| chip.generation == generation.index && chip.features.contains(ALIGNMENT))
+}
+
+fn is_common(shape: &Shape) -> bool {
+    let is_simple = |place: &Place| matches!(place.sizing, Sizing::Fixed | Sizing::Where(..)) && place.value != "byte";
+    COMMON_FORMS.contains(&shape.form) && shape.frame.size <= 12 && shape.operands.iter().all(is_simple)
+}
+
+impl<'i, 's> Planner<'i, 's> {
+    fn route(&mut self, operation: &Operation, generation: &Generation<'s>) -> TokenStream {
+        let Some(variant) = &operation.variants[generation.index] else { return quote!(NO_ROUTE) };
+        let ids = match self.routes.get(&variant.shapes) {
+            Some(ids) => *ids,
+            None => self.chains(operation, generation, variant.shapes),
+        };
+        self.routes.insert(variant.shapes, ids);
+        if ids == [0; 3] {
+            return quote!(NO_ROUTE);
+        }
+        let (op, ids) = (hex(variant.op), ids.map(number));
+        quote!(Route(#op, [#(#ids),*]))
+    }
+
+    /// The plans to start from with any form, with the 64-bit form, and in a pair. A chain has no
+    /// gaps, since a shape may be passed over only once it is known not to fit.
+    fn chains(&mut self, operation: &Operation, generation: &Generation<'s>, list: usize) -> [usize; 3] {
+        let shapes = &self.isa.shape_lists[list].shapes;
+        let starts = ["", "e64", "vopd"].map(|form| shapes.iter().position(|it| form.is_empty() || it.form == form));
+        starts.map(|start| {
+            let Some(start) = start else { return 0 };
+            let is_dual = shapes[start].form == "vopd";
+            let run = shapes[start..].iter().take_while(|shape| is_common(shape) && (shape.form == "vopd") == is_dual);
+            let positions = start..start + run.count();
+            positions
+                .rev()
+                .fold(0, |next, position| self.plan(operation, generation, &shapes[position], position, next))
+        })
+    }
+
+    /// Twice the plan's index, plus one if its wave64 twin follows it.
+    fn plan(
+        &mut self,
+        operation: &Operation,
+        generation: &Generation<'s>,
+        shape: &'i Shape<'s>,
+        position: usize,
+        next: usize,
+    ) -> usize {
+        let isa = self.isa;
+        let varies = |place: &Place| matches!(place.sizing, Sizing::Where(..));
+        let waves = if shape.operands.iter().any(varies) { generation.waves } else { &[] };
+        // A plan has no use for an operand's name or for how it reads a number.
+        let anonymous = |place: &Place<'s>| Place { name: "", value: "", ..place.clone() };
+        let common = isa.registers.iter().filter(|register| register.entry.common);
+        let key = Key {
+            form: shape.form,
+            frame: &shape.frame,
+            operands: shape.operands.iter().map(anonymous).collect(),
+            modifiers: &shape.modifiers,
+            rules: &shape.rules,
+            requires: &shape.requires,
+            constant_bus: generation.constant_bus,
+            needs_alignment: needs_alignment(isa, generation),
+            selectors: common.map(|register| register.codes[generation.index]).collect(),
+            waves,
+            next,
+        };
+        *self.ids.entry(key).or_insert_with(|| {
+            let id = 2 * self.plans.len() + usize::from(waves.len() > 1);
+            let (opcode, on) = (camel(operation.key), camel(generation.name));
+            let (position, next) = (number(position), number(next));
+            let in_wave64 = if waves.len() > 1 { vec![false, true] } else { vec![generation.waves[0] == 64] };
+            for in_wave64 in in_wave64 {
+                self.plans.push(quote!(Plan::of(Opcode::#opcode, Generation::#on, #position, #in_wave64, #next)));
+            }
+            id
+        })
+    }
+}
