@@ -22,7 +22,7 @@ use regex_lite::Regex;
 use report::Report;
 use seeds::Seeds;
 
-use crate::{oracle, vector_format::Processor, vectors};
+use crate::{oracle, vector_format::Processor, vectors, workspace};
 
 /// Inputs are made and compared this many at a time, which bounds memory.
 const BATCH: usize = 20_000;
@@ -41,6 +41,9 @@ pub struct Options {
     /// Mutate only the vectors whose text matches this regular expression
     #[arg(long, value_name = "REGEX")]
     only: Option<Regex>,
+    /// The folder of vectors to start from [default: tests/vectors]
+    #[arg(long, value_name = "FOLDER")]
+    vectors: Option<PathBuf>,
     /// Compare which opcodes and forms each processor has, and mutate nothing
     #[arg(long, conflicts_with_all = ["count", "seed", "only"])]
     opcodes: bool,
@@ -56,7 +59,8 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let seeds = Seeds::read(options.only.as_ref())?;
+    let folder = options.vectors.clone().unwrap_or_else(|| workspace::path("tests/vectors"));
+    let seeds = Seeds::read(&folder, options.only.as_ref())?;
     let mut report = Report::new(options.examples, options.log.as_deref())?;
     let names = match (options.targets.is_empty(), options.opcodes) {
         (false, _) => options.targets.clone(),

@@ -1,16 +1,13 @@
 //! The legal instructions that mutation starts from: the committed vectors.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 use regex_lite::Regex;
 
 use super::statement::family;
-use crate::{
-    vector_format::{self, Expected, Processor},
-    workspace,
-};
+use crate::vector_format::{self, Expected, Processor};
 
 pub struct Seed {
     pub text: String,
@@ -23,9 +20,9 @@ pub struct Seeds {
 }
 
 impl Seeds {
-    pub fn read(only: Option<&Regex>) -> Result<Self> {
+    pub fn read(folder: &Path, only: Option<&Regex>) -> Result<Self> {
         let mut by_family = BTreeMap::<String, Vec<Seed>>::new();
-        for section in vector_format::read(&workspace::path("tests/vectors"))? {
+        for section in vector_format::read(folder)? {
             for row in section.rows {
                 if let Expected::RoundTrips(bytes) | Expected::Assembles(bytes) = row.expected
                     && only.is_none_or(|pattern| pattern.is_match(&row.text))
@@ -35,7 +32,7 @@ impl Seeds {
                 }
             }
         }
-        ensure!(!by_family.is_empty(), "no row of tests/vectors is left to start from");
+        ensure!(!by_family.is_empty(), "no row of {} is left to start from", folder.display());
         Ok(Self { by_family })
     }
 
