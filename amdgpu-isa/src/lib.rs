@@ -9,6 +9,9 @@ extern crate alloc;
 #[macro_use]
 mod macros;
 
+mod abi;
+#[cfg(feature = "alloc")]
+mod assembler;
 mod decode;
 mod encode;
 mod fast;
@@ -25,6 +28,8 @@ mod target;
 pub mod text;
 mod wait;
 
+#[cfg(feature = "alloc")]
+pub use assembler::{AssembleError, Assembler, Code, Item, Label};
 pub use decode::{DecodeError, Instructions};
 pub use encode::{EncodeError, Encoded, ModifierRule, OperandClasses, OperandRule};
 pub use instruction::Instruction;
@@ -33,6 +38,7 @@ pub use operand::Operand;
 pub use target::{Chip, Target, TargetError, WaveSize};
 #[cfg(feature = "text")]
 pub use text::ParseError;
+pub use wait::Wait;
 
 #[doc(hidden)]
 pub use encode::expect_legal as __expect_legal;

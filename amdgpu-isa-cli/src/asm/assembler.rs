@@ -12,7 +12,7 @@ use crate::code_object::WORD;
 use crate::limits;
 
 pub struct Assembler<'a> {
-    target: Target,
+    pub(super) target: Target,
     text: &'a str,
     listing: bool,
     pub(super) program: Program,

@@ -9,9 +9,6 @@ use super::symbols::Value;
 use crate::code_object::WORD;
 use crate::limits;
 
-/// What LLVM pads code with: the word that does nothing on every generation.
-const PADDING_WORD: u32 = 0xbf80_0000;
-
 const BYTE_VALUES: RangeInclusive<i64> = -128..=255;
 
 impl<'a> Assembler<'a> {
@@ -93,7 +90,7 @@ impl<'a> Assembler<'a> {
         bytes.resize(end, fill.unwrap_or(0) as u8);
         if fill.is_none() {
             let (_, words) = bytes[start..].as_rchunks_mut::<WORD>();
-            words.fill(PADDING_WORD.to_le_bytes());
+            words.fill(self.target.padding_word().to_le_bytes());
         }
         Ok(())
     }

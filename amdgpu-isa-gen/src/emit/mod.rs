@@ -2,6 +2,7 @@
 //!
 //! Each file is included by one module of the runtime crate, and speaks in the types of its `isa` module.
 
+mod abi;
 mod builders;
 mod decode;
 mod fields;
@@ -53,6 +54,9 @@ pub fn emit(isa: &Isa) -> Vec<File> {
         ("symbols.rs", syntaxes::enums(isa)),
         ("ops.rs", builders::emit(isa)),
         ("counters.rs", waits::counters(isa)),
+        ("waits.rs", waits::instructions(isa)),
+        ("abi.rs", abi::values(isa, &mut requirements)),
+        ("launch.rs", abi::launch(isa)),
         ("targets.rs", targets::emit(isa, requirements)),
     ];
     files.into_iter().map(|(name, tokens)| File { name, text: format(tokens) }).collect()

@@ -141,6 +141,37 @@ entries! {
         counted_by: PerGen<Word>,
         doc: Word,
     }
+    Wait {
+        counters: Table<Word>,
+        syntax: Option<Word>,
+        register: Option<Word>,
+    }
+    AbiValue {
+        value: PerGen<u32>,
+        with: Table<PerGen<u32>>,
+        instruction: PerGen<Word>,
+    }
+    DescriptorField {
+        byte: u8,
+        bits: PerGen<Word>,
+        default: u32,
+    }
+    Input {
+        order: u8,
+        dwords: Option<u8>,
+        user: bool,
+        enable: Word,
+        level: Option<u8>,
+        available: PerGen<()>,
+        register: PerGen<Word>,
+        bits: PerGen<Word>,
+        doc: Word,
+    }
+    HiddenArgument {
+        offset: u8,
+        size: u8,
+        doc: Word,
+    }
     Family {
         unit: Word,
         uses: PerGen<Words>,

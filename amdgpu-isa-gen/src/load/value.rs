@@ -198,6 +198,7 @@ plain! {
     (), "`true` or `false`", _ => { Raw::Bool(true) => Some(()) }
     u8, "a number from 0 to 255", _ => { Raw::Number(number) => number.try_into().ok() }
     u16, "a number from 0 to 65535", _ => { Raw::Number(number) => number.try_into().ok() }
+    u32, "a number from 0 to 4294967295", _ => { Raw::Number(number) => number.try_into().ok() }
     Vec<u8>, "an array of numbers from 0 to 255", _ => {
         Raw::Array(items) => items.into_iter().map(|item| u8::from_raw(item.into_inner(), Span::default())).collect()
     }

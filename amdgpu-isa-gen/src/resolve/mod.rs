@@ -1,5 +1,6 @@
 //! Checks the entries, and works out what each generation has.
 
+mod abi;
 mod field;
 mod formats;
 mod interface;
@@ -12,8 +13,10 @@ mod signature;
 mod syntaxes;
 mod targets;
 mod vocabulary;
+mod waits;
 mod way;
 
+pub use abi::Abi;
 pub use field::{Field, Run};
 pub use formats::Layout;
 pub use modifiers::{ModifierInfo, ModifierPlace};
@@ -24,6 +27,7 @@ pub use shape::{Frame, Shape, ShapeList};
 pub use syntaxes::{Detail, Symbol, Syntax};
 pub use targets::{Chip, Generation, Requirement};
 pub use vocabulary::Set;
+pub use waits::Wait;
 
 use crate::{
     Errors,
@@ -48,6 +52,9 @@ pub struct Isa<'s> {
     pub shape_lists: Vec<ShapeList<'s>>,
     /// What each form needs, in the order of `spec.forms`.
     pub forms: Vec<Requirement>,
+    /// For each generation.
+    pub waits: Vec<Vec<Wait<'s>>>,
+    pub abi: Abi<'s>,
 }
 
 impl<'s> Isa<'s> {
@@ -121,11 +128,14 @@ pub fn resolve<'s>(
         modifiers: modifiers::modifiers(cx),
         layouts: formats::layouts(cx, &generations),
         forms: spec.forms.values().map(|form| cx.requirement(form.requires.words(&[]))).collect(),
+        waits: Vec::new(),
+        abi: abi::abi(cx, &generations),
         generations,
         operations: Vec::new(),
         shape_lists: Vec::new(),
     };
     (isa.operations, isa.shape_lists) = operations::operations(cx, &isa);
+    isa.waits = waits::waits(cx, &isa);
     modifiers::allot_storage(cx, &mut isa);
     report.check()?;
     Ok(isa)

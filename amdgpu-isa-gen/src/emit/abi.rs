@@ -1,0 +1,116 @@
+//! The HSA ABI: a function for each of its values, and the tables that kernels are launched by.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+
+use super::{
+    names::{camel, ident, number, option, upper},
+    targets::{Requirements, listed_enum},
+};
+use crate::{load::PerGen, resolve::Isa};
+
+pub fn values(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
+    let functions = isa.spec.abi.iter().zip(&isa.abi.requirements).map(|((name, entry), conditions)| {
+        let mut all = TokenStream::new();
+        for (value, condition) in entry.with.values().zip(conditions) {
+            let condition = requirements.id(condition);
+            all.extend(arms(isa, value, &quote!(if target.meets(#condition)), |&value| number(value)));
+        }
+        all.extend(arms(isa, &entry.value, &quote!(), |&value| number(value)));
+        all.extend(arms(isa, &entry.instruction, &quote!(), |name| {
+            let opcode = camel(name);
+            quote!(Some(Opcode::#opcode))
+        }));
+        let (result, otherwise) = if entry.instruction.is_given() {
+            (quote!(Option<Opcode>), quote!(None))
+        } else {
+            (quote!(u32), quote!(0))
+        };
+        let name = ident(name);
+        quote! {
+            pub(crate) const fn #name(target: Target) -> #result {
+                match target.generation() { #all _ => #otherwise }
+            }
+        }
+    });
+    functions.collect()
+}
+
+/// A `match` arm for each distinct value, naming the generations that have it.
+fn arms<T: PartialEq, Tokens: ToTokens>(
+    isa: &Isa,
+    values: &PerGen<T>,
+    guard: &TokenStream,
+    tokens: impl Fn(&T) -> Tokens,
+) -> TokenStream {
+    let by_generation: Vec<_> = isa.generations.iter().map(|it| values.at(&it.lineage)).collect();
+    let firsts = by_generation.iter().enumerate().filter(|&(index, value)| !by_generation[..index].contains(value));
+    let arms = firsts.filter_map(|(_, &value)| {
+        let names = isa.generations.iter().filter(|it| by_generation[it.index] == value).map(|it| camel(it.name));
+        let value = tokens(value?);
+        Some(quote!(#(Generation::#names)|* #guard => #value,))
+    });
+    arms.collect()
+}
+
+pub fn launch(isa: &Isa) -> TokenStream {
+    [descriptor(isa), inputs(isa), hidden_arguments(isa)].into_iter().collect()
+}
+
+fn bits(bits: Option<(u8, u8)>) -> TokenStream {
+    option(bits.map(|(low, width)| [low, width].map(number)).map(|[low, width]| quote!(Bits::new(#low, #width))))
+}
+
+fn descriptor(isa: &Isa) -> TokenStream {
+    let fields = isa.spec.descriptor.iter().zip(&isa.abi.fields).map(|((name, field), places)| {
+        let (name, byte, default) = (upper(name), number(field.byte), number(field.default));
+        let places = places.iter().copied().map(bits);
+        quote! {
+            pub(super) const #name: &DescriptorField =
+                &DescriptorField { byte: #byte, default: #default, bits: &[#(#places),*] };
+        }
+    });
+    let names = isa.spec.descriptor.keys().map(|name| upper(name));
+    quote! {
+        #(#fields)*
+        pub(super) const DESCRIPTOR_FIELDS: &[&DescriptorField] = &[#(#names),*];
+    }
+}
+
+fn inputs(isa: &Isa) -> TokenStream {
+    let variants: Vec<_> = isa.abi.inputs.iter().map(|it| (camel(it.name), it.entry.doc.text.clone())).collect();
+    let listed = listed_enum("Input", "Something that a wave can find in its registers at entry.", &variants);
+    let infos = isa.abi.inputs.iter().map(|input| {
+        let homes = input.homes.iter().map(|home| {
+            option(home.as_ref().map(|home| {
+                let register = home.register.map(|(file, first)| (camel(file), number(first)));
+                let register = option(register.map(|(file, first)| quote!(Register::new(File::#file, #first, 1))));
+                let bits = bits(home.bits);
+                quote!(Home { register: #register, bits: #bits })
+            }))
+        });
+        let (is_user, enable) = (input.entry.user, upper(&input.entry.enable));
+        let [dwords, level] = [input.entry.dwords, input.entry.level].map(|value| number(value.unwrap_or(1)));
+        quote!(InputInfo { dwords: #dwords, is_user: #is_user, enable: #enable, level: #level, homes: &[#(#homes),*] })
+    });
+    quote! {
+        #listed
+        pub(super) const INPUTS: &[InputInfo] = &[#(#infos),*];
+    }
+}
+
+fn hidden_arguments(isa: &Isa) -> TokenStream {
+    let mut arguments: Vec<_> = isa.spec.hidden_arguments.iter().collect();
+    arguments.sort_by_key(|(_, argument)| argument.offset);
+    let variants: Vec<_> = arguments.iter().map(|(name, it)| (camel(name), it.doc.text.clone())).collect();
+    let listed =
+        listed_enum("HiddenArgument", "Something that the runtime can pass after a kernel's own arguments.", &variants);
+    let infos = arguments.iter().map(|(name, argument)| {
+        let (kind, offset, size) = (format!("hidden_{name}"), number(argument.offset), number(argument.size));
+        quote!(HiddenInfo { value_kind: #kind, offset: #offset, size: #size })
+    });
+    quote! {
+        #listed
+        pub(super) const HIDDEN_ARGUMENTS: &[HiddenInfo] = &[#(#infos),*];
+    }
+}

@@ -1,0 +1,85 @@
+//! Which instructions wait for the portable counters on each generation.
+
+use std::cmp::Reverse;
+
+use super::{Context, Generation, Isa};
+use crate::load::{Word, schema};
+
+const IMMEDIATE_BITS: u8 = 16;
+
+pub struct Wait<'s> {
+    pub instruction: &'s Word,
+    pub entry: &'s schema::Wait,
+    pub fields: Vec<CounterField<'s>>,
+}
+
+/// A hardware counter's place in a wait's immediate.
+pub struct CounterField<'s> {
+    /// The lowest bit and the width of each.
+    pub pieces: Vec<(u8, u8)>,
+    /// The portable counters that it stands for.
+    pub counters: Vec<&'s Word>,
+}
+
+pub(super) fn waits<'s>(cx: Context<'s>, isa: &Isa<'s>) -> Vec<Vec<Wait<'s>>> {
+    let on = |generation: &Generation| {
+        let mut waits: Vec<_> =
+            cx.spec.waits.iter().filter_map(|(name, entry)| wait(cx, isa, generation, name, entry)).collect();
+        waits.sort_by_key(|wait| Reverse(wait.fields.len()));
+        check_coverage(cx, generation, &waits);
+        waits
+    };
+    isa.generations.iter().map(on).collect()
+}
+
+fn wait<'s>(
+    cx: Context<'s>,
+    isa: &Isa,
+    generation: &Generation,
+    instruction: &'s Word,
+    entry: &'s schema::Wait,
+) -> Option<Wait<'s>> {
+    cx.instruction_row(instruction)?.op.at(&generation.lineage)?;
+    if let Some(register) = &entry.register {
+        cx.find(&cx.spec.registers, "register", register)?;
+    }
+    let field = |name: &Word, pieces| {
+        let counted = cx.spec.counters.iter().filter(|(_, it)| it.counted_by.at(&generation.lineage) == Some(name));
+        CounterField { pieces, counters: counted.map(|(name, _)| name).collect() }
+    };
+    let fields = if let Some(syntax) = &entry.syntax {
+        cx.find(&cx.spec.syntaxes, "syntax", syntax)?;
+        let parts = &isa.syntaxes.iter().find(|it| it.name == syntax)?.parts;
+        parts.iter().map(|part| field(&part.entry.name, part.layouts[generation.index].clone())).collect()
+    } else {
+        let listed = |(name, bits): (_, &Word)| Some(field(name, cx.bit_ranges([bits.clone()], IMMEDIATE_BITS)?));
+        entry.counters.iter().map(listed).collect::<Option<Vec<_>>>()?
+    };
+    // GFX12 keeps the merged wait, but counts little of what it names.
+    let is_current = !fields.is_empty() && fields.iter().all(|field| !field.counters.is_empty());
+    is_current.then_some(Wait { instruction, entry, fields })
+}
+
+/// A counter that nothing can wait for by itself would be dropped from a wait.
+fn check_coverage(cx: Context, generation: &Generation, waits: &[Wait]) {
+    let alone = waits.iter().filter(|wait| wait.entry.syntax.is_some() || wait.fields.len() == 1);
+    let covered: Vec<_> = alone.flat_map(|wait| &wait.fields).flat_map(|field| &field.counters).collect();
+    for (name, counter) in cx.spec.counters.iter().filter(|(name, _)| !covered.contains(&name)) {
+        if let Some(hardware) = counter.counted_by.at(&generation.lineage) {
+            let message = format!("nothing in [waits] waits for `{name}` alone on {}", generation.name);
+            cx.report.error(hardware.span, message);
+        }
+    }
+}
+
+impl<'s> Context<'s> {
+    /// The row of the instruction that `name` refers to, in whichever family.
+    pub(super) fn instruction_row(&self, name: &Word) -> Option<&'s schema::Instruction> {
+        let families = || self.spec.instructions.values();
+        let row = families().find_map(|rows| rows.get(name));
+        if row.is_none() {
+            self.report.unknown("instruction", name, families().flat_map(crate::load::names));
+        }
+        row
+    }
+}

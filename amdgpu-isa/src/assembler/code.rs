@@ -1,0 +1,117 @@
+//! Finished code.
+
+use alloc::vec::Vec;
+use core::{iter, ops::Range};
+
+use super::{Label, WORD};
+use crate::{Encoded, Instruction, Modifier, Target, encode::MAX_WORDS};
+
+/// What an [`Assembler`](super::Assembler) made: legal instructions for one target, and data.
+///
+/// With the feature `text` it displays as assembly, from which `llvm-mc` makes the same bytes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Code {
+    pub(super) target: Target,
+    pub(super) words: Vec<u32>,
+    pub(super) alignment: usize,
+    /// In words, like all positions here.
+    pub(super) labels: Vec<Option<usize>>,
+    pub(super) data: Vec<Range<usize>>,
+    /// Each with its words. Before GFX10 those do not say how wide its address is.
+    images: Vec<(Range<usize>, Instruction)>,
+}
+
+/// One piece of [`Code`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Item {
+    /// An instruction, and its size in bytes.
+    Instruction(Instruction, usize),
+    /// A word of data.
+    Data(u32),
+}
+
+impl Code {
+    pub(super) const fn new(target: Target) -> Self {
+        Self { target, words: Vec::new(), alignment: WORD, labels: Vec::new(), data: Vec::new(), images: Vec::new() }
+    }
+
+    /// Keeps the next instruction, if decoding might not give all of it back.
+    #[inline]
+    pub(super) fn remember(&mut self, instruction: &Instruction, encoded: &Encoded) {
+        if instruction.opcode().interface().has(Modifier::Dmask) {
+            self.images.push((self.words.len()..self.words.len() + encoded.as_words().len(), *instruction));
+        }
+    }
+
+    /// What it was encoded for.
+    pub const fn target(&self) -> Target {
+        self.target
+    }
+
+    /// Its words. In memory each is little-endian.
+    pub fn as_words(&self) -> &[u32] {
+        &self.words
+    }
+
+    /// Its bytes in memory order.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.words.iter().flat_map(|word| word.to_le_bytes()).collect()
+    }
+
+    /// Its size in bytes.
+    pub const fn size(&self) -> usize {
+        WORD * self.words.len()
+    }
+
+    /// What its address must be a multiple of, for each `align` in it to hold.
+    pub const fn alignment(&self) -> usize {
+        self.alignment
+    }
+
+    /// Where a label was bound, in bytes.
+    pub fn offset_of(&self, label: Label) -> Option<usize> {
+        Some(WORD * (*self.labels.get(label.0)?)?)
+    }
+
+    /// Its instructions and data in order, each with its offset in bytes.
+    pub fn items(&self) -> impl Iterator<Item = (usize, Item)> + Clone {
+        let (mut data, mut images) = (self.data.iter().peekable(), self.images.iter().peekable());
+        let mut next = 0;
+        iter::from_fn(move || {
+            let (position, &word) = (next, self.words.get(next)?);
+            data.next_if(|run| run.end <= position);
+            if data.peek().is_some_and(|run| run.contains(&position)) {
+                next += 1;
+                return Some((WORD * position, Item::Data(word)));
+            }
+            let (instruction, size) = match images.next_if(|(words, _)| words.start == position) {
+                Some((words, image)) => (*image, WORD * words.len()),
+                None => self.decode(position),
+            };
+            next += size / WORD;
+            Some((WORD * position, Item::Instruction(instruction, size)))
+        })
+    }
+
+    fn decode(&self, position: usize) -> (Instruction, usize) {
+        let mut bytes = [[0; WORD]; MAX_WORDS];
+        iter::zip(&mut bytes, &self.words[position..]).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+        self.target.decode(bytes.as_flattened()).expect("what was encoded decodes")
+    }
+}
+
+impl AsRef<[u32]> for Code {
+    fn as_ref(&self) -> &[u32] {
+        self.as_words()
+    }
+}
+
+impl Item {
+    /// Where it branches or calls to, if it says, when it is at `offset`.
+    #[cfg(any(feature = "text", feature = "code-object"))]
+    pub(crate) fn destination(self, offset: usize) -> Option<isize> {
+        let Self::Instruction(instruction, size) = self else { return None };
+        Some((offset + size) as isize + WORD as isize * isize::from(instruction.branch_offset()?))
+    }
+}

@@ -1,0 +1,74 @@
+//! Why code cannot be assembled.
+
+use alloc::string::String;
+use core::fmt;
+
+use super::MAX_ALIGNMENT;
+use crate::{EncodeError, Opcode};
+
+/// Why code cannot be assembled. An `offset` is that of the instruction, in bytes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's text explains its fields")]
+pub enum AssembleError {
+    /// An instruction is not legal on the target.
+    Encode(EncodeError),
+    /// A `label` is used and never bound.
+    #[non_exhaustive]
+    Unbound { label: String, offset: usize },
+    /// A `label` is bound a second time.
+    #[non_exhaustive]
+    BoundTwice { label: String },
+    /// A label is from another assembler.
+    ForeignLabel,
+    /// A `label` is so many `words` from a branch that they do not fit in 16 bits.
+    #[non_exhaustive]
+    BranchTooFar { label: String, offset: usize, words: i64 },
+    /// The distance to a `label` does not fit in 32 bits.
+    #[non_exhaustive]
+    DistanceTooFar { label: String, offset: usize },
+    /// The `opcode` takes no label.
+    #[non_exhaustive]
+    NotABranch { opcode: Opcode },
+    /// The distance is not exactly one of the `opcode`'s operands.
+    #[non_exhaustive]
+    NoPlaceForDistance { opcode: Opcode },
+    /// Code cannot be aligned to so many `bytes`.
+    #[non_exhaustive]
+    Alignment { bytes: usize },
+}
+
+impl From<EncodeError> for AssembleError {
+    fn from(error: EncodeError) -> Self {
+        Self::Encode(error)
+    }
+}
+
+impl fmt::Display for AssembleError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Encode(error) => error.fmt(f),
+            Self::Unbound { label, offset } => write!(f, "label {label:?} is used at {offset:#x} but never bound"),
+            Self::BoundTwice { label } => write!(f, "label {label:?} is already bound"),
+            Self::ForeignLabel => f.write_str("the label is from another assembler"),
+            Self::BranchTooFar { label, offset, words } => write!(
+                f,
+                "label {label:?} is {words} words from the branch at {offset:#x}, which reaches from {} to {}",
+                i16::MIN,
+                i16::MAX,
+            ),
+            Self::DistanceTooFar { label, offset } => {
+                write!(f, "the distance to label {label:?}, used at {offset:#x}, does not fit in 32 bits")
+            }
+            Self::NotABranch { opcode } => write!(f, "{opcode} takes no label"),
+            Self::NoPlaceForDistance { opcode } => {
+                write!(f, "{opcode} must take the distance as exactly one operand, and one that may be a literal")
+            }
+            Self::Alignment { bytes } => {
+                write!(f, "cannot align to {bytes} bytes: it must be a power of two, and at most {MAX_ALIGNMENT}")
+            }
+        }
+    }
+}
+
+impl core::error::Error for AssembleError {}

@@ -1,0 +1,266 @@
+//! From instructions, labels and data to a run of code.
+
+mod code;
+mod error;
+#[cfg(feature = "text")]
+mod listing;
+
+use alloc::{borrow::Cow, string::String, vec::Vec};
+
+pub use code::{Code, Item};
+pub use error::AssembleError;
+
+use crate::{
+    EncodeError, Instruction, Operand, Target, Wait, abi,
+    operand::{Value, int, kind::Constant, literal},
+};
+
+const WORD: usize = 4;
+
+/// A loader keeps alignment within a page, and no further.
+const MAX_ALIGNMENT: usize = 4096;
+
+/// A place in the code, which may be used before it is bound. It means something only to the
+/// [`Assembler`] that made it, and to that one's [`Code`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Label(usize);
+
+/// Collects instructions and data for one target, and resolves the labels between them.
+///
+/// A call that fails adds nothing, so another instruction can be tried in its place.
+///
+/// ```
+/// use amdgpu_isa::{Assembler, Target, operand::{int, s}, ops::*};
+///
+/// let mut asm = Assembler::new(Target::GFX1100);
+/// let again = asm.label("again");
+/// asm.emit(s_mov_b32(s(0), int(10)))?;
+/// asm.bind(again)?;
+/// asm.emit(s_sub_u32(s(0), s(0), int(1)))?;
+/// asm.branch(s_cbranch_scc0, again)?;
+/// asm.emit(s_endpgm(int(0)))?;
+/// assert_eq!(asm.finish()?.as_words(), [0xbe80_008a, 0x8080_8100, 0xbfa1_fffe, 0xbfb0_0000]);
+/// # Ok::<(), amdgpu_isa::AssembleError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Assembler {
+    code: Code,
+    names: Vec<Cow<'static, str>>,
+    references: Vec<Reference>,
+    /// The position that the last `align` reached, and its alignment.
+    last_aligned: (usize, usize),
+}
+
+/// An instruction that is encoded again once its labels are bound.
+#[derive(Clone, Debug)]
+struct Reference {
+    /// Where it starts and ends, in words.
+    start: usize,
+    end: usize,
+    instruction: Instruction,
+    to: Label,
+    /// For a distance, the operand that takes it and the label that it is from.
+    distance: Option<(usize, Label)>,
+}
+
+impl Assembler {
+    /// An assembler with no code yet.
+    pub const fn new(target: Target) -> Self {
+        Self { code: Code::new(target), names: Vec::new(), references: Vec::new(), last_aligned: (0, WORD) }
+    }
+
+    /// What it encodes for.
+    pub const fn target(&self) -> Target {
+        self.code.target
+    }
+
+    /// The bytes so far, and so the offset of what comes next.
+    pub const fn offset(&self) -> usize {
+        WORD * self.code.words.len()
+    }
+
+    /// Adds an instruction.
+    ///
+    /// # Errors
+    /// If it is not legal on the target.
+    #[inline]
+    pub fn emit(&mut self, instruction: Instruction) -> Result<(), EncodeError> {
+        let encoded = self.code.target.encode(&instruction)?;
+        self.code.remember(&instruction, &encoded);
+        encoded.append_to(&mut self.code.words);
+        Ok(())
+    }
+
+    /// Adds the instructions of a [`Wait`], or of one for all that a [`Counter`](crate::Counter) counts.
+    pub fn wait(&mut self, wait: impl Into<Wait>) {
+        for instruction in self.target().wait(wait) {
+            self.emit(instruction).expect("a target has its own waits");
+        }
+    }
+
+    /// Adds words that are not instructions, such as a table of constants.
+    pub fn data(&mut self, words: &[u32]) {
+        let start = self.code.words.len();
+        self.code.words.extend_from_slice(words);
+        if !words.is_empty() {
+            self.code.data.push(start..self.code.words.len());
+        }
+    }
+
+    /// Pads to a multiple of `bytes`, with instructions that do nothing.
+    ///
+    /// # Errors
+    /// Unless `bytes` is a power of two, and at most 4096.
+    pub fn align(&mut self, bytes: usize) -> Result<(), AssembleError> {
+        if !bytes.is_power_of_two() || bytes > MAX_ALIGNMENT {
+            return Err(AssembleError::Alignment { bytes });
+        }
+        self.pad_to(self.offset(), bytes);
+        Ok(())
+    }
+
+    fn pad_to(&mut self, least: usize, alignment: usize) {
+        let end = least.next_multiple_of(alignment) / WORD;
+        self.code.words.resize(end, self.code.target.padding_word());
+        self.code.alignment = self.code.alignment.max(alignment);
+        self.last_aligned = self.last_aligned.max((end, alignment));
+    }
+
+    /// Makes a label, which is not yet bound. The name is for errors, and need not be unique.
+    pub fn label(&mut self, name: impl Into<Cow<'static, str>>) -> Label {
+        self.names.push(name.into());
+        self.code.labels.push(None);
+        Label(self.names.len() - 1)
+    }
+
+    /// Puts a label at what comes next.
+    ///
+    /// Where a chip has [`HasOffset3fBug`](crate::Feature::HasOffset3fBug), padding first moves the
+    /// label on if a branch to it would be faulty.
+    ///
+    /// # Errors
+    /// If it is already bound.
+    pub fn bind(&mut self, label: Label) -> Result<(), AssembleError> {
+        if self.position(label)?.is_some() {
+            return Err(AssembleError::BoundTwice { label: self.name(label) });
+        }
+        while self.would_be_faulty(label) {
+            let (position, alignment) = self.last_aligned;
+            self.pad_to(self.offset() + WORD, if position == self.code.words.len() { alignment } else { WORD });
+        }
+        self.code.labels[label.0] = Some(self.code.words.len());
+        Ok(())
+    }
+
+    fn would_be_faulty(&self, label: Label) -> bool {
+        let faulty = abi::faulty_branch_offset(self.target()) as usize;
+        let Some(end) = self.code.words.len().checked_sub(faulty).filter(|_| faulty != 0) else { return false };
+        let found = self.references.binary_search_by_key(&end, |reference| reference.end);
+        found.is_ok_and(|index| self.references[index].to == label && self.references[index].distance.is_none())
+    }
+
+    /// Adds a branch or call to a label. `build` makes the instruction from its target operand, so
+    /// it is a builder such as `s_branch`, or a closure such as `|to| s_call_b64(s_range(0, 1), to)`.
+    ///
+    /// # Errors
+    /// If the instruction is not legal on the target, or takes no label.
+    pub fn branch(
+        &mut self,
+        build: impl FnOnce(Operand<Constant>) -> Instruction,
+        to: Label,
+    ) -> Result<(), AssembleError> {
+        let instruction = build(int(0));
+        if instruction.branch_offset().is_none() {
+            return Err(AssembleError::NotABranch { opcode: instruction.opcode() });
+        }
+        self.refer(instruction, to, None)
+    }
+
+    /// Adds an instruction whose 32-bit literal is the distance in bytes from one label to another,
+    /// in two's complement. With the program counter, that reaches data and far code.
+    ///
+    /// ```
+    /// use amdgpu_isa::{Assembler, Target, operand::{int, s, s_range}, ops::*};
+    ///
+    /// let mut asm = Assembler::new(Target::GFX900);
+    /// let (here, table) = (asm.label("here"), asm.label("table"));
+    /// asm.emit(s_getpc_b64(s_range(0, 1)))?;
+    /// asm.bind(here)?;
+    /// asm.emit_with_distance(|distance| s_add_u32(s(0), s(0), distance), here, table)?;
+    /// asm.emit(s_addc_u32(s(1), s(1), int(0)))?;
+    /// asm.emit(s_endpgm(int(0)))?;
+    /// asm.bind(table)?;
+    /// asm.data(&[2, 3, 5, 7]);
+    /// assert_eq!(asm.finish()?.as_words()[2], 16);
+    /// # Ok::<(), amdgpu_isa::AssembleError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the instruction is not legal on the target, or does not have the operand exactly once.
+    pub fn emit_with_distance(
+        &mut self,
+        build: impl FnOnce(Operand<Constant>) -> Instruction,
+        from: Label,
+        to: Label,
+    ) -> Result<(), AssembleError> {
+        const PLACEHOLDER: u32 = 0x7d15_7a9c;
+        self.position(from)?;
+        let instruction = build(literal(PLACEHOLDER));
+        let mut places = instruction.operands().enumerate().filter(|(_, it)| it.value() == Value::Literal(PLACEHOLDER));
+        match (places.next(), places.next()) {
+            (Some((index, _)), None) => self.refer(instruction, to, Some((index, from))),
+            _ => Err(AssembleError::NoPlaceForDistance { opcode: instruction.opcode() }),
+        }
+    }
+
+    fn refer(
+        &mut self,
+        instruction: Instruction,
+        to: Label,
+        distance: Option<(usize, Label)>,
+    ) -> Result<(), AssembleError> {
+        self.position(to)?;
+        let start = self.code.words.len();
+        self.emit(instruction)?;
+        self.references.push(Reference { start, end: self.code.words.len(), instruction, to, distance });
+        Ok(())
+    }
+
+    /// Resolves the labels.
+    ///
+    /// # Errors
+    /// If a label is used but not bound, or is out of a branch's reach.
+    pub fn finish(mut self) -> Result<Code, AssembleError> {
+        for reference in &self.references {
+            let encoded = self.target().encode(&self.resolve(reference)?)?;
+            self.code.words[reference.start..reference.end].copy_from_slice(encoded.as_words());
+        }
+        Ok(self.code)
+    }
+
+    fn resolve(&self, reference: &Reference) -> Result<Instruction, AssembleError> {
+        let &Reference { instruction, to, .. } = reference;
+        let offset = WORD * reference.start;
+        let bound = |label| match self.position(label)? {
+            Some(position) => Ok(position as i64),
+            None => Err(AssembleError::Unbound { label: self.name(label), offset }),
+        };
+        let Some((index, from)) = reference.distance else {
+            let words = bound(to)? - reference.end as i64;
+            let too_far = |_| AssembleError::BranchTooFar { label: self.name(to), offset, words };
+            return Ok(instruction.with_branch_offset(words.try_into().map_err(too_far)?));
+        };
+        let too_far = |_| AssembleError::DistanceTooFar { label: self.name(to), offset };
+        let bytes = i32::try_from((bound(to)? - bound(from)?) * WORD as i64).map_err(too_far)?;
+        let placeholder = instruction.operand(index).expect("the placeholder was found there");
+        Ok(instruction.with_operand(index, placeholder.with_value(Value::Literal(bytes.cast_unsigned()))))
+    }
+
+    fn position(&self, label: Label) -> Result<Option<usize>, AssembleError> {
+        self.code.labels.get(label.0).copied().ok_or(AssembleError::ForeignLabel)
+    }
+
+    fn name(&self, label: Label) -> String {
+        self.names[label.0].as_ref().into()
+    }
+}
