@@ -14,6 +14,7 @@ mod abi;
 mod assembler;
 mod decode;
 mod encode;
+pub mod facts;
 mod fast;
 mod instruction;
 mod isa;

@@ -5,6 +5,7 @@
 mod abi;
 mod builders;
 mod decode;
+mod facts;
 mod fields;
 mod modifiers;
 mod names;
@@ -57,6 +58,7 @@ pub fn emit(isa: &Isa) -> Vec<File> {
         ("waits.rs", waits::instructions(isa)),
         ("abi.rs", abi::values(isa, &mut requirements)),
         ("launch.rs", abi::launch(isa)),
+        ("facts.rs", facts::emit(isa)),
         ("targets.rs", targets::emit(isa, requirements)),
     ];
     files.into_iter().map(|(name, tokens)| File { name, text: format(tokens) }).collect()

@@ -47,6 +47,8 @@ entries! {
         aliases: PerGen<Words>,
         requires: PerGen<Words>,
         doc: Word,
+        uses: PerGen<Words>,
+        flags: PerGen<Words>,
     }
     Float {
         code: u8,
@@ -86,6 +88,10 @@ entries! {
         available: PerGen<()>,
         requires: PerGen<Words>,
         doc: Word,
+        uses: PerGen<Words>,
+        flags: PerGen<Words>,
+        counters: PerGen<Words>,
+        effects: PerGen<Words>,
     }
     Syntax {
         style: Word,
@@ -176,6 +182,7 @@ entries! {
         unit: Word,
         uses: PerGen<Words>,
         encodings: Vec<Word>,
+        counters: PerGen<Words>,
     }
     Encoding {
         available: PerGen<()>,
@@ -227,6 +234,8 @@ entries! {
         defs: PerGen<Words>,
         flags: PerGen<Words>,
         r#in: Table<InForm>,
+        counters: PerGen<Words>,
+        effects: PerGen<Words>,
     }
     InForm {
         operands: PerGen<Word>,
@@ -250,5 +259,7 @@ entries! {
         defs: PerGen<Words>,
         commutes: PerGen<Word>,
         rules: PerGen<Words>,
+        counters: PerGen<Words>,
+        effects: PerGen<Words>,
     }
 }

@@ -1,6 +1,7 @@
 //! Checks the entries, and works out what each generation has.
 
 mod abi;
+mod facts;
 mod field;
 mod formats;
 mod interface;
@@ -17,6 +18,7 @@ mod waits;
 mod way;
 
 pub use abi::Abi;
+pub use facts::Traits;
 pub use field::{Field, Run};
 pub use formats::Layout;
 pub use modifiers::{ModifierInfo, ModifierPlace};
@@ -55,6 +57,7 @@ pub struct Isa<'s> {
     /// For each generation.
     pub waits: Vec<Vec<Wait<'s>>>,
     pub abi: Abi<'s>,
+    pub additions: facts::Additions<'s>,
 }
 
 impl<'s> Isa<'s> {
@@ -130,6 +133,7 @@ pub fn resolve<'s>(
         forms: spec.forms.values().map(|form| cx.requirement(form.requires.words(&[]))).collect(),
         waits: Vec::new(),
         abi: abi::abi(cx, &generations),
+        additions: facts::additions(cx),
         generations,
         operations: Vec::new(),
         shape_lists: Vec::new(),

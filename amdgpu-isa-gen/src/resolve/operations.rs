@@ -1,13 +1,13 @@
 //! Works out each row on each generation.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 use super::{
-    Context, Generation, Isa, Requirement, Set, Shape, ShapeList,
+    Context, Generation, Isa, Requirement, Set, Shape, ShapeList, Traits, facts,
     interface::{self, Interface},
     shape::{is_excluded, shape},
     signature::Signature,
-    vocabulary::{IMPLICIT, RULES, UNITS},
+    vocabulary::{RULES, UNITS},
     way::Way,
 };
 use crate::load::{Word, schema};
@@ -28,9 +28,7 @@ pub struct Variant<'s> {
     /// Its position in `Isa::shape_lists`.
     pub shapes: usize,
     pub unit: &'static str,
-    pub flags: BTreeSet<&'s str>,
-    pub uses: Set,
-    pub defs: Set,
+    pub traits: Traits<'s>,
     pub commutes: Option<&'s Word>,
 }
 
@@ -105,19 +103,13 @@ impl<'s, 'i> Resolver<'s, 'i> {
         let op = *row.op.at(on).filter(|_| self.generation.is_enabled)?;
         let (family_name, family) = cx.find(&cx.spec.families, "family", row.family.at(on).unwrap_or(section))?;
         let signature = Signature::new(cx, row.signature.at(on)?)?;
-        let implicit = |words: [&[Word]; 3]| {
-            let mut set = Set::new();
-            cx.add_words(&mut set, &IMPLICIT, words.into_iter().flatten());
-            set
-        };
-        let uses = implicit([family.uses.words(on), signature.words(|it| &it.uses, on), row.uses.words(on)]);
-        let defs = implicit([&[], signature.words(|it| &it.defs, on), row.defs.words(on)]);
+        let traits = facts::of_row(cx, family, &signature, row, on);
 
         let mut rules = Set::new();
         cx.add_words(&mut rules, &RULES, row.rules.words(on));
         // These reads take a turn on the constant bus.
         let reads = [("vcc", "reads_vcc"), ("m0", "reads_m0")].into_iter();
-        rules.extend(reads.filter(|(register, _)| uses.contains(register)).map(|(_, rule)| rule));
+        rules.extend(reads.filter(|(register, _)| traits.uses.contains(register)).map(|(_, rule)| rule));
         let texts = |words: &'s [Word]| words.iter().map(|word| &**word).collect();
         let also = row
             .also
@@ -141,16 +133,13 @@ impl<'s, 'i> Resolver<'s, 'i> {
         };
         self.check_fit(key, row, op, &lists[shapes])?;
 
-        let flags = signature.words(|it| &it.flags, on).iter().chain(row.flags.words(on));
         Some(Variant {
             op,
             mnemonic: row.name.at(on).unwrap_or(key),
             aliases: row.aliases.words(on),
             shapes,
             unit: cx.word(&UNITS, cx.need(Some(&family.unit).filter(|unit| !unit.is_empty()), family_name, "unit")?)?,
-            flags: flags.filter_map(|flag| Some(&**cx.find(&cx.spec.flags, "flag", flag)?.0)).collect(),
-            uses,
-            defs,
+            traits,
             commutes: row.commutes.at(on),
         })
     }

@@ -31,6 +31,8 @@ vocabularies! {
     SWIZZLE_MODES, "swizzle mode": quad bitmask swap reverse broadcast fft rotate;
     IMPLICIT, "implicit register": exec vcc scc m0 mode flat_scratch;
     UNITS, "unit": scalar control scalar_memory vector matrix data_share vector_memory export;
+    EFFECTS, "effect":
+        indexed_reads indexed_writes remaps_vgprs returns_half returns_ray exec_as_result adds_to_pc keeps_result;
     RULES, "rule":
         constant_bus one_scalar lane_select dpp wide_dpp distinct_result accumulator_overlap accumulator_constant
         second_half wide_pair shared_source free_banks scalar_low_half paired_sources open_list gather image_atomic msaa image_offset image_bias

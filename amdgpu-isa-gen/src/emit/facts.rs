@@ -1,0 +1,128 @@
+//! What each opcode does, in tables that encoding and decoding never refer to.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::{
+    names::{camel, doc, flags, ident, number},
+    table::Pool,
+    targets::listed_enum,
+};
+use crate::resolve::{Isa, Operation, Traits, Variant};
+
+pub fn emit(isa: &Isa) -> TokenStream {
+    let variants: Vec<_> = isa.spec.flags.iter().map(|(name, about)| (ident(name), about.text.clone())).collect();
+    let listed = listed_enum("Flag", "What an instruction is, whichever chip runs it.", &variants);
+    let names = isa.spec.flags.keys().map(|name| &name.text);
+    let (histories, reversed, additions) = (histories(isa), reversed(isa), additions(isa));
+    quote! {
+        #listed
+        pub(super) const FLAG_NAMES: &[&str] = &[#(#names),*];
+        #histories
+        #reversed
+        #additions
+    }
+}
+
+/// Few opcodes differ in what they do, and fewer in how that changes, so each takes a byte or two.
+fn histories(isa: &Isa) -> TokenStream {
+    let mut entries = Pool::of_ids(None, quote!((Unit::Control, Traits::NONE)));
+    let mut histories = Pool::of_ids(Vec::new(), quote!([EntryId::None; ENABLED_GENERATIONS]));
+    let rows = isa.operations.iter().map(|operation| {
+        let history: Vec<_> = isa.enabled().map(|generation| entry(isa, operation, generation.index)).collect();
+        let id = histories.add(&history, || {
+            let ids = history.iter().map(|entry| {
+                entries.add(entry, || {
+                    let (unit, traits) = entry.map(|entry| entry.tokens()).unwrap_or_default();
+                    (format!("like_{}", operation.key), quote!((Unit::#unit, #traits)))
+                })
+            });
+            (format!("like_{}", operation.key), quote!([#(EntryId::#ids),*]))
+        });
+        let name = doc(operation.key);
+        quote!(#name HistoryId::#id)
+    });
+    let rows: Vec<_> = rows.collect();
+    let count = number(rows.len());
+    let entries = entries.table("EntryId", quote!((Unit, Traits)));
+    let histories = histories.table("HistoryId", quote!([EntryId; ENABLED_GENERATIONS]));
+    quote! {
+        pub(super) const HISTORIES: &[HistoryId; #count] = &[#(#rows),*];
+        #histories
+        #entries
+    }
+}
+
+/// An opcode on one generation.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Entry<'i, 's> {
+    unit: &'static str,
+    traits: &'i Traits<'s>,
+    /// Its reversed opcode is missing there, so it does not commute.
+    is_one_way: bool,
+}
+
+impl Entry<'_, '_> {
+    fn tokens(self) -> (TokenStream, TokenStream) {
+        let (unit, mut kept) = (camel(self.unit), self.traits.clone());
+        kept.flags.retain(|flag| !self.is_one_way || *flag != "Commutable");
+        (quote!(#unit), traits(&kept))
+    }
+}
+
+fn entry<'i, 's>(isa: &Isa, operation: &'i Operation<'s>, generation: usize) -> Option<Entry<'i, 's>> {
+    let Variant { unit, traits, commutes, .. } = operation.variants[generation].as_ref()?;
+    let position = commutes.and_then(|key| isa.operations.binary_search_by_key(&key, |other| other.key).ok());
+    let is_one_way = position.is_some_and(|position| isa.operations[position].variants[generation].is_none());
+    Some(Entry { unit, traits, is_one_way })
+}
+
+fn reversed(isa: &Isa) -> TokenStream {
+    let arms = isa.operations.iter().flat_map(|operation| {
+        let variants = isa.enabled().filter_map(|it| Some((it, operation.variants[it.index].as_ref()?.commutes?)));
+        let mut variants: Vec<_> = variants.collect();
+        let is_constant = operation.row.commutes.generations().next().is_none();
+        variants.truncate(if is_constant { 1 } else { usize::MAX });
+        variants.into_iter().map(move |(generation, other)| {
+            let (opcode, other, generation) = (camel(operation.key), camel(other), camel(generation.name));
+            let guard = (!is_constant).then(|| quote!(if matches!(generation, Generation::#generation)));
+            quote!(Opcode::#opcode #guard => Opcode::#other,)
+        })
+    });
+    quote! {
+        /// The opcode that takes a commutable one's sources in the other order.
+        pub(crate) const fn reversed(opcode: Opcode, generation: Generation) -> Opcode {
+            match opcode { #(#arms)* _ => opcode }
+        }
+    }
+}
+
+fn additions(isa: &Isa) -> TokenStream {
+    let additions = [&isa.additions.forms, &isa.additions.modifiers, &isa.additions.registers];
+    let [(forms, of_forms), (modifiers, of_modifiers), (registers, of_registers)] =
+        additions.map(|list| list.iter().map(|(name, it)| (camel(name), traits(it))).unzip::<_, _, Vec<_>, Vec<_>>());
+    quote! {
+        pub(crate) const fn form_traits(form: Form) -> Traits {
+            match form { #(Form::#forms => const { #of_forms },)* _ => Traits::NONE }
+        }
+
+        /// What a flag adds when it is set.
+        pub(crate) const fn modifier_traits(modifier: Modifier) -> Traits {
+            match modifier { #(Modifier::#modifiers => const { #of_modifiers },)* _ => Traits::NONE }
+        }
+
+        /// What a source adds that stands for something else.
+        pub(crate) const fn register_traits(register: NamedRegister) -> Traits {
+            match register { #(NamedRegister::#registers => const { #of_registers },)* _ => Traits::NONE }
+        }
+    }
+}
+
+fn traits(traits: &Traits) -> TokenStream {
+    let (names, counters) = (traits.flags.iter().map(|flag| ident(flag)), traits.counters.iter().map(|it| camel(it)));
+    let [uses, defs, effects] = [&traits.uses, &traits.defs, &traits.effects].map(flags);
+    quote!(Traits {
+        flags: FlagSet::of(&[#(Flag::#names),*]), counters: CounterSet::of(&[#(Counter::#counters),*]),
+        uses: #uses, defs: #defs, effects: #effects,
+    })
+}

@@ -1,0 +1,113 @@
+//! Swapping an instruction's first two sources.
+
+use core::fmt;
+
+use super::{Flag, traits};
+use crate::{EncodeError, Form, Instruction, Modifier, Opcode, OperandName, Target, encode::general, isa::rule};
+
+/// Why an instruction's sources cannot change places.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum CommuteError {
+    /// The opcode is not [`Flag::Commutable`] on this target.
+    NotCommutable(Opcode),
+    /// DPP reads only the first source from another lane.
+    Dpp,
+    /// It is a dual-issue pair. Each of its [`halves`](Instruction::halves) may commute.
+    Pair,
+    /// No form has room for the sources in the other order.
+    Illegal(EncodeError),
+}
+
+impl fmt::Display for CommuteError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotCommutable(opcode) => write!(f, "{opcode} does not commute on this target"),
+            Self::Dpp => f.write_str("DPP reads only the first source from another lane, so it does not commute"),
+            Self::Pair => f.write_str("a dual-issue pair does not commute; commute one of its halves"),
+            Self::Illegal(error) => write!(f, "with its sources swapped, {error}"),
+        }
+    }
+}
+
+impl core::error::Error for CommuteError {}
+
+impl Target {
+    /// The instruction that gives the same results with its first two sources swapped.
+    ///
+    /// Each source takes its modifiers along, and the opcode is reversed where order matters. An
+    /// instruction that insists on the 32-bit form moves to the 64-bit one if it must. The result is
+    /// legal here, even if the instruction was not.
+    ///
+    /// # Errors
+    /// If the opcode does not commute, with DPP, and if the swapped instruction cannot be encoded.
+    ///
+    /// ```
+    /// use amdgpu_isa::{Target, operand::{s, v}, ops::{v_sub_f32, v_subrev_f32}};
+    ///
+    /// let commuted = Target::GFX900.commute(&v_sub_f32(v(0), v(1), s(2)))?;
+    /// assert_eq!(commuted, v_subrev_f32(v(0), s(2), v(1)));
+    /// # Ok::<(), amdgpu_isa::facts::CommuteError>(())
+    /// ```
+    pub const fn commute(&self, instruction: &Instruction) -> Result<Instruction, CommuteError> {
+        let opcode = instruction.opcode;
+        if instruction.partner.is_some() {
+            return Err(CommuteError::Pair);
+        } else if !traits::entry(self, opcode).1.flags.contains(Flag::Commutable) {
+            return Err(CommuteError::NotCommutable(opcode));
+        }
+        let is_dpp =
+            instruction.modifier(Modifier::DppCtrl).is_some() || instruction.modifier(Modifier::Dpp8).is_some();
+        if is_dpp {
+            return Err(CommuteError::Dpp);
+        }
+        let Some(swapped) = swap(instruction, traits::reversed(opcode, self.generation())) else {
+            return Err(CommuteError::NotCommutable(opcode));
+        };
+        let longer = swapped.with_form(Form::E64);
+        match general::encode(self, &swapped) {
+            Ok((_, (shape, _))) if shape.has(rule::DPP) => Err(CommuteError::Dpp),
+            Ok(_) => Ok(swapped),
+            Err(_) if matches!(swapped.form, Some(Form::E32)) && general::encode(self, &longer).is_ok() => Ok(longer),
+            Err(error) => Err(CommuteError::Illegal(error)),
+        }
+    }
+}
+
+const fn swap(instruction: &Instruction, opcode: Opcode) -> Option<Instruction> {
+    use OperandName::{Src0, Src1, Ssrc0, Ssrc1};
+    let first = some!(position(instruction, [Src0, Ssrc0]));
+    let second = some!(position(instruction, [Src1, Ssrc1]));
+    let mut swapped = Instruction { form: instruction.form, fault: instruction.fault, ..Instruction::new(opcode) };
+    each!(index < instruction.operand_count() => {
+        let from = if index == first || index == second { first + second - index } else { index };
+        if let Some(operand) = instruction.operand(from) {
+            swapped = swapped.with_operand(index, operand);
+        }
+    });
+    each!(&modifier in Modifier::ALL => {
+        let (Some(value), true) = (instruction.modifier(modifier), instruction.modifier_bits() & modifier.mask() != 0)
+        else {
+            continue;
+        };
+        swapped = match modifier {
+            Modifier::Src0Sel => swapped.with_modifier(Modifier::Src1Sel, value),
+            Modifier::Src1Sel => swapped.with_modifier(Modifier::Src0Sel, value),
+            // These have an element for each source.
+            Modifier::OpSel | Modifier::OpSelHi | Modifier::NegLo | Modifier::NegHi => {
+                swapped.with_modifier(modifier, value & !3 | (value & 1) << 1 | value >> 1 & 1)
+            }
+            _ => swapped.with_modifier(modifier, value),
+        };
+    });
+    Some(swapped)
+}
+
+const fn position(instruction: &Instruction, names: [OperandName; 2]) -> Option<usize> {
+    each!(index, parameter in instruction.opcode.interface().parameters => {
+        if parameter.name as u8 == names[0] as u8 || parameter.name as u8 == names[1] as u8 {
+            return Some(index);
+        }
+    });
+    None
+}

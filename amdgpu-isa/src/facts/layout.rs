@@ -1,0 +1,169 @@
+//! What each bit of an encoded instruction is for.
+
+use core::fmt;
+
+use super::Facts;
+use crate::{
+    Modifier, OperandName,
+    encode::MAX_WORDS,
+    isa::{Bit, Field, Frame, Place, Shape},
+};
+
+/// Neighbouring bits of one word that have one use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct BitField {
+    usage: FieldUse,
+    low: u8,
+    width: u8,
+    value: u32,
+}
+
+impl BitField {
+    /// What the bits are for.
+    pub const fn usage(self) -> FieldUse {
+        self.usage
+    }
+
+    /// The number of its lowest bit, counting on through the words: 32 starts the second.
+    pub const fn low(self) -> u32 {
+        self.low as u32
+    }
+
+    /// How many bits it has.
+    pub const fn width(self) -> u32 {
+        self.width as u32
+    }
+
+    /// What they hold.
+    pub const fn value(self) -> u32 {
+        self.value
+    }
+}
+
+/// What some bits of an instruction are for. It displays as a short label, such as `src0.neg`.
+///
+/// An operand comes with its index, as [`Instruction::operand`](crate::Instruction::operand) counts, and its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FieldUse {
+    /// They tell this encoding from others.
+    Encoding,
+    /// The opcode's number. A pair has one for each half.
+    Opcode,
+    /// An operand.
+    Operand(u8, OperandName),
+    /// Negates an operand.
+    Neg(u8, OperandName),
+    /// Takes an operand's absolute value.
+    Abs(u8, OperandName),
+    /// Sign-extends an operand.
+    Sext(u8, OperandName),
+    /// Picks the high half of an operand.
+    Half(u8, OperandName),
+    /// Picks an operand's register file.
+    File(u8, OperandName),
+    /// A modifier.
+    Modifier(Modifier),
+    /// A word of the literal.
+    Literal,
+    /// Nothing in this instruction.
+    Unused,
+}
+
+impl fmt::Display for FieldUse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Encoding => f.write_str("encoding"),
+            Self::Opcode => f.write_str("op"),
+            Self::Operand(_, name) => write!(f, "{name}"),
+            Self::Neg(_, name) => write!(f, "{name}.neg"),
+            Self::Abs(_, name) => write!(f, "{name}.abs"),
+            Self::Sext(_, name) => write!(f, "{name}.sext"),
+            Self::Half(_, name) => write!(f, "{name}.half"),
+            Self::File(_, name) => write!(f, "{name}.file"),
+            Self::Modifier(modifier) => write!(f, "{modifier}"),
+            Self::Literal => f.write_str("literal"),
+            Self::Unused => f.write_str("unused"),
+        }
+    }
+}
+
+impl Facts {
+    /// Every bit of its machine code, as fields from the lowest bit up.
+    pub fn fields(&self) -> impl Iterator<Item = BitField> + Clone + use<> {
+        let (bits, encoded, mut next) = (self.bit_uses(), self.encoded, 0);
+        core::iter::from_fn(move || {
+            let (low, word) = (next, *encoded.as_words().get(next / 32)?);
+            let run = bits.0[low..(low / 32 + 1) * 32].iter().take_while(|&&bit| bit == bits.0[low]);
+            let width = run.count();
+            next += width;
+            let value = word >> (low % 32) & u32::MAX >> (32 - width);
+            Some(BitField { usage: bits.0[low].0, low: low as u8, width: width as u8, value })
+        })
+    }
+
+    /// Where two things share a bit, the later here names it.
+    fn bit_uses(&self) -> BitUses {
+        let mut bits = BitUses([(FieldUse::Unused, 0); 32 * MAX_WORDS]);
+        bits.0[32 * usize::from(self.shapes.0.frame.get().words)..].fill((FieldUse::Literal, 0));
+        let shapes = || [Some(self.shapes.0), self.shapes.1].into_iter().flatten();
+        shapes().for_each(|shape| bits.mark_frame(shape.frame.get()));
+        if let Some(second) = self.shapes.1 {
+            bits.mark_opcodes_of_pair([self.shapes.0, second]);
+        }
+        for place in shapes().flat_map(|shape| shape.modifiers.get().places) {
+            bits.mark(&place.field, FieldUse::Modifier(place.modifier), 0);
+        }
+        for slot in 0..self.instruction.slots.len() {
+            if let Some((place, _)) = self.operand(slot) {
+                bits.mark_operand(place, self.instruction.index_of(slot) as u8);
+            }
+        }
+        bits
+    }
+}
+
+/// Each bit's use, and a number that tells neighbouring entries of a list apart.
+#[derive(Clone, Copy)]
+struct BitUses([(FieldUse, u8); 32 * MAX_WORDS]);
+
+impl BitUses {
+    fn mark(&mut self, field: &Field, usage: FieldUse, entry: u8) {
+        for piece in field.0 {
+            self.0[usize::from(piece.at)..][..usize::from(piece.width)].fill((usage, entry));
+        }
+    }
+
+    fn mark_mask(&mut self, mask: u128, usage: FieldUse, entry: u8) {
+        (0..128).filter(|bit| mask >> bit & 1 != 0).for_each(|bit| self.0[bit] = (usage, entry));
+    }
+
+    fn mark_frame(&mut self, frame: &Frame) {
+        self.mark_mask(frame.fixed, FieldUse::Encoding, 0);
+        self.mark(&frame.op, FieldUse::Opcode, 0);
+    }
+
+    /// A half's opcode is among its fixed bits: those that the other half does not fix.
+    fn mark_opcodes_of_pair(&mut self, shapes: [&Shape; 2]) {
+        let [x, y] = shapes.map(|shape| shape.frame.get().fixed);
+        self.mark_mask(x & !y, FieldUse::Opcode, 0);
+        self.mark_mask(y & !x, FieldUse::Opcode, 1);
+    }
+
+    fn mark_operand(&mut self, place: &Place, index: u8) {
+        for (entry, field) in (0..).zip([&place.field].into_iter().chain(place.list)) {
+            self.mark(field, FieldUse::Operand(index, place.name), entry);
+        }
+        let single: [(Bit, fn(u8, OperandName) -> FieldUse); 6] = [
+            (place.neg, FieldUse::Neg),
+            (place.abs, FieldUse::Abs),
+            (place.sext, FieldUse::Sext),
+            (place.half, FieldUse::Half),
+            (place.acc, FieldUse::File),
+            (place.scalar, FieldUse::File),
+        ];
+        for (bit, usage) in single.into_iter().filter(|(bit, _)| bit.exists()) {
+            self.0[usize::from(bit.0)] = (usage(index, place.name), 0);
+        }
+    }
+}
