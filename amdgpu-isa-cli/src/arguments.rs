@@ -39,6 +39,14 @@ Examples:
   echo 'v_add_f32 v0, s1, v2' | amdgpu-isa asm --lines --target gfx1100")]
     Asm(Asm),
 
+    /// Show an instruction's bit fields, the registers that it reads and writes, and its flags
+    #[command(after_help = "\
+Examples:
+  amdgpu-isa explain --target gfx1100 'v_add_f32 v0, s1, v2'
+  amdgpu-isa explain --target gfx1100 01040006
+  echo 's_and_saveexec_b64 s[0:1], vcc' | amdgpu-isa explain --lines --target gfx900")]
+    Explain(Explain),
+
     /// Report which instructions the kernels of some files use
     #[command(after_help = "\
 Examples:
@@ -162,6 +170,20 @@ pub struct Asm {
 
     /// Read one instruction per line of standard input, and print one line of hex for each
     #[arg(long, conflicts_with_all = ["file", "output"])]
+    pub lines: bool,
+}
+
+/// The arguments of `explain`.
+#[derive(Args)]
+pub struct Explain {
+    /// The instruction, as text or as hex bytes in memory order [default: each line of standard input]
+    pub instruction: Vec<String>,
+
+    #[command(flatten)]
+    pub target: TargetChoice,
+
+    /// Read one instruction per line of standard input, and print one JSON object for each
+    #[arg(long, conflicts_with = "instruction")]
     pub lines: bool,
 }
 

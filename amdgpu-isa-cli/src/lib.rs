@@ -9,6 +9,7 @@ pub mod code_object;
 pub mod container;
 mod disasm;
 mod escape;
+mod explain;
 mod files;
 mod hex;
 pub mod limits;
@@ -45,6 +46,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Asm(arguments) => asm::run(&arguments),
         Command::Disasm(arguments) if arguments.lines => lines::disassemble(arguments.selection.required_target()),
         Command::Disasm(arguments) => disasm::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
         Command::Census(arguments) => census::run(&arguments),
         Command::Targets(arguments) => catalog::targets(&arguments),
         Command::Opcodes(arguments) => catalog::opcodes(arguments.resolve()),

@@ -1,0 +1,114 @@
+//! `explain`: an instruction's bit fields and facts, for people or as JSON.
+
+mod json;
+mod readable;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use amdgpu_isa::facts::{Facts, OperandFacts, Uncertainty};
+use amdgpu_isa::operand::Value;
+use amdgpu_isa::{Instruction, Opcode, Target};
+use anyhow::{Context, Result};
+
+use crate::arguments::Explain;
+use crate::lines;
+
+/// Explains the instruction in the arguments, or each line of standard input.
+pub fn run(arguments: &Explain) -> Result<ExitCode> {
+    let target = arguments.target.resolve();
+    if arguments.lines {
+        return lines::run(|line, answer| json::write(&Subject::read(target, line)?, answer));
+    } else if arguments.instruction.is_empty() {
+        return lines::run(|line, answer| match line {
+            "" => Ok(()),
+            _ => Ok(readable::write(&Subject::read(target, line)?, answer)?),
+        });
+    }
+    let mut answer = String::new();
+    readable::write(&Subject::read(target, arguments.instruction.join(" ").trim_ascii())?, &mut answer)?;
+    io::stdout().write_all(answer.as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The instruction that is being explained.
+struct Subject {
+    target: Target,
+    instruction: Instruction,
+    facts: Facts,
+    /// As they were given, with any bits that the hardware ignores.
+    bytes: Vec<u8>,
+    uncertainty: Option<Uncertainty>,
+}
+
+impl Subject {
+    fn read(target: Target, line: &str) -> Result<Self> {
+        // No mnemonic starts with a digit, or is made of hex digits alone.
+        let is_hex = line.starts_with(|first: char| first.is_ascii_digit())
+            || !line.is_empty() && line.bytes().all(|byte| byte.is_ascii_hexdigit() || byte.is_ascii_whitespace());
+        if is_hex {
+            let mut bytes = Vec::new();
+            let instruction = lines::decode_hex(target, line, &mut bytes)?;
+            let facts = target.facts(&instruction);
+            let facts = facts.with_context(|| format!("`{}` is not legal", target.display(&instruction)))?;
+            return Ok(Self { target, instruction, facts, bytes, uncertainty: facts.uncertainty() });
+        }
+        let instruction = lines::parse_text(target, line)?;
+        let facts = target.facts(&instruction)?;
+        // Text, unlike bytes, says how wide an image address is.
+        let uncertainty = facts.uncertainty().filter(|&it| it != Uncertainty::ImageAddress);
+        Ok(Self { target, instruction, facts, bytes: facts.encoded().bytes().collect(), uncertainty })
+    }
+
+    fn text(&self) -> String {
+        self.target.display(&self.instruction).to_string()
+    }
+
+    /// Its opcode, and the second of a pair.
+    fn opcodes(&self) -> impl Iterator<Item = Opcode> {
+        [Some(self.instruction.opcode()), self.instruction.partner()].into_iter().flatten()
+    }
+
+    /// What each operand may be, and what it is.
+    fn operands(&self) -> impl Iterator<Item = (OperandFacts, String)> {
+        let forms = self.opcodes().filter_map(|opcode| self.target.form_facts(opcode, self.facts.form()));
+        forms.flat_map(|form| form.operands()).zip((0..).map(|index| self.operand_text(index)))
+    }
+
+    /// An operand without its source modifiers.
+    fn operand_text(&self, index: usize) -> String {
+        match self.instruction.operand(index).map(|operand| operand.value()) {
+            Some(Value::Register(register)) => register.to_string(),
+            Some(Value::Named(register)) => register.to_string(),
+            Some(Value::List(list)) => format!("{list:?}"),
+            Some(Value::Int(value)) => value.to_string(),
+            Some(Value::Float(value)) => format!("{value:?}"),
+            Some(Value::Literal(word)) => format!("{word:#x}"),
+            Some(Value::Literal64(bits) | Value::Bits(bits)) => format!("{bits:#x}"),
+            Some(Value::Packed(packed)) => format!("{packed:?}"),
+            _ => "off".to_owned(),
+        }
+    }
+
+    /// How far it branches, in bytes from its own start.
+    fn branch_distance(&self) -> Option<i64> {
+        self.facts.branch_target(0).map(u64::cast_signed)
+    }
+
+    fn commuted(&self) -> Option<String> {
+        let commuted = self.target.commute(&self.instruction).ok()?;
+        Some(self.target.display(&commuted).to_string())
+    }
+
+    fn word(&self, index: u32) -> u32 {
+        u32::from_le_bytes(self.bytes.as_chunks().0[index as usize])
+    }
+
+    fn bits(&self, low: u32, width: u32) -> u32 {
+        self.word(low / 32) >> (low % 32) & u32::MAX >> (32 - width)
+    }
+}
+
+fn strings(items: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+    items.into_iter().map(|item| item.to_string()).collect()
+}
