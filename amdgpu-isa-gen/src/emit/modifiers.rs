@@ -45,7 +45,7 @@ fn modifier_methods(isa: &Isa, modifier: &ModifierInfo) -> TokenStream {
     let (name, about, variant) = (modifier.name, &modifier.entry.doc, camel(modifier.name));
     let syntax = isa.syntaxes.iter().find(|syntax| Some(syntax.name) == modifier.entry.syntax.as_ref());
     let set = |value: TokenStream| quote!(self.with_modifier(Modifier::#variant, #value));
-    let Some(syntax) = syntax.filter(|syntax| !matches!(syntax.style, "flag" | "bound_ctrl")) else {
+    let Some(syntax) = syntax.filter(|syntax| !matches!(syntax.style, "flag" | "keyword" | "bound_ctrl")) else {
         return method(name, about, quote!((self)), set(quote!(1)));
     };
     match (syntax.style, &syntax.entry.rust) {

@@ -26,7 +26,8 @@ vocabularies! {
         int16 float16 bfloat16 int32 float32 uint64 int64 float64 packed_float16 packed_bfloat16 splat_float16
         number byte;
     STYLES, "style":
-        flag decimal hex signed_hex small truth_table branch optional word list lanes attribute bound_ctrl symbol
+        flag keyword unwritten decimal aliased hex signed_hex small truth_table branch optional word list lanes
+        attribute bound_ctrl symbol
         dim symbol_or_number hint choice set swizzle version counters dependencies delay hwreg sendmsg buffer_format;
     SWIZZLE_MODES, "swizzle mode": quad bitmask swap reverse broadcast fft rotate;
     IMPLICIT, "implicit register": exec vcc scc m0 mode flat_scratch;

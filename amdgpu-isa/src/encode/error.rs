@@ -116,6 +116,9 @@ pub enum OperandRule {
     /// The address list must have `entries` entries, which hold `dwords` registers in all.
     #[non_exhaustive]
     AddressList { entries: u8, dwords: u8 },
+    /// The image's dimension needs a longer address than the `dwords` registers that the opcode takes.
+    #[non_exhaustive]
+    AddressTooLong { dwords: u8 },
 }
 
 /// What is wrong with a modifier.

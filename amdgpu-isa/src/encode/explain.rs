@@ -189,6 +189,10 @@ impl Message {
                 self.subject(register).text(" is in the same VGPR bank as its match in the first half; ");
                 self.text("use a register whose number differs modulo ").number(banks as i64)
             }
+            OperandRule::AddressTooLong { dwords } => {
+                self.text("the instruction takes an address of at most ").number(dwords as i64);
+                self.text(" registers; use a dim with fewer coordinates, or a16")
+            }
             OperandRule::AddressList { entries, dwords } => {
                 self.text("with these modifiers the address is ")
                     .number(dwords as i64)

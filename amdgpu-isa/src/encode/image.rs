@@ -21,8 +21,10 @@ pub(crate) const fn data_width(target: &Target, instruction: &Instruction, shape
 pub(crate) struct Address {
     /// The registers that it needs. Where the bytes do not say, the fewest that it can have.
     pub dwords: u32,
-    /// The most that it can have. Before GFX10 that depends on the descriptor, not on the instruction.
+    /// The most that the opcode takes, with any dimension.
     most: u32,
+    /// Before GFX10 the size depends on the descriptor, and not on the instruction.
+    is_exact: bool,
     /// The widths of a ray's list entries, where it has them.
     groups: Option<[u8; 5]>,
     /// The entries that the shape has room for.
@@ -36,34 +38,28 @@ pub(crate) struct Address {
 impl Address {
     pub const fn of(target: &Target, instruction: &Instruction, shape: &Shape, place: &Place) -> Self {
         let (a16, is_open) = (instruction.has_flag(Modifier::A16), shape.has(OPEN_LIST));
-        let (dwords, most, groups) = match (place.sizing, shape.modifier(Modifier::Dim)) {
+        let (dwords, groups) = match (place.sizing, shape.modifier(Modifier::Dim)) {
             (Sizing::Ray(mut widths), _) => {
                 // With 16-bit components, the direction and its inverse share an entry.
                 widths[4] *= !a16 as u8;
                 let dwords = (widths[0] + widths[1] + widths[2] + widths[3] + widths[4]) as u32;
-                (dwords, dwords, if is_open { Some(widths) } else { None })
+                (dwords, if is_open { Some(widths) } else { None })
             }
             (_, Some(place)) => {
                 let dim = if let Some(dim) = instruction.modifier(Modifier::Dim) { dim as u32 } else { 0 };
-                let dwords = match symbol_for(place.syntax.get().symbols, target, dim, None) {
-                    Some(symbol) => with_dimension(target, shape, symbol.detail, a16),
-                    None => 1,
-                };
-                (dwords, dwords, None)
+                match symbol_for(place.syntax.get().symbols, target, dim, None) {
+                    Some(symbol) => (with_dimension(target, shape, symbol.detail, a16), None),
+                    None => (1, None),
+                }
             }
-            _ => {
-                let (extras, has_gradients) = (extras(shape), shape.has(IMAGE_GRADIENTS));
-                let most = extras + 3 + shape.has(IMAGE_LOD) as u32 + 6 * has_gradients as u32;
-                (
-                    extras + 1 + has_gradients as u32,
-                    if shape.position(crate::OperandName::Ssamp).is_some() { most } else { 4 },
-                    None,
-                )
-            }
+            _ => (extras(shape) + 1 + shape.has(IMAGE_GRADIENTS) as u32, None),
         };
+        let is_ray = matches!(place.sizing, Sizing::Ray(_));
+        let (most, is_exact) =
+            (if is_ray { dwords } else { longest(shape) }, is_ray || shape.modifier(Modifier::Dim).is_some());
         let room = place.list.len() + 1;
         let shorter = if room > 5 { room - 4 } else { 1 };
-        Self { dwords, most, groups, room, shorter, is_open, takes_lists: place.accepts(class::LIST) }
+        Self { dwords, most, is_exact, groups, room, shorter, is_open, takes_lists: place.accepts(class::LIST) }
     }
 
     /// The width of the address as one tuple.
@@ -71,13 +67,19 @@ impl Address {
         tuple_for(self.dwords)
     }
 
+    pub const fn check_length(&self) -> Result<(), OperandRule> {
+        if self.dwords > self.most { Err(OperandRule::AddressTooLong { dwords: self.most as u8 }) } else { Ok(()) }
+    }
+
     pub const fn check_tuple(&self, width: u32) -> Result<(), OperandRule> {
+        tri!(self.check_length());
         if self.takes_lists && self.entries() > 1 {
             return Err(OperandRule::AddressList { entries: self.entries() as u8, dwords: self.dwords as u8 });
         }
         // Older assemblers had no tuples of five to seven registers, and wrote eight.
-        let is_rounded_up = width == 8 && self.dwords < 8 && self.most > 4;
-        if self.tuple_width() <= width && width <= tuple_for(self.most) || is_rounded_up {
+        let most = if self.is_exact { self.dwords } else { self.most };
+        let is_rounded_up = width == 8 && self.dwords < 8 && most > 4;
+        if self.tuple_width() <= width && width <= tuple_for(most) || is_rounded_up {
             Ok(())
         } else {
             Err(OperandRule::Width { dwords: self.tuple_width() as u8 })
@@ -115,6 +117,13 @@ const fn tuple_for(dwords: u32) -> u32 {
 /// The parts of an address that take a whole register even with `a16`.
 const fn extras(shape: &Shape) -> u32 {
     (shape.rules & (IMAGE_OFFSET | IMAGE_BIAS | IMAGE_COMPARE)).count_ones()
+}
+
+/// A sampler takes up to three coordinates, and nothing takes both a sample's index and a level.
+const fn longest(shape: &Shape) -> u32 {
+    let gradients = shape.has(IMAGE_GRADIENTS) as u32 * if shape.has(IMAGE_G16) { 5 } else { 6 };
+    let dwords = extras(shape) + gradients + 3 + shape.has(IMAGE_LOD) as u32;
+    if dwords < 4 { 4 } else { dwords }
 }
 
 const fn with_dimension(target: &Target, shape: &Shape, dim: Detail, a16: bool) -> u32 {

@@ -34,7 +34,13 @@ impl Syntax {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Style {
     Flag,
+    /// A flag that cannot be turned off with `no`.
+    Keyword,
+    /// It is kept in the instruction, but is neither printed nor parsed.
+    Unwritten,
     Decimal,
+    /// A decimal modifier that also answers to its syntax's name.
+    Aliased,
     Hex,
     SignedHex,
     Small,

@@ -128,7 +128,7 @@ impl Statement {
         let (mut neg, mut abs) = (token.neg, token.abs);
         let stored = match token.atom {
             Atom::Brackets { list: Some(list), .. }
-                if shape.modifier(Modifier::Dim).is_some() || place.accepts(class::LIST) || is_ray(place) =>
+                if is_ray(place) || is_image_address(place) && shape.modifier(Modifier::Dim).is_some() =>
             {
                 instruction.store_list(list)
             }
@@ -179,6 +179,10 @@ impl Statement {
         }
         Slot::register(register.with_half(Some(half)))
     }
+}
+
+fn is_image_address(place: &Place) -> bool {
+    matches!(place.sizing, crate::isa::Sizing::ImageAddress)
 }
 
 fn is_ray(place: &Place) -> bool {

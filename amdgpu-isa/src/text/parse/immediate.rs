@@ -158,12 +158,17 @@ impl Parser<'_, '_> {
         if !part.symbols.is_empty() && self.is_at_symbol() {
             return self.symbol(part.symbols).map(|symbol| (symbol.number.into(), Some(symbol)));
         }
-        let (first, room) = (i64::from(part.first), part.field(self.target).map_or(0, Field::room));
+        let (first, room) = (i64::from(part.first), self.field_or_former(part).map_or(0, Field::room));
         Ok(((self.cursor.expression_in(first..=first + room as i64)? - first) as u32, None))
     }
 
     fn with_part(&self, bits: u32, part: &Part, value: u32) -> u32 {
         part.field(self.target).map_or(bits, |field| bits & !spread(field, u32::MAX) | spread(field, value))
+    }
+
+    /// A part that the generation has lost may still be given by number, and goes where it used to.
+    fn field_or_former<'p>(&self, part: &'p Part) -> Option<&'p Field> {
+        part.fields[..=self.target.generation() as usize].iter().rfind(|field| !field.is_empty())
     }
 
     fn defaults(&self, syntax: &'static Syntax) -> u32 {
@@ -188,7 +193,7 @@ impl Parser<'_, '_> {
     /// `{id: 1, offset: 0, size: 32}`
     fn named_parts(&mut self, syntax: &'static Syntax) -> Result<u32> {
         let (mut bits, mut given) = (self.defaults(syntax), 0);
-        while given == 0 || self.cursor.eat(b',') {
+        while if given == 0 { self.cursor.peek() != b'}' } else { self.cursor.eat(b',') } {
             let (start, (part, field, _)) = (self.cursor.at, self.part(syntax, "")?);
             if given & spread(field, u32::MAX) != 0 {
                 return Err(self.cursor.error(start, ParseErrorKind::Repeated));
@@ -221,12 +226,12 @@ impl Parser<'_, '_> {
                 .cursor
                 .error(start, ParseErrorKind::Expected { what: "an operation that goes with the message" }));
         }
-        bits = self.with_part(bits, operation, number);
+        bits |= self.field_or_former(operation).map_or(0, |field| spread(field, number));
         if (!is_strict || known.is_some_and(|it| matches!(it.detail, Detail::Operation { stream: true, .. })))
             && self.cursor.eat(b',')
         {
             let (number, _) = self.part_value(stream)?;
-            bits = self.with_part(bits, stream, number);
+            bits |= self.field_or_former(stream).map_or(0, |field| spread(field, number));
         }
         self.cursor.expect(b')').map(|()| bits)
     }

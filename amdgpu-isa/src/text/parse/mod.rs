@@ -126,6 +126,7 @@ impl Parser<'_, '_> {
     /// Reads up to the end or to `::`. Commas are optional.
     fn arguments(&mut self, statement: &mut Statement) -> Result<()> {
         let parameters = statement.mnemonic.opcode.interface().parameters;
+        let mut expects_operand = true;
         while !self.cursor.is_at_end() && !self.cursor.rest().starts_with(b"::") {
             let start = self.cursor.at;
             let syntax = parameters.get(statement.operand_count).filter(|it| it.is_constant).map(|it| it.syntax.get());
@@ -133,10 +134,10 @@ impl Parser<'_, '_> {
                 && let Some(value) = self.symbolic_immediate(syntax)?
             {
                 add_operand(statement, Token::plain(Atom::Integer(value), self.cursor.since(start)))?;
-            } else if statement.operand_count >= parameters.len()
+            } else if (statement.operand_count >= parameters.len() || !expects_operand)
                 && let Some(mention) = self.modifier(&statement.mnemonic)?
             {
-                // Once the operands are complete, `a16` is a modifier and not an AGPR.
+                // Once the operands are complete, `a16` and `scc` are modifiers and not registers.
                 add_mention(statement, mention)?;
             } else if let Some(atom) = self.cursor.register()? {
                 add_operand(statement, Token::plain(atom, self.cursor.since(start)))?;
@@ -148,7 +149,7 @@ impl Parser<'_, '_> {
                 let word = self.cursor.word();
                 add_operand(statement, self.cursor.operand().map_err(|error| self.as_modifier(word, start, error))?)?;
             }
-            self.cursor.eat(b',');
+            expects_operand = self.cursor.eat(b',');
         }
         statement.span = self.cursor.since(statement.span.start);
         Ok(())

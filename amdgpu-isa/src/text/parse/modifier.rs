@@ -29,6 +29,8 @@ fn answers_to(place: &ModifierPlace, word: &str) -> bool {
     match syntax.style {
         Style::Choice => syntax.symbols.iter().any(|symbol| keyword(symbol) == word),
         Style::Flag => word == name || word.strip_prefix("no") == Some(name),
+        Style::Unwritten => false,
+        Style::Aliased => word == name || word == syntax.name,
         Style::BufferFormat => syntax.parts.iter().any(|part| part.name == word),
         _ => word == name,
     }
@@ -45,12 +47,12 @@ impl Parser<'_, '_> {
         };
         self.cursor.advance(word.len());
         let syntax = place.syntax.get();
-        if !matches!(syntax.style, Style::Flag | Style::Choice) {
+        if !matches!(syntax.style, Style::Flag | Style::Keyword | Style::Choice) {
             self.cursor.expect(b':')?;
         }
         let mut symbol = None;
         let value = match syntax.style {
-            Style::Flag => (word == place.modifier.name()).into(),
+            Style::Flag | Style::Keyword => (word == place.modifier.name()).into(),
             Style::Choice => self.choice(syntax, word, start)?,
             Style::SymbolOrNumber if !self.is_at_symbol() => self.cursor.expression()?,
             Style::Symbol | Style::SymbolOrNumber | Style::Dim | Style::Hint => {

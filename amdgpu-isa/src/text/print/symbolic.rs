@@ -25,6 +25,7 @@ impl Printer<'_, '_> {
     pub(super) fn immediate(&mut self, place: &Place, value: i64) {
         let (syntax, bits) = (place.syntax.get(), value as u32 & place.field.room() as u32);
         match syntax.style {
+            Style::SignedHex if let Some(name) = self.name(syntax.symbols, value as u32) => _ = self.out.text(name),
             Style::SignedHex => _ = self.out.signed_hex(value >> place.field.scale()),
             Style::Small if bits <= 64 => _ = self.out.decimal(bits),
             Style::Small if (-16..0).contains(&value) => _ = self.out.decimal(value),
@@ -144,6 +145,9 @@ impl Printer<'_, '_> {
 
     pub(super) fn modifier(&mut self, place: &ModifierPlace, value: i64) {
         let (syntax, bits) = (place.syntax.get(), value as u32);
+        if syntax.style == Style::Unwritten {
+            return;
+        }
         let scope = || Some(self.instruction.modifier(Modifier::Scope).unwrap_or(0) as u32);
         let symbol = if syntax.needs_symbol() { symbol_for(syntax.symbols, self.target, bits, scope()) } else { None };
         self.out.text(" ");
@@ -151,7 +155,7 @@ impl Printer<'_, '_> {
             return self.choice(symbol, bits);
         }
         self.out.text(place.modifier.name());
-        if syntax.style == Style::Flag {
+        if matches!(syntax.style, Style::Flag | Style::Keyword) {
             return;
         }
         self.out.text(":");
