@@ -137,7 +137,7 @@ pub enum ModifierRule {
     NoSuchValue,
     /// A gather or a multi-sample load reads exactly one component.
     OneComponent,
-    /// An image atomic's `dmask` is 0x1, 0x3 or 0xf.
+    /// An image atomic's `dmask` is 0x1 or 0x3, and that of a compare-and-swap 0x3 or 0xf.
     AtomicComponents,
 }
 

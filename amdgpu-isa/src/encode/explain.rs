@@ -213,7 +213,9 @@ impl Message {
             ModifierRule::Range { min, max } => self.range(min as i64, max as i64).text(" on ").text(chip.name()),
             ModifierRule::NoSuchValue => self.text("the instruction does not take this value on ").text(chip.name()),
             ModifierRule::OneComponent => self.text("the instruction reads one component; use 0x1, 0x2, 0x4 or 0x8"),
-            ModifierRule::AtomicComponents => self.text("an atomic takes 0x1, 0x3 or 0xf, to match its data"),
+            ModifierRule::AtomicComponents => {
+                self.text("an atomic takes 0x1 or 0x3, and a compare-and-swap 0x3 or 0xf")
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::OperandRule;
 use crate::{
-    Feature, Instruction, Modifier, Target,
+    Feature, Instruction, Modifier, OperandName, Target,
     isa::{Detail, Place, Shape, Sizing, class, rule::*, symbol_for},
 };
 
@@ -67,23 +67,32 @@ impl Address {
         tuple_for(self.dwords)
     }
 
-    pub const fn check_length(&self) -> Result<(), OperandRule> {
-        if self.dwords > self.most { Err(OperandRule::AddressTooLong { dwords: self.most as u8 }) } else { Ok(()) }
+    pub const fn check_list(&self) -> Result<(), OperandRule> {
+        if self.dwords > self.most { Err(self.too_long()) } else { Ok(()) }
     }
 
     pub const fn check_tuple(&self, width: u32) -> Result<(), OperandRule> {
-        tri!(self.check_length());
         if self.takes_lists && self.entries() > 1 {
+            tri!(self.check_list());
             return Err(OperandRule::AddressList { entries: self.entries() as u8, dwords: self.dwords as u8 });
         }
-        // Older assemblers had no tuples of five to seven registers, and wrote eight.
-        let most = if self.is_exact { self.dwords } else { self.most };
-        let is_rounded_up = width == 8 && self.dwords < 8 && most > 4;
-        if self.tuple_width() <= width && width <= tuple_for(most) || is_rounded_up {
+        // Older assemblers wrote four registers for three, and had no tuples of five to seven.
+        let widest = if self.most < 4 { 4 } else { tuple_for(self.most) };
+        let is_rounded_up = width == 8 && self.dwords < 8 && widest > 4 && (self.dwords > 4 || !self.is_exact);
+        let allowed = if self.is_exact { self.tuple_width() } else { widest };
+        if is_rounded_up {
             Ok(())
-        } else {
+        } else if self.dwords > widest {
+            Err(self.too_long())
+        } else if width < self.tuple_width() || width > allowed {
             Err(OperandRule::Width { dwords: self.tuple_width() as u8 })
+        } else {
+            Ok(())
         }
+    }
+
+    const fn too_long(&self) -> OperandRule {
+        OperandRule::AddressTooLong { dwords: self.most as u8 }
     }
 
     /// The length of the address as a list.
@@ -122,8 +131,10 @@ const fn extras(shape: &Shape) -> u32 {
 /// A sampler takes up to three coordinates, and nothing takes both a sample's index and a level.
 const fn longest(shape: &Shape) -> u32 {
     let gradients = shape.has(IMAGE_GRADIENTS) as u32 * if shape.has(IMAGE_G16) { 5 } else { 6 };
-    let dwords = extras(shape) + gradients + 3 + shape.has(IMAGE_LOD) as u32;
-    if dwords < 4 { 4 } else { dwords }
+    match shape.position(OperandName::Ssamp) {
+        Some(_) => extras(shape) + gradients + 3 + shape.has(IMAGE_LOD) as u32,
+        None => 4,
+    }
 }
 
 const fn with_dimension(target: &Target, shape: &Shape, dim: Detail, a16: bool) -> u32 {

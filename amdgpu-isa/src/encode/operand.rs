@@ -122,7 +122,7 @@ impl Packer<'_> {
 
     const fn put_list(&mut self, list: &RegisterList, place: &Place) -> Result<(), OperandRule> {
         let address = Address::of(self.target, self.instruction, self.shape, place);
-        tri!(address.check_length());
+        tri!(address.check_list());
         let wrong_size = OperandRule::AddressList { entries: address.entries() as u8, dwords: address.dwords as u8 };
         if list.len() != address.entries() || !address.suits_list() {
             return Err(wrong_size);

@@ -102,13 +102,22 @@ impl Packer<'_> {
             Some((Modifier::DppCtrl, ModifierRule::NoSuchValue))
         } else if shape.has(GATHER) && !matches!(dmask, Some(1 | 2 | 4 | 8)) {
             Some((Modifier::Dmask, ModifierRule::OneComponent))
-        } else if shape.has(IMAGE_ATOMIC) && !matches!(dmask, Some(1 | 3 | 15)) {
+        } else if shape.has(GATHER) && !shape.has(MSAA) && self.data_width() == 3 {
+            // LLVM has no gather of packed halves with a status word.
+            Some((Modifier::Tfe, ModifierRule::NotAllowed))
+        } else if shape.has(IMAGE_ATOMIC)
+            && (!matches!(dmask, Some(1 | 3 | 15)) || self.data_width() < self.place(0).dwords as u32)
+        {
             Some((Modifier::Dmask, ModifierRule::AtomicComponents))
         } else if shape.has(MSAA) && !matches!(self.detail(Modifier::Dim), Some(Detail::Dim { msaa: true, .. })) {
             Some((Modifier::Dim, ModifierRule::NoSuchValue))
         } else {
             None
         }
+    }
+
+    const fn data_width(&self) -> u32 {
+        super::image::data_width(self.target, self.instruction, self.shape)
     }
 
     const fn detail(&self, modifier: Modifier) -> Option<Detail> {

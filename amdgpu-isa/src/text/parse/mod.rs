@@ -19,14 +19,14 @@ use cursor::Cursor;
 pub use error::{ParseError, ParseErrorKind};
 pub use expression::{MAX_NESTING, Symbol, evaluate};
 use mnemonic::Mnemonic;
-use modifier::Mention;
+use modifier::{Mention, Position};
 use operand::{Atom, Token};
 
 use crate::{
     EncodeError, Instruction, Modifier, ModifierRule, Target,
     encode::general::{self, Shapes},
     instruction::SECOND_HALF,
-    isa::{Style, rule},
+    isa::rule,
 };
 
 type Result<T> = core::result::Result<T, ParseError>;
@@ -170,8 +170,7 @@ impl Parser<'_, '_> {
 
 #[inline]
 fn add_operand(statement: &mut Statement, token: Token) -> Result<()> {
-    // Older assemblers put a buffer's format before its last operand.
-    let follows_modifier = statement.mentions().any(|mention| mention.place.syntax.get().style != Style::BufferFormat);
+    let follows_modifier = statement.mentions().any(|mention| mention.position == Position::AfterOperands);
     match statement.operands.get_mut(statement.operand_count) {
         Some(_) if follows_modifier => {
             return Err(ParseError {
@@ -187,6 +186,11 @@ fn add_operand(statement: &mut Statement, token: Token) -> Result<()> {
 }
 
 fn add_mention(statement: &mut Statement, mention: Mention) -> Result<()> {
+    let is_before_last = statement.operand_count + 1 == statement.mnemonic.opcode.interface().parameters.len();
+    if !is_before_last && mention.position == Position::BeforeLastOperand {
+        let kind = ParseErrorKind::Expected { what: "`format:`; `dfmt` and `nfmt` go before the last operand" };
+        return Err(ParseError { kind, span: mention.span });
+    }
     let is_other =
         |earlier: &&mut Option<Mention>| earlier.as_ref().is_some_and(|it| it.place.modifier != mention.place.modifier);
     match statement.mentions.iter_mut().find(|earlier| !is_other(earlier)) {

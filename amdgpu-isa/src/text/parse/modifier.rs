@@ -16,7 +16,16 @@ pub(super) struct Mention {
     pub value: i64,
     /// The name that the value was given by.
     pub symbol: Option<&'static Symbol>,
+    pub position: Position,
     pub span: Range<usize>,
+}
+
+/// Older assemblers put a buffer's format before its last operand, as numbers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Position {
+    AfterOperands,
+    BeforeLastOperand,
+    Either,
 }
 
 fn keyword(symbol: &Symbol) -> &'static str {
@@ -50,6 +59,12 @@ impl Parser<'_, '_> {
         if !matches!(syntax.style, Style::Flag | Style::Keyword | Style::Choice) {
             self.cursor.expect(b':')?;
         }
+        let position = match syntax.parts {
+            _ if syntax.style != Style::BufferFormat || self.cursor.peek() == b'[' => Position::AfterOperands,
+            _ if word != place.modifier.name() => Position::BeforeLastOperand,
+            [.., unified] if unified.field(self.target).is_some() => Position::Either,
+            _ => Position::AfterOperands,
+        };
         let mut symbol = None;
         let value = match syntax.style {
             Style::Flag | Style::Keyword => (word == place.modifier.name()).into(),
@@ -67,7 +82,7 @@ impl Parser<'_, '_> {
             Style::BufferFormat if self.cursor.eat(b'[') => self.format_names(syntax)?,
             _ => self.cursor.expression()?,
         };
-        Ok(Some(Mention { place, value, symbol, span: self.cursor.since(start) }))
+        Ok(Some(Mention { place, value, symbol, position, span: self.cursor.since(start) }))
     }
 
     /// `[a, b, c]`, packed with the first in the lowest bits.
