@@ -12,6 +12,8 @@ mod macros;
 mod abi;
 #[cfg(feature = "alloc")]
 mod assembler;
+#[cfg(feature = "code-object")]
+pub mod code_object;
 mod decode;
 mod encode;
 pub mod facts;

@@ -3,9 +3,10 @@
 use core::{fmt, str::FromStr};
 
 use crate::{
-    Feature, Form, Generation, Opcode,
+    Feature, Form, Generation, Opcode, Operand,
     fast::Tuning,
     isa::{self, CHIPS, ChipInfo, DISABLED_CHIPS, Features, ROWS, RequirementId, Row, Shape},
+    operand::{EXEC, EXEC_LO, VCC, VCC_LO, kind::Scalar},
 };
 
 /// A processor that LLVM has a name for.
@@ -74,6 +75,16 @@ impl WaveSize {
     /// 32 or 64.
     pub const fn lanes(self) -> u32 {
         32 << self as u32
+    }
+
+    /// As much of `vcc` as a lane mask takes: `vcc_lo` in wave32.
+    pub const fn vcc(self) -> Operand<Scalar> {
+        if matches!(self, Self::Wave64) { VCC } else { VCC_LO }
+    }
+
+    /// As much of `exec` as a lane mask takes: `exec_lo` in wave32.
+    pub const fn exec(self) -> Operand<Scalar> {
+        if matches!(self, Self::Wave64) { EXEC } else { EXEC_LO }
     }
 }
 

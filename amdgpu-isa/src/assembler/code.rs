@@ -106,12 +106,3 @@ impl AsRef<[u32]> for Code {
         self.as_words()
     }
 }
-
-impl Item {
-    /// Where it branches or calls to, if it says, when it is at `offset`.
-    #[cfg(any(feature = "text", feature = "code-object"))]
-    pub(crate) fn destination(self, offset: usize) -> Option<isize> {
-        let Self::Instruction(instruction, size) = self else { return None };
-        Some((offset + size) as isize + WORD as isize * isize::from(instruction.branch_offset()?))
-    }
-}

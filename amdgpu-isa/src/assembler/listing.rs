@@ -3,7 +3,7 @@
 use alloc::{collections::BTreeSet, format};
 use core::fmt;
 
-use super::{Code, Item};
+use super::{Code, Item, WORD};
 
 impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -24,5 +24,13 @@ impl fmt::Display for Code {
             }
         }
         define(f, self.size())
+    }
+}
+
+impl Item {
+    /// Where it branches or calls to, if it says, when it is at `offset`.
+    fn destination(self, offset: usize) -> Option<isize> {
+        let Self::Instruction(instruction, size) = self else { return None };
+        Some((offset + size) as isize + WORD as isize * isize::from(instruction.branch_offset()?))
     }
 }

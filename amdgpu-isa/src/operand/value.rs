@@ -142,6 +142,20 @@ impl Register {
         Self { first, ..self }
     }
 
+    /// `count` of its registers, from the one at `index`. Past its end that is no register, and so fails to encode.
+    #[inline]
+    #[must_use]
+    pub const fn part(self, index: u32, count: u32) -> Self {
+        let is_within = index <= self.count && count <= self.count - index;
+        Self::new(self.file, self.first.saturating_add(index), if is_within { count } else { 0 })
+    }
+
+    /// An operand of it, which any builder takes.
+    #[inline(always)]
+    pub const fn operand(self) -> super::Operand {
+        super::Operand::new(Value::Register(self))
+    }
+
     /// One half of it, or the whole.
     #[inline(always)]
     #[must_use]

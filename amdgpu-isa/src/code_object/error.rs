@@ -1,0 +1,201 @@
+//! Why a kernel cannot go in a code object.
+
+use alloc::{boxed::Box, string::String};
+use core::fmt;
+
+use super::Input;
+use crate::{Chip, EncodeError, Target, facts::Uncertainty, operand::File};
+
+/// A [`Fault`], and the kernel that has it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct CodeObjectError {
+    kernel: Option<String>,
+    fault: Box<Fault>,
+}
+
+impl CodeObjectError {
+    pub(super) fn of_file(fault: Fault) -> Self {
+        Self { kernel: None, fault: Box::new(fault) }
+    }
+
+    pub(super) fn of_kernel(name: &str, fault: Fault) -> Self {
+        Self { kernel: Some(name.into()), ..Self::of_file(fault) }
+    }
+
+    /// The kernel's name, unless the fault is the whole file's.
+    pub fn kernel(&self) -> Option<&str> {
+        self.kernel.as_deref()
+    }
+
+    /// What is wrong.
+    pub fn fault(&self) -> &Fault {
+        &self.fault
+    }
+}
+
+/// What is wrong with a kernel or a file. An `offset` is in bytes from the start of the kernel's code.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's text explains its fields")]
+pub enum Fault {
+    /// The kernel's name is empty, or has a control character.
+    Name,
+    /// Another kernel of the file has that `symbol`.
+    #[non_exhaustive]
+    SymbolTaken { symbol: String },
+    /// An `argument` is empty, or its alignment is not a power of two up to `most_alignment`.
+    #[non_exhaustive]
+    ArgumentLayout { argument: String, most_alignment: u32 },
+    /// Two arguments have one name.
+    #[non_exhaustive]
+    ArgumentTwice { argument: String },
+    /// The target cannot supply the `input`.
+    #[non_exhaustive]
+    NoSuchInput { input: Input },
+    /// It `needs` more of something than the `most` that it may have.
+    #[non_exhaustive]
+    TooMany { quantity: Quantity, needs: u64, most: u32 },
+    /// Its work-groups would have no work-items.
+    EmptyWorkgroup,
+    /// With so many `vector_registers` each, only `most` of a work-group's `items` can run at once.
+    #[non_exhaustive]
+    WorkgroupDoesNotFit { items: u32, vector_registers: u32, most: u32 },
+    /// The `kernel` and the `file` have different target IDs.
+    #[non_exhaustive]
+    FileTarget { kernel: Target, file: Target },
+    /// The `kernel` and its `code` differ in their target, which includes the wave size.
+    #[non_exhaustive]
+    CodeTarget { kernel: Target, code: Target },
+    /// A generic `chip` needs version 6.
+    #[non_exhaustive]
+    NeedsVersion6 { chip: Chip },
+    /// More registers of a `file` are `used` than `declared`.
+    #[non_exhaustive]
+    DeclaredTooFew { file: File, declared: u32, used: u32 },
+    /// The code does not show all the registers of a `file`, and their count is not declared.
+    #[non_exhaustive]
+    Undeclared { file: File, cause: Unknown, offset: usize },
+    /// A branch leads out of the code, or into the middle of an instruction.
+    #[non_exhaustive]
+    StrayBranch { offset: usize },
+    /// Execution can go on past the last instruction.
+    RunsPastEnd,
+    /// An instruction is not legal as it decodes.
+    #[non_exhaustive]
+    Illegal { offset: usize, error: EncodeError },
+}
+
+/// Something of which a kernel may have only so much.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Quantity {
+    /// Numbered registers of one file.
+    Registers(File),
+    /// Bytes of arguments.
+    KernargBytes,
+    /// Bytes of LDS.
+    LdsBytes,
+    /// Bytes of scratch memory for each work-item.
+    ScratchBytes,
+    /// Named barriers.
+    NamedBarriers,
+    /// Work-items in a work-group.
+    WorkgroupSize,
+}
+
+/// Why code does not show all the registers that it uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Unknown {
+    /// An instruction's operands do not.
+    Instruction(Uncertainty),
+    /// It jumps to or calls an address in a register.
+    Jump,
+    /// Execution can reach words that were added as data.
+    Data,
+}
+
+impl Quantity {
+    pub(super) fn limit(self, needs: impl Into<u64>, most: u32) -> Result<u32, Fault> {
+        let needs = needs.into();
+        u32::try_from(needs).ok().filter(|&it| it <= most).ok_or(Fault::TooMany { quantity: self, needs, most })
+    }
+}
+
+/// What its registers are called, and the method that declares their count.
+const fn names(file: File) -> (&'static str, &'static str) {
+    match file {
+        File::Vgpr => ("VGPRs", "vgprs"),
+        File::Agpr => ("AGPRs", "agprs"),
+        File::Sgpr | File::Ttmp => ("SGPRs", "sgprs"),
+    }
+}
+
+impl fmt::Display for CodeObjectError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(kernel) = &self.kernel {
+            write!(f, "kernel {kernel:?}: ")?;
+        }
+        self.fault.fmt(f)
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Name => f.write_str("a name may not be empty or have a control character"),
+            Self::SymbolTaken { symbol } => write!(f, "another kernel of the file has the symbol {symbol:?}"),
+            Self::ArgumentLayout { argument, most_alignment } => write!(
+                f,
+                "argument {argument:?} needs a size above 0, and an alignment that is a power of two up to \
+                 {most_alignment}; `Argument::aligned_value` takes the two apart",
+            ),
+            Self::ArgumentTwice { argument } => write!(f, "two arguments are named {argument:?}"),
+            Self::NoSuchInput { input } => write!(f, "the target has no input {input:?}"),
+            Self::TooMany { quantity, needs, most } => write!(f, "it needs {needs} {quantity}, and may have {most}"),
+            Self::EmptyWorkgroup => f.write_str("a work-group needs at least one work-item"),
+            Self::WorkgroupDoesNotFit { items, vector_registers, most } => write!(
+                f,
+                "with {vector_registers} vector registers a work-group may have {most} work-items, and not {items}",
+            ),
+            Self::FileTarget { kernel, file } => write!(f, "it is for {kernel}, and the file for {file}"),
+            Self::CodeTarget { kernel, code } => write!(f, "it is for {kernel:?}, and its code for {code:?}"),
+            Self::NeedsVersion6 { chip } => write!(f, "{chip} needs code object version 6"),
+            Self::DeclaredTooFew { file, declared, used } => {
+                write!(f, "it declares {declared} {}, and its code uses {}{}", names(*file).0, file.prefix(), used - 1)
+            }
+            Self::Undeclared { file, cause, offset } => {
+                let (registers, method) = names(*file);
+                write!(f, "at {offset:#x} {cause}, so declare its {registers} with `KernelBuilder::{method}`")
+            }
+            Self::StrayBranch { offset } => write!(f, "the branch at {offset:#x} leads to no instruction of its code"),
+            Self::RunsPastEnd => f.write_str("execution can run past the end of its code"),
+            Self::Illegal { offset, error } => write!(f, "at {offset:#x}: {error}"),
+        }
+    }
+}
+
+impl fmt::Display for Quantity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Registers(file) => names(*file).0,
+            Self::KernargBytes => "bytes of arguments",
+            Self::LdsBytes => "bytes of LDS",
+            Self::ScratchBytes => "bytes of scratch memory for each work-item",
+            Self::NamedBarriers => "named barriers",
+            Self::WorkgroupSize => "work-items in a work-group",
+        })
+    }
+}
+
+impl fmt::Display for Unknown {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Instruction(uncertainty) => uncertainty.fmt(f),
+            Self::Jump => f.pad("a register decides where execution goes"),
+            Self::Data => f.pad("execution can reach data"),
+        }
+    }
+}
+
+impl core::error::Error for CodeObjectError {}

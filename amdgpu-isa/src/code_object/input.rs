@@ -1,0 +1,111 @@
+//! What a wave finds in its registers at entry.
+
+use alloc::{collections::BTreeSet, vec::Vec};
+use core::ops::Range;
+
+use super::{
+    Fault, Input,
+    descriptor::{Bits, DescriptorField},
+    generated::INPUTS,
+};
+use crate::{
+    Operand, Target, abi,
+    operand::{File, Register},
+};
+
+pub(super) struct InputInfo {
+    pub dwords: u32,
+    pub is_user: bool,
+    pub enable: &'static DescriptorField,
+    /// The least value of `enable` that turns it on.
+    pub level: u32,
+    /// On each generation that has it.
+    pub homes: &'static [Option<Home>],
+}
+
+pub(super) struct Home {
+    /// None is the next SGPR.
+    pub register: Option<Register>,
+    /// Where it is if another input shares the register.
+    pub bits: Option<Bits>,
+}
+
+impl Input {
+    /// Whether the target can supply it.
+    pub const fn is_on(self, target: Target) -> bool {
+        self.home(target).is_some()
+    }
+
+    pub(super) const fn info(self) -> &'static InputInfo {
+        &INPUTS[self as usize]
+    }
+
+    const fn home(self, target: Target) -> Option<&'static Home> {
+        self.info().homes[target.generation() as usize].as_ref()
+    }
+}
+
+/// Where an [`Input`] is at entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct InputRegister {
+    register: Register,
+    bits: Option<Bits>,
+}
+
+impl InputRegister {
+    /// The register or tuple that holds it. From GFX12 work-group ids are in trap registers.
+    pub const fn register(self) -> Register {
+        self.register
+    }
+
+    /// The same, for a builder.
+    pub const fn operand(self) -> Operand {
+        self.register.operand()
+    }
+
+    /// Its bits, if it shares the register with another input and so must be extracted. None means
+    /// that the register holds it alone.
+    pub const fn bits(self) -> Option<Range<u32>> {
+        let bits = some!(self.bits);
+        Some(bits.low..bits.low + bits.width)
+    }
+}
+
+/// The registers at entry.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct EntryState {
+    pub inputs: Vec<(Input, InputRegister)>,
+    pub user_sgprs: u32,
+}
+
+impl EntryState {
+    pub fn new(target: Target, wanted: &BTreeSet<Input>) -> Result<Self, Fault> {
+        let home = |&input: &Input| Ok((input, input.home(target).ok_or(Fault::NoSuchInput { input })?));
+        let homes: Vec<(Input, &Home)> = wanted.iter().map(home).collect::<Result<_, _>>()?;
+        let sgprs = |is_user: bool| -> u32 {
+            let in_sequence = homes.iter().filter(|(_, home)| home.register.is_none()).map(|(input, _)| input.info());
+            in_sequence.filter(|info| info.is_user == is_user).map(|info| info.dwords).sum()
+        };
+        let user_sgprs = sgprs(true).max(abi::fewest_input_sgprs(target).saturating_sub(sgprs(false)));
+
+        let (mut next_user, mut next_system) = (0, user_sgprs);
+        let place = |&(input, home): &(Input, &Home)| {
+            let register = home.register.unwrap_or_else(|| {
+                let InputInfo { dwords, is_user, .. } = *input.info();
+                let next = if is_user { &mut next_user } else { &mut next_system };
+                *next += dwords;
+                Register::new(File::Sgpr, *next - dwords, dwords)
+            });
+            // The hardware clears the bits of inputs that are not enabled.
+            let is_shared = homes.iter().any(|(other, its)| *other != input && its.register == Some(register));
+            (input, InputRegister { register, bits: home.bits.filter(|bits| is_shared || bits.low > 0) })
+        };
+        Ok(Self { inputs: homes.iter().map(place).collect(), user_sgprs })
+    }
+
+    /// One past the last register of the file that the hardware writes.
+    pub fn end_of(&self, file: File) -> u32 {
+        let registers = self.inputs.iter().map(|(_, place)| place.register).filter(|it| it.file() == file);
+        registers.map(|register| register.first() + register.count()).max().unwrap_or(0)
+    }
+}

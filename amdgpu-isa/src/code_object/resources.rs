@@ -1,0 +1,101 @@
+//! The registers that a kernel is given.
+
+use super::{
+    Fault, Input, Kernel, Quantity,
+    usage::{FileUsage, Usage},
+};
+use crate::{Code, Feature, Target, abi, operand::File};
+
+/// What a kernel needs to run, as its code and description show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Resources {
+    vgprs: u32,
+    agprs: u32,
+    sgprs: u32,
+    vector_registers: u32,
+    max_workgroup_size: u32,
+}
+
+impl Resources {
+    pub(super) fn of(kernel: &Kernel, code: &Code) -> Result<Self, Fault> {
+        let (target, description, usage) = (kernel.target(), &kernel.description, Usage::of(code)?);
+        let count = |file, usage, declared, most| {
+            Quantity::Registers(file).limit(registers(kernel, file, usage, declared, most)?, most)
+        };
+        let vgprs = count(File::Vgpr, usage.vgprs, description.vgprs, abi::most_vgprs(target))?;
+        let agprs = count(File::Agpr, usage.agprs, description.agprs, abi::most_agprs(target))?;
+        let numbered = count(File::Sgpr, usage.sgprs, description.sgprs, target.register_count(File::Sgpr))?;
+
+        let special = special_sgprs(kernel, &usage);
+        Quantity::Registers(File::Sgpr).limit(numbered, abi::most_sgprs(target) - special)?;
+        let sgprs = (numbered + special).max(abi::fewest_sgprs(target));
+
+        let vector_registers = match abi::accum_granule(target) {
+            granule @ 1.. if agprs > 0 => vgprs.next_multiple_of(granule) + agprs,
+            _ => vgprs.max(agprs),
+        };
+        let most = largest_workgroup(target, vector_registers, description.modes.is_cu_mode);
+        let max_workgroup_size = description.stated_workgroup_size().unwrap_or(most);
+        if max_workgroup_size > most {
+            return Err(Fault::WorkgroupDoesNotFit { items: max_workgroup_size, vector_registers, most });
+        }
+        Ok(Self { vgprs, agprs, sgprs, vector_registers, max_workgroup_size })
+    }
+
+    /// Its VGPRs, from `v0` to the highest.
+    pub const fn vgprs(self) -> u32 {
+        self.vgprs
+    }
+
+    /// Its accumulation registers, from `a0` to the highest.
+    pub const fn agprs(self) -> u32 {
+        self.agprs
+    }
+
+    /// Its SGPRs, with the room for `vcc`, `xnack_mask` and `flat_scratch` that the target keeps among them.
+    pub const fn sgprs(self) -> u32 {
+        self.sgprs
+    }
+
+    /// The most work-items that a work-group of it may have.
+    pub const fn max_workgroup_size(self) -> u32 {
+        self.max_workgroup_size
+    }
+
+    /// The room that its VGPRs and AGPRs take together.
+    pub(super) const fn vector_registers(self) -> u32 {
+        self.vector_registers
+    }
+}
+
+fn registers(kernel: &Kernel, file: File, usage: FileUsage, declared: Option<u32>, most: u32) -> Result<u32, Fault> {
+    let count = match (declared, usage.unknown) {
+        (Some(declared), _) if declared < usage.end => {
+            return Err(Fault::DeclaredTooFew { file, declared, used: usage.end });
+        }
+        (Some(declared), _) => declared,
+        (None, Some((cause, offset))) if most > 0 => return Err(Fault::Undeclared { file, cause, offset }),
+        (None, _) => usage.end,
+    };
+    // The hardware writes the inputs whether or not the code reads them.
+    Ok(count.max(kernel.first_free(file)))
+}
+
+fn special_sgprs(kernel: &Kernel, usage: &Usage) -> u32 {
+    let target = kernel.target();
+    let may_replay = Target::new(target.chip()).has(Feature::SupportsXNACK) && target.xnack() != Some(false);
+    let stacked = [
+        (usage.has_vcc, abi::sgprs_for_vcc(target)),
+        (usage.has_xnack_mask || may_replay, abi::sgprs_for_xnack_mask(target)),
+        (usage.has_flat_scratch || kernel.input(Input::FlatScratchInit).is_some(), abi::sgprs_for_flat_scratch(target)),
+    ];
+    let needed = stacked.into_iter().filter_map(|(is_needed, sgprs)| is_needed.then_some(sgprs));
+    needed.fold(abi::sgprs_always_reserved(target), u32::max)
+}
+
+fn largest_workgroup(target: Target, vector_registers: u32, is_cu_mode: bool) -> u32 {
+    let lanes = target.wave_size().lanes();
+    let per_wave = (vector_registers * lanes).next_multiple_of(abi::block_vgpr_lanes(target));
+    let simds = if is_cu_mode { abi::simds_in_cu_mode(target) } else { abi::simds(target) };
+    (abi::simd_vgpr_lanes(target) / per_wave * simds * lanes).min(abi::most_workgroup_size(target))
+}
