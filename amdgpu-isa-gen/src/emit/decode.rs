@@ -66,8 +66,10 @@ fn tables<'i>(isa: &'i Isa, generation: &Generation) -> BTreeMap<(u8, u16, bool)
                 }
             }
             let operations = table.entries.entry(table.key.gather(&frame.words(variant.op))).or_default();
+            // A fused instruction starts with the words of a shorter one, so it is tried first.
             if !operations.contains(&index) {
-                operations.push(index);
+                operations
+                    .insert(if frame.size >= 2 * layout.size && layout.size > 4 { 0 } else { operations.len() }, index);
             }
         }
     }

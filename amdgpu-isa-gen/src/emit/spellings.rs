@@ -71,8 +71,10 @@ pub fn emit(isa: &Isa, mnemonics: &mut Mnemonics) -> TokenStream {
                 .collect();
             prefixes.sort();
             prefixes.dedup();
-            for name in [variant.mnemonic].into_iter().chain(variant.aliases) {
-                for prefix in &prefixes {
+            for prefix in &prefixes {
+                // Half of a pair has no aliases.
+                let aliases = variant.aliases.iter().filter(|_| prefix.is_none());
+                for name in [variant.mnemonic].into_iter().chain(aliases) {
                     let stem = name.split_once('_').map_or(&**name, |(_, stem)| stem);
                     let text = prefix.map_or_else(|| name.text.clone(), |prefix| format!("{prefix}{stem}"));
                     spellings.entry((bucket(&text), text, index, prefix.is_some())).or_default().push(generation);

@@ -270,7 +270,7 @@ impl Unpacker<'_> {
             return if place.accepts(LITERAL) && fits { self.read_literal(is_long) } else { None };
         }
         each!(&named in NamedRegister::ALL => {
-            if place.accepts(named.info().class) && matches!(register::named_selector(target, named, dwords), Ok(its) if its == code) {
+            if place.accepts(named.info().class) && matches!(register::named_selector(target, named, register::named_width(place, dwords)), Ok(its) if its == code) {
                 return Some(Slot::named(named));
             }
         });

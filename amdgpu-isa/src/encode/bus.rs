@@ -56,6 +56,8 @@ impl Bus {
                 let is_free_lane = shape.has(rule::LANE_SELECT) && matches!(place.name, OperandName::Lane);
                 self.read(match packer.lowered(slot, place) {
                     Content::Named(NamedRegister::M0) if is_free_lane => continue,
+                    // An implied `vcc` counts as the whole pair, even in wave32.
+                    Content::Named(_) if place.field.is_empty() => Slot::named(NamedRegister::Vcc),
                     Content::Named(named) if named.info().class & (class::NULL | class::LDS_DIRECT) == 0 => Slot::named(named),
                     Content::Register(register) if matches!(register.file(), File::Sgpr | File::Ttmp) => Slot::register(register),
                     // One literal that is read at two widths is two values.

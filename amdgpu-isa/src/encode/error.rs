@@ -67,7 +67,7 @@ pub enum OperandRule {
     NoSuchRegister,
     /// The chip has only `count` registers in that file.
     #[non_exhaustive]
-    BeyondFile { count: u8 },
+    BeyondFile { count: u16 },
     /// The chip lacks the named `register`.
     #[non_exhaustive]
     LacksRegister { register: NamedRegister },
@@ -97,6 +97,8 @@ pub enum OperandRule {
     Granularity { multiple: u8 },
     /// The chip has no such value, or no room for one of its parts.
     NoSuchValue,
+    /// It is an inline float, where only inline integers go.
+    InlineFloat,
     /// It is a second, different literal.
     SecondLiteral,
     /// It needs a 64-bit literal, which the chip or the form lacks.

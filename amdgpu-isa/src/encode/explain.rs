@@ -167,6 +167,7 @@ impl Message {
                 self.text("the value must be a multiple of ").number(multiple as i64).text(" on ").text(chip)
             }
             OperandRule::NoSuchValue => self.text(chip).text(" has no such value, or no room for one of its parts"),
+            OperandRule::InlineFloat => self.text("this form takes no inline float; move it to a register"),
             OperandRule::SecondLiteral => {
                 self.text("an instruction has one literal, and this is a second; move one of them to a register")
             }

@@ -67,12 +67,10 @@ impl Packer<'_> {
                 if matches!(register::implied(place, dwords), Some(implied) if implied as u8 != named as u8) {
                     return Err(OperandRule::Width { dwords: dwords as u8 });
                 }
-                tri!(register::named_selector(self.target, named, dwords))
+                tri!(register::named_selector(self.target, named, register::named_width(place, dwords)))
             }
             Content::Inline(code) => code,
-            Content::Literal(word) => {
-                tri!(self.put_literal(self.instruction.words[word] as u64, is_long_constant(place)))
-            }
+            Content::Literal(word) => tri!(self.put_literal(self.instruction.words[word], place)),
             Content::Literal64 => tri!(self.put_literal64(self.instruction.both_words(), place)),
             Content::Wide => tri!(self.put_wide(slot, place)),
         };
@@ -164,8 +162,8 @@ impl Packer<'_> {
             _ => self.instruction.both_words(),
         };
         match (place.number.literal(pattern), place.number.short_literal(pattern)) {
-            (Constant::Literal(word), _) => self.put_literal(word as u64, false),
-            (_, Some(word)) if !self.has_long_literals() => self.put_literal(word as u64, false),
+            (Constant::Literal(word), _) => self.put_literal(word, place),
+            (_, Some(word)) if !self.has_long_literals() => self.put_literal(word, place),
             _ => self.put_literal64(pattern, place),
         }
     }
@@ -183,10 +181,12 @@ impl Packer<'_> {
         self.share_literal(Literal { value, words: 2 }, selector::LITERAL64)
     }
 
-    /// A 64-bit constant that is part of the opcode always has both words.
-    const fn put_literal(&mut self, word: u64, is_long: bool) -> Result<u16, OperandRule> {
-        let literal = if is_long { Literal { value: word << 32, words: 2 } } else { Literal { value: word, words: 1 } };
-        self.share_literal(literal, selector::LITERAL)
+    /// A 64-bit constant that is part of the opcode always has both words, and so has a source that shares it.
+    const fn put_literal(&mut self, word: u32, place: &Place) -> Result<u16, OperandRule> {
+        if place.number.bits() == 64 && self.shape.constant().is_some() {
+            return self.share_literal(Literal { value: (word as u64) << 32, words: 2 }, selector::LITERAL64);
+        }
+        self.share_literal(Literal { value: word as u64, words: 1 }, selector::LITERAL)
     }
 
     const fn share_literal(&mut self, literal: Literal, code: u16) -> Result<u16, OperandRule> {
@@ -208,10 +208,6 @@ impl Packer<'_> {
         });
         Ok(())
     }
-}
-
-const fn is_long_constant(place: &Place) -> bool {
-    place.field.is_empty() && place.number.bits() == 64
 }
 
 const fn out_of_range(place: &Place) -> OperandRule {

@@ -48,8 +48,9 @@ pub(crate) const fn selector(target: &Target, register: Register, alignment: Ali
             (selector::FIRST_VGPR, 256, 1 + (needs_even && target.has(Feature::NeedsAlignedVGPRs)) as u32)
         }
     };
-    if first + count > size {
-        Err(OperandRule::BeyondFile { count: size as u8 })
+    let may_run_on = matches!(register.file(), File::Vgpr) && target.has(Feature::Has1024AddressableVGPRs);
+    if first + if may_run_on { 1 } else { count } > size {
+        Err(OperandRule::BeyondFile { count: size as u16 })
     } else if first % multiple != 0 {
         Err(OperandRule::Alignment { multiple: multiple as u8 })
     } else {
@@ -66,6 +67,11 @@ pub(crate) const fn named_selector(target: &Target, register: NamedRegister, dwo
         Some(_) if target.meets(info.requires) => Err(OperandRule::Width { dwords: dwords as u8 }),
         _ => Err(OperandRule::LacksRegister { register }),
     }
+}
+
+/// A matrix accumulator reads a value that the hardware supplies as it does an inline constant.
+pub(crate) const fn named_width(place: &Place, dwords: u32) -> u32 {
+    if dwords > 2 && place.accepts(class::INLINE) { 2 } else { dwords }
 }
 
 /// The register that an encoding implies, if it implies one: `vcc` in the wave's width.

@@ -6,8 +6,8 @@ use super::{
 };
 use crate::{
     Feature, Modifier, OperandName,
-    instruction::slot::Content,
-    isa::{Classes, Detail, Role, class, rule::*, symbol_for},
+    instruction::{SEXT, constant::inline_float, slot::Content},
+    isa::{Classes, Detail, Features, Role, class, rule::*, symbol_for},
     operand::{File, Register},
 };
 
@@ -27,6 +27,19 @@ impl Packer<'_> {
         }
         if self.shape.has(SCALAR_LOW_HALF) {
             tri!(self.check_scalar_halves());
+        }
+        if self.shape.has(SEXT_OF_REGISTER | INLINE_INTEGERS) {
+            tri!(self.check_inline_constants());
+        }
+        if self.shape.has(INDEX_SETS)
+            && !self.target.features.meets(Features::WAVE64)
+            && matches!(self.instruction.modifier(Modifier::IndexKey), Some(2..))
+        {
+            return Err(self.modifier_failure(
+                depth::RULES,
+                Modifier::IndexKey,
+                ModifierRule::Range { min: 0, max: 1 },
+            ));
         }
         match self.broken_modifier() {
             Some((modifier, rule)) => Err(self.modifier_failure(depth::RULES, modifier, rule)),
@@ -49,6 +62,19 @@ impl Packer<'_> {
             }
             _ => Ok(()),
         }
+    }
+
+    const fn check_inline_constants(&self) -> Result<(), Failure> {
+        each!(index < self.shape.places().len() => {
+            let slot = self.base + index;
+            let Content::Inline(code) = self.content(slot) else { continue };
+            if self.shape.has(SEXT_OF_REGISTER) && self.instruction.is(SEXT, slot) {
+                return Err(self.operand_failure(depth::RULES, slot, OperandRule::SourceModifier));
+            } else if self.shape.has(INLINE_INTEGERS) && inline_float(code).is_some() {
+                return Err(self.operand_failure(depth::RULES, slot, OperandRule::InlineFloat));
+            }
+        });
+        Ok(())
     }
 
     const fn check_overlap(&self) -> Result<(), Failure> {
@@ -84,7 +110,10 @@ impl Packer<'_> {
         };
         each!(index, &name in &[OperandName::Src0, OperandName::Src1, OperandName::Src2] => {
             let Some(slot) = self.shape.position(name) else { continue };
-            let is_register = matches!(self.content(slot), Content::Register(_) | Content::Named(_));
+            let is_register = match self.content(slot) {
+                Content::Named(named) => named.info().class != class::NULL,
+                content => matches!(content, Content::Register(_)),
+            };
             if is_register && self.vector(slot).is_none() && (low | high) >> index & 1 != 0 {
                 return Err(self.operand_failure(depth::RULES, slot, OperandRule::ScalarHalves));
             }

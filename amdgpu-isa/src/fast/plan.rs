@@ -18,8 +18,15 @@ pub(super) const MAX_OPERANDS: usize = 5;
 pub(super) const MAX_MOVES: usize = 6;
 
 /// The rules that the fast paths check, or that can only let more through.
-const KNOWN_RULES: u32 =
-    CONSTANT_BUS | ONE_SCALAR | READS_VCC | READS_M0 | LANE_SELECT | SECOND_HALF | SHARED_SOURCE | FREE_BANKS;
+const KNOWN_RULES: crate::isa::Rules = SPELLING
+    | CONSTANT_BUS
+    | ONE_SCALAR
+    | READS_VCC
+    | READS_M0
+    | LANE_SELECT
+    | SECOND_HALF
+    | SHARED_SOURCE
+    | FREE_BANKS;
 
 /// The classes of slot that a plan's `accepts` is exact about. Of the others it knows nothing.
 pub(super) const KNOWN_CLASSES: u64 = 0xff << (8 * kind::VGPR)

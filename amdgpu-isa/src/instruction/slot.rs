@@ -26,6 +26,7 @@ pub(crate) mod kind {
     pub const SGPR: u16 = 4;
     /// Misaligned, or beyond the registers that every chip has.
     pub const ODD_SGPR: u16 = 5;
+    /// With a VGPR's selector as its code, a tuple that runs past v255.
     pub const TTMP: u16 = 6;
     pub const NAMED: u16 = 7;
 }
@@ -137,6 +138,9 @@ impl Slot {
         let (first, count) = (register.first(), register.count());
         let size = match (register.half(), Self::size_of(count), register.file()) {
             (None, Some(size), _) if first <= 256 - count => size,
+            (None, Some(size), File::Vgpr) if first < 256 => {
+                return Self::new(kind::TTMP, size, selector::FIRST_VGPR | first as u16);
+            }
             (Some(half), Some(0), File::Vgpr) if first < 256 => LOW_HALF + half as u16,
             _ => return Self::invalid(Flaw::Register),
         };
@@ -180,6 +184,7 @@ impl Slot {
             kind::VGPR | kind::ODD_VGPR => File::Vgpr,
             kind::SGPR | kind::ODD_SGPR => File::Sgpr,
             kind::AGPR => File::Agpr,
+            kind::TTMP if code >= selector::FIRST_VGPR => File::Vgpr,
             kind::TTMP => File::Ttmp,
             kind::NAMED if size == UNCOMMON => return Content::Named(NamedRegister::ALL[code as usize]),
             kind::NAMED => return Content::Named(COMMON_REGISTERS[size as usize]),

@@ -21,15 +21,19 @@ pub(crate) mod class {
 }
 
 /// A set of the constants in [`rule`].
-pub(crate) type Rules = u32;
+pub(crate) type Rules = u64;
 
 /// Checks across operands. `docs/spec.md` lists them.
 pub(crate) mod rule {
     bit_flags!(super::Rules, 0;
+        OPTIONAL_VCC SHORT_SUFFIX LONG_ALIAS NAMED_HALVES IDLE_MODIFIERS SEXT_OF_REGISTER INLINE_INTEGERS INDEX_SETS
         CONSTANT_BUS ONE_SCALAR READS_VCC READS_M0 LANE_SELECT DPP WIDE_DPP DISTINCT_RESULT ACCUMULATOR_OVERLAP
         ACCUMULATOR_CONSTANT SECOND_HALF WIDE_PAIR SHARED_SOURCE FREE_BANKS SCALAR_LOW_HALF PAIRED_SOURCES OPEN_LIST GATHER IMAGE_ATOMIC MSAA
         IMAGE_OFFSET IMAGE_BIAS IMAGE_COMPARE IMAGE_GRADIENTS IMAGE_G16 IMAGE_COORDINATES IMAGE_LOD
     );
+
+    /// Those that bear only on what text may say.
+    pub(crate) const SPELLING: super::Rules = OPTIONAL_VCC | SHORT_SUFFIX | LONG_ALIAS | NAMED_HALVES | IDLE_MODIFIERS;
 }
 
 #[derive(Clone, Copy)]
@@ -81,6 +85,24 @@ impl Shape {
             }
         });
         None
+    }
+
+    /// Whether a constant is part of the opcode, and if so its place.
+    pub const fn constant(&self) -> Option<&'static Place> {
+        each!(place in self.places() => {
+            if place.get().field.is_empty() && place.get().accepts(class::LITERAL) {
+                return Some(place.get());
+            }
+        });
+        None
+    }
+
+    /// An accumulating 16-bit result is also the third source, whose element of `op_sel` repeats the result's.
+    #[cfg(feature = "text")]
+    pub fn repeats_result_half(&self) -> bool {
+        let is_tied_half = |place: &Place| matches!(place.role, Role::Tied) && place.half.exists();
+        self.places().first().is_some_and(|place| is_tied_half(place.get()))
+            && self.modifier(Modifier::OpSel).is_some_and(|list| list.field.room() == 0b1011)
     }
 
     pub const fn modifier(&self, modifier: Modifier) -> Option<&'static ModifierPlace> {

@@ -2,16 +2,14 @@
 
 use super::{
     ParseError, ParseErrorKind, Statement,
+    constant::Site,
     operand::{Atom, Token},
 };
 use crate::{
-    EncodeError, Feature, Instruction, Modifier, ModifierRule, Target,
+    EncodeError, Instruction, Modifier, ModifierRule, OperandName, Target,
     encode::{general::depth, register},
-    instruction::{
-        constant::Constant,
-        slot::{Flaw, Slot},
-    },
-    isa::{Number, Place, Shape, Style, class},
+    instruction::slot::{Flaw, Slot},
+    isa::{Number, Place, Shape, Style, class, rule},
     operand::{File, Half, Register},
     packed::Dialect,
 };
@@ -23,14 +21,18 @@ impl Statement {
     /// For each of the shape's operands, the token that gives it.
     pub fn tokens<'a>(&'a self, shape: &'a Shape) -> impl Iterator<Item = (&'static Place, Option<&'a Token>)> {
         let places = shape.places().iter().map(|place| place.get());
-        // The `vcc` that an encoding implies may be left out.
-        let is_implied = |place: &Place| place.field.is_empty() && place.accepts == class::VCC;
-        let is_terse =
-            || self.operands().len() == places.clone().filter(|place| !place.hidden && !is_implied(place)).count();
-        let is_terse = self.operands().len() < shape.places().len() && is_terse();
+        let is_terse = self.is_terse(shape);
         let mut tokens = self.operands().iter();
         places
             .map(move |place| (place, if place.hidden || is_terse && is_implied(place) { None } else { tokens.next() }))
+    }
+
+    /// Whether the text leaves out every `vcc` that the encoding implies, where that is allowed.
+    #[inline]
+    fn is_terse(&self, shape: &Shape) -> bool {
+        let written = || shape.places().iter().filter(|place| !place.get().hidden && !is_implied(place.get())).count();
+        let count = self.operands().len();
+        count < shape.places().len() && shape.has(rule::OPTIONAL_VCC) && count == written()
     }
 
     /// Fills the slots from `base` on, and the modifiers.
@@ -42,11 +44,14 @@ impl Statement {
         base: usize,
     ) -> Result<(), Misfit> {
         self.bind_modifiers(target, shape, instruction)?;
+        if shape.has(rule::NAMED_HALVES | rule::LONG_ALIAS) {
+            self.check_spelling(shape)?;
+        }
         let mut used = 0;
         for (slot, (place, token)) in (base..).zip(self.tokens(shape)) {
             instruction.slots[slot] = match token {
                 Some(token) => self.bind_token(target, shape, place, token, instruction, slot),
-                None => self.left_out(target, shape, place, instruction, used)?,
+                None => self.left_out(target, shape, place, instruction)?,
             };
             used += usize::from(token.is_some());
         }
@@ -56,6 +61,32 @@ impl Statement {
             }
             None => Ok(()),
         }
+    }
+
+    fn check_spelling(&self, shape: &Shape) -> Result<(), Misfit> {
+        for (place, token) in self.tokens(shape).filter_map(|(place, token)| Some((place, token?))) {
+            let vgpr = match token.atom {
+                Atom::Register(it) | Atom::Brackets { tuple: Some(it), .. } if it.file() == File::Vgpr => Some(it),
+                _ => None,
+            };
+            let is_plain = place.half.exists() && vgpr.is_some_and(|it| it.half().is_none());
+            let what = if is_plain && self.mention(Modifier::OpSel).is_some() {
+                "a half, as in v1.l or v1.h: with op_sel this instruction takes no plain VGPR"
+            } else if shape.has(rule::LONG_ALIAS)
+                && self.mnemonic.is_alias
+                && place.name == OperandName::Src1
+                && vgpr.is_none()
+            {
+                "a VGPR: on this chip only the instruction's own name takes anything else here"
+            } else {
+                continue;
+            };
+            return Err((
+                depth::RULES,
+                ParseError { kind: ParseErrorKind::Expected { what }, span: token.span.clone() },
+            ));
+        }
+        Ok(())
     }
 
     fn bind_modifiers(&self, target: &Target, shape: &Shape, instruction: &mut Instruction) -> Result<(), Misfit> {
@@ -74,13 +105,21 @@ impl Statement {
                 return fail(depth::MODIFIER_PINS, ParseErrorKind::Order { before: places[latest].modifier });
             }
             // Two hints may share a number, and then the scope says which it is.
-            let scope =
-                || self.mentions().find(|it| it.place.modifier == Modifier::Scope).map_or(0, |it| it.value as u32);
+            let scope = || self.mention(Modifier::Scope).map_or(0, |it| it.value as u32);
             if mention.symbol.is_some_and(|symbol| !symbol.goes_with(scope())) {
                 return fail(depth::MODIFIER_VALUES, illegal(ModifierRule::NoSuchValue));
             }
             latest = latest.max(Some(position));
-            *instruction = instruction.with_modifier(modifier, mention.value);
+            let is_idle = shape.has(rule::IDLE_MODIFIERS) && places[position].field.is_empty();
+            let mut value = if is_idle { 0 } else { mention.value };
+            if modifier == Modifier::OpSel && shape.repeats_result_half() {
+                if value >> 2 & 1 != value >> 3 {
+                    let what = "the last two elements to be equal, since the result is also the third source";
+                    return fail(depth::MODIFIER_VALUES, ParseErrorKind::Expected { what });
+                }
+                value &= !0b100;
+            }
+            *instruction = instruction.with_modifier(modifier, value);
             if mention.place.syntax.get().has_dialects() {
                 instruction.dialect = Dialect::of(target.generation());
             }
@@ -94,13 +133,10 @@ impl Statement {
         shape: &Shape,
         place: &Place,
         instruction: &mut Instruction,
-        used: usize,
     ) -> Result<Slot, Misfit> {
         let implied = register::implied(place, register::width(target, instruction, shape, place));
         match implied {
-            Some(register) if place.hidden || used < self.operands().len() || used + 1 == shape.places().len() => {
-                Ok(Slot::named(register))
-            }
+            Some(register) if place.hidden || self.is_terse(shape) => Ok(Slot::named(register)),
             None if place.hidden => Ok(Slot::OFF),
             None if matches!(place.syntax.get().style, Style::Optional | Style::SignedHex) => {
                 Ok(instruction.store_immediate(0))
@@ -125,13 +161,15 @@ impl Statement {
         instruction: &mut Instruction,
         slot: usize,
     ) -> Slot {
-        let (mut neg, mut abs) = (token.neg, token.abs);
+        let (mut neg, mut abs, mut sext) = (token.neg, token.abs, token.sext);
+        let is_image = || shape.modifier(Modifier::Dim).is_some() || place.accepts(class::LIST) || is_ray(place);
         let stored = match token.atom {
             Atom::Brackets { list: Some(list), .. }
                 if is_ray(place) || is_image_address(place) && shape.modifier(Modifier::Dim).is_some() =>
             {
                 instruction.store_list(list)
             }
+            Atom::Brackets { has_range: true, .. } if !is_image() => Slot::invalid(Flaw::Register),
             Atom::Register(register) | Atom::Brackets { tuple: Some(register), .. } if place.half.exists() => {
                 self.with_half(shape, place, register, instruction)
             }
@@ -143,20 +181,32 @@ impl Statement {
                 immediate(target, place, value, instruction)
             }
             Atom::Integer(_) | Atom::Float(_) => {
-                // A form with no bits for them takes the modifiers into the constant.
-                let is_float =
-                    matches!(place.number, Number::Float16 | Number::Bfloat16 | Number::Float32 | Number::Float64);
-                let folds =
-                    is_float && !place.neg.exists() && place.accepts(class::LITERAL) && shape.frame.get().words == 1;
-                let atom = if folds { folded(token, place.number) } else { None };
-                if atom.is_some() {
-                    (neg, abs) = (false, false);
-                }
-                constant(target, shape, place, atom.unwrap_or(token.atom), token.literal, instruction)
+                let site = Site { target, shape, place };
+                let token =
+                    if self.takes_modifiers(target, shape, place, token) { site.absorb(token) } else { token.clone() };
+                (neg, abs, sext) = (token.neg, token.abs, token.sext);
+                site.store(&token, instruction)
             }
         };
-        instruction.set_source_modifiers(slot, neg, abs, token.sext);
+        abs &= !(shape.has(rule::IDLE_MODIFIERS) && place.name == OperandName::Src1);
+        instruction.set_source_modifiers(slot, neg, abs, sext);
         stored
+    }
+
+    /// Whether the operand may be written with source modifiers, because some form of the opcode has them.
+    fn takes_modifiers(&self, target: &Target, shape: &Shape, place: &Place, token: &Token) -> bool {
+        let has_bit = |other: &Shape| {
+            let place = other.position(place.name).map(|index| other.places()[index].get());
+            place.is_some_and(|place| if token.sext { place.sext.exists() } else { place.neg.exists() })
+        };
+        // With `vcc` left out, the first source stands where no modifier can.
+        let is_first = core::ptr::eq(token, &self.operands[0]) && self.is_terse(shape);
+        (token.neg || token.abs || token.sext)
+            && !is_first
+            && target
+                .shapes(self.mnemonic.opcode)
+                .iter()
+                .any(|other| other.is_dual() == shape.is_dual() && has_bit(other))
     }
 
     /// A whole VGPR stands for the half that `op_sel` picks, and the operand then keeps that bit.
@@ -166,7 +216,7 @@ impl Statement {
         }
         let bit = shape.modifier(Modifier::OpSel).map_or(0, |list| list.field.holds(place.half)) as i64;
         let op_sel = instruction.modifier(Modifier::OpSel).unwrap_or(0);
-        let given = self.mentions().find(|it| it.place.modifier == Modifier::OpSel).map_or(0, |it| it.value);
+        let given = self.mention(Modifier::OpSel).map_or(0, |it| it.value);
         let half = register.half().unwrap_or(if op_sel & bit != 0 { Half::High } else { Half::Low });
         match (half, op_sel & bit != 0) {
             (Half::High, true) => *instruction = instruction.with_modifier(Modifier::OpSel, op_sel & !bit),
@@ -183,6 +233,10 @@ impl Statement {
 
 fn is_image_address(place: &Place) -> bool {
     matches!(place.sizing, crate::isa::Sizing::ImageAddress)
+}
+
+fn is_implied(place: &Place) -> bool {
+    place.field.is_empty() && place.accepts == class::VCC
 }
 
 fn is_ray(place: &Place) -> bool {
@@ -202,67 +256,5 @@ fn immediate(target: &Target, place: &Place, value: i64, instruction: &mut Instr
             instruction.store_immediate(value.saturating_mul(1 << place.field.scale()))
         }
         _ => instruction.store_immediate(value),
-    }
-}
-
-fn folded(token: &Token, number: Number) -> Option<Atom> {
-    let apply = |bits: u64, sign: u64| bits & !(sign * u64::from(token.abs)) ^ (sign * u64::from(token.neg));
-    match token.atom {
-        _ if !token.neg && !token.abs => None,
-        Atom::Float(value) => Some(Atom::Float(f64::from_bits(apply(value.to_bits(), 1 << 63)))),
-        Atom::Integer(value) if number.bits() < 64 => {
-            Some(Atom::Integer(apply(number.pattern_of_integer(value)?, 1 << (number.bits() - 1)) as i64))
-        }
-        _ => None,
-    }
-}
-
-/// Reads a number as LLVM does, which lets a 32-bit word stand for the literal of a 64-bit operand.
-fn constant(
-    target: &Target,
-    shape: &Shape,
-    place: &Place,
-    atom: Atom,
-    forced: u8,
-    instruction: &mut Instruction,
-) -> Slot {
-    let number = place.number;
-    let has_long_literals = target.has(Feature::Has64BitLiterals);
-    let (shortest, pattern) = match atom {
-        Atom::Float(value) => (number.float(value), number.pattern_of_float(value)),
-        Atom::Integer(value) => match (number, number.integer(value), Number::Int32.pattern_of_integer(value)) {
-            (_, inline @ Constant::Inline(_), _) if forced == 0 && !place.field.is_empty() => {
-                (inline, Some(value as u64))
-            }
-            (Number::Float64, _, Some(word)) if forced != 64 && (value >= 0 || !has_long_literals) => {
-                (number.integer((word << 32) as i64), Some(word << 32))
-            }
-            (Number::Uint64 | Number::Int64, _, Some(word))
-                if forced == 32 || !has_long_literals || shape.frame.get().literal < 64 =>
-            {
-                (Constant::Literal(word as u32), Some(word))
-            }
-            // A constant that is part of the opcode keeps the whole word.
-            (Number::Float16 | Number::Bfloat16, Constant::Inline(_) | Constant::Literal(_), Some(word))
-                if place.field.is_empty() =>
-            {
-                (Constant::Literal(word as u32), Some(word))
-            }
-            (_, shortest, _) => (shortest, number.pattern_of_integer(value)),
-        },
-        _ => (Constant::Unfit, None),
-    };
-    let is_available =
-        |code| crate::instruction::constant::inline_float(code).is_none_or(|float| target.meets(float.requires));
-    match (shortest, pattern) {
-        (Constant::Unfit, _) => Slot::invalid(Flaw::Number),
-        (_, Some(pattern)) if forced == 64 || place.field.is_empty() && number.bits() == 64 => {
-            instruction.store_both(Slot::LITERAL64, pattern)
-        }
-        (Constant::Inline(code), Some(pattern)) if forced != 0 || place.field.is_empty() || !is_available(code) => {
-            instruction.store(number.literal(pattern))
-        }
-        (Constant::Wide(pattern), _) if has_long_literals => instruction.store_both(Slot::LITERAL64, pattern),
-        _ => instruction.store(shortest),
     }
 }

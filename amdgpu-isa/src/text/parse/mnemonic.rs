@@ -3,7 +3,7 @@
 use super::ParseErrorKind;
 use crate::{
     EncodeError, Form, Opcode, Target,
-    isa::{self, BUCKET_BITS, BUCKET_STARTS, SPELLINGS, Spelling},
+    isa::{self, BUCKET_BITS, BUCKET_STARTS, SPELLINGS, Shape, Spelling, rule},
 };
 
 /// No mnemonic is half as long, and this bounds the search for a near one.
@@ -13,19 +13,32 @@ const MAX_LEN: usize = 128;
 pub(super) struct Mnemonic {
     pub opcode: Opcode,
     pub is_dual: bool,
+    /// It is not the name that the target prints.
+    pub is_alias: bool,
     /// A bit for each form that its suffix allows.
     forms: u32,
 }
 
 impl Mnemonic {
-    pub fn allows(&self, form: Form) -> bool {
+    pub fn allows(&self, shape: &Shape) -> bool {
+        if shape.has(rule::LONG_ALIAS) && self.is_alias && shape.form != Form::E64 {
+            return false;
+        }
+        self.allows_form(if shape.has(rule::SHORT_SUFFIX) { Form::E32 } else { shape.form })
+    }
+
+    pub fn has_suffix(&self) -> bool {
+        self.forms != u32::MAX
+    }
+
+    fn allows_form(&self, form: Form) -> bool {
         self.forms >> form as u32 & 1 != 0 && form.info().dual.is_some() == self.is_dual
     }
 
     /// A form that its suffix asks for, to name in an error.
     pub fn asked_form(&self) -> Option<Form> {
-        let asked = Form::ALL.iter().filter(|form| self.allows(**form) && !form.info().suffix.is_empty());
-        asked.copied().next().filter(|_| self.forms != u32::MAX)
+        let asked = Form::ALL.iter().filter(|form| self.allows_form(**form) && !form.info().suffix.is_empty());
+        asked.copied().next().filter(|_| self.has_suffix())
     }
 
     pub fn find(target: &Target, word: &str) -> Result<Self, ParseErrorKind> {
@@ -38,7 +51,9 @@ impl Mnemonic {
             (first, None) => first,
         };
         match spelling {
-            Some(&Spelling(_, opcode, is_dual, _)) => Ok(Self { opcode, is_dual, forms }),
+            Some(&Spelling(name, opcode, is_dual, _)) => {
+                Ok(Self { opcode, is_dual, is_alias: name != target.row(opcode).name, forms })
+            }
             None => Err(unknown(target, name)),
         }
     }
@@ -89,7 +104,11 @@ fn spellings(name: &str) -> impl Iterator<Item = &'static Spelling> + Clone {
 #[cold]
 fn unknown(target: &Target, name: &str) -> ParseErrorKind {
     let chip = target.chip();
-    let renamed = spellings(name).filter(|spelling| !spelling.2).find_map(|spelling| target.mnemonic(spelling.1));
+    let as_half = |opcode| {
+        let found = SPELLINGS.iter().find(|it| it.1 == opcode && it.2 && it.3 & target.generation().bit() != 0)?;
+        Some(isa::mnemonic(found.0))
+    };
+    let renamed = spellings(name).find_map(|it| if it.2 { as_half(it.1) } else { target.mnemonic(it.1) });
     match (renamed, spellings(name).next()) {
         (Some(mnemonic), _) => ParseErrorKind::Renamed { chip, mnemonic },
         (None, Some(&Spelling(_, opcode, true, _))) => {

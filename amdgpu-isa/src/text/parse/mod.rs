@@ -4,6 +4,7 @@
 //! each shape that the mnemonic allows, until one of them encodes.
 
 mod bind;
+mod constant;
 mod cursor;
 mod error;
 mod expression;
@@ -63,6 +64,10 @@ impl Target {
         }
         parser.cursor.advance("::".len());
         let mut second = parser.mnemonic()?;
+        if second.mnemonic.has_suffix() || text[second.name.clone()].bytes().any(|byte| byte.is_ascii_uppercase()) {
+            let what = "the second mnemonic in lower case, with no suffix";
+            return Err(ParseError { kind: ParseErrorKind::Expected { what }, span: second.name });
+        }
         parser.arguments(&mut second)?;
         if !parser.cursor.is_at_end() {
             return Err(parser.cursor.expected("the end of the instruction"));
@@ -97,6 +102,10 @@ impl Statement {
 
     fn mentions(&self) -> impl Iterator<Item = &Mention> {
         self.mentions.iter().map_while(Option::as_ref)
+    }
+
+    fn mention(&self, modifier: Modifier) -> Option<&Mention> {
+        self.mentions().find(|it| it.place.modifier == modifier)
     }
 }
 
@@ -205,10 +214,7 @@ fn resolve(target: &Target, first: &Statement, second: Option<&Statement>) -> Re
     let blank = Instruction { partner: second.map(|it| it.mnemonic.opcode), ..Instruction::new(first.mnemonic.opcode) };
     let mut furthest: Option<Misfit> = None;
     for shape in target.shapes(blank.opcode) {
-        if !first.mnemonic.allows(shape.form)
-            || shape.has(rule::SECOND_HALF)
-            || first.mnemonic.is_dual && second.is_none()
-        {
+        if !first.mnemonic.allows(shape) || shape.has(rule::SECOND_HALF) || first.mnemonic.is_dual && second.is_none() {
             continue;
         }
         let shapes = match second {
@@ -247,9 +253,7 @@ fn attempt(
             let mut tokens = halves.into_iter().flatten().flat_map(|(statement, shape, _)| statement.tokens(shape));
             tokens.nth(index.into()).and_then(|(_, token)| token).map(|token| token.span.clone())
         }
-        EncodeError::Modifier { modifier, .. } => {
-            second.unwrap_or(first).mentions().find(|it| it.place.modifier == modifier).map(|it| it.span.clone())
-        }
+        EncodeError::Modifier { modifier, .. } => second.unwrap_or(first).mention(modifier).map(|it| it.span.clone()),
         _ => None,
     };
     Err((

@@ -49,7 +49,7 @@ impl Parser<'_, '_> {
     /// None if the next word is no modifier of the forms that the mnemonic allows.
     pub(super) fn modifier(&mut self, mnemonic: &Mnemonic) -> Result<Option<Mention>> {
         let (start, word) = (self.cursor.at, self.cursor.word());
-        let shapes = self.target.shapes(mnemonic.opcode).iter().filter(|shape| mnemonic.allows(shape.form));
+        let shapes = self.target.shapes(mnemonic.opcode).iter().filter(|shape| mnemonic.allows(shape));
         let Some(place) = shapes.flat_map(|shape| shape.modifiers.get().places).find(|place| answers_to(place, word))
         else {
             return Ok(None);
@@ -69,7 +69,7 @@ impl Parser<'_, '_> {
         let value = match syntax.style {
             Style::Flag | Style::Keyword => (word == place.modifier.name()).into(),
             Style::Choice => self.choice(syntax, word, start)?,
-            Style::SymbolOrNumber if !self.is_at_symbol() => self.cursor.expression()?,
+            Style::Symbol | Style::SymbolOrNumber if !self.is_at_symbol() => self.cursor.expression()?,
             Style::Symbol | Style::SymbolOrNumber | Style::Dim | Style::Hint => {
                 symbol.insert(self.symbol(syntax.symbols)?).number.into()
             }

@@ -16,6 +16,8 @@ pub(super) enum Atom {
     Brackets {
         tuple: Option<Register>,
         list: Option<RegisterList>,
+        /// An entry is a tuple itself, which only an image instruction allows.
+        has_range: bool,
     },
     Integer(i64),
     Float(f64),
@@ -56,25 +58,37 @@ impl Cursor<'_, '_> {
         let has_minus = !token.sext && self.minus_is_modifier()?;
         let has_neg = !token.sext && !has_minus && self.eat_call("neg");
         let has_abs = !token.sext && self.eat_call("abs");
-        token.literal = if self.eat_call("lit") { 32 } else { 64 * u8::from(self.eat_call("lit64")) };
+        token.literal = self.forced_literal();
         let has_bars = !token.sext && !has_abs && self.eat(b'|');
+        let is_literal_in_bars = has_bars && token.literal == 0 && {
+            token.literal = self.forced_literal();
+            token.literal != 0
+        };
         (token.neg, token.abs) = (has_minus || has_neg, has_abs || has_bars);
 
         let register = if token.literal == 0 { self.register()? } else { None };
         token.atom = match register {
             Some(register) => register,
             None if let Some(float) = self.float() => Atom::Float(float),
-            None if has_bars => Atom::Integer(self.term()?),
+            None if has_bars && !is_literal_in_bars => Atom::Integer(self.term()?),
             None => Atom::Integer(self.expression()?),
         };
+        if is_literal_in_bars {
+            self.expect(b')')?;
+        }
         if has_bars {
             self.expect(b'|')?;
         }
-        for _ in [token.sext, has_neg, has_abs, token.literal != 0].into_iter().filter(|is_open| *is_open) {
+        let calls = [token.sext, has_neg, has_abs, token.literal != 0 && !is_literal_in_bars];
+        for _ in calls.into_iter().filter(|is_open| *is_open) {
             self.expect(b')')?;
         }
         token.span = self.since(token.span.start);
         Ok(token)
+    }
+
+    fn forced_literal(&mut self) -> u8 {
+        if self.eat_call("lit") { 32 } else { 64 * u8::from(self.eat_call("lit64")) }
     }
 
     /// Passes a minus that negates a register or an absolute value. Before a number it is a sign.
@@ -158,7 +172,7 @@ impl Cursor<'_, '_> {
         }
         let (mut entries, mut len) = ([Register::new(File::Vgpr, 0, 0); 32], 0);
         while len == 0 || self.eat(b',') {
-            let entry = self.numbered_register()?.filter(|_| len < entries.len());
+            let entry = self.list_entry()?.filter(|_| len < entries.len());
             entries[len.min(31)] =
                 entry.ok_or_else(|| self.expected("a numbered register, and at most 32 in a list"))?;
             len += 1;
@@ -173,7 +187,15 @@ impl Cursor<'_, '_> {
         Ok(Atom::Brackets {
             tuple: tuple.or((len == 1).then_some(first)),
             list: RegisterList::new(entries).filter(|_| len > 1),
+            has_range: entries.iter().any(|entry| entry.count() > 1),
         })
+    }
+
+    /// A register may have brackets of its own, to any depth.
+    fn list_entry(&mut self) -> Result<Option<Register>> {
+        let depth = core::iter::from_fn(|| self.eat(b'[').then_some(())).count();
+        let entry = self.numbered_register()?;
+        (0..depth).try_for_each(|_| self.expect(b']')).map(|()| entry)
     }
 
     /// `[vcc_lo, vcc_hi]` is `vcc`.

@@ -1,5 +1,6 @@
 //! Prints an instruction as LLVM does.
 
+mod constant;
 mod symbolic;
 mod writer;
 
@@ -12,7 +13,6 @@ use crate::{
     encode::general::{self, Shapes},
     instruction::{
         ABS, NAMED_MODIFIERS, NEG, SECOND_HALF, SEXT,
-        constant::{Constant, inline_float, inline_integer},
         slot::{Content, Slot},
     },
     isa::{self, ModifierPlace, Number, Place, Shape, Style, class, rule},
@@ -159,7 +159,8 @@ impl Printer<'_, '_> {
     fn halves(&self, shape: &Shape, list: &ModifierPlace) -> i64 {
         let is_high = |slot: &Slot| matches!(slot.content(), Content::Register(it) if it.half() == Some(Half::High));
         let high = shape.places().iter().zip(&self.instruction.slots).filter(|(_, slot)| is_high(slot));
-        high.map(|(place, _)| list.field.holds(place.get().half) as i64).sum()
+        let elements: i64 = high.map(|(place, _)| list.field.holds(place.get().half) as i64).sum();
+        if elements & 0b1000 != 0 && shape.repeats_result_half() { elements | 0b100 } else { elements }
     }
 
     fn operand(&mut self, shape: &Shape, slot: usize, place: &Place) {
@@ -175,7 +176,12 @@ impl Printer<'_, '_> {
         for (_, open, _) in wrappers.iter().filter(|(is_there, ..)| *is_there) {
             self.out.text(open);
         }
-        self.content(shape, content, place);
+        match content {
+            Content::Literal(word) if matches!(place.number, Number::Float64) => {
+                self.modified_double(self.instruction.words[word])
+            }
+            _ => self.content(shape, content, place),
+        }
         for (.., close) in wrappers.iter().rev().filter(|(is_there, ..)| *is_there) {
             self.out.text(close);
         }
@@ -198,7 +204,7 @@ impl Printer<'_, '_> {
             Content::Off => _ = self.out.text("off"),
             Content::Inline(code) => self.inline(code, place.number),
             Content::Literal(word) => self.literal(self.instruction.words[word], place),
-            Content::Literal64 => self.literal64(self.instruction.both_words(), place),
+            Content::Literal64 => self.literal64(self.instruction.both_words(), shape, place),
             Content::Wide => _ = self.out.hex(self.instruction.both_words()),
             Content::Byte(byte) => self.immediate(place, byte.into()),
             Content::Immediate(high) => {
@@ -229,37 +235,5 @@ impl Printer<'_, '_> {
             None => self.out.text("[").small(first).text(":").small(last).text("]"),
             Some(half) => self.out.small(first).text(if half == Half::High { ".h" } else { ".l" }),
         };
-    }
-
-    fn inline(&mut self, code: u16, number: Number) {
-        match (inline_integer(code), inline_float(code)) {
-            (Some(integer), _) => self.out.decimal(integer),
-            (_, Some(float)) => self.out.text(if number.bits() == 64 { float.text } else { float.short }),
-            _ => self.out.text("<invalid>"),
-        };
-    }
-
-    /// `lit()` keeps a literal from being read back as an inline constant.
-    fn literal(&mut self, word: u32, place: &Place) {
-        let shown = if place.number.bits() == 16 && !place.field.is_empty() { word & 0xffff } else { word };
-        let value = if let Number::Float64 = place.number { i64::from(shown) << 32 } else { shown.into() };
-        match place.number.integer(value) {
-            Constant::Inline(code) if place.syntax.get().style == Style::Word => self.inline(code, place.number),
-            Constant::Inline(_) if !place.field.is_empty() => _ = self.out.text("lit(").hex(shown).text(")"),
-            _ => _ = self.out.hex(shown),
-        }
-    }
-
-    /// `lit64()` keeps a literal from being read back as a shorter one.
-    fn literal64(&mut self, value: u64, place: &Place) {
-        if place.field.is_empty() && value as u32 == 0 {
-            self.out.hex(value >> 32);
-        } else if value >> 32 == 0
-            || !place.field.is_empty() && !matches!(place.number.integer(value as i64), Constant::Wide(_))
-        {
-            self.out.text("lit64(").hex(value).text(")");
-        } else {
-            self.out.hex(value);
-        }
     }
 }

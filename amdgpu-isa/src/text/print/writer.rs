@@ -74,6 +74,11 @@ impl<'a, 'f> Writer<'a, 'f> {
         self.text(if number < 0 { "-" } else { "" }).hex(number.unsigned_abs())
     }
 
+    pub fn float(&mut self, number: f64) -> &mut Self {
+        self.result = self.flush().and_then(|()| write!(self.out, "{number:?}"));
+        self
+    }
+
     fn digits<const BASE: u64>(&mut self, mut number: u64) -> &mut Self {
         let count = (number | 1).ilog(BASE) as usize + 1;
         for digit in self.room::<20>()[..count].iter_mut().rev() {

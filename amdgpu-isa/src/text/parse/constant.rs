@@ -1,0 +1,133 @@
+//! Reads a number in the text as LLVM does, for the operand that it fills.
+
+use super::operand::{Atom, Token};
+use crate::{
+    Feature, Instruction, Target,
+    instruction::{
+        constant::{Constant, inline_float},
+        slot::{Flaw, Slot},
+    },
+    isa::{INLINE_FLOATS, Number, Place, Shape, class},
+};
+
+/// Where the number goes.
+pub(super) struct Site<'a> {
+    pub target: &'a Target,
+    pub shape: &'a Shape,
+    pub place: &'a Place,
+}
+
+/// The shortest encoding of a number, and the bits that a literal would have.
+type Reading = (Constant, Option<u64>);
+
+const UNFIT: Reading = (Constant::Unfit, None);
+
+impl Site<'_> {
+    /// A form with no bits for the source modifiers takes them into the constant.
+    pub fn absorb(&self, token: &Token) -> Token {
+        let place = self.place;
+        if token.sext {
+            // Outside SDWA the whole operand is read, so there is nothing to extend.
+            return Token { sext: place.sext.exists(), ..token.clone() };
+        }
+        let apply = |bits: u64, sign: u64| bits & !(sign * u64::from(token.abs)) ^ (sign * u64::from(token.neg));
+        let bits = place.number.bits();
+        let atom = match token.atom {
+            _ if place.neg.exists() || !place.accepts(class::LITERAL) => None,
+            _ if self.shape.frame.get().words > 1 && !self.shape.is_dual() => None,
+            Atom::Float(value) => Some(Atom::Float(f64::from_bits(apply(value.to_bits(), 1 << 63)))),
+            Atom::Integer(value) if bits < 64 => {
+                place.number.pattern_of_integer(value).map(|it| Atom::Integer(apply(it, 1 << (bits - 1)) as i64))
+            }
+            _ => None,
+        };
+        atom.map_or(token.clone(), |atom| Token { atom, neg: false, abs: false, ..token.clone() })
+    }
+
+    #[inline]
+    pub fn store(&self, token: &Token, instruction: &mut Instruction) -> Slot {
+        let (place, number) = (self.place, self.place.number);
+        let (shortest, pattern) = match token.atom {
+            Atom::Float(value) => self.float(value, token),
+            Atom::Integer(value) => self.integer(value, token),
+            _ => UNFIT,
+        };
+        let must_be_literal = |code| {
+            token.literal != 0
+                || place.accepts & (class::INLINE | class::LITERAL) == class::LITERAL
+                || inline_float(code).is_some_and(|float| !self.target.meets(float.requires))
+        };
+        match (shortest, pattern) {
+            (Constant::Unfit, _) => Slot::invalid(Flaw::Number),
+            (_, Some(pattern)) if token.literal == 64 || number.bits() == 64 && place.field.is_empty() => {
+                instruction.store_both(Slot::LITERAL64, pattern)
+            }
+            (Constant::Inline(code), Some(pattern)) if must_be_literal(code) => {
+                instruction.store(number.literal(pattern))
+            }
+            (Constant::Wide(_), _) if token.literal == 32 => Slot::invalid(Flaw::Number),
+            (Constant::Wide(pattern), _) if self.has_long_literals() => {
+                instruction.store_both(Slot::LITERAL64, pattern)
+            }
+            (Constant::Literal(_), Some(pattern)) if number.bits() == 64 && self.shape.constant().is_some() => {
+                instruction.store_both(Slot::LITERAL64, pattern)
+            }
+            _ => instruction.store(shortest),
+        }
+    }
+
+    fn has_long_literals(&self) -> bool {
+        self.target.has(Feature::Has64BitLiterals)
+    }
+
+    fn float(&self, value: f64, token: &Token) -> Reading {
+        let number = self.place.number;
+        let pattern = number.pattern_of_float(value);
+        match number {
+            // The hardware's 1/(2*pi) is not the nearest bfloat16, so it is known by how it prints.
+            Number::Bfloat16 | Number::PackedBfloat16 => {
+                let printed = INLINE_FLOATS.iter().find(|float| float.short.parse() == Ok(value));
+                let pattern = printed.map(|float| number.pattern(float)).or(pattern);
+                pattern.map_or(UNFIT, |pattern| (number.integer(pattern as i64), Some(pattern)))
+            }
+            // A float is the low half alone, and the inline floats fill both.
+            Number::SplatFloat16 => pattern.map_or(UNFIT, |pattern| (number.integer(pattern as i64), Some(pattern))),
+            Number::Uint64 | Number::Int64 if token.literal != 0 => UNFIT,
+            _ => (number.float(value), pattern),
+        }
+    }
+
+    /// A 32-bit word can stand for the literal of a 64-bit operand.
+    #[inline]
+    fn integer(&self, value: i64, token: &Token) -> Reading {
+        let (place, number) = (self.place, self.place.number);
+        let (shortest, word) = (number.integer(value), Number::Int32.pattern_of_integer(value));
+        match (number, word) {
+            _ if matches!(shortest, Constant::Inline(_)) && token.literal == 0 && !place.field.is_empty() => {
+                (shortest, number.pattern_of_integer(value))
+            }
+            // Whether the sign is bit 31 or bit 63 would be unclear. No float spells a NaN or an infinity, so `lit()` can.
+            (Number::Float64, _) if (token.neg || token.abs) && !(token.literal == 32 && is_not_finite(value)) => UNFIT,
+            (Number::Float64, Some(word)) if token.literal != 64 => {
+                (number.integer((word << 32) as i64), Some(word << 32))
+            }
+            (Number::Uint64 | Number::Int64, Some(word))
+                if token.literal == 32 || !self.has_long_literals() || self.shape.frame.get().literal < 64 =>
+            {
+                (Constant::Literal(word as u32), Some(word))
+            }
+            (Number::Float64 | Number::Uint64 | Number::Int64, None) if !self.has_long_literals() => UNFIT,
+            // A constant that is part of the opcode keeps the whole word, and so does a source that shares it.
+            (Number::Float16 | Number::Bfloat16, Some(word))
+                if !matches!(shortest, Constant::Unfit) && self.shape.constant().is_some() =>
+            {
+                (Constant::Literal(word as u32), Some(word))
+            }
+            _ => (shortest, number.pattern_of_integer(value)),
+        }
+    }
+}
+
+fn is_not_finite(high_word: i64) -> bool {
+    !f64::from_bits((high_word as u64) << 32).is_finite()
+}

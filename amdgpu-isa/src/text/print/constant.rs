@@ -1,0 +1,72 @@
+//! Prints constants so that they are read back as the same bytes.
+
+use super::Printer;
+use crate::{
+    instruction::constant::{Constant, inline_float, inline_integer},
+    isa::{Number, Place, Shape, Style, class},
+};
+
+impl Printer<'_, '_> {
+    pub(super) fn inline(&mut self, code: u16, number: Number) {
+        match (inline_integer(code), inline_float(code)) {
+            (Some(integer), _) => self.out.decimal(integer),
+            // As a float it would be read back as the low half alone.
+            (_, Some(float)) if matches!(number, Number::SplatFloat16) => self.out.hex(number.pattern(float)),
+            (_, Some(float)) => self.out.text(if number.bits() == 64 { float.text } else { float.short }),
+            _ => self.out.text("<invalid>"),
+        };
+    }
+
+    /// `lit()` keeps a literal from being read back as an inline constant.
+    pub(super) fn literal(&mut self, word: u32, place: &Place) {
+        let shown = if place.number.bits() == 16 { word & 0xffff } else { word };
+        let value = if let Number::Float64 = place.number { i64::from(shown) << 32 } else { shown.into() };
+        match place.number.integer(value) {
+            Constant::Inline(code) if self.has_inline(code) && place.syntax.get().style == Style::Word => {
+                self.inline(code, place.number)
+            }
+            Constant::Inline(code) if self.has_inline(code) && place.accepts(class::INLINE) => {
+                _ = self.out.text("lit(").hex(shown).text(")")
+            }
+            Constant::Inline(code)
+                if !place.field.is_empty()
+                    && let Some(integer) = inline_integer(code) =>
+            {
+                _ = self.out.decimal(integer)
+            }
+            _ => _ = self.out.hex(shown),
+        }
+    }
+
+    fn has_inline(&self, code: u16) -> bool {
+        inline_float(code).is_none_or(|float| self.target.meets(float.requires))
+    }
+
+    /// The literal of a 64-bit float takes `neg` and `abs` only when it is written as a float.
+    pub(super) fn modified_double(&mut self, word: u32) {
+        let value = f64::from_bits(u64::from(word) << 32);
+        if !value.is_finite() {
+            self.out.text("lit(").hex(word).text(")");
+        } else if matches!(Number::Float64.float(value), Constant::Inline(_)) {
+            self.out.text("lit(").float(value).text(")");
+        } else {
+            self.out.float(value);
+        }
+    }
+
+    /// `lit64()` keeps a literal from being read back as a shorter one.
+    pub(super) fn literal64(&mut self, value: u64, shape: &Shape, place: &Place) {
+        let is_always_long = shape.constant().is_some();
+        let as_integer = place.number.integer(value as i64);
+        let as_word =
+            matches!(place.number, Number::Float64) && Number::Int32.pattern_of_integer(value as i64).is_some();
+        let is_inline = !place.field.is_empty() && matches!(as_integer, Constant::Inline(_));
+        if value >> 32 == 0 || as_word || is_inline || !is_always_long && !matches!(as_integer, Constant::Wide(_)) {
+            self.out.text("lit64(").hex(value).text(")");
+        } else if is_always_long && value as u32 == 0 {
+            self.out.hex(value >> 32);
+        } else {
+            self.out.hex(value);
+        }
+    }
+}
