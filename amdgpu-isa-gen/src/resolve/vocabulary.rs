@@ -35,7 +35,7 @@ vocabularies! {
     EFFECTS, "effect":
         indexed_reads indexed_writes remaps_vgprs returns_half returns_ray exec_as_result adds_to_pc keeps_result;
     RULES, "rule":
-        optional_vcc short_suffix long_alias named_halves idle_modifiers sext_of_register inline_integers index_sets
+        optional_vcc short_suffix long_alias named_halves idle_modifiers sext_of_register inline_integers index_sets skewed_ports
         constant_bus one_scalar lane_select dpp wide_dpp distinct_result accumulator_overlap accumulator_constant
         second_half wide_pair shared_source free_banks scalar_low_half paired_sources open_list gather image_atomic msaa image_offset image_bias
         image_compare image_gradients image_g16 image_coordinates image_lod;

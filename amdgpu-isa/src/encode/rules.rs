@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     Feature, Modifier, OperandName,
-    instruction::{SEXT, constant::inline_float, slot::Content},
+    instruction::{SEXT, slot::Content},
     isa::{Classes, Detail, Features, Role, class, rule::*, symbol_for},
     operand::{File, Register},
 };
@@ -28,8 +28,8 @@ impl Packer<'_> {
         if self.shape.has(SCALAR_LOW_HALF) {
             tri!(self.check_scalar_halves());
         }
-        if self.shape.has(SEXT_OF_REGISTER | INLINE_INTEGERS) {
-            tri!(self.check_inline_constants());
+        if self.shape.has(SEXT_OF_REGISTER) {
+            tri!(self.check_extended_constants());
         }
         if self.shape.has(INDEX_SETS)
             && !self.target.features.meets(Features::WAVE64)
@@ -64,14 +64,10 @@ impl Packer<'_> {
         }
     }
 
-    const fn check_inline_constants(&self) -> Result<(), Failure> {
-        each!(index < self.shape.places().len() => {
-            let slot = self.base + index;
-            let Content::Inline(code) = self.content(slot) else { continue };
-            if self.shape.has(SEXT_OF_REGISTER) && self.instruction.is(SEXT, slot) {
+    const fn check_extended_constants(&self) -> Result<(), Failure> {
+        each!(slot < self.shape.places().len() => {
+            if matches!(self.content(slot), Content::Inline(_)) && self.instruction.is(SEXT, slot) {
                 return Err(self.operand_failure(depth::RULES, slot, OperandRule::SourceModifier));
-            } else if self.shape.has(INLINE_INTEGERS) && inline_float(code).is_some() {
-                return Err(self.operand_failure(depth::RULES, slot, OperandRule::InlineFloat));
             }
         });
         Ok(())

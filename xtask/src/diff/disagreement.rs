@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use amdgpu_isa::{EncodeError, text::ParseErrorKind};
+
 use super::ours::Ours;
 use crate::{oracle::Answer, vector_format::Processor};
 
@@ -73,6 +75,22 @@ impl Disagreement {
     /// What LLVM's assembler said of the text in question.
     pub fn llvm_message(&self) -> &str {
         self.second_opinion.as_ref().unwrap_or(&self.llvm).message()
+    }
+
+    /// The rule for which we refuse the text.
+    pub fn refusal(&self) -> Option<EncodeError> {
+        match self.processor.target().ok()?.parse(&self.text).err()?.kind() {
+            ParseErrorKind::Illegal(error) if self.kind == Kind::WeRefuse => Some(error),
+            _ => None,
+        }
+    }
+
+    /// Whether LLVM's bytes say something other than the instruction that LLVM parsed. Our decoder
+    /// reads them here; the run holds it to LLVM's on the same bytes.
+    pub fn llvm_bytes_differ_from_its_text(&self) -> bool {
+        let (Some(theirs), Ok(target)) = (self.llvm.accepted(), self.processor.target()) else { return false };
+        let decoded = Ours::decode(target, &theirs.bytes);
+        decoded.reading().is_none_or(|it| it.text != theirs.text || it.size != Some(theirs.bytes.len()))
     }
 
     /// The message of the side that refused, if one did.

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 
 use amdgpu_isa::WaveSize;
 use anyhow::{Error, Result};
-use compare::Comparison;
+use compare::{Comparison, Verdict};
 use fastrand::Rng;
 use regex_lite::Regex;
 use report::Report;
@@ -91,6 +91,7 @@ fn wave_sizes(name: &str) -> Result<Vec<Processor>> {
 
 fn compare_mutants(processor: &Processor, seeds: &Seeds, count: usize, seed: u64, report: &mut Report) -> Result<()> {
     let comparison = Comparison::new(processor)?;
+    let has_disassembler = comparison.oracle.has_disassembler()?;
     let seeds = seeds.for_processor(processor);
     // Each processor has inputs of its own, whichever others are in the run.
     let mix = |seed: u64, byte| Rng::with_seed(seed ^ u64::from(byte)).u64(..);
@@ -102,7 +103,9 @@ fn compare_mutants(processor: &Processor, seeds: &Seeds, count: usize, seed: u64
         let words: Vec<Vec<u8>> = (size / 2..size).map(|_| mutate_bytes::mutant(&seeds, rng)).collect();
 
         let mut verdicts = comparison.texts(&texts)?;
-        let assembled = verdicts.iter().filter_map(|verdict| Some(verdict.legal.as_ref()?.bytes.clone()));
+        // With no disassembler to confirm them, only bytes that both sides gave are known to be legal.
+        let is_sound = |verdict: &&Verdict| has_disassembler || verdict.disagreement.is_none();
+        let assembled = verdicts.iter().filter(is_sound).filter_map(|it| Some(it.legal.as_ref()?.bytes.clone()));
         let followed_up = comparison.assembled_bytes(&assembled.collect::<Vec<_>>())?;
         verdicts.extend(comparison.bytes(&words)?);
         verdicts.into_iter().try_for_each(|verdict| report.add(verdict))?;

@@ -195,7 +195,7 @@ fn change_symbol(statement: &mut Statement, seeds: &Picker, rng: &mut Rng) -> Op
         if rng.u8(..4) == 0 {
             return Some(rng.u8(..20).to_string());
         }
-        let donors: Vec<&str> = (0..50).map(|_| seeds.relative(&text, rng).text.as_str()).collect();
+        let donors: Vec<&str> = (0..12).map(|_| seeds.relative(&text, rng).text.as_str()).collect();
         let names: Vec<&str> =
             donors.iter().flat_map(|donor| SYMBOL.find_iter(donor)).map(|name| name.as_str()).collect();
         let alike = names.iter().find(|name| **name != &found[0] && name[..2] == found[0][..2]);

@@ -35,13 +35,14 @@ impl Statement {
         count < shape.places().len() && shape.has(rule::OPTIONAL_VCC) && count == written()
     }
 
-    /// Fills the slots from `base` on, and the modifiers.
+    /// Fills the slots from `base` on, and the modifiers. With `may_absorb`, `neg(1.0)` can become `-1.0`.
     pub fn bind(
         &self,
         target: &Target,
         shape: &'static Shape,
         instruction: &mut Instruction,
         base: usize,
+        may_absorb: bool,
     ) -> Result<(), Misfit> {
         self.bind_modifiers(target, shape, instruction)?;
         if shape.has(rule::NAMED_HALVES | rule::LONG_ALIAS) {
@@ -50,6 +51,10 @@ impl Statement {
         let mut used = 0;
         for (slot, (place, token)) in (base..).zip(self.tokens(shape)) {
             instruction.slots[slot] = match token {
+                Some(token) if may_absorb && self.may_modify_constant(target, shape, place, token) => {
+                    let token = Site { target, shape, place }.absorb(token);
+                    self.bind_token(target, shape, place, &token, instruction, slot)
+                }
                 Some(token) => self.bind_token(target, shape, place, token, instruction, slot),
                 None => self.left_out(target, shape, place, instruction)?,
             };
@@ -161,7 +166,6 @@ impl Statement {
         instruction: &mut Instruction,
         slot: usize,
     ) -> Slot {
-        let (mut neg, mut abs, mut sext) = (token.neg, token.abs, token.sext);
         let is_image = || shape.modifier(Modifier::Dim).is_some() || place.accepts(class::LIST) || is_ray(place);
         let stored = match token.atom {
             Atom::Brackets { list: Some(list), .. }
@@ -180,29 +184,24 @@ impl Statement {
             Atom::Integer(value) if matches!(place.number, Number::Number | Number::Byte) => {
                 immediate(target, place, value, instruction)
             }
-            Atom::Integer(_) | Atom::Float(_) => {
-                let site = Site { target, shape, place };
-                let token =
-                    if self.takes_modifiers(target, shape, place, token) { site.absorb(token) } else { token.clone() };
-                (neg, abs, sext) = (token.neg, token.abs, token.sext);
-                site.store(&token, instruction)
-            }
+            Atom::Integer(_) | Atom::Float(_) => Site { target, shape, place }.store(token, instruction),
         };
-        abs &= !(shape.has(rule::IDLE_MODIFIERS) && place.name == OperandName::Src1);
-        instruction.set_source_modifiers(slot, neg, abs, sext);
+        let abs = token.abs && !(shape.has(rule::IDLE_MODIFIERS) && place.name == OperandName::Src1);
+        instruction.set_source_modifiers(slot, token.neg, abs, token.sext);
         stored
     }
 
-    /// Whether the operand may be written with source modifiers, because some form of the opcode has them.
-    fn takes_modifiers(&self, target: &Target, shape: &Shape, place: &Place, token: &Token) -> bool {
+    /// Whether the token is a constant that may be written with source modifiers, because some form of the opcode has them.
+    fn may_modify_constant(&self, target: &Target, shape: &Shape, place: &Place, token: &Token) -> bool {
         let has_bit = |other: &Shape| {
             let place = other.position(place.name).map(|index| other.places()[index].get());
             place.is_some_and(|place| if token.sext { place.sext.exists() } else { place.neg.exists() })
         };
         // With `vcc` left out, the first source stands where no modifier can.
-        let is_first = core::ptr::eq(token, &self.operands[0]) && self.is_terse(shape);
+        let is_first = || core::ptr::eq(token, &self.operands[0]) && self.is_terse(shape);
         (token.neg || token.abs || token.sext)
-            && !is_first
+            && matches!(token.atom, Atom::Integer(_) | Atom::Float(_))
+            && !is_first()
             && target
                 .shapes(self.mnemonic.opcode)
                 .iter()

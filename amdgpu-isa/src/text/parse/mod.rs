@@ -12,23 +12,19 @@ mod immediate;
 mod mnemonic;
 mod modifier;
 mod operand;
+mod resolve;
 
 use core::ops::Range;
 
-use bind::Misfit;
 use cursor::Cursor;
 pub use error::{ParseError, ParseErrorKind};
 pub use expression::{MAX_NESTING, Symbol, evaluate};
 use mnemonic::Mnemonic;
 use modifier::{Mention, Position};
 use operand::{Atom, Token};
+use resolve::resolve;
 
-use crate::{
-    EncodeError, Instruction, Modifier, ModifierRule, Target,
-    encode::general::{self, Shapes},
-    instruction::SECOND_HALF,
-    isa::rule,
-};
+use crate::{EncodeError, Instruction, Modifier, ModifierRule, Target};
 
 type Result<T> = core::result::Result<T, ParseError>;
 
@@ -207,57 +203,4 @@ fn add_mention(statement: &mut Statement, mention: Mention) -> Result<()> {
         _ => return Err(ParseError { kind: ParseErrorKind::Repeated, span: mention.span }),
     }
     Ok(())
-}
-
-/// Takes the first shape that fits, or reports the one that came nearest.
-fn resolve(target: &Target, first: &Statement, second: Option<&Statement>) -> Result<Instruction> {
-    let blank = Instruction { partner: second.map(|it| it.mnemonic.opcode), ..Instruction::new(first.mnemonic.opcode) };
-    let mut furthest: Option<Misfit> = None;
-    for shape in target.shapes(blank.opcode) {
-        if !first.mnemonic.allows(shape) || shape.has(rule::SECOND_HALF) || first.mnemonic.is_dual && second.is_none() {
-            continue;
-        }
-        let shapes = match second {
-            Some(second) if let Some(its) = general::second_half(target, second.mnemonic.opcode, shape) => {
-                (shape, Some(its))
-            }
-            Some(_) => continue,
-            None => (shape, None),
-        };
-        match attempt(target, blank.with_form(shape.form), shapes, first, second) {
-            Ok(instruction) => return Ok(instruction),
-            Err(misfit) if furthest.as_ref().is_none_or(|(depth, _)| misfit.0 > *depth) => furthest = Some(misfit),
-            Err(_) => {}
-        }
-    }
-    Err(furthest.map(|(_, error)| error).unwrap_or_else(|| {
-        let error = general::no_shape(target, &Instruction { form: first.mnemonic.asked_form(), ..blank });
-        ParseError { kind: ParseErrorKind::Illegal(error), span: first.name.clone() }
-    }))
-}
-
-fn attempt(
-    target: &Target,
-    mut instruction: Instruction,
-    shapes: Shapes,
-    first: &Statement,
-    second: Option<&Statement>,
-) -> core::result::Result<Instruction, Misfit> {
-    let halves = [Some((first, shapes.0, 0)), second.zip(shapes.1).map(|(half, shape)| (half, shape, SECOND_HALF))];
-    for (statement, shape, base) in halves.into_iter().flatten() {
-        statement.bind(target, shape, &mut instruction, base)?;
-    }
-    let Err(failure) = general::encode_in(target, &instruction, shapes) else { return Ok(instruction) };
-    let span = match failure.error {
-        EncodeError::Operand { index, .. } => {
-            let mut tokens = halves.into_iter().flatten().flat_map(|(statement, shape, _)| statement.tokens(shape));
-            tokens.nth(index.into()).and_then(|(_, token)| token).map(|token| token.span.clone())
-        }
-        EncodeError::Modifier { modifier, .. } => second.unwrap_or(first).mention(modifier).map(|it| it.span.clone()),
-        _ => None,
-    };
-    Err((
-        failure.depth,
-        ParseError { kind: ParseErrorKind::Illegal(failure.error), span: span.unwrap_or(first.name.clone()) },
-    ))
 }

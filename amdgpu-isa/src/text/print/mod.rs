@@ -228,11 +228,11 @@ impl Printer<'_, '_> {
 
     #[inline(always)]
     fn register(&mut self, register: Register) {
-        let (first, last) = (register.first() as u8, (register.first() + register.count() - 1) as u8);
+        let (first, last) = (register.first() as u8, register.first() + register.count() - 1);
         self.out.text(register.file().prefix());
         match register.half() {
-            None if first == last => self.out.small(first),
-            None => self.out.text("[").small(first).text(":").small(last).text("]"),
+            None if register.count() == 1 => self.out.small(first),
+            None => self.out.text("[").small(first).text(":").decimal(last).text("]"),
             Some(half) => self.out.small(first).text(if half == Half::High { ".h" } else { ".l" }),
         };
     }
