@@ -16,7 +16,10 @@ impl Packer<'_> {
         if self.shape.has(DPP) && !self.target.has(Feature::HasDPPSrc1SGPR) {
             tri!(self.require_vector(OperandName::Src1, class::VGPR));
         }
-        if self.shape.has(ACCUMULATOR_CONSTANT) && self.target.has(Feature::HasMFMAInlineLiteralBug) {
+        if self.shape.has(ACCUMULATOR_CONSTANT)
+            && self.target.has(Feature::HasMFMAInlineLiteralBug)
+            && matches!(self.shape.position(OperandName::Src2), Some(slot) if matches!(self.content(slot), Content::Inline(_)))
+        {
             tri!(self.require_vector(OperandName::Src2, class::AGPR));
         }
         if self.shape.has(DISTINCT_RESULT | ACCUMULATOR_OVERLAP) {

@@ -262,6 +262,16 @@ impl Place {
         self.accepts & classes != 0
     }
 
+    /// How it reads a constant. An accumulator that wave64 halves is then no longer read as a 64-bit float.
+    #[cfg(feature = "text")]
+    #[inline]
+    pub const fn number_on(&self, target: &crate::Target) -> Number {
+        match (self.number, self.sizing) {
+            (Number::Float64, Sizing::Where(requirement, _)) if target.meets(requirement) => Number::Float32,
+            (number, _) => number,
+        }
+    }
+
     /// In the 32-bit forms the half takes the top bit of the register's number.
     pub const fn half_is_in_field(&self) -> bool {
         self.field.holds(self.half) != 0

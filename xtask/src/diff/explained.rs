@@ -13,6 +13,7 @@ use super::{
     ours::Ours,
     statement::Statement,
 };
+use crate::oracle::Accepted;
 
 type Predicate = fn(&Disagreement) -> bool;
 
@@ -20,7 +21,11 @@ const DIFFERENCES: &[(&str, Predicate)] = &[
     ("a 64-bit float that no literal holds is refused", inexact_f64_literal),
     ("GFX12 lets both halves of a VOPD pair read one register", shared_vopd_source),
     ("VOP3 never carries a 64-bit literal", vop3_with_64_bit_literal),
-    ("a plain VGPR stands for its low half", plain_vgpr_for_low_half),
+    ("a comparison may leave out vcc whatever follows", comparison_without_vcc),
+    ("a plain VGPR stands for a half", llvm_agrees_when_respelled),
+    ("1/(2*pi) is inline wherever other floats are", inverse_of_two_pi),
+    ("a float that underflows is refused", underflow),
+    ("a constant in a pair takes the modifiers of its own operand", modified_constant_in_pair),
     ("a vector modifier that does not fit its field is refused", masked_modifier),
     ("a source modifier that has no bit is refused", dropped_source_modifier),
     ("an operand that the encoding cannot hold is refused", mangled_operand),
@@ -30,7 +35,7 @@ const DIFFERENCES: &[(&str, Predicate)] = &[
     ("a bfloat16 has the range of its own type", bfloat16_range),
     ("an inline float of an integer operand prints as a float", inline_float_of_integer),
     ("text shows only the half of a literal that a 16-bit operand reads", unread_half_of_literal),
-    ("text does not name the form of a pair", form_of_pair),
+    ("some text does not name its form", unnamed_form),
 ];
 
 /// The name of the deliberate difference that covers this disagreement.
@@ -40,16 +45,32 @@ pub fn explanation(case: &Disagreement) -> Option<&'static str> {
 
 /// Rewrites the spellings that only we take. `printed` is our text for the same instruction.
 pub fn in_llvm_spelling(text: &str, printed: &str) -> Option<String> {
-    static VGPR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\bv(?:\d+\b|\[[^\]]*\])(\.[lh])?").unwrap());
-    let mut printed_vgprs = VGPR.find_iter(printed);
+    static VGPR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[v\d+\]|\bv(?:\d+\b|\[[^\]]*\])(\.[lh])?").unwrap());
+    let mut printed_vgprs = VGPR.find_iter(printed).map(|found| found.as_str());
     let respelled = VGPR.replace_all(text, |vgpr: &Captures| {
-        let is_low_half = printed_vgprs.next().is_some_and(|found| found.as_str().ends_with(".l"));
-        format!("{}{}", &vgpr[0], if is_low_half && vgpr.get(1).is_none() { ".l" } else { "" })
+        let half = printed_vgprs.next().filter(|found| found.contains('.') && vgpr.get(1).is_none());
+        half.unwrap_or(&vgpr[0]).to_owned()
     });
-    (respelled != text).then(|| respelled.into_owned())
+    let respelled = match (respelled.trim().split_once(char::is_whitespace), printed.split([' ', ',']).nth(1)) {
+        (Some((mnemonic, rest)), Some(vcc @ ("vcc" | "vcc_lo"))) if is_terse_comparison(text) => {
+            format!("{mnemonic} {vcc}, {rest}")
+        }
+        _ => respelled.into_owned(),
+    };
+    (respelled != text).then_some(respelled)
 }
 
-fn plain_vgpr_for_low_half(case: &Disagreement) -> bool {
+/// With `vcc` left out, LLVM takes `row_mirror` for a source, and fails on `lit()`.
+fn is_terse_comparison(text: &str) -> bool {
+    let operands = Statement::parse(&text.trim().replace('\t', " ")).operands.len();
+    text.to_lowercase().contains("v_cmp_") && operands == 2 && (text.contains("mirror") || text.contains("lit("))
+}
+
+fn comparison_without_vcc(case: &Disagreement) -> bool {
+    is_terse_comparison(&case.text) && llvm_agrees_when_respelled(case)
+}
+
+fn llvm_agrees_when_respelled(case: &Disagreement) -> bool {
     case.kind == Kind::WeAccept
         && case.second_opinion.as_ref().is_some_and(|answer| answer.bytes() == case.ours.bytes())
 }
@@ -93,9 +114,9 @@ fn masked_modifier(case: &Disagreement) -> bool {
     use Modifier::*;
     match case.refusal() {
         Some(EncodeError::Modifier { modifier, rule: ModifierRule::Range { min: 0, max, .. }, .. }) => {
-            matches!((modifier, max), (RowMask | BankMask, 15) | (Fi, 1))
+            matches!((modifier, max), (RowMask | BankMask, 15) | (Fi, 1) | (Bitop3, 255))
                 || matches!(modifier, OpSel | OpSelHi | NegLo | NegHi | Neg) && llvm_ignores_list(case, modifier)
-                || matches!(modifier, Cbsz | Abid | Blgp | Bitop3) && case.llvm_bytes_differ_from_its_text()
+                || matches!(modifier, Cbsz | Abid | Blgp) && case.llvm_bytes_differ_from_its_text()
         }
         Some(EncodeError::Modifier {
             modifier: it @ (OpSel | OpSelHi | NegLo | NegHi),
@@ -172,11 +193,8 @@ fn literal_between_bars(case: &Disagreement) -> bool {
 
 /// LLVM checks a bfloat16 against the range of a half.
 fn bfloat16_range(case: &Disagreement) -> bool {
-    static FLOAT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b\d+(\.\d*|(\.\d*)?[eE]-?\d+)").unwrap());
-    let is_beyond_a_half = |it: f64| it != 0.0 && !(6.103515625e-5..65520.0).contains(&it);
-    case.kind == Kind::WeAccept
-        && case.text.to_lowercase().contains("bf16")
-        && FLOAT.find_iter(&case.text).any(|float| float.as_str().parse().is_ok_and(is_beyond_a_half))
+    let is_beyond_a_half = |it: f64| it != 0.0 && !(SMALLEST_HALF..65520.0).contains(&it);
+    case.kind == Kind::WeAccept && case.text.to_lowercase().contains("bf16") && floats(&case.text).any(is_beyond_a_half)
 }
 
 /// LLVM prints the bits of the half, which it then assembles to a literal.
@@ -208,10 +226,56 @@ fn unread_half_of_literal(case: &Disagreement) -> bool {
         && case.text.contains(&format!("{:#x}", u16::from_le_bytes([*low, *high])))
 }
 
-/// As in LLVM, a pair that fits both VOPD and VOPD3 has one text.
-fn form_of_pair(case: &Disagreement) -> bool {
+/// As in LLVM, a pair has one text in VOPD and VOPD3, and some 8-bit conversions have one in VOP1 and VOP3.
+fn unnamed_form(case: &Disagreement) -> bool {
     let again = case.second_opinion.as_ref().and_then(|it| it.accepted());
-    case.kind == Kind::OurTextLosesBits && case.text.contains("::") && again.is_some_and(|it| it.text == case.text)
+    let is_conversion = ["_fp8 ", "_bf8 "].iter().any(|end| case.text.contains(end));
+    let is_other_form = |again: &Accepted| {
+        case.text.contains("::") && again.text == case.text
+            || is_conversion
+                && again.form.contains("_e32")
+                && case.llvm.accepted().is_some_and(|it| it.form.contains("_e64"))
+    };
+    case.kind == Kind::OurTextLosesBits && again.is_some_and(is_other_form)
+}
+
+/// In SDWA and DPP, LLVM takes every inline float but this one for a 16-bit integer.
+fn inverse_of_two_pi(case: &Disagreement) -> bool {
+    let Some(printed) = case.ours.reading().map(|it| &it.text) else { return false };
+    let has_any = |parts: &[&str]| parts.iter().any(|part| printed.contains(part));
+    matches!(case.kind, Kind::WeAccept | Kind::LlvmRefusesOurText)
+        && printed.contains("0.15915494")
+        && has_any(&["src0_sel", "row_mask", "dpp8"])
+        && has_any(&["_i16", "_u16", "_b16", "v_align"])
+}
+
+fn floats(text: &str) -> impl Iterator<Item = f64> {
+    static FLOAT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b\d+((\.\d*)?[eE]-?\d+|\.\d*)").unwrap());
+    FLOAT.find_iter(text).filter_map(|float| float.as_str().parse().ok())
+}
+
+const SMALLEST_HALF: f64 = 6.103515625e-5;
+
+/// LLVM refuses it too, unless it rounds to zero in an operand that takes no literal.
+fn underflow(case: &Disagreement) -> bool {
+    broken_operand_rule(case) == Some(OperandRule::Unrepresentable)
+        && floats(&case.text).any(|it| it > 0.0 && it < SMALLEST_HALF)
+        && case.llvm.accepted().is_some_and(|it| it.text.split([' ', ',', '|', '(', ')']).any(|word| word == "0"))
+}
+
+/// On gfx1250 LLVM goes by the first mnemonic: after it, any constant takes a float's modifiers, and
+/// after a move they are folded before VOPD3 is tried.
+fn modified_constant_in_pair(case: &Disagreement) -> bool {
+    static MODIFIED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(neg\(|abs\(|\|)([-~(.\d]|lit)").unwrap());
+    let Some((x, y)) = case.text.split_once("::") else { return false };
+    case.processor.name.starts_with("gfx125")
+        && MODIFIED.is_match(y)
+        && (broken_operand_rule(case) == Some(OperandRule::SourceModifier)
+            || x.contains("v_dual_mov_b32")
+                && matches!(
+                    case.kind,
+                    Kind::WeAccept | Kind::OtherBytes | Kind::LlvmRefusesOurText | Kind::LlvmAssemblesOurTextOtherwise
+                ))
 }
 
 #[cfg(test)]
@@ -221,7 +285,7 @@ mod tests {
     #[test]
     fn only_plain_vgprs_that_we_read_as_halves_are_respelled() {
         let printed = "op v1.l, v1, v2.h, v3.l";
-        assert_eq!(in_llvm_spelling("op v1, v1, v2.h, v[3]", printed).unwrap(), "op v1.l, v1, v2.h, v[3].l");
+        assert_eq!(in_llvm_spelling("op v1, v1, v2.h, v[3]", printed).unwrap(), "op v1.l, v1, v2.h, v3.l");
         assert_eq!(in_llvm_spelling(printed, printed), None);
     }
 }

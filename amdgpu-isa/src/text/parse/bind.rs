@@ -51,6 +51,13 @@ impl Statement {
         let mut used = 0;
         for (slot, (place, token)) in (base..).zip(self.tokens(shape)) {
             instruction.slots[slot] = match token {
+                Some(token) if token.has_two_minuses && self.may_modify_constant(target, shape, place, token) => {
+                    let what = "one minus only; write neg(-1) to negate a negative constant";
+                    return Err((
+                        depth::RULES,
+                        ParseError { kind: ParseErrorKind::Expected { what }, span: token.span.clone() },
+                    ));
+                }
                 Some(token) if may_absorb && self.may_modify_constant(target, shape, place, token) => {
                     let token = Site { target, shape, place }.absorb(token);
                     self.bind_token(target, shape, place, &token, instruction, slot)
@@ -199,7 +206,7 @@ impl Statement {
         };
         // With `vcc` left out, the first source stands where no modifier can.
         let is_first = || core::ptr::eq(token, &self.operands[0]) && self.is_terse(shape);
-        (token.neg || token.abs || token.sext)
+        (token.neg || token.abs || token.sext || token.has_two_minuses)
             && matches!(token.atom, Atom::Integer(_) | Atom::Float(_))
             && !is_first()
             && target

@@ -46,7 +46,7 @@ impl Site<'_> {
 
     #[inline]
     pub fn store(&self, token: &Token, instruction: &mut Instruction) -> Slot {
-        let (place, number) = (self.place, self.place.number);
+        let (place, number) = (self.place, self.place.number_on(self.target));
         let (shortest, pattern) = match token.atom {
             Atom::Float(value) => self.float(value, token),
             Atom::Integer(value) => self.integer(value, token),
@@ -81,7 +81,7 @@ impl Site<'_> {
     }
 
     fn float(&self, value: f64, token: &Token) -> Reading {
-        let number = self.place.number;
+        let number = self.place.number_on(self.target);
         let pattern = number.pattern_of_float(value);
         match number {
             // The hardware's 1/(2*pi) is not the nearest bfloat16, so it is known by how it prints.
@@ -100,7 +100,7 @@ impl Site<'_> {
     /// A 32-bit word can stand for the literal of a 64-bit operand.
     #[inline]
     fn integer(&self, value: i64, token: &Token) -> Reading {
-        let (place, number) = (self.place, self.place.number);
+        let (place, number) = (self.place, self.place.number_on(self.target));
         let (shortest, word) = (number.integer(value), Number::Int32.pattern_of_integer(value));
         match (number, word) {
             _ if matches!(shortest, Constant::Inline(_)) && token.literal == 0 && !place.field.is_empty() => {

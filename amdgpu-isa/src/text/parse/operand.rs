@@ -30,6 +30,8 @@ pub(super) struct Token {
     pub neg: bool,
     pub abs: bool,
     pub sext: bool,
+    /// It starts with `--`, which is ambiguous where the first could be `neg`.
+    pub has_two_minuses: bool,
     /// The size in bits that `lit()` or `lit64()` asks for, or 0.
     pub literal: u8,
     pub span: Range<usize>,
@@ -37,7 +39,7 @@ pub(super) struct Token {
 
 impl Token {
     pub const fn plain(atom: Atom, span: Range<usize>) -> Self {
-        Self { atom, neg: false, abs: false, sext: false, literal: 0, span }
+        Self { atom, neg: false, abs: false, sext: false, has_two_minuses: false, literal: 0, span }
     }
 }
 
@@ -54,6 +56,7 @@ impl Cursor<'_, '_> {
     /// The wrappers go in this order: `sext`, or `neg` and then `abs`; and then `lit`.
     fn modified_operand(&mut self) -> Result<Token> {
         let mut token = Token::plain(Atom::Off, self.at..self.at);
+        token.has_two_minuses = self.peek() == b'-' && self.after(1) == b'-';
         token.sext = self.eat_call("sext");
         let has_minus = !token.sext && self.minus_is_modifier()?;
         let has_neg = !token.sext && !has_minus && self.eat_call("neg");
@@ -96,8 +99,6 @@ impl Cursor<'_, '_> {
         let start = self.at;
         if !self.eat(b'-') {
             return Ok(false);
-        } else if self.peek() == b'-' {
-            return Err(self.expected("one minus only; write neg(-1) to negate a negative constant"));
         }
         let operand = self.at;
         let is_modifier = self.peek() == b'|' || self.word() == "abs" || self.register()?.is_some();

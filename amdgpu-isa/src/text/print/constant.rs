@@ -2,6 +2,7 @@
 
 use super::Printer;
 use crate::{
+    Feature,
     instruction::constant::{Constant, inline_float, inline_integer},
     isa::{Number, Place, Shape, Style, class},
 };
@@ -17,11 +18,17 @@ impl Printer<'_, '_> {
         };
     }
 
-    /// `lit()` keeps a literal from being read back as an inline constant.
-    pub(super) fn literal(&mut self, word: u32, place: &Place) {
+    /// `lit()` keeps a literal from being read back as an inline constant, or as a longer literal.
+    pub(super) fn literal(&mut self, word: u32, shape: &Shape, place: &Place) {
         let shown = if place.number.bits() == 16 { word & 0xffff } else { word };
         let value = if let Number::Float64 = place.number { i64::from(shown) << 32 } else { shown.into() };
+        let is_misread = place.number.bits() == 64
+            && match place.number {
+                Number::Float64 => word <= 64,
+                _ => word >> 31 != 0 && shape.frame.get().literal == 64 && self.target.has(Feature::Has64BitLiterals),
+            };
         match place.number.integer(value) {
+            _ if is_misread => _ = self.out.text("lit(").hex(shown).text(")"),
             Constant::Inline(code) if self.has_inline(code) && place.syntax.get().style == Style::Word => {
                 self.inline(code, place.number)
             }
