@@ -1,24 +1,29 @@
-//! Generates the instruction set's Rust from `spec/` and any overlay.
+//! Generates the instruction set's Rust from `spec/` and any overlays.
 
-use std::{env, fs, path::PathBuf, process::ExitCode};
+use std::{env, error::Error, path::PathBuf, process::ExitCode};
 
 const OVERLAY: &str = "AMDGPU_ISA_SPEC_OVERLAY";
 
-fn main() -> std::io::Result<ExitCode> {
-    let overlay = env::var_os(OVERLAY).filter(|folder| !folder.is_empty());
-    let folders: Vec<PathBuf> = ["spec".into()].into_iter().chain(overlay.map(PathBuf::from)).collect();
-    println!("cargo::rerun-if-env-changed={OVERLAY}");
-    folders.iter().for_each(|folder| println!("cargo::rerun-if-changed={}", folder.display()));
+fn main() -> ExitCode {
+    generate().inspect_err(|errors| eprintln!("{errors}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
 
-    let is_enabled = |generation: &str| env::var_os(format!("CARGO_FEATURE_{}", generation.to_uppercase())).is_some();
-    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    match amdgpu_isa_gen::generate(&amdgpu_isa_gen::Input { folders }, &is_enabled) {
-        Ok(files) => {
-            files.iter().try_for_each(|file| fs::write(out.join(file.name), &file.text)).map(|()| ExitCode::SUCCESS)
-        }
-        Err(errors) => {
-            eprintln!("{errors}");
-            Ok(ExitCode::FAILURE)
-        }
+fn generate() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-env-changed={OVERLAY}");
+    let overlays = env::var_os(OVERLAY).unwrap_or_default();
+    let overlays: Vec<_> = env::split_paths(&overlays).filter(|folder| !folder.as_os_str().is_empty()).collect();
+    // A build script runs in its own package's folder, and cannot know the dependent's.
+    if overlays.iter().any(|folder| folder.is_relative()) {
+        Err(format!("error: {OVERLAY} must be an absolute path; in .cargo/config.toml, set `relative = true`"))?;
     }
+    let mut generator = amdgpu_isa_gen::Generator::new();
+    for folder in [PathBuf::from("spec")].iter().chain(&overlays) {
+        println!("cargo::rerun-if-changed={}", folder.display());
+        generator.add_folder(folder)?;
+    }
+    let output = generator.generate(&|name| env::var_os(format!("CARGO_FEATURE_{}", name.to_uppercase())).is_some())?;
+    if let Some(warnings) = output.warnings() {
+        warnings.to_string().lines().for_each(|line| println!("cargo::warning={line}"));
+    }
+    Ok(output.write(env::var_os("OUT_DIR").ok_or("cargo sets OUT_DIR")?)?)
 }

@@ -1,76 +1,195 @@
 //! Collects what is wrong with a spec, and shows it as rustc would.
 
-use std::{cell::RefCell, collections::BTreeSet, fmt};
+use std::{cell::RefCell, fmt, path::Path};
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
-use crate::load::{Sources, Span, Word};
+use crate::{
+    load::{Sources, Span, Word},
+    order::sort_by_key,
+};
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Problem {
+/// Of each severity. More would only repeat one cause, and each takes time to find a suggestion for.
+const MAX_PROBLEMS: usize = 100;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Severity {
+    Error,
+    /// An error that another one may well have caused.
+    FollowOn,
+    Warning,
+}
+
+pub struct Problem {
+    severity: Severity,
     span: Span,
     message: String,
     related: Option<(Span, String)>,
+    help: Option<String>,
 }
 
-/// Each generation meets the same mistake again, so problems are a set.
+impl Problem {
+    pub fn new(span: Span, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Error, span, message: message.into(), related: None, help: None }
+    }
+
+    /// Shows a second place.
+    pub fn related(self, span: Span, label: impl Into<String>) -> Self {
+        Self { related: Some((span, label.into())), ..self }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    /// Hides it if there is an error in the same entry, or in one that rows build on.
+    pub fn follow_on(self) -> Self {
+        Self { severity: Severity::FollowOn, ..self }
+    }
+
+    pub fn warning(self) -> Self {
+        Self { severity: Severity::Warning, ..self }
+    }
+}
+
 pub struct Report<'s> {
     sources: &'s Sources,
-    problems: RefCell<BTreeSet<Problem>>,
+    problems: RefCell<Vec<Problem>>,
+    /// The text of each instruction's row.
+    rows: RefCell<Vec<Span>>,
 }
 
 impl<'s> Report<'s> {
     pub fn new(sources: &'s Sources) -> Self {
-        Self { sources, problems: RefCell::default() }
+        Self { sources, problems: RefCell::default(), rows: RefCell::default() }
     }
 
     pub fn sources(&self) -> &'s Sources {
         self.sources
     }
 
+    pub fn note_row(&self, span: Span) {
+        self.rows.borrow_mut().push(span);
+    }
+
+    /// Each generation and form meets the same mistake again, so a place gets one problem.
+    fn is_news(&self, span: Span, severity: Severity) -> bool {
+        let problems = self.problems.borrow();
+        let mut alike = problems.iter().filter(|problem| problem.severity == severity);
+        alike.clone().count() < MAX_PROBLEMS && alike.all(|problem| problem.span != span)
+    }
+
+    pub fn add(&self, problem: Problem) {
+        if self.is_news(problem.span, problem.severity) {
+            self.problems.borrow_mut().push(problem);
+        }
+    }
+
     pub fn error(&self, span: Span, message: impl Into<String>) {
-        self.problems.borrow_mut().insert(Problem { span, message: message.into(), related: None });
+        self.add(Problem::new(span, message));
     }
 
     /// An error that involves a second place.
     pub fn conflict(&self, span: Span, message: impl Into<String>, other: Span, label: impl Into<String>) {
-        let related = Some((other, label.into()));
-        self.problems.borrow_mut().insert(Problem { span, message: message.into(), related });
+        self.add(Problem::new(span, message).related(other, label));
     }
 
     /// `word` should have been one of `known`.
     pub fn unknown<'k>(&self, what: &str, word: &Word, known: impl IntoIterator<Item = &'k str>) {
-        let _ = known;
-        self.error(word.span, format!("unknown {what} `{word}`"));
+        if self.is_news(word.span, Severity::Error) {
+            let help = suggestion(word, &mut known.into_iter());
+            self.add(Problem { help, ..Problem::new(word.span, format!("unknown {what} `{word}`")) });
+        }
     }
 
-    /// Fails if anything has been reported.
+    /// Fails if an error has been reported.
     pub fn check(&self) -> Result<(), Errors> {
-        let problems = self.problems.borrow();
-        if problems.is_empty() {
-            return Ok(());
+        let (problems, rows) = (self.problems.borrow(), self.rows.borrow());
+        let row_of = |span: Span| rows.iter().position(|row| row.start <= span.start && span.end <= row.end);
+        let causes: Vec<_> =
+            problems.iter().filter(|it| it.severity == Severity::Error).map(|it| row_of(it.span)).collect();
+        let is_shown = |problem: &&Problem| match problem.severity {
+            Severity::Error => true,
+            Severity::FollowOn => !causes.contains(&None) && !causes.contains(&row_of(problem.span)),
+            Severity::Warning => false,
+        };
+        self.render_all(problems.iter().filter(is_shown).collect()).map_or(Ok(()), Err)
+    }
+
+    pub fn warnings(&self) -> Option<Errors> {
+        self.render_all(self.problems.borrow().iter().filter(|it| it.severity == Severity::Warning).collect())
+    }
+
+    fn render_all(&self, mut problems: Vec<&Problem>) -> Option<Errors> {
+        sort_by_key(&mut problems, |problem| problem.span);
+        let mut shown: Vec<String> = problems.iter().map(|problem| self.render(problem)).collect();
+        if shown.len() >= MAX_PROBLEMS {
+            shown.push(format!("note: these are the first {}, and there may be more", shown.len()));
         }
-        let shown: Vec<String> = problems.iter().map(|problem| self.render(problem)).collect();
-        Err(Errors(shown.join("\n\n")))
+        (!shown.is_empty()).then(|| Errors(shown.join("\n\n")))
     }
 
     fn render(&self, problem: &Problem) -> String {
-        let snippet = |span, kind: AnnotationKind, label| {
-            let (file, range) = self.sources.locate(span);
-            Snippet::source(&file.text).path(&file.name).annotation(kind.span(range).label(label))
-        };
-        let related = problem.related.iter().map(|(span, label)| snippet(*span, AnnotationKind::Context, Some(label)));
-        let title = Level::ERROR.primary_title(&problem.message);
-        Renderer::plain()
-            .render(&[title.element(snippet(problem.span, AnnotationKind::Primary, None)).elements(related)])
+        let level = if problem.severity == Severity::Warning { Level::WARNING } else { Level::ERROR };
+        let (file, range) = self.sources.locate(problem.span);
+        let primary = AnnotationKind::Primary.span(range);
+        let mut snippets = vec![Snippet::source(&file.text).path(&file.name).annotation(primary)];
+        if let Some((span, label)) = &problem.related {
+            let (other, range) = self.sources.locate(*span);
+            let same = if other.start == file.start { snippets.pop() } else { None };
+            let snippet = same.unwrap_or_else(|| Snippet::source(&other.text).path(&other.name));
+            snippets.push(snippet.annotation(AnnotationKind::Context.span(range).label(printable(label))));
+        }
+        let help = problem.help.as_ref().map(|help| Level::HELP.message(printable(help)));
+        let group = level.primary_title(printable(&problem.message)).elements(snippets).elements(help);
+        Renderer::plain().render(&[group])
     }
 }
 
+fn suggestion(word: &str, known: &mut dyn Iterator<Item = &str>) -> Option<String> {
+    const LONGEST_LIST: usize = 16;
+    let (known, word): (Vec<_>, _) = (known.collect(), word.to_ascii_lowercase());
+    let allowed = (word.len() / 3).clamp(1, 4);
+    let near = known.iter().filter(|name| word.len() <= 100 && name.len().abs_diff(word.len()) <= allowed);
+    match near.map(|name| (strsim::osa_distance(&word, &name.to_ascii_lowercase()), name)).min() {
+        Some((distance, name)) if distance <= allowed => Some(format!("did you mean `{name}`?")),
+        _ if (1..=LONGEST_LIST).contains(&known.len()) => Some(format!("expected one of: {}", known.join(", "))),
+        _ => None,
+    }
+}
+
+/// Whether a terminal or rustc would take it for more than text.
+pub fn is_control(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+pub fn printable(text: &str) -> String {
+    text.replace(is_control, "\u{fffd}")
+}
+
 /// Everything that is wrong with a spec, ready to print.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Errors(pub(crate) String);
+#[derive(Clone, PartialEq, Eq)]
+pub struct Errors(String);
+
+impl Errors {
+    /// An error that has no place within a file.
+    pub(crate) fn plain(message: &str) -> Self {
+        Self(format!("error: {}", printable(message)))
+    }
+
+    pub(crate) fn about(path: &Path, message: String) -> Self {
+        Self::plain(&format!("{}: {message}", path.display()))
+    }
+}
 
 impl fmt::Display for Errors {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// As `Display`, so that `unwrap` and `main` show it readably.
+impl fmt::Debug for Errors {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }

@@ -7,7 +7,7 @@ use super::{
     names::{camel, ident, number, option, upper},
     targets::{Requirements, listed_enum},
 };
-use crate::{load::PerGen, resolve::Isa};
+use crate::{load::PerGen, order::sort_by_key, resolve::Isa};
 
 pub fn values(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
     let functions = isa.spec.abi.iter().zip(&isa.abi.requirements).map(|((name, entry), conditions)| {
@@ -101,7 +101,7 @@ fn inputs(isa: &Isa) -> TokenStream {
 
 fn hidden_arguments(isa: &Isa) -> TokenStream {
     let mut arguments: Vec<_> = isa.spec.hidden_arguments.iter().collect();
-    arguments.sort_by_key(|(_, argument)| argument.offset);
+    sort_by_key(&mut arguments, |(_, argument)| argument.offset);
     let variants: Vec<_> = arguments.iter().map(|(name, it)| (camel(name), it.doc.text.clone())).collect();
     let listed =
         listed_enum("HiddenArgument", "Something that the runtime can pass after a kernel's own arguments.", &variants);

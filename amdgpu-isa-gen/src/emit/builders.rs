@@ -1,39 +1,27 @@
-//! A typed builder for each operation.
+//! A typed builder for each operation. The runtime's `build` functions do the work, so each is a row of a table.
 
-use std::collections::BTreeSet;
+use std::fmt::Write;
 
-use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use super::{code::Code, docs::Docs};
+use crate::{case::camel_text, resolve::Isa};
 
-use super::names::{camel, doc, ident};
-use crate::resolve::{Isa, Operation};
-
-pub fn emit(isa: &Isa) -> TokenStream {
-    isa.operations.iter().map(|operation| builder(isa, operation)).collect()
-}
-
-fn builder(isa: &Isa, operation: &Operation) -> TokenStream {
-    let (name, opcode, parameters) = (ident(operation.key), camel(operation.key), &operation.interface.parameters);
-    let names: Vec<_> = parameters.iter().map(|parameter| ident(parameter.name)).collect();
-    let kinds = parameters.iter().map(|parameter| camel(&format!("is_{}", parameter.kind)));
-    let (build, about) = (format_ident!("build{}", names.len()), doc(&about(isa, operation)));
-
-    let shared = operation.row.shares.words(&[]);
-    let aliases = operation.row.name.values().filter(|name| *name != operation.key && !shared.contains(name));
-    let aliases = aliases.collect::<BTreeSet<_>>().into_iter().map(|alias| ident(alias));
-    quote! {
-        #about
-        #[inline(always)]
-        pub const fn #name(#(#names: Operand<impl #kinds>),*) -> Instruction {
-            #build(Opcode::#opcode, #(#names),*)
+pub fn emit(isa: &Isa, docs: &[Docs]) -> Code {
+    let mut text = String::new();
+    for (operation, docs) in isa.operations.iter().zip(docs) {
+        let (mut parameters, mut arguments) = (String::new(), String::new());
+        for parameter in &operation.interface.parameters {
+            _ = write!(parameters, ", {}: Operand<impl Is{}>", parameter.name, camel_text(parameter.kind));
+            _ = write!(arguments, ", {}", parameter.name);
         }
-        #(#[doc(no_inline)] pub use self::#name as #aliases;)*
+        let (name, opcode, count) = (operation.key, &operation.opcode, operation.interface.parameters.len());
+        _ = writeln!(text, "{}\n#[inline(always)]", docs.builder);
+        _ = writeln!(text, "pub const fn {name}({}) -> Instruction {{", parameters.get(2..).unwrap_or_default());
+        _ = writeln!(text, "    build{count}(Opcode::{opcode}{arguments})\n}}");
+        for alias in operation.builder_aliases() {
+            _ = writeln!(text, "#[doc(no_inline)]\npub use self::{name} as {alias};");
+        }
+        text.push('\n');
     }
-}
-
-fn about(isa: &Isa, operation: &Operation) -> String {
-    let names: Vec<_> = operation.interface.parameters.iter().map(|parameter| parameter.name).collect();
-    let has = isa.generations.iter().filter(|generation| operation.row.op.at(&generation.lineage).is_some());
-    let generations: Vec<_> = has.map(|generation| generation.name.text.as_str()).collect();
-    format!("`{}`, on {}.", format!("{} {}", operation.key, names.join(", ")).trim_end(), generations.join(", "))
+    text.pop();
+    Code(text)
 }

@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::{
+    code::{Code, array, block, filled},
     fields::Fields,
-    names::{camel, doc, hex, number},
     table::Pool,
 };
-use crate::resolve::{Field, Generation, Isa};
+use crate::{
+    case::camel_text,
+    resolve::{Field, Generation, Isa},
+};
 
 struct Table<'i> {
     name: &'i str,
@@ -23,22 +25,19 @@ struct Table<'i> {
     entries: BTreeMap<u64, Vec<usize>>,
 }
 
-pub fn emit(isa: &Isa, fields: &mut Fields) -> TokenStream {
+pub fn emit(isa: &Isa, fields: &mut Fields) -> Code {
     let mut pool = Pool::of_constants();
     let generations = isa.enabled().map(|generation| {
         let tables = tables(isa, generation).into_iter().map(|((width, prefix, is_second), table)| {
-            let tokens = opcode_table(isa, &table, width, prefix, is_second, fields);
-            pool.add(&tokens.to_string(), || (format!("{}_{}_table", generation.name, table.name), tokens))
+            let text = opcode_table(isa, &table, width, prefix, is_second, fields);
+            pool.add_text(&text, || (format!("{}_{}_table", generation.name, table.name), text.clone())).into()
         });
-        let name = doc(generation.name);
-        quote!(#name Decoder::new(&[#(#tables),*]))
+        format!("// {}\nDecoder::new(&{})", generation.name, array(&filled(&tables.collect::<Vec<_>>(), 2)))
     });
     let generations: Vec<_> = generations.collect();
-    let tables = pool.constants(quote!(OpcodeTable));
-    quote! {
-        pub(crate) const DECODERS: &[Decoder; ENABLED_GENERATIONS] = &[#(#generations),*];
-        #tables
-    }
+    Code::default()
+        .table("pub(crate) const DECODERS: &[Decoder; ENABLED_GENERATIONS]", &generations)
+        .then(pool.constants(quote!(OpcodeTable)))
 }
 
 /// By the width and value of the format's prefix, shortest first, and whether it is for a pair's second half.
@@ -76,20 +75,29 @@ fn tables<'i>(isa: &'i Isa, generation: &Generation) -> BTreeMap<(u8, u16, bool)
     tables
 }
 
-fn opcode_table(isa: &Isa, table: &Table, width: u8, prefix: u16, is_second: bool, fields: &mut Fields) -> TokenStream {
-    let entry = |key: u64, operation: usize| {
-        let (key, opcode) = (hex(key), camel(isa.operations[operation].key));
-        quote!((#key, Opcode::#opcode))
-    };
-    let firsts = table.entries.iter().map(|(key, operations)| entry(*key, operations[0]));
-    let rivals = table.entries.iter().flat_map(|(key, operations)| operations[1..].iter().map(|it| entry(*key, *it)));
-    let size = number(table.entries.keys().last().map_or(0, |last| last + 1));
-    let (prefix, width, key) = (hex(prefix), number(width), fields.name(table.key));
-    let (form, words, sources) =
-        (camel(table.form), number(table.size / 4), table.sources.iter().map(|it| fields.name(it)));
-    quote!(OpcodeTable {
-        prefix: #prefix, prefix_bits: #width, is_second_half: #is_second, key: #key,
-        form: Form::#form, words: #words, sources: &[#(#sources),*],
-        opcodes: &by_key::<#size>(&[#(#firsts),*]), rivals: &[#(#rivals),*],
-    })
+fn opcode_table(isa: &Isa, table: &Table, width: u8, prefix: u16, is_second: bool, fields: &mut Fields) -> String {
+    let (mut firsts, mut rivals) = (Vec::new(), Vec::new());
+    for (key, operations) in &table.entries {
+        for (rank, &operation) in operations.iter().enumerate() {
+            let list = if rank == 0 { &mut firsts } else { &mut rivals };
+            list.push(format!("({key:#x}, Opcode::{})", isa.operations[operation].opcode));
+        }
+    }
+    let size = table.entries.keys().last().map_or(0, |last| last + 1);
+    let sources: Vec<_> = table.sources.iter().map(|field| fields.name(field).to_string()).collect();
+    let rows = [
+        format!(
+            "prefix: {prefix:#x}, prefix_bits: {width}, is_second_half: {is_second}, key: {}",
+            fields.name(table.key)
+        ),
+        format!(
+            "form: Form::{}, words: {}, sources: &[{}]",
+            camel_text(table.form),
+            table.size / 4,
+            sources.join(", ")
+        ),
+        format!("opcodes: &by_key::<{size}>(&{})", array(&filled(&firsts, 2))),
+        format!("rivals: &{}", array(&filled(&rivals, 2))),
+    ];
+    format!("OpcodeTable {}", block('{', &rows, '}'))
 }

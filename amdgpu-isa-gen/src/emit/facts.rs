@@ -4,28 +4,27 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::{
-    names::{camel, doc, flags, ident, number},
+    code::Code,
+    names::{camel, flags, ident},
     table::Pool,
     targets::listed_enum,
 };
 use crate::resolve::{Isa, Operation, Traits, Variant};
 
-pub fn emit(isa: &Isa) -> TokenStream {
+pub fn emit(isa: &Isa) -> Code {
     let variants: Vec<_> = isa.spec.flags.iter().map(|(name, about)| (ident(name), about.text.clone())).collect();
     let listed = listed_enum("Flag", "What an instruction is, whichever chip runs it.", &variants);
     let names = isa.spec.flags.keys().map(|name| &name.text);
     let (histories, reversed, additions) = (histories(isa), reversed(isa), additions(isa));
-    quote! {
+    let flags = quote! {
         #listed
         pub(super) const FLAG_NAMES: &[&str] = &[#(#names),*];
-        #histories
-        #reversed
-        #additions
-    }
+    };
+    Code::from(flags).then(histories).items(reversed).items(additions)
 }
 
 /// Few opcodes differ in what they do, and fewer in how that changes, so each takes a byte or two.
-fn histories(isa: &Isa) -> TokenStream {
+fn histories(isa: &Isa) -> Code {
     let mut entries = Pool::of_ids(None, quote!((Unit::Control, Traits::NONE)));
     let mut histories = Pool::of_ids(Vec::new(), quote!([EntryId::None; ENABLED_GENERATIONS]));
     let rows = isa.operations.iter().map(|operation| {
@@ -39,18 +38,13 @@ fn histories(isa: &Isa) -> TokenStream {
             });
             (format!("like_{}", operation.key), quote!([#(EntryId::#ids),*]))
         });
-        let name = doc(operation.key);
-        quote!(#name HistoryId::#id)
+        format!("/* {} */ HistoryId::{id}", operation.key)
     });
     let rows: Vec<_> = rows.collect();
-    let count = number(rows.len());
+    let head = format!("pub(super) const HISTORIES: &[HistoryId; {}]", rows.len());
     let entries = entries.table("EntryId", quote!((Unit, Traits)));
     let histories = histories.table("HistoryId", quote!([EntryId; ENABLED_GENERATIONS]));
-    quote! {
-        pub(super) const HISTORIES: &[HistoryId; #count] = &[#(#rows),*];
-        #histories
-        #entries
-    }
+    Code::default().table(&head, &rows).then(histories).then(entries)
 }
 
 /// An opcode on one generation.

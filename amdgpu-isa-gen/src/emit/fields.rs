@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-use super::{names::number, raw::piece_path, table::Pool};
+use super::{code::Code, names::number, raw::piece_path, table::Pool};
 use crate::resolve::{Field, Isa, Run};
 
 pub struct Fields<'i, 's> {
@@ -20,7 +20,7 @@ impl<'i, 's> Fields<'i, 's> {
         let isa = self.isa;
         let name = field.runs.first().map_or("no_field".into(), |run| {
             let layout = &isa.layouts[run.origin.0];
-            format!("{}_{}", layout.name, layout.fields[run.origin.1].0)
+            format!("field_{}_{}", layout.name, layout.fields[run.origin.1].0)
         });
         self.pool.add(&(name.clone(), field.clone()), || {
             let pieces = field.runs.iter().map(|run| piece(isa, run));
@@ -28,7 +28,7 @@ impl<'i, 's> Fields<'i, 's> {
         })
     }
 
-    pub fn emit(&self) -> TokenStream {
+    pub fn emit(&self) -> Code {
         self.pool.constants(quote!(Field))
     }
 }

@@ -1,7 +1,5 @@
 //! The `Modifier` enum, and a method of `Instruction` for each modifier.
 
-use std::collections::BTreeMap;
-
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -43,7 +41,7 @@ fn method(name: &str, about: &str, parameter: TokenStream, body: TokenStream) ->
 
 fn modifier_methods(isa: &Isa, modifier: &ModifierInfo) -> TokenStream {
     let (name, about, variant) = (modifier.name, &modifier.entry.doc, camel(modifier.name));
-    let syntax = isa.syntaxes.iter().find(|syntax| Some(syntax.name) == modifier.entry.syntax.as_ref());
+    let syntax = isa.syntax_of(modifier);
     let set = |value: TokenStream| quote!(self.with_modifier(Modifier::#variant, #value));
     let Some(syntax) = syntax.filter(|syntax| !matches!(syntax.style, "flag" | "keyword" | "bound_ctrl")) else {
         return method(name, about, quote!((self)), set(quote!(1)));
@@ -51,10 +49,7 @@ fn modifier_methods(isa: &Isa, modifier: &ModifierInfo) -> TokenStream {
     match (syntax.style, &syntax.entry.rust) {
         ("list", _) => method(name, about, quote!(<const N: usize>(self, bits: [u8; N])), set(quote!(pack(&bits, 1)))),
         ("lanes", _) => method(name, about, quote!((self, lanes: [u8; 8])), set(quote!(pack(&lanes, 3)))),
-        ("choice", _) => {
-            let table = isa.symbols.iter().find(|(name, _)| Some(*name) == syntax.entry.symbols.as_ref());
-            choices(modifier, table.map_or(&[], |(_, symbols)| symbols), set)
-        }
+        ("choice", _) => choices(modifier, isa.symbols_of(syntax.entry.symbols.as_ref()), set),
         (_, Some(rust)) => {
             let rust = ident(rust);
             method(name, about, quote!((self, value: symbol::#rust)), set(quote!(value.number() as i64)))
@@ -66,11 +61,15 @@ fn modifier_methods(isa: &Isa, modifier: &ModifierInfo) -> TokenStream {
 
 /// A method for each keyword of a choice, such as `row_shl(1)` or `mul(2)`.
 fn choices(modifier: &ModifierInfo, symbols: &[Symbol], set: impl Fn(TokenStream) -> TokenStream) -> TokenStream {
-    let mut keywords = BTreeMap::<_, Vec<_>>::new();
+    let mut keywords = Vec::<(&str, Vec<_>)>::new();
     for symbol in symbols {
         let (keyword, argument) = symbol.key.split_once(':').unwrap_or((&symbol.key, ""));
         let Some(spelling) = symbol.spellings.first() else { continue };
-        keywords.entry(keyword).or_default().push((argument.parse::<u32>().ok(), hex(spelling.number), &symbol.detail));
+        let entry = (argument.parse::<u32>().ok(), hex(spelling.number), &symbol.detail);
+        match keywords.iter_mut().find(|(known, _)| *known == keyword) {
+            Some((_, entries)) => entries.push(entry),
+            None => keywords.push((keyword, vec![entry])),
+        }
     }
     let methods = keywords.into_iter().map(|(keyword, entries)| {
         let about = format!("Sets [`Modifier::{}`] as `{keyword}` does in assembly.", camel(modifier.name));

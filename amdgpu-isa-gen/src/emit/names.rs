@@ -3,22 +3,7 @@
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
 
-fn words(name: &str) -> impl Iterator<Item = &str> {
-    name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
-}
-
-/// `v_add_f32` gives `VAddF32`. An underscore stays only between digits, as in `Mfma4x4x1_16b`.
-pub fn camel_text(name: &str) -> String {
-    let mut camel = String::new();
-    for word in words(name) {
-        if word.starts_with(|it: char| it.is_ascii_digit()) && camel.ends_with(|it: char| it.is_ascii_digit()) {
-            camel.push('_');
-        }
-        camel += &word[..1].to_ascii_uppercase();
-        camel += &word[1..].to_ascii_lowercase();
-    }
-    camel
-}
+use crate::case::{camel_text, upper_text};
 
 pub fn ident(name: &str) -> Ident {
     Ident::new(name, Span::call_site())
@@ -26,10 +11,6 @@ pub fn ident(name: &str) -> Ident {
 
 pub fn camel(name: &str) -> Ident {
     ident(&camel_text(name))
-}
-
-pub fn upper_text(name: &str) -> String {
-    words(name).collect::<Vec<_>>().join("_").to_ascii_uppercase()
 }
 
 pub fn upper(name: &str) -> Ident {

@@ -1,70 +1,70 @@
 //! The `Opcode` enum, and what each opcode is on each generation.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::{
-    names::{camel, doc, hex, number},
+    code::{Code, array, block, filled},
+    docs::Docs,
+    names::{camel, number},
     spellings::Mnemonics,
     table::Pool,
-    targets::{generation_set, listed_enum},
+    targets::{GenerationSets, listed_enum},
 };
 use crate::resolve::{Isa, Operation};
 
-pub fn emit(isa: &Isa, lists: &[Ident], mnemonics: &mut Mnemonics) -> TokenStream {
-    let variants: Vec<_> = isa.operations.iter().map(|operation| camel(operation.key)).collect();
-    let docs = isa.operations.iter().map(|it| doc(&format!("See [`ops::{0}`](crate::ops::{0}).", it.key)));
+const OPCODE: &str = "\
+/// An operation, whatever each generation calls it and however it is encoded.
+///
+/// The variants are the same under every cargo feature. Their order and discriminants may
+/// change between releases.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+#[repr(u16)]
+pub enum Opcode";
 
+pub fn emit(isa: &Isa, lists: &[String], docs: &[Docs], mnemonics: &mut Mnemonics) -> Code {
     let mut interfaces = Pool::of_ids(Default::default(), quote!(Interface::new(&[], &[])));
-    let infos = isa.operations.iter().map(|operation| {
-        let interface = interfaces.add(&operation.interface, || (signature(isa, operation), interface(operation)));
-        let has = |generation: &usize| operation.row.op.at(&isa.generations[*generation].lineage).is_some();
-        let generations = generation_set(isa, &(0..isa.generations.len()).filter(has).collect::<Vec<_>>());
-        let name = doc(operation.key);
-        quote!(#name (InterfaceId::#interface, #generations))
-    });
-    let infos: Vec<_> = infos.collect();
-    let interfaces = interfaces.table("InterfaceId", quote!(Interface));
+    let mut sets = GenerationSets::default();
+    let [mut variants, mut all, mut infos, mut rows]: [Vec<String>; 4] = Default::default();
+    for (index, (operation, docs)) in isa.operations.iter().zip(docs).enumerate() {
+        let (key, opcode) = (operation.key, &operation.opcode);
+        variants.push(format!("{}\n{opcode}", docs.opcode));
+        all.push(format!("Opcode::{opcode}"));
 
-    let rows = isa.operations.iter().map(|operation| {
-        let rows = isa.enabled().map(|generation| match &operation.variants[generation.index] {
-            None => quote!(ABSENT),
+        let interface = interfaces.add(&operation.interface, || (signature(isa, operation), interface(operation)));
+        infos.push(format!("/* {key} */ (InterfaceId::{interface}, {})", sets.text(isa, operation.generations)));
+
+        let cells = isa.enabled().map(|generation| match &operation.variants[generation.index] {
+            None => "ABSENT".into(),
             Some(variant) => {
-                let (op, shapes, name) =
-                    (hex(variant.op), &lists[variant.shapes], number(mnemonics.id(variant.mnemonic)));
-                quote!(Row { op: #op, shapes: ShapesId::#shapes, name: #name })
+                let name = if variant.mnemonic == key { index } else { mnemonics.id(variant.mnemonic) };
+                format!("Row {{ op: {:#x}, shapes: ShapesId::{}, name: {name} }}", variant.op, lists[variant.shapes])
             }
         });
-        let name = doc(operation.key);
-        quote!(#name [#(#rows),*])
-    });
+        rows.push(format!("/* {key} */ {}", array(&filled(&cells.collect::<Vec<_>>(), 2))));
+    }
 
     let names: Vec<_> =
         isa.spec.operands.iter().map(|(name, it)| (camel(name), format!("`{name}`: {}.", it.doc))).collect();
     let operand_names = listed_enum("OperandName", "What an operand is to its instruction.", &names);
     let texts = isa.spec.operands.keys().map(|name| &name.text);
-    let count = number(variants.len());
-    quote! {
-        /// An operation, whatever each generation calls it and however it is encoded.
-        ///
-        /// The variants are the same under every cargo feature. Their order and discriminants may
-        /// change between releases.
-        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[non_exhaustive]
-        #[repr(u16)]
-        pub enum Opcode { #(#docs #variants),* }
-
-        impl Opcode {
-            /// Every opcode of every generation.
-            pub const ALL: &[Self] = &[#(Self::#variants),*];
-        }
-
-        pub(crate) const OPCODES: &[(InterfaceId, Generations); #count] = &[#(#infos),*];
-        #interfaces
-        pub(crate) const ROWS: &[[Row; ENABLED_GENERATIONS]; #count] = &[#(#rows),*];
-        #operand_names
-        pub(crate) const OPERAND_NAMES: &[&str] = &[#(#texts),*];
-    }
+    let count = isa.operations.len();
+    Code(format!("{OPCODE} {}\n", block('{', &variants, '}')))
+        .items(quote! {
+            impl Opcode {
+                /// Every opcode of every generation.
+                pub const ALL: &[Self] = ALL_OPCODES;
+            }
+        })
+        .table("const ALL_OPCODES: &[Opcode]", &filled(&all, 1))
+        .table(&format!("pub(crate) const OPCODES: &[(InterfaceId, Generations); {count}]"), &infos)
+        .then(interfaces.table("InterfaceId", quote!(Interface)))
+        .table(&format!("pub(crate) const ROWS: &[[Row; ENABLED_GENERATIONS]; {count}]"), &rows)
+        .items(quote! {
+            #operand_names
+            pub(crate) const OPERAND_NAMES: &[&str] = &[#(#texts),*];
+        })
 }
 
 fn signature(isa: &Isa, operation: &Operation) -> String {

@@ -13,7 +13,7 @@ pub fn registers(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
     let variants: Vec<_> = isa.registers.iter().map(|it| (camel(it.name), it.entry.doc.text.clone())).collect();
     let listed = listed_enum("NamedRegister", "A register that has a name instead of a number.", &variants);
     let infos = isa.registers.iter().map(|register| {
-        let (name, aliases) = (&register.name.text, register.entry.aliases.words(&[]).iter().map(|it| &it.text));
+        let (name, aliases) = (&register.name.text, register.entry.aliases.iter().map(|it| &it.text));
         let (class, dwords, requires) = (upper(register.class), number(register.dwords), requirements.id(&register.requires));
         let codes = register.codes.iter().map(|code| option(code.map(number)));
         quote!(RegisterInfo {
@@ -21,7 +21,7 @@ pub fn registers(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
         })
     });
     let infos: Vec<_> = infos.collect();
-    let common = isa.registers.iter().filter(|register| register.entry.common).take(7).map(|it| camel(it.name));
+    let common = isa.registers.iter().filter(|register| register.entry.common).map(|it| camel(it.name));
     let floats = isa.floats.iter().map(|(text, requires)| {
         let (float, requires) = (&isa.spec.floats[*text], requirements.id(requires));
         let (code, f16, bf16, f32) = (number(float.code), hex(float.f16), hex(float.bf16), hex(float.f32));
@@ -49,8 +49,7 @@ pub fn constructors(isa: &Isa) -> TokenStream {
         let (name, variant, about) = (upper(register.name), camel(register.name), doc(&register.entry.doc));
         quote!(#about pub const #name: Operand<kind::Scalar> = named(NamedRegister::#variant);)
     });
-    let is_operand = |syntax: &&Syntax| isa.spec.types.values().any(|it| it.syntax.as_ref() == Some(syntax.name));
-    let symbolic = isa.syntaxes.iter().filter(is_operand).filter_map(|syntax| {
+    let symbolic = isa.syntaxes.iter().filter(|syntax| isa.is_for_operands(syntax)).filter_map(|syntax| {
         let (name, rust) = (ident(syntax.name), ident(syntax.entry.rust.as_ref()?));
         Some(if syntax.parts.is_empty() {
             let about = doc(&format!("The immediate that a [`symbol::{rust}`] stands for."));
@@ -71,7 +70,7 @@ fn packed(syntax: &Syntax) -> TokenStream {
     let (name, id) = (ident(syntax.name), camel(syntax.name));
     let (kind, about) = (ident(syntax.entry.rust.as_deref().unwrap_or_default()), doc(&syntax.entry.doc));
     let mut setters = syntax.parts.iter().enumerate().map(|(index, part)| {
-        let name = part.entry.name.strip_prefix(&format!("{}_", syntax.name)).unwrap_or(&part.entry.name);
+        let name = syntax.method(part);
         let (about, name, index) = (doc(&format!("Sets `{}`.", part.entry.name)), ident(name), number(index));
         match part.entry.rust.as_deref().map(ident) {
             Some(rust) => (about, name, quote!(value: symbol::#rust), quote!(.with_part(#index, value as u32 + 1))),

@@ -5,10 +5,12 @@
 
 use std::collections::HashMap;
 
-use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::names::{camel, doc, hex, number};
+use super::{
+    code::{Code, block, filled},
+    names::camel,
+};
 use crate::resolve::{Frame, Generation, Isa, ModifierPlace, Operation, Place, Requirement, Set, Shape, Sizing};
 
 /// The forms that most code is in. The rest are left to the general paths.
@@ -36,24 +38,22 @@ struct Planner<'i, 's> {
     ids: HashMap<Key<'i, 's>, usize>,
     /// By shape list, which belongs to one generation.
     routes: HashMap<usize, [usize; 3]>,
-    plans: Vec<TokenStream>,
+    plans: Vec<String>,
 }
 
-pub fn emit(isa: &Isa) -> TokenStream {
-    let mut planner = Planner { isa, ids: HashMap::new(), routes: HashMap::new(), plans: vec![quote!(Plan::NONE)] };
+pub fn emit(isa: &Isa) -> Code {
+    let mut planner = Planner { isa, ids: HashMap::new(), routes: HashMap::new(), plans: vec!["Plan::NONE".into()] };
     let columns = isa.enabled().map(|generation| {
-        let routes = isa.operations.iter().map(|operation| planner.route(operation, generation));
-        let name = doc(generation.name);
-        quote!(#name [#(#routes),*])
+        let routes: Vec<_> = isa.operations.iter().map(|operation| planner.route(operation, generation)).collect();
+        format!("// {}\n{}", generation.name, block('[', &filled(&routes, 2), ']'))
     });
     let columns: Vec<_> = columns.collect();
     let aligned = isa.enabled().map(|generation| needs_alignment(isa, generation));
-    let (plans, opcodes) = (planner.plans, number(isa.operations.len()));
-    quote! {
-        pub(super) const PLANS: &[Plan] = &[#(#plans),*];
-        pub(super) const PLANS_ASSUME_ALIGNMENT: &[bool; ENABLED_GENERATIONS] = &[#(#aligned),*];
-        pub(super) const ROUTES: &[[Route; #opcodes]; ENABLED_GENERATIONS] = &[#(#columns),*];
-    }
+    let opcodes = isa.operations.len();
+    Code::default()
+        .table("pub(super) const PLANS: &[Plan]", &planner.plans)
+        .items(quote!(pub(super) const PLANS_ASSUME_ALIGNMENT: &[bool; ENABLED_GENERATIONS] = &[#(#aligned),*];))
+        .table(&format!("pub(super) const ROUTES: &[[Route; {opcodes}]; ENABLED_GENERATIONS]"), &columns)
 }
 
 fn needs_alignment(isa: &Isa, generation: &Generation) -> bool {
@@ -66,18 +66,17 @@ fn is_common(shape: &Shape) -> bool {
 }
 
 impl<'i, 's> Planner<'i, 's> {
-    fn route(&mut self, operation: &Operation, generation: &Generation<'s>) -> TokenStream {
-        let Some(variant) = &operation.variants[generation.index] else { return quote!(NO_ROUTE) };
+    fn route(&mut self, operation: &Operation, generation: &Generation<'s>) -> String {
+        let Some(variant) = &operation.variants[generation.index] else { return "NO_ROUTE".into() };
         let ids = match self.routes.get(&variant.shapes) {
             Some(ids) => *ids,
             None => self.chains(operation, generation, variant.shapes),
         };
         self.routes.insert(variant.shapes, ids);
         if ids == [0; 3] {
-            return quote!(NO_ROUTE);
+            return "NO_ROUTE".into();
         }
-        let (op, ids) = (hex(variant.op), ids.map(number));
-        quote!(Route(#op, [#(#ids),*]))
+        format!("Route({:#x}, {ids:?})", variant.op)
     }
 
     /// The plans to start from with any form, with the 64-bit form, and in a pair. A chain has no
@@ -126,11 +125,11 @@ impl<'i, 's> Planner<'i, 's> {
         };
         *self.ids.entry(key).or_insert_with(|| {
             let id = 2 * self.plans.len() + usize::from(waves.len() > 1);
-            let (opcode, on) = (camel(operation.key), camel(generation.name));
-            let (position, next) = (number(position), number(next));
+            let (opcode, on) = (&operation.opcode, camel(generation.name));
             let in_wave64 = if waves.len() > 1 { vec![false, true] } else { vec![generation.waves[0] == 64] };
             for in_wave64 in in_wave64 {
-                self.plans.push(quote!(Plan::of(Opcode::#opcode, Generation::#on, #position, #in_wave64, #next)));
+                self.plans
+                    .push(format!("Plan::of(Opcode::{opcode}, Generation::{on}, {position}, {in_wave64}, {next})"));
             }
             id
         })

@@ -1,31 +1,41 @@
 //! The raw formats: a `#[bitfield]` struct and an opcode enum for each format of each generation.
 
-use std::collections::BTreeMap;
-
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use super::names::{camel, doc, hex, ident, number, upper};
-use crate::resolve::{Generation, Isa, Layout};
+use super::{
+    code::{Code, block, filled},
+    names::{camel, doc, hex, ident, number, upper},
+};
+use crate::{
+    order::sort_by_key,
+    resolve::{Generation, Isa, Layout},
+};
 
-pub fn emit(isa: &Isa) -> TokenStream {
-    let modules = isa.enabled().map(|generation| {
-        let (name, about) = (ident(generation.name), doc(&format!("The formats of {}.", generation.title)));
-        let opcodes = opcodes(isa, generation);
-        let formats = isa.layouts.iter().filter(|layout| layout.generation == generation.index).map(|layout| {
+pub fn emit(isa: &Isa) -> Code {
+    let mut file = Code::default();
+    for generation in isa.enabled() {
+        let (opcodes, mut module) = (
+            opcodes(isa, generation),
+            Code::from(quote!(
+                use super::*;
+            )),
+        );
+        for layout in isa.layouts.iter().filter(|layout| layout.generation == generation.index) {
             let first = definition(isa, layout);
-            let format = if first.index == layout.index {
+            module = module.then(if first.index == layout.index {
                 format(layout)
             } else {
-                let (module, name) = (ident(isa.generations[first.generation].name), camel(layout.name));
-                quote!(pub use super::#module::#name;)
-            };
-            let opcodes = opcodes.get(&layout.index).map(|opcodes| opcode_enum(layout, opcodes));
-            quote!(#format #opcodes)
-        });
-        quote!(#about pub mod #name { use super::*; #(#formats)* })
-    });
-    modules.collect()
+                Code(format!("pub use super::{}::{};\n", isa.generations[first.generation].name, camel(layout.name)))
+            });
+            if !opcodes[layout.index].is_empty() {
+                module = module.then(opcode_enum(layout, &opcodes[layout.index]));
+            }
+        }
+        let (name, title, body) = (generation.name, generation.title, module.indented());
+        file = file.then(Code(format!("/// The formats of {title}.\npub mod {name} {{\n{body}}}\n")));
+    }
+    file
 }
 
 /// Generations that draw a format alike share the first one's struct.
@@ -36,15 +46,10 @@ fn definition<'i, 's>(isa: &'i Isa<'s>, layout: &'i Layout<'s>) -> &'i Layout<'s
     isa.layouts.iter().find(is_alike).unwrap_or(layout)
 }
 
-/// A field's later pieces are fields of their own in the struct.
-fn piece_name(layout: &Layout, field: usize, piece: usize) -> String {
-    format!("{}{}", layout.fields[field].0, "_high".repeat(piece))
-}
-
 /// The constant through which the rest of the crate sees one piece of a struct's field.
 pub fn piece_path(isa: &Isa, layout: &Layout, field: usize, piece: usize) -> TokenStream {
     let module = ident(isa.generations[definition(isa, layout).generation].name);
-    let name = upper(&format!("{}_{}", layout.name, piece_name(layout, field, piece)));
+    let name = upper(&format!("{}_{}", layout.name, layout.piece_name(field, piece)));
     quote!(raw::#module::#name)
 }
 
@@ -52,21 +57,21 @@ fn unsigned(bits: u8) -> Ident {
     format_ident!("u{}", bits.next_power_of_two().max(8))
 }
 
-fn format(layout: &Layout) -> TokenStream {
+fn format(layout: &Layout) -> Code {
     let mut pieces = Vec::new();
     for (field, (_, ranges)) in layout.fields.iter().enumerate() {
         pieces.extend(
-            ranges.iter().enumerate().map(|(piece, &(low, width))| (low, width, piece_name(layout, field, piece))),
+            ranges.iter().enumerate().map(|(piece, &(low, width))| (low, width, layout.piece_name(field, piece))),
         );
     }
-    pieces.sort();
+    sort_by_key(&mut pieces, |(low, ..)| *low);
 
     let (name, storage_bits) = (camel(layout.name), (layout.size * 8).next_power_of_two());
     let padding = |bits: u8| {
         let (r#type, width) = (unsigned(bits), number(bits));
         (bits > 0).then(|| quote!(#[bits(#width)] __: #r#type,))
     };
-    let (mut fields, mut constants, mut next) = (TokenStream::new(), TokenStream::new(), 0);
+    let (mut fields, mut constants, mut next) = (TokenStream::new(), String::new(), 0);
     for (low, width, field) in &pieces {
         let about = if *width == 1 { format!("Bit {low}.") } else { format!("Bits {}:{low}.", low + width - 1) };
         let default = layout.prefix.filter(|_| field == "encoding").map(hex).map(|prefix| quote!(, default = #prefix));
@@ -78,59 +83,65 @@ fn format(layout: &Layout) -> TokenStream {
         let [constant, offset, bits] =
             [format!("{}_{field}", layout.name), format!("{field}_offset"), format!("{field}_bits")]
                 .map(|it| upper(&it));
-        constants.extend(quote!(pub(crate) const #constant: Piece = Piece::new(#name::#offset, #name::#bits);));
+        constants += &format!("pub(crate) const {constant}: Piece = Piece::new({name}::{offset}, {name}::{bits});\n");
     }
     let (storage, tail) = (unsigned(storage_bits), padding(storage_bits - next));
     let about = doc(&format!("The {}-byte {} format.", layout.size, layout.name.to_uppercase()));
-    quote! {
+    let item = quote! {
         #about
         #[bitfield(#storage)]
         #[derive(PartialEq, Eq, Hash)]
         pub struct #name { #fields #tail }
-        #constants
-    }
+    };
+    Code::from(item).then(Code(constants))
 }
 
-/// For each layout, its instructions' names and the number in its opcode field.
-fn opcodes<'s>(isa: &Isa<'s>, generation: &Generation) -> BTreeMap<usize, BTreeMap<&'s str, u64>> {
-    let mut all = BTreeMap::<_, BTreeMap<_, _>>::new();
+/// For each layout, its instructions' variants and the number in its opcode field.
+fn opcodes<'i>(isa: &'i Isa, generation: &Generation) -> Vec<Vec<(&'i str, u64)>> {
+    let mut all: Vec<Vec<(&str, u64)>> = vec![Vec::new(); isa.layouts.len()];
     for operation in &isa.operations {
         let Some(variant) = &operation.variants[generation.index] else { continue };
         for shape in &isa.shape_lists[variant.shapes].shapes {
             // A VOPD opcode is among the fixed fields, and a scaled instruction's is in its second format.
             let (field, value) = match (shape.frame.op.runs.first(), shape.frame.fixed.last()) {
                 (Some(run), _) => (run, u64::from(variant.op) + u64::from(shape.frame.op_offset)),
-                (None, Some((field, value))) if isa.spec.forms[shape.form].dual.is_some() => (&field.runs[0], *value),
+                (None, Some((field, value))) if isa.spec.forms[shape.form].dual.is_some() && !field.runs.is_empty() => {
+                    (&field.runs[0], *value)
+                }
                 _ => continue,
             };
-            all.entry(field.origin.0).or_default().insert(operation.key.text.as_str(), value);
+            match all[field.origin.0].last_mut() {
+                Some(last) if last.0 == operation.opcode => last.1 = value,
+                _ => all[field.origin.0].push((&operation.opcode, value)),
+            }
         }
     }
     all
 }
 
-fn opcode_enum(layout: &Layout, opcodes: &BTreeMap<&str, u64>) -> TokenStream {
-    let name = camel(&format!("{}_op", layout.name));
-    let about = doc(&format!("The opcodes of [`{}`], named as in [`Opcode`](crate::Opcode).", camel(layout.name)));
-    let width = layout.field("op", 0).map_or(8, |op| op.width());
-    let (r#type, variants) = (unsigned(width), opcodes.keys().map(|key| camel(key)).collect::<Vec<_>>());
-    let numbers = opcodes.values().map(|&value| hex(value));
+fn opcode_enum(layout: &Layout, opcodes: &[(&str, u64)]) -> Code {
+    let (name, format) = (camel(&format!("{}_op", layout.name)), camel(layout.name));
+    let widest = opcodes.iter().map(|(_, value)| (u64::BITS - value.leading_zeros()) as u8).max().unwrap_or(0);
+    let r#type = unsigned(layout.field("op", 0).map_or(0, |op| op.width()).max(widest));
+    let variants: Vec<_> = opcodes.iter().map(|(variant, _)| variant.to_string()).collect();
+    let numbers: Vec<_> = opcodes.iter().map(|(_, value)| format!("{value:#x}")).collect();
+    let table = upper(&format!("numbers_of_{}", layout.name));
+    let heading = format!(
+        "/// The opcodes of [`{format}`], named as in [`Opcode`](crate::Opcode).\n\
+         #[derive(Clone, Copy, PartialEq, Eq, Hash)]\n#[non_exhaustive]\n#[allow(missing_docs)]"
+    );
     // Chips of one generation may give a number to different instructions, so it is no discriminant.
-    quote! {
-        #about
-        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
-        #[allow(missing_docs)]
-        pub enum #name { #(#variants),* }
-
-        impl #name {
-            /// The value for the format's opcode field.
-            #[inline]
-            pub const fn into_bits(self) -> #r#type {
-                [#(#numbers),*][self as usize]
+    Code(format!("{heading}\npub enum {name} {}\n", block('{', &filled(&variants, 2), '}')))
+        .table(&format!("const {table}: &[{type}]"), &filled(&numbers, 2))
+        .items(quote! {
+            impl #name {
+                /// The value for the format's opcode field.
+                #[inline]
+                pub const fn into_bits(self) -> #r#type {
+                    #table[self as usize]
+                }
             }
-        }
 
-        debug_as_bits!(#name);
-    }
+            debug_as_bits!(#name);
+        })
 }

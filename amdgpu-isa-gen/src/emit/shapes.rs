@@ -1,22 +1,26 @@
 //! Shapes, and the places, modifier lists and frames that they share.
 
-use std::rc::Rc;
+use std::{collections::HashMap, rc::Rc};
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::{
+    code::{Code, array, line},
     fields::Fields,
     names::{camel, flags, hex, ident, number},
     table::Pool,
     targets::Requirements,
 };
-use crate::resolve::{Frame, Isa, ModifierPlace, Place, Set, Shape, Sizing};
+use crate::{
+    case::camel_text,
+    resolve::{Frame, Isa, ModifierPlace, Place, Set, Shape, Sizing},
+};
 
 pub struct Shapes {
-    pub tokens: TokenStream,
+    pub code: Code,
     /// The id of each of the instruction set's shape lists.
-    pub lists: Vec<Ident>,
+    pub lists: Vec<String>,
 }
 
 pub fn emit<'s>(isa: &Isa<'s>, fields: &mut Fields<'_, 's>, requirements: &mut Requirements) -> Shapes {
@@ -29,12 +33,13 @@ pub fn emit<'s>(isa: &Isa<'s>, fields: &mut Fields<'_, 's>, requirements: &mut R
         modifier_places: Pool::of_constants(),
         modifier_lists: Pool::of_ids(Rc::default(), quote!(ModifierList::new(&[]))),
         frames: Pool::of_ids(None, quote!(Frame::new(0, 0, Field::new(&[]), 0))),
+        rules: HashMap::new(),
     };
     let mut lists = Pool::of_ids(String::new(), quote!(&[]));
     let ids = isa.shape_lists.iter().map(|list| {
-        let shapes = list.shapes.iter().map(|shape| emitter.shape(shape, list.signature));
-        let shapes = quote!(&[#(#shapes),*]);
-        lists.add(&shapes.to_string(), || (list.signature.into(), shapes))
+        let shapes: Vec<_> = list.shapes.iter().map(|shape| emitter.shape(shape, list.signature)).collect();
+        let shapes = format!("&{}", array(&shapes));
+        lists.add_text(&shapes, || (list.signature.into(), shapes.clone())).into()
     });
     let ids = ids.collect();
     let parts = [
@@ -46,7 +51,7 @@ pub fn emit<'s>(isa: &Isa<'s>, fields: &mut Fields<'_, 's>, requirements: &mut R
         emitter.frames.table("FrameId", quote!(Frame)),
         lists.table("ShapesId", quote!(&'static [Shape])),
     ];
-    Shapes { tokens: quote!(#(#parts)*), lists: ids }
+    Shapes { code: parts.into_iter().fold(Code::default(), Code::then), lists: ids }
 }
 
 struct Emitter<'e, 'i, 's> {
@@ -58,12 +63,22 @@ struct Emitter<'e, 'i, 's> {
     modifier_places: Pool<ModifierPlace<'s>>,
     modifier_lists: Pool<Rc<Vec<ModifierPlace<'s>>>>,
     frames: Pool<Option<Frame>>,
+    rules: HashMap<Set, String>,
 }
 
 impl<'s> Emitter<'_, '_, 's> {
-    fn shape(&mut self, shape: &Shape<'s>, signature: &str) -> TokenStream {
-        let Self { fields, requirements, classes, places, operand_lists, modifier_places, modifier_lists, frames } =
-            self;
+    fn shape(&mut self, shape: &Shape<'s>, signature: &str) -> String {
+        let Self {
+            fields,
+            requirements,
+            classes,
+            places,
+            operand_lists,
+            modifier_places,
+            modifier_lists,
+            frames,
+            rules,
+        } = self;
         let (form, name) = (shape.form, || format!("{signature}_{}", shape.form));
         let frame = frames.add(&Some(shape.frame.clone()), || (shape.way.into(), frame(&shape.frame, fields)));
         let operands = operand_lists.add(&shape.operands, || {
@@ -80,9 +95,13 @@ impl<'s> Emitter<'_, '_, 's> {
             });
             (name(), quote!(ModifierList::new(&[#(#names),*])))
         });
-        let (form, rules, requires) = (camel(form), flags(&shape.rules), requirements.id(&shape.requires));
-        let suffix = ident(if shape.has_suffix { "SUFFIXED" } else { "BARE" });
-        quote!(shape(Form::#form, #suffix, FrameId::#frame, OperandsId::#operands, ModifiersId::#modifiers, #rules, #requires))
+        let rules = rules.entry(shape.rules.clone()).or_insert_with(|| line(flags(&shape.rules)));
+        let (form, requires) = (camel_text(form), requirements.name(&shape.requires));
+        let suffix = if shape.has_suffix { "SUFFIXED" } else { "BARE" };
+        format!(
+            "shape(Form::{form}, {suffix}, FrameId::{frame}, OperandsId::{operands}, ModifiersId::{modifiers}, {rules}, \
+             RequirementId::{requires})"
+        )
     }
 }
 

@@ -1,25 +1,25 @@
 //! Mnemonics: the text of each, and the parser's index of them.
 
-use std::collections::BTreeMap;
-
-use proc_macro2::TokenStream;
-use quote::quote;
+use std::collections::HashMap;
 
 use super::{
-    names::{camel, number},
-    targets::generation_set,
+    code::{Code, filled},
+    targets::GenerationSets,
 };
-use crate::resolve::Isa;
+use crate::{
+    order::sort_by_key,
+    resolve::{Isa, ShapeList},
+};
 
 /// Every distinct name. An opcode's own name has the opcode's number.
 pub struct Mnemonics {
     names: Vec<String>,
-    ids: BTreeMap<String, usize>,
+    ids: HashMap<String, usize>,
 }
 
 impl Mnemonics {
     pub fn new(isa: &Isa) -> Self {
-        let mut mnemonics = Self { names: Vec::new(), ids: BTreeMap::new() };
+        let mut mnemonics = Self { names: Vec::new(), ids: HashMap::new() };
         for operation in &isa.operations {
             mnemonics.id(operation.key);
         }
@@ -34,16 +34,16 @@ impl Mnemonics {
     }
 
     /// One string and its offsets take half the room of a `&str` each.
-    pub fn emit(&self) -> TokenStream {
-        let text: String = self.names.iter().map(|name| format!("{name} ")).collect();
-        let ends = self.names.iter().scan(0, |end, name| {
-            *end += name.len() + 1;
-            Some(number(*end))
-        });
-        quote! {
-            pub(crate) const MNEMONICS: &str = #text;
-            pub(crate) const MNEMONIC_STARTS: &[u32] = &[0, #(#ends),*];
+    pub fn emit(&self) -> Code {
+        let (mut text, mut starts, mut end) =
+            (String::from("pub(crate) const MNEMONICS: &str = \"\\\n"), Vec::new(), 0);
+        for name in &self.names {
+            text += &format!("    {} \\\n", name.escape_default());
+            starts.push(end.to_string());
+            end += name.len() + 1;
         }
+        starts.push(end.to_string());
+        Code(text + "\";\n").table("pub(crate) const MNEMONIC_STARTS: &[u32]", &filled(&starts, 1))
     }
 }
 
@@ -58,47 +58,50 @@ fn bucket(name: &str) -> usize {
     (hash >> (64 - BUCKET_BITS)) as usize
 }
 
-pub fn emit(isa: &Isa, mnemonics: &mut Mnemonics) -> TokenStream {
-    // The generations on which each spelling means each opcode.
-    let mut spellings = BTreeMap::<_, Vec<usize>>::new();
+pub fn emit(isa: &Isa, mnemonics: &mut Mnemonics) -> Code {
+    let prefixes: Vec<_> = isa.shape_lists.iter().map(|list| prefixes(isa, list)).collect();
+    let mut spellings = Vec::new();
     for (index, operation) in isa.operations.iter().enumerate() {
+        // The generations on which each spelling means this opcode.
+        let mut own: Vec<(String, bool, u32)> = Vec::new();
         for (generation, variant) in operation.variants.iter().enumerate() {
             let Some(variant) = variant else { continue };
-            let mut prefixes: Vec<_> = isa.shape_lists[variant.shapes]
-                .shapes
-                .iter()
-                .map(|it| isa.spec.forms[it.form].dual.as_deref())
-                .collect();
-            prefixes.sort();
-            prefixes.dedup();
-            for prefix in &prefixes {
+for prefix in &prefixes[variant.shapes] {
                 // Half of a pair has no aliases.
                 let aliases = variant.aliases.iter().filter(|_| prefix.is_none());
                 for name in [variant.mnemonic].into_iter().chain(aliases) {
                     let stem = name.split_once('_').map_or(&**name, |(_, stem)| stem);
                     let text = prefix.map_or_else(|| name.text.clone(), |prefix| format!("{prefix}{stem}"));
-                    spellings.entry((bucket(&text), text, index, prefix.is_some())).or_default().push(generation);
+                    match own.iter_mut().find(|known| known.0 == text && known.1 == prefix.is_some()) {
+                        Some(known) => known.2 |= 1 << generation,
+                        None => own.push((text, prefix.is_some(), 1 << generation)),
+                    }
                 }
             }
         }
+        spellings.extend(own.into_iter().map(|(text, is_dual, set)| (bucket(&text), text, index, is_dual, set)));
     }
-    let mut starts = vec![0; (1 << BUCKET_BITS) + 1];
-    for (bucket, ..) in spellings.keys() {
-        starts[bucket + 1] += 1;
+    sort_by_key(&mut spellings, |spelling| spelling.0);
+
+    let (mut starts, mut entries, mut sets) = (Vec::new(), Vec::new(), GenerationSets::default());
+    for (bucket, text, operation, is_dual, generations) in &spellings {
+        starts.resize(bucket + 1, entries.len().to_string());
+        let (name, opcode) = (mnemonics.id(text), &isa.operations[*operation].opcode);
+        entries.push(format!("Spelling({name}, Opcode::{opcode}, {is_dual}, {})", sets.text(isa, *generations)));
     }
-    let starts = starts.iter().scan(0, |sum, count| {
-        *sum += count;
-        Some(number(*sum))
-    });
-    let entries = spellings.iter().map(|((_, text, operation, is_dual), generations)| {
-        let (name, opcode) = (number(mnemonics.id(text)), camel(isa.operations[*operation].key));
-        let generations = generation_set(isa, generations);
-        quote!(Spelling(#name, Opcode::#opcode, #is_dual, #generations))
-    });
-    let bits = number(BUCKET_BITS);
-    quote! {
-        pub(crate) const BUCKET_BITS: u32 = #bits;
-        pub(crate) const BUCKET_STARTS: &[u16] = &[#(#starts),*];
-        pub(crate) const SPELLINGS: &[Spelling] = &[#(#entries),*];
+    starts.resize((1 << BUCKET_BITS) + 1, entries.len().to_string());
+    Code(format!("pub(crate) const BUCKET_BITS: u32 = {BUCKET_BITS};\n"))
+        .table("pub(crate) const BUCKET_STARTS: &[u16]", &filled(&starts, 1))
+        .table("pub(crate) const SPELLINGS: &[Spelling]", &entries)
+}
+
+/// What its mnemonics start with as half of a pair, and none for an instruction by itself.
+fn prefixes<'s>(isa: &Isa<'s>, list: &ShapeList) -> Vec<Option<&'s str>> {
+    let mut prefixes = Vec::new();
+    for prefix in list.shapes.iter().map(|shape| isa.spec.forms[shape.form].dual.as_deref()) {
+        if !prefixes.contains(&prefix) {
+            prefixes.push(prefix);
+        }
     }
+    prefixes
 }

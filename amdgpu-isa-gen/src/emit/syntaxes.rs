@@ -1,17 +1,16 @@
 //! Syntaxes and their symbols: the runtime's own tables, and an enum of each for users.
 
-use std::collections::BTreeMap;
-
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::{
-    names::{camel, camel_text, doc, hex, ident, number, upper},
+    code::{Code, line},
+    names::{camel, doc, hex, ident, number, upper},
     targets::{Requirements, generation_set},
 };
 use crate::{
     load::Word,
-    resolve::{Detail, Isa, Symbol},
+    resolve::{Detail, Isa, SymbolEnum},
 };
 
 fn table_name(table: Option<&Word>) -> TokenStream {
@@ -19,8 +18,8 @@ fn table_name(table: Option<&Word>) -> TokenStream {
     name.map_or(quote!(&[]), |name| quote!(#name))
 }
 
-pub fn emit(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
-    let mut tables = TokenStream::new();
+pub fn emit(isa: &Isa, requirements: &mut Requirements) -> Code {
+    let mut tables = Code::default();
     for (name, symbols) in &isa.symbols {
         let mut entries = Vec::new();
         for (id, symbol) in symbols.iter().enumerate() {
@@ -31,14 +30,13 @@ pub fn emit(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
                 let (generations, requires) =
                     (generation_set(isa, &spelling.generations), requirements.id(&spelling.requires));
                 let detail = detail(&symbol.detail);
-                entries.push(quote!(Symbol {
+                entries.push(line(quote!(Symbol {
                     name: #text, number: #value, id: #id, printed: #printed, generations: #generations, requires: #requires,
                     detail: Detail::#detail,
-                }));
+                })));
             }
         }
-        let name = table_name(Some(name));
-        tables.extend(quote!(const #name: &[Symbol] = &[#(#entries),*];));
+        tables = tables.table(&format!("const {}: &[Symbol]", table_name(Some(name))), &entries);
     }
 
     let syntaxes = isa.syntaxes.iter().map(|syntax| {
@@ -65,12 +63,12 @@ pub fn emit(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
         quote!(Syntax { name: #name, style: Style::#style, symbols: #symbols, parts: &[#(#parts),*] })
     });
     let (ids, count) = (isa.syntaxes.iter().map(|syntax| camel(syntax.name)), number(isa.syntaxes.len()));
-    quote! {
+    let items = quote! {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub(crate) enum SyntaxId { #(#ids),* }
         pub(crate) const SYNTAXES: &[Syntax; #count] = &[#(#syntaxes),*];
-        #tables
-    }
+    };
+    Code::from(items).then(tables)
 }
 
 fn detail(detail: &Detail) -> TokenStream {
@@ -108,35 +106,18 @@ fn detail(detail: &Detail) -> TokenStream {
     }
 }
 
-/// Tables that name one Rust type share it.
 pub fn enums(isa: &Isa) -> TokenStream {
-    let mut types = BTreeMap::<&str, Vec<&Word>>::new();
-    for syntax in &isa.syntaxes {
-        let parts = syntax.parts.iter().map(|part| (&part.entry.rust, &part.entry.symbols));
-        for (rust, table) in parts.chain([(&syntax.entry.rust, &syntax.entry.symbols)]) {
-            if let (Some(rust), Some(table)) = (rust, table) {
-                types.entry(rust).or_default().push(table);
-            }
-        }
-    }
-    let enums = types.into_iter().map(|(rust, tables)| {
-        let chosen = isa.symbols.iter().filter(|(name, _)| tables.contains(name));
-        let (names, symbols): (Vec<_>, Vec<_>) = chosen.map(|(name, symbols)| (format!("`{name}`"), symbols)).unzip();
-        symbol_enum(rust, &names.join(", "), &symbols.into_iter().flatten().collect::<Vec<_>>())
-    });
-    enums.collect()
+    isa.symbol_enums().iter().map(symbol_enum).collect()
 }
 
-fn symbol_enum(rust: &str, tables: &str, symbols: &[&Symbol]) -> TokenStream {
-    let prefix = common_prefix(symbols);
-    let variants = symbols.iter().map(|symbol| {
-        let derived = camel_text(&symbol.key[prefix..]);
-        let derived =
-            if derived.starts_with(|it: char| it.is_ascii_digit()) { format!("Bits{derived}") } else { derived };
-        let (about, name) = (doc(&format!("`{}`.", symbol.key)), ident(symbol.rust.as_deref().unwrap_or(&derived)));
+fn symbol_enum(SymbolEnum { rust, tables, variants: symbols }: &SymbolEnum) -> TokenStream {
+    let variants = symbols.iter().map(|(symbol, variant)| {
+        let (about, name) = (doc(&format!("`{}`.", symbol.key)), ident(variant));
         quote!(#about #name)
     });
-    let numbers = symbols.iter().map(|symbol| number(symbol.spellings.first().map_or(0, |spelling| spelling.number)));
+    let tables = format!("`{}`", tables.join("`, `"));
+    let numbers =
+        symbols.iter().map(|(symbol, _)| number(symbol.spellings.first().map_or(0, |spelling| spelling.number)));
     let (name, about) = (ident(rust), doc(&format!("The names that assembly has for values of {tables}.")));
     quote! {
         #about
@@ -149,11 +130,4 @@ fn symbol_enum(rust: &str, tables: &str, symbols: &[&Symbol]) -> TokenStream {
             pub(crate) const fn number(self) -> u16 { [#(#numbers),*][self as usize] }
         }
     }
-}
-
-/// The length of the whole words that all keys start with, such as `HW_REG_`.
-fn common_prefix(symbols: &[&Symbol]) -> usize {
-    let Some(first) = symbols.first() else { return 0 };
-    let ends = first.key.match_indices('_').map(|(at, _)| at + 1);
-    ends.take_while(|&end| symbols.iter().all(|symbol| symbol.key.starts_with(&first.key[..end]))).last().unwrap_or(0)
 }

@@ -1,9 +1,12 @@
 //! Generations, features, chips and forms.
 
+use std::collections::HashMap;
+
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::{
+    code::{Code, line},
     names::{camel, doc, hex, ident, number, option, upper},
     table::Pool,
 };
@@ -20,14 +23,19 @@ impl Requirements {
     }
 
     pub fn id(&mut self, requirement: &Requirement) -> TokenStream {
-        let name = self.0.add(requirement, || {
+        let name = ident(self.name(requirement));
+        quote!(RequirementId::#name)
+    }
+
+    /// Its variant of `RequirementId`.
+    pub fn name(&mut self, requirement: &Requirement) -> &str {
+        self.0.add_text(requirement, || {
             let negated = requirement.without.iter().map(|name| format!("not_{name}"));
             let name: Vec<String> = requirement.with.iter().cloned().chain(negated).collect();
             let [with, without] =
                 [&requirement.with, &requirement.without].map(|set| features(set.iter().map(|it| &**it)));
-            (name.join("_"), quote!(Requirement { with: #with, without: #without }))
-        });
-        quote!(RequirementId::#name)
+            (name.join("_"), line(quote!(Requirement { with: #with, without: #without })))
+        })
     }
 }
 
@@ -41,13 +49,30 @@ fn features<'n>(names: impl Iterator<Item = &'n str>) -> TokenStream {
 /// A set of generations, as a constant expression.
 pub fn generation_set(isa: &Isa, indices: &[usize]) -> TokenStream {
     let names: Vec<_> = indices.iter().map(|&index| upper(isa.generations[index].name)).collect();
-    if names.len() == isa.generations.len() { quote!(EVERY_GENERATION) } else { quote!(#(#names)|*) }
+    match names.len() {
+        0 => quote!(0),
+        count if count == isa.generations.len() => quote!(EVERY_GENERATION),
+        _ => quote!(#(#names)|*),
+    }
 }
 
-pub fn emit(isa: &Isa, mut requirements: Requirements) -> TokenStream {
+/// As [`generation_set`], for the long tables: from a bit for each generation to text.
+#[derive(Default)]
+pub struct GenerationSets(HashMap<u32, String>);
+
+impl GenerationSets {
+    pub fn text(&mut self, isa: &Isa, set: u32) -> &str {
+        self.0.entry(set).or_insert_with(|| {
+            let indices: Vec<_> = (0..isa.generations.len()).filter(|index| set >> index & 1 != 0).collect();
+            line(generation_set(isa, &indices))
+        })
+    }
+}
+
+pub fn emit(isa: &Isa, mut requirements: Requirements) -> Code {
     let parts = [generations(isa), feature_enum(isa), chips(isa), forms(isa, &mut requirements)];
     let requirements = requirements.0.table("RequirementId", quote!(Requirement));
-    quote!(#(#parts)* #requirements)
+    Code::from(quote!(#(#parts)*)).then(requirements)
 }
 
 /// A public enum with `ALL`, which lists it in order.

@@ -1,24 +1,35 @@
 //! The entries of each section, as they are written. `docs/spec.md` and the legends in `spec/` explain the keys.
 
-use serde::Deserialize;
+use super::{
+    Constant, PerGen, Table, Word, Words,
+    read::{Item, Node, Read, Reader, is_bare_value},
+};
 
-use super::value::{Constant, NamesGenerations, PerGen, Table, Word, Words};
-
-/// Every key is optional here. `resolve` reports one that is needed, and can say why.
+/// Every key is optional here. `resolve` reports one that is needed, and can say why. With
+/// `or key`, a bare value is short for `{ key = value }`.
 macro_rules! entries {
-    ($($name:ident { $($field:ident: $type:ty,)* })*) => {$(
-        #[derive(Clone, Default, Deserialize)]
-        #[serde(default, deny_unknown_fields, expecting = "a table")]
+    ($($name:ident $(or $bare:ident)? { $($field:ident: $type:ty,)* })*) => {$(
+        #[derive(Default)]
         pub struct $name {
             $(pub $field: $type,)*
         }
 
-        impl NamesGenerations for $name {
-            fn each_generation(&self, visit: &mut dyn FnMut(&Word)) {
-                $(self.$field.each_generation(visit);)*
+        impl Item for $name {}
+
+        impl Read for $name {
+            fn read(&mut self, node: &Node, reader: &mut Reader) -> bool {
+                $(if is_bare_value(node) {
+                    return self.$bare.read(node, reader);
+                })?
+                reader.entry(node, &mut [$((const { key(stringify!($field)) }, &mut self.$field)),*])
             }
         }
     )*};
+}
+
+/// `r#in` is the key `in`.
+const fn key(field: &str) -> &str {
+    if let [b'r', b'#', ..] = field.as_bytes() { field.split_at(2).1 } else { field }
 }
 
 entries! {
@@ -35,20 +46,20 @@ entries! {
         like: Option<Word>,
         generation: Option<Word>,
         elf: Option<u16>,
-        aliases: PerGen<Words>,
-        features: PerGen<Words>,
-        without: PerGen<Words>,
+        aliases: Words,
+        features: Words,
+        without: Words,
     }
     Register {
         code: PerGen<u8>,
         dwords: Option<u8>,
         class: Word,
         common: bool,
-        aliases: PerGen<Words>,
-        requires: PerGen<Words>,
+        aliases: Words,
+        requires: Words,
         doc: Word,
-        uses: PerGen<Words>,
-        flags: PerGen<Words>,
+        uses: Words,
+        flags: Words,
     }
     Float {
         code: u8,
@@ -56,7 +67,7 @@ entries! {
         bf16: u16,
         f32: u32,
         short: Option<Word>,
-        requires: PerGen<Words>,
+        requires: Words,
     }
     Operand {
         role: Option<Word>,
@@ -71,7 +82,7 @@ entries! {
         widths: Vec<u8>,
         half: PerGen<()>,
         modifiers: PerGen<Words>,
-        classes: PerGen<Words>,
+        classes: Words,
         syntax: Option<Word>,
         range: PerGen<Word>,
     }
@@ -88,10 +99,10 @@ entries! {
         available: PerGen<()>,
         requires: PerGen<Words>,
         doc: Word,
-        uses: PerGen<Words>,
-        flags: PerGen<Words>,
-        counters: PerGen<Words>,
-        effects: PerGen<Words>,
+        uses: Words,
+        flags: Words,
+        counters: Words,
+        effects: Words,
     }
     Syntax {
         style: Word,
@@ -107,22 +118,22 @@ entries! {
         rust: Option<Word>,
         first: u8,
         default: Option<u8>,
-        requires: PerGen<Words>,
+        requires: Words,
     }
-    Symbol {
+    Symbol or value {
         value: PerGen<u16>,
         name: PerGen<Word>,
         aliases: PerGen<Words>,
         requires: PerGen<Words>,
         count: PerGen<u8>,
         rust: Option<Word>,
-        of: PerGen<Words>,
+        of: Option<Words>,
         stream: bool,
         coordinates: Option<u8>,
         gradients: u8,
         msaa: bool,
-        split: PerGen<Words>,
-        scopes: PerGen<Words>,
+        split: Option<Words>,
+        scopes: Option<Words>,
         argument: Option<Word>,
         lanes: Option<u8>,
         wide: bool,
@@ -139,8 +150,8 @@ entries! {
         suffix: Option<Word>,
         answers_to: Option<Word>,
         dual: Option<Word>,
-        requires: PerGen<Words>,
-        flags: PerGen<Words>,
+        requires: Words,
+        flags: Words,
         doc: Word,
     }
     Counter {
@@ -210,7 +221,7 @@ entries! {
         accepts: PerGen<Words>,
         only: PerGen<Word>,
         hidden: PerGen<()>,
-        comma: PerGen<()>,
+        comma: Option<bool>,
         scale: PerGen<u8>,
         dwords: PerGen<u8>,
         list: PerGen<Words>,
@@ -249,7 +260,7 @@ entries! {
         family: PerGen<Word>,
         name: PerGen<Word>,
         aliases: PerGen<Words>,
-        shares: PerGen<Words>,
+        shares: Words,
         requires: PerGen<Words>,
         without: PerGen<Words>,
         bare: PerGen<Words>,

@@ -1,7 +1,10 @@
 //! What the HSA ABI says of each generation: its numbers, descriptor fields and entry registers.
 
 use super::{Context, Generation, Requirement};
-use crate::load::{PerGen, Word, schema};
+use crate::{
+    load::{PerGen, Word, schema},
+    order::sort_by_key,
+};
 
 const DESCRIPTOR_BYTES: u8 = 64;
 const WORD_BITS: u8 = 32;
@@ -38,7 +41,7 @@ pub(super) fn abi<'s>(cx: Context<'s>, generations: &[Generation]) -> Abi<'s> {
     let requirement = |words: &Word| cx.requirement(&words.words().collect::<Vec<_>>());
     let requirements = cx.spec.abi.values().map(|entry| entry.with.keys().map(requirement).collect()).collect();
     let mut inputs: Vec<_> = cx.spec.inputs.iter().filter_map(|(name, it)| input(cx, generations, name, it)).collect();
-    inputs.sort_by_key(|input| input.entry.order);
+    sort_by_key(&mut inputs, |input| input.entry.order);
     Abi { requirements, fields: fields(cx, generations), inputs }
 }
 

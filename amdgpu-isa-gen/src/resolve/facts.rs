@@ -89,20 +89,18 @@ pub(super) fn additions(cx: Context<'_>) -> Additions<'_> {
         cx.report.error(extra.span, format!("there may be at most {MAX_MEMBERS} flags, and as many counters"));
     }
     Additions {
-        forms: having_traits(&cx.spec.forms, |it| {
-            cx.traits(Written { flags: &[it.flags.words(&[])], ..Written::default() })
-        }),
+        forms: having_traits(&cx.spec.forms, |it| cx.traits(Written { flags: &[&it.flags], ..Written::default() })),
         modifiers: having_traits(&cx.spec.modifiers, |it| {
             cx.traits(Written {
-                flags: &[it.flags.words(&[])],
-                counters: &[it.counters.words(&[])],
-                uses: &[it.uses.words(&[])],
-                effects: &[it.effects.words(&[])],
+                flags: &[&it.flags],
+                counters: &[&it.counters],
+                uses: &[&it.uses],
+                effects: &[&it.effects],
                 ..Written::default()
             })
         }),
         registers: having_traits(&cx.spec.registers, |it| {
-            cx.traits(Written { flags: &[it.flags.words(&[])], uses: &[it.uses.words(&[])], ..Written::default() })
+            cx.traits(Written { flags: &[&it.flags], uses: &[&it.uses], ..Written::default() })
         }),
     }
 }

@@ -6,7 +6,7 @@ use super::Context;
 use crate::load::Word;
 
 /// The runtime's fields have room for this many runs.
-const MAX_RUNS: usize = 3;
+pub(super) const MAX_RUNS: usize = 3;
 
 /// Neighbouring bits of a value that are neighbours in the instruction too.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +32,7 @@ impl Field {
 
     /// One past the highest bit of the value that it holds.
     pub fn width(&self) -> u8 {
-        self.runs.iter().map(|run| run.from + run.width).max().unwrap_or(0)
+        self.runs.last().map_or(0, |run| run.from + run.width)
     }
 
     /// The instruction's bits that it covers, by word.
@@ -51,7 +51,11 @@ impl Field {
 
     pub fn gather(&self, words: &[u32; 5]) -> u64 {
         let bits = |run: &Run| u64::from(words[usize::from(run.at / 32)] >> (run.at % 32)) & ((1 << run.width) - 1);
-        self.runs.iter().map(|run| bits(run) << run.from).sum()
+        let mut value = 0;
+        for run in &self.runs {
+            value |= bits(run) << run.from;
+        }
+        value
     }
 
     /// The field whose bit `i` is this one's bit `picks[i]`.

@@ -1,7 +1,10 @@
 //! The bit layouts of each generation.
 
-use super::{Context, Field, Generation, Run};
-use crate::load::{Word, schema};
+use super::{Context, Field, Generation, Run, field::MAX_RUNS};
+use crate::{
+    load::{Word, schema},
+    order::sort_by_key,
+};
 
 /// The decoder tells formats apart by this many leading bits.
 const MAX_PREFIX_BITS: u8 = 9;
@@ -23,6 +26,11 @@ pub struct Layout<'s> {
 }
 
 impl Layout<'_> {
+    /// A field's later pieces are fields of their own in the raw struct.
+    pub fn piece_name(&self, field: usize, piece: usize) -> String {
+        format!("{}{}", self.fields[field].0, "_high".repeat(piece))
+    }
+
     /// One of its fields, when the format starts at bit `base` of the instruction.
     pub fn field(&self, name: &str, base: u8) -> Option<Field> {
         let position = self.fields.iter().position(|(field, _)| field.text == name)?;
@@ -63,9 +71,12 @@ fn layout<'s>(
         if !(1..=32).contains(&pieces.iter().map(|&(_, width)| u32::from(width)).sum::<u32>()) {
             return cx.fail(field, "a field has from 1 to 32 bits");
         }
+        if pieces.len() > MAX_RUNS {
+            return cx.fail(field, format!("a field may have at most {MAX_RUNS} pieces"));
+        }
         fields.push((field, pieces));
     }
-    fields.sort_by_key(|(_, pieces)| pieces[0]);
+    sort_by_key(&mut fields, |(_, pieces)| pieces[0]);
     let mut layout = Layout {
         name,
         generation: generation.index,
@@ -83,15 +94,19 @@ fn layout<'s>(
     if let Some(prefix) = layout.prefix {
         let encoding = cx.need(layout.field("encoding", 0), name, "fields.encoding")?;
         let (width, is_leading) = (encoding.width(), encoding.mask()[0].leading_ones() == encoding.width().into());
-        if !is_leading || width > MAX_PREFIX_BITS || prefix >> width != 0 {
+        if !is_leading || width > MAX_PREFIX_BITS || encoding.runs.len() > 1 || prefix >> width != 0 {
             let rule = format!("`encoding` must be at most the top {MAX_PREFIX_BITS} bits of the first word");
             return cx.fail(name, format!("{rule}, and hold `match`"));
         }
         let key = format.key.at(on).map_or(vec!["op"], |key| key.iter().map(|field| &**field).collect());
-        layout.key = key.iter().filter_map(|field| layout.field(field, 0)).fold(Field::default(), Field::join);
-        if layout.key.width() > 12 {
-            return cx.fail(name, "the fields that tell instructions apart may have at most 12 bits");
+        let fields: Vec<_> = key.iter().filter_map(|field| layout.field(field, 0)).collect();
+        let (bits, pieces) =
+            fields.iter().fold((0, 0), |sum, it| (sum.0 + usize::from(it.width()), sum.1 + it.runs.len()));
+        if bits > 12 || pieces > MAX_RUNS {
+            return cx
+                .fail(name, format!("the fields that tell instructions apart may have 12 bits in {MAX_RUNS} pieces"));
         }
+        layout.key = fields.into_iter().fold(Field::default(), Field::join);
     }
     Some(layout)
 }
@@ -102,7 +117,12 @@ fn check_overlaps(cx: Context, layout: &Layout, generation: &Generation) -> Opti
         for bit in pieces.iter().flat_map(|&(low, width)| low..low + width) {
             if let Some(other) = owners[usize::from(bit)].replace(field) {
                 let message = format!("`{field}` overlaps `{other}` on {}", generation.name);
-                cx.report.conflict(field.span, message, other.span, format!("this also has bit {bit}"));
+                let label = if other == *field {
+                    format!("it has bit {bit} twice")
+                } else {
+                    format!("this also has bit {bit}")
+                };
+                cx.report.conflict(field.span, message, other.span, label);
                 return None;
             }
         }

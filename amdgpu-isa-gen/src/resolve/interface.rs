@@ -1,8 +1,16 @@
 //! What an operation looks like to Rust: the same on every generation.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    rc::Rc,
+};
 
-use super::{Context, Generation, ShapeList, place::value, signature::Signature, vocabulary::KINDS};
+use super::{
+    Context, Generation, ShapeList,
+    place::value,
+    signature::{Declaration, Signature},
+    vocabulary::KINDS,
+};
 use crate::load::{Word, schema};
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -22,36 +30,48 @@ pub struct Parameter<'s> {
     pub syntax: Option<&'s str>,
 }
 
-/// Operand lists by signature and generation, since most rows share theirs with others.
-pub(super) type Cache<'s> = BTreeMap<(&'s str, usize), Option<Vec<Parameter<'s>>>>;
-
-/// The operands on the newest generation that has the instruction, whether or not that is enabled.
-pub(super) fn parameters<'s>(
-    cx: Context<'s>,
-    key: &Word,
-    row: &'s schema::Instruction,
-    generations: &[Generation],
-    cache: &mut Cache<'s>,
-) -> Option<Vec<Parameter<'s>>> {
-    let mut newest: Option<(&Word, Vec<Parameter>)> = None;
-    for generation in generations.iter().rev().filter(|generation| row.op.at(&generation.lineage).is_some()) {
-        let name = cx.need(row.signature.at(&generation.lineage), key, "signature")?;
-        let here = cache.entry((name, generation.index)).or_insert_with(|| declared(cx, name, generation)).as_ref()?;
-        let Some((first, newest)) = &mut newest else {
-            newest = Some((name, here.clone()));
-            continue;
-        };
-        if !newest.iter().map(|it| it.name).eq(here.iter().map(|it| it.name)) {
-            let message = format!("`{key}` must have the same operands on every generation");
-            cx.report.conflict(name.span, message, first.span, format!("these differ from {}'s", generation.name));
-            return None;
-        }
-    }
-    newest.map(|(_, parameters)| parameters).or_else(|| cx.fail(key, format!("no generation has an `op` for `{key}`")))
+/// An operand list, as a builder has it and as it was written.
+#[derive(Clone)]
+pub(super) struct Operands<'s> {
+    pub parameters: Vec<Parameter<'s>>,
+    pub declared: Rc<Vec<Declaration<'s>>>,
 }
 
-fn declared<'s>(cx: Context<'s>, signature: &Word, generation: &Generation) -> Option<Vec<Parameter<'s>>> {
-    let operands = Signature::new(cx, signature)?.operands(cx, &generation.lineage)?;
+/// By signature and set of generations, since most rows share theirs with others.
+pub(super) type Cache<'s> = HashMap<(&'s str, u32), Option<Operands<'s>>>;
+
+/// The operands on the newest of the `having` generations, whether or not that is enabled.
+pub(super) fn operands<'s>(
+    cx: Context<'s>,
+    (key, row): (&Word, &'s schema::Instruction),
+    generations: &[Generation],
+    having: u32,
+    cache: &mut Cache<'s>,
+) -> Option<Operands<'s>> {
+    let newest = || {
+        let mut newest: Option<(&Word, Rc<Vec<Declaration>>)> = None;
+        for generation in generations.iter().rev().filter(|generation| having >> generation.index & 1 != 0) {
+            let name = cx.need(row.signature.at(&generation.lineage), key, "signature")?;
+            let here = Signature::new(cx, name)?.operands(cx, &generation.lineage)?;
+            let (first, newest) = newest.get_or_insert_with(|| (name, here.clone()));
+            if !Rc::ptr_eq(newest, &here) && !newest.iter().map(|it| it.name).eq(here.iter().map(|it| it.name)) {
+                let message = format!("`{key}` must have the same operands on every generation");
+                cx.report.conflict(name.span, message, first.span, format!("these differ from {}'s", generation.name));
+                return None;
+            }
+        }
+        let (_, declared) = newest?;
+        Some(Operands { parameters: parameters(cx, &declared)?, declared })
+    };
+    match row.signature.at(&[]).filter(|_| row.signature.generations().next().is_none()) {
+        Some(name) if cx.spec.signatures.contains_key(name) => {
+            cache.entry((name, having)).or_insert_with(newest).clone()
+        }
+        _ => newest(),
+    }
+}
+
+fn parameters<'s>(cx: Context<'s>, operands: &[Declaration<'s>]) -> Option<Vec<Parameter<'s>>> {
     let parameters = operands.iter().map(|operand| {
         let kind = cx.need(cx.spec.operands[operand.name].kind.as_ref(), operand.name, "kind")?;
         let syntax = operand.r#type.syntax.as_ref().and_then(|syntax| cx.find(&cx.spec.syntaxes, "syntax", syntax));
@@ -67,14 +87,12 @@ fn declared<'s>(cx: Context<'s>, signature: &Word, generation: &Generation) -> O
 
 impl<'s> Interface<'s> {
     pub(super) fn add_modifiers(&mut self, cx: Context, key: &Word, list: &ShapeList<'s>) {
-        for (index, shape) in list.shapes.iter().enumerate() {
-            for place in shape.modifiers.iter() {
-                if *self.modifiers.entry(place.modifier).or_insert(place.default) != place.default {
-                    cx.report.error(key.span, format!("`{}` has more than one default on `{key}`", place.modifier));
-                }
-                if index == 0 || shape.form == "e64" {
-                    self.plain_modifiers.insert(place.modifier);
-                }
+        for &(modifier, default, is_plain) in &list.modifiers {
+            if *self.modifiers.entry(modifier).or_insert(default) != default {
+                cx.report.error(key.span, format!("`{modifier}` has more than one default on `{key}`"));
+            }
+            if is_plain {
+                self.plain_modifiers.insert(modifier);
             }
         }
     }

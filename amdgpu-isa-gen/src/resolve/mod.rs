@@ -11,11 +11,14 @@ mod place;
 mod registers;
 mod shape;
 mod signature;
+mod symbol_enums;
 mod syntaxes;
 mod targets;
 mod vocabulary;
 mod waits;
 mod way;
+
+use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
 pub use abi::Abi;
 pub use facts::Traits;
@@ -26,6 +29,7 @@ pub use operations::{Operation, Variant};
 pub use place::{Place, Sizing};
 pub use registers::Register;
 pub use shape::{Frame, Shape, ShapeList};
+pub use symbol_enums::SymbolEnum;
 pub use syntaxes::{Detail, Symbol, Syntax};
 pub use targets::{Chip, Generation, Requirement};
 pub use vocabulary::Set;
@@ -34,8 +38,11 @@ pub use waits::Wait;
 use crate::{
     Errors,
     load::{self, Spec, Table, Word},
-    report::Report,
+    report::{Problem, Report},
 };
+
+/// The longest chain of `like` or `parent`, and of classes within classes.
+const MAX_DEPTH: usize = 32;
 
 /// The whole instruction set, checked.
 pub struct Isa<'s> {
@@ -64,6 +71,30 @@ impl<'s> Isa<'s> {
     pub fn enabled(&self) -> impl Iterator<Item = &Generation<'s>> {
         self.generations.iter().filter(|generation| generation.is_enabled)
     }
+
+    pub fn syntax_of(&self, modifier: &ModifierInfo) -> Option<&Syntax<'s>> {
+        self.syntaxes.iter().find(|syntax| Some(syntax.name) == modifier.entry.syntax.as_ref())
+    }
+
+    pub fn symbols_of(&self, table: Option<&Word>) -> &[Symbol] {
+        self.symbols.iter().find(|(name, _)| Some(*name) == table).map_or(&[], |(_, symbols)| symbols)
+    }
+
+    pub fn is_for_operands(&self, syntax: &Syntax) -> bool {
+        self.spec.types.values().any(|it| it.syntax.as_ref() == Some(syntax.name))
+    }
+
+    pub fn chips_of(&self, generation: &Generation) -> &[Chip<'s>] {
+        let first_of = |index| self.chips.partition_point(|chip| chip.generation < index);
+        &self.chips[first_of(generation.index)..first_of(generation.index + 1)]
+    }
+}
+
+/// What every generation and form would otherwise work out again, by where it was written.
+#[derive(Default)]
+pub struct Cache<'s> {
+    classes: RefCell<HashMap<load::Span, Set>>,
+    declarations: RefCell<HashMap<load::Span, Option<Rc<Vec<signature::Declaration<'s>>>>>>,
 }
 
 /// What every step needs.
@@ -71,6 +102,7 @@ impl<'s> Isa<'s> {
 struct Context<'s> {
     spec: &'s Spec,
     report: &'s Report<'s>,
+    cache: &'s Cache<'s>,
 }
 
 impl<'s> Context<'s> {
@@ -94,11 +126,27 @@ impl<'s> Context<'s> {
         let mut chain = vec![self.find(table, what, name)?];
         while let Some(next) = parent(chain[chain.len() - 1].1) {
             if chain.iter().any(|(name, _)| *name == next) {
-                return self.fail(next, format!("the {what} `{next}` inherits from itself"));
+                let cycle = chain.iter().map(|(name, _)| *name).skip_while(|name| *name != next);
+                self.cycle(what, cycle.map(|name| (name, parent(&table[name]))).collect());
+                return None;
+            }
+            if chain.len() == MAX_DEPTH {
+                return self.fail(next, format!("a {what} may inherit through at most {MAX_DEPTH} levels"));
             }
             chain.push(self.find(table, what, next)?);
         }
         Some(chain)
+    }
+
+    /// Each member of a cycle finds it, so it is told from the one that was written last.
+    fn cycle(&self, what: &str, mut members: Vec<(&Word, &Option<Word>)>) {
+        let last = (0..members.len()).max_by_key(|&index| members[index].0.span).unwrap_or(0);
+        members.rotate_left(last);
+        let (name, parent) = members[0];
+        let path: Vec<_> = members.iter().map(|(name, _)| name.text.as_str()).collect();
+        let problem =
+            Problem::new(parent.as_ref().unwrap_or(name).span, format!("the {what} `{name}` inherits from itself"));
+        self.report.add(problem.help(format!("the cycle is {} -> {name}", path.join(" -> "))));
     }
 
     fn fail<T>(&self, at: &Word, message: impl Into<String>) -> Option<T> {
@@ -107,18 +155,25 @@ impl<'s> Context<'s> {
     }
 
     fn need<T>(&self, value: Option<T>, entry: &Word, key: &str) -> Option<T> {
-        value.or_else(|| self.fail(entry, format!("`{entry}` needs `{key}`")))
+        if value.is_none() {
+            self.report.add(Problem::new(entry.span, format!("`{entry}` needs `{key}`")).follow_on());
+        }
+        value
     }
 }
 
+/// Leaves out what is wrong and reports it. It fails only if a generation is, since all rests on those.
 pub fn resolve<'s>(
     spec: &'s Spec,
     is_enabled: &dyn Fn(&str) -> bool,
     report: &'s Report<'s>,
+    cache: &'s Cache<'s>,
 ) -> Result<Isa<'s>, Errors> {
-    let cx = Context { spec, report };
+    let cx = Context { spec, report, cache };
     let generations = targets::generations(cx, is_enabled);
-    report.check()?;
+    if generations.len() < spec.generations.len() {
+        report.check()?;
+    }
 
     let symbols = syntaxes::symbol_tables(cx, &generations);
     let mut isa = Isa {
@@ -130,7 +185,7 @@ pub fn resolve<'s>(
         symbols,
         modifiers: modifiers::modifiers(cx),
         layouts: formats::layouts(cx, &generations),
-        forms: spec.forms.values().map(|form| cx.requirement(form.requires.words(&[]))).collect(),
+        forms: spec.forms.values().map(|form| cx.requirement(&form.requires)).collect(),
         waits: Vec::new(),
         abi: abi::abi(cx, &generations),
         additions: facts::additions(cx),
@@ -141,6 +196,5 @@ pub fn resolve<'s>(
     (isa.operations, isa.shape_lists) = operations::operations(cx, &isa);
     isa.waits = waits::waits(cx, &isa);
     modifiers::allot_storage(cx, &mut isa);
-    report.check()?;
     Ok(isa)
 }

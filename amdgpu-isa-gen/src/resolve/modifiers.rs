@@ -1,13 +1,17 @@
 //! Modifiers: their variants, their places in an encoding, and their storage in an `Instruction`.
 
-use std::collections::BTreeSet;
+use std::{cmp::Reverse, collections::HashMap};
 
 use super::{Context, Field, Isa, Requirement, way::Way};
-use crate::load::{PerGen, Word, schema};
+use crate::{
+    load::{PerGen, Word, schema},
+    order::sort_by_key,
+};
 
 /// An instruction has 128 bits for modifiers, and its operands' own take the lowest.
 const STORAGE: std::ops::Range<u8> = 24..128;
 const MAX_MODIFIERS: usize = 128;
+const MAX_BITS: u8 = 30;
 
 /// A modifier that is not a variant of another.
 pub struct ModifierInfo<'s> {
@@ -49,12 +53,12 @@ pub(super) fn modifiers<'s>(cx: Context<'s>) -> Vec<ModifierInfo<'s>> {
             cx.find(&cx.spec.syntaxes, "syntax", syntax);
         }
         match entry.bits.unwrap_or(1) {
+            0 | 31.. => cx.report.error(name.span, format!("a modifier has from 1 to {MAX_BITS} bits")),
             _ if entry.like.is_some() => {}
             _ if modifiers.len() == MAX_MODIFIERS => {
                 cx.report.error(name.span, format!("there may be at most {MAX_MODIFIERS} modifiers"));
             }
-            bits @ 1..=30 => modifiers.push(ModifierInfo { name, entry, bits, shift: STORAGE.start }),
-            _ => cx.report.error(name.span, "a modifier has from 1 to 30 bits"),
+            bits => modifiers.push(ModifierInfo { name, entry, bits, shift: STORAGE.start }),
         }
     }
     modifiers
@@ -75,12 +79,13 @@ impl<'s> Context<'s> {
         let (all, half) = ((1 << width) - 1, (1 << width) / 2);
         let Some(range) = range else { return Some((0, all)) };
         match &**range {
+            "signed" | "either" if width > 32 => self.fail(range, "a signed value may have at most 32 bits"),
             "unsigned" => Some((0, all)),
             "signed" => Some((-half, half - 1)),
             "positive" => Some((0, half - 1)),
             "either" => Some((-half, all)),
-            bounds => match bounds.split_once("..").map(|(min, max)| (min.parse(), max.parse())) {
-                Some((Ok(min), Ok(max))) if 0 <= min && min <= max => Some((min, i64::min(max, all))),
+            bounds => match bounds.split_once("..").map(|(min, max)| (min.parse::<u16>(), max.parse())) {
+                Some((Ok(min), Ok(max))) if i64::from(min) <= max => Some((min.into(), i64::min(max, all))),
                 _ => self.fail(range, "expected `unsigned`, `signed`, `positive`, `either` or a range such as `0..3`"),
             },
         }
@@ -110,7 +115,7 @@ impl<'s> Choice<'s> {
         if self.given(|entry| &entry.available).is_some_and(|available| available.at(on).is_none()) {
             return None;
         }
-        let bits = self.get(|entry| entry.bits).unwrap_or(1);
+        let bits = self.get(|entry| entry.bits).unwrap_or(1).min(MAX_BITS);
         let (field, length) = match picks {
             Some(picks) => (pick(cx, field, picks)?, picks.split(',').count() as u8),
             None => (field.select((0..field.width().min(bits)).map(Some))?, field.width().min(bits)),
@@ -143,19 +148,24 @@ fn pick(cx: Context, field: &Field, picks: &Word) -> Option<Field> {
 
 /// Gives each modifier bits of its own among those that share an instruction with it.
 pub(super) fn allot_storage(cx: Context, isa: &mut Isa) {
-    let together: BTreeSet<Vec<&str>> =
-        isa.operations.iter().map(|operation| operation.interface.modifiers.keys().copied().collect()).collect();
-    let mut order: Vec<usize> = (0..isa.modifiers.len()).collect();
+    let positions: HashMap<&str, usize> = isa.modifiers.iter().map(|it| &**it.name).zip(0..).collect();
+    let (mut neighbours, mut uses) = (vec![0u128; isa.modifiers.len()], vec![0usize; isa.modifiers.len()]);
+    for interface in isa.operations.iter().map(|operation| &operation.interface) {
+        let together: Vec<usize> = interface.modifiers.keys().filter_map(|name| positions.get(name).copied()).collect();
+        let set = together.iter().fold(0, |set, index| set | 1 << index);
+        for index in together {
+            neighbours[index] |= set;
+            uses[index] += usize::from(interface.plain_modifiers.contains(&**isa.modifiers[index].name));
+        }
+    }
     // The fast paths handle only the low half of the storage, so the most used go first.
-    let uses = |name: &str| isa.operations.iter().filter(|it| it.interface.plain_modifiers.contains(name)).count();
-    order.sort_by_cached_key(|&index| std::cmp::Reverse(uses(isa.modifiers[index].name)));
+    let mut order: Vec<usize> = (0..isa.modifiers.len()).collect();
+    sort_by_key(&mut order, |&index| Reverse(uses[index]));
 
     for (done, &index) in order.iter().enumerate() {
         let (name, bits) = (isa.modifiers[index].name, isa.modifiers[index].stored_bits());
-        let neighbours: BTreeSet<&str> =
-            together.iter().filter(|set| set.contains(&&**name)).flatten().copied().collect();
-        let taken = (order[..done].iter().map(|&other| &isa.modifiers[other]))
-            .filter(|other| neighbours.contains(&**other.name))
+        let taken = (order[..done].iter().filter(|&&other| neighbours[index] >> other & 1 != 0))
+            .map(|&other| &isa.modifiers[other])
             .fold(0u128, |taken, other| taken | ((1 << other.stored_bits()) - 1) << other.shift);
         match (STORAGE.start..=STORAGE.end - bits).find(|shift| taken >> shift & ((1 << bits) - 1) == 0) {
             Some(shift) => isa.modifiers[index].shift = shift,

@@ -1,23 +1,49 @@
 //! Works out each row on each generation.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{collections::HashMap, rc::Rc};
 
 use super::{
-    Context, Generation, Isa, Requirement, Set, Shape, ShapeList, Traits, facts,
+    Chip, Context, Frame, Generation, Isa, Requirement, Set, Shape, ShapeList, Traits, facts,
     interface::{self, Interface},
     shape::{is_excluded, shape},
-    signature::Signature,
+    signature::{Declaration, Signature},
     vocabulary::{RULES, UNITS},
     way::Way,
 };
-use crate::load::{Word, schema};
+use crate::{
+    case::camel_text,
+    load::{PerGen, Word, schema},
+    order::sort_by_key,
+    report::Problem,
+};
 
 pub struct Operation<'s> {
     pub key: &'s Word,
     pub row: &'s schema::Instruction,
+    /// Its variant of `Opcode`.
+    pub opcode: String,
+    /// The file that first defines it.
+    pub file: &'s str,
+    /// A bit for each generation that has it, enabled or not.
+    pub generations: u32,
     pub interface: Interface<'s>,
+    /// Its operands on the newest of those.
+    pub declared: Rc<Vec<Declaration<'s>>>,
     /// By generation. One that is not enabled has none.
     pub variants: Vec<Option<Variant<'s>>>,
+}
+
+impl<'s> Operation<'s> {
+    /// The mnemonics that also name its builder.
+    pub fn builder_aliases(&self) -> Vec<&'s Word> {
+        let mut aliases = Vec::new();
+        for name in self.row.name.values() {
+            if name != self.key && !self.row.shares.contains(name) && !aliases.contains(&name) {
+                aliases.push(name);
+            }
+        }
+        aliases
+    }
 }
 
 /// An operation on one generation.
@@ -44,31 +70,48 @@ struct Recipe<'s> {
     requires: Requirement,
 }
 
-pub(super) fn operations<'s>(cx: Context<'s>, isa: &Isa<'s>) -> (Vec<Operation<'s>>, Vec<ShapeList<'s>>) {
-    let mut rows = BTreeMap::new();
+/// Each key with its family and its row, in the order of the keys.
+fn rows(cx: Context<'_>) -> Vec<(&Word, &Word, &schema::Instruction)> {
+    let mut rows = Vec::new();
     for (family, table) in &cx.spec.instructions {
-        for (key, row) in table {
-            if let Some((other, _, _)) = rows.insert(key, (key, family, row)) {
-                cx.report.conflict(key.span, format!("`{key}` is defined twice"), other.span, "also defined here");
-            }
-        }
+        rows.extend(table.iter().map(|(key, row)| (key, family, row)));
     }
+    sort_by_key(&mut rows, |(key, _, _)| (key.text.as_str(), key.span));
+    rows.dedup_by(|(key, _, _), (first, family, _)| {
+        if key == first {
+            let problem = Problem::new(key.span, format!("`{key}` is defined twice"));
+            let help = format!("an overlay corrects it under `[instructions.{family}]`, where `family` can move it");
+            cx.report.add(problem.related(first.span, "first defined here").help(help));
+        }
+        key == first
+    });
+    rows
+}
 
+pub(super) fn operations<'s>(cx: Context<'s>, isa: &Isa<'s>) -> (Vec<Operation<'s>>, Vec<ShapeList<'s>>) {
     let mut cache = interface::Cache::new();
     let mut lists = Vec::new();
     let mut resolvers: Vec<_> = isa.generations.iter().map(|generation| Resolver::new(cx, isa, generation)).collect();
     let mut operations = Vec::new();
-    for &(key, family, row) in rows.values() {
-        let Some(parameters) = interface::parameters(cx, key, row, &isa.generations, &mut cache) else { continue };
-        for other in row.commutes.values().filter(|other| !rows.contains_key(other)) {
-            cx.report.unknown("instruction", other, rows.keys().map(|key| key.text.as_str()));
+    for (key, family, row) in rows(cx) {
+        let mut generations = 0;
+        for generation in &isa.generations {
+            generations |= u32::from(row.op.at(&generation.lineage).is_some()) << generation.index;
         }
+        for other in row.commutes.values() {
+            cx.instruction_row(other);
+        }
+        let has_op = cx.need((generations != 0).then_some(()), key, "op");
+        let operands =
+            has_op.and_then(|()| interface::operands(cx, (key, row), &isa.generations, generations, &mut cache));
+        let Some(interface::Operands { parameters, declared }) = operands else { continue };
         let variants: Vec<_> = resolvers.iter_mut().map(|it| it.variant(key, family, row, &mut lists)).collect();
         let mut interface = Interface { parameters, ..Interface::default() };
         for variant in variants.iter().flatten() {
             interface.add_modifiers(cx, key, &lists[variant.shapes]);
         }
-        operations.push(Operation { key, row, interface, variants });
+        let (opcode, file) = (camel_text(key), &*cx.report.sources().locate(key.span).0.name);
+        operations.push(Operation { key, row, opcode, file, generations, interface, declared, variants });
     }
     (operations, lists)
 }
@@ -76,8 +119,9 @@ pub(super) fn operations<'s>(cx: Context<'s>, isa: &Isa<'s>) -> (Vec<Operation<'
 struct Resolver<'s, 'i> {
     cx: Context<'s>,
     generation: &'i Generation<'s>,
+    chips: &'i [Chip<'s>],
     /// By family.
-    ways: BTreeMap<&'s str, Vec<Way<'s, 'i>>>,
+    ways: HashMap<&'s str, Vec<Way<'s, 'i>>>,
     lists: HashMap<Recipe<'s>, usize>,
     /// By family and signature, each with the position of its way.
     shapes: HashMap<(&'s str, &'s str), Vec<(usize, Shape<'s>)>>,
@@ -89,7 +133,7 @@ impl<'s, 'i> Resolver<'s, 'i> {
         let families = cx.spec.families.iter().filter(|_| generation.is_enabled);
         let ways =
             families.map(|(name, family)| (&**name, family.encodings.iter().filter_map(way).collect())).collect();
-        Self { cx, generation, ways, lists: HashMap::new(), shapes: HashMap::new() }
+        Self { cx, generation, chips: isa.chips_of(generation), ways, lists: HashMap::new(), shapes: HashMap::new() }
     }
 
     fn variant(
@@ -100,7 +144,7 @@ impl<'s, 'i> Resolver<'s, 'i> {
         lists: &mut Vec<ShapeList<'s>>,
     ) -> Option<Variant<'s>> {
         let (cx, on) = (self.cx, &self.generation.lineage);
-        let op = *row.op.at(on).filter(|_| self.generation.is_enabled)?;
+        let op = *self.generation.is_enabled.then_some(&row.op)?.at(on)?;
         let (family_name, family) = cx.find(&cx.spec.families, "family", row.family.at(on).unwrap_or(section))?;
         let signature = Signature::new(cx, row.signature.at(on)?)?;
         let traits = facts::of_row(cx, family, &signature, row, on);
@@ -127,11 +171,18 @@ impl<'s, 'i> Resolver<'s, 'i> {
         let shapes = match self.lists.get(&recipe) {
             Some(&known) => known,
             None => {
-                lists.push(self.list(&recipe, &signature, row)?);
+                let list = self.list(&recipe, &signature, row)?;
+                if list.shapes.is_empty() {
+                    self.no_place(key, family_name, &signature);
+                    return None;
+                }
+                lists.push(list);
                 *self.lists.entry(recipe).or_insert(lists.len() - 1)
             }
         };
-        self.check_fit(key, row, op, &lists[shapes])?;
+        for frame in lists[shapes].shapes.iter().map(|shape| &shape.frame) {
+            self.check_fit(&row.op, frame)?;
+        }
 
         Some(Variant {
             op,
@@ -165,12 +216,14 @@ impl<'s, 'i> Resolver<'s, 'i> {
             for (_, shape) in self.shapes[&(family, recipe.signature)].iter().filter(kept) {
                 let mut shape = shape.clone();
                 if let Some(op) = own_op {
+                    self.check_fit(&row.also[family], &shape.frame)?;
                     let field = std::mem::take(&mut shape.frame.op);
                     shape.frame.fixed.push((field, op.into()));
                 }
                 shape.rules.extend(&recipe.rules);
                 shape.requires.with.extend(recipe.requires.with.iter().cloned());
                 shape.requires.without.extend(recipe.requires.without.iter().cloned());
+                shape.targets = self.chips.iter().fold(0, |all, chip| all | chip.meeting(&shape.requires));
                 shapes.push(shape);
             }
         }
@@ -179,23 +232,37 @@ impl<'s, 'i> Resolver<'s, 'i> {
             shape.has_suffix &=
                 (has_both || !matches!(shape.form, "e32" | "e64")) && !recipe.bare.contains(&shape.form);
         }
-        Some(ShapeList { signature: recipe.signature, shapes })
+        Some(ShapeList::new(recipe.signature, shapes))
     }
 
-    fn check_fit(&self, key: &Word, row: &schema::Instruction, op: u16, list: &ShapeList) -> Option<()> {
-        let generation = self.generation.name;
-        if list.shapes.is_empty() {
-            let message = format!("no encoding of its family has a place for every operand of `{key}` on {generation}");
-            return self.cx.fail(key, message);
-        }
-        for frame in list.shapes.iter().map(|shape| &shape.frame).filter(|frame| !frame.op.runs.is_empty()) {
-            if (u32::from(op) + u32::from(frame.op_offset)) >> frame.op.width() != 0 {
-                let message =
-                    format!("{op:#x} does not fit the {} bits of its field on {generation}", frame.op.width());
-                self.cx.report.error(row.op.span, message);
-                return None;
+    fn no_place(&self, key: &Word, family: &Word, signature: &Signature<'s>) {
+        let (generation, ways) = (self.generation.name, &self.ways[&**family]);
+        let declared = signature.operands(self.cx, &self.generation.lineage).unwrap_or_default();
+        let homeless = declared.iter().find(|it| ways.iter().all(|way| !way.places.contains_key(&**it.name)));
+        let problem = match homeless {
+            _ if ways.is_empty() => Problem::new(key.span, format!("`{family}` has no encoding on {generation}"))
+                .help("a plain `op` holds for every generation; a table such as `{ gfx11 = 1 }` starts later"),
+            Some(Declaration { name, written, .. }) => {
+                let message = format!("no encoding of `{family}` has a field for the operand `{name}` on {generation}");
+                Problem::new(key.span, message).related(written.span, "declared here")
             }
+            None => Problem::new(key.span, format!("no encoding of `{family}` fits `{key}` on {generation}")).related(
+                signature.name.span,
+                "one must have a field for each of these operands, and not be in `without`",
+            ),
+        };
+        self.cx.report.add(problem.follow_on());
+    }
+
+    fn check_fit(&self, written: &PerGen<u16>, frame: &Frame) -> Option<()> {
+        let (on, bits) = (&self.generation.lineage, frame.op.width());
+        let op = *written.at(on)?;
+        if bits == 0 || (u64::from(op) + u64::from(frame.op_offset)) >> bits == 0 {
+            return Some(());
         }
-        Some(())
+        let sum = if frame.op_offset == 0 { String::new() } else { format!(" + {:#x}", frame.op_offset) };
+        let message = format!("{op:#x}{sum} does not fit the {bits} bits of its field on {}", self.generation.name);
+        self.cx.report.error(written.span_at(on), message);
+        None
     }
 }

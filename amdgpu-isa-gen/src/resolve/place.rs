@@ -1,14 +1,12 @@
 //! Puts a declared operand in an encoding's socket.
 
-use std::collections::BTreeMap;
-
 use super::{
     Context, Field, Requirement, Set,
     signature::Declaration,
     vocabulary::{SOURCE_MODIFIERS, VALUES},
     way::{Socket, Way},
 };
-use crate::load::Word;
+use crate::{load::Word, report::Problem};
 
 /// All that the runtime needs to know about one operand of one shape.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -22,7 +20,8 @@ pub struct Place<'s> {
     pub wider_with: Option<&'s str>,
     pub alignment: Option<&'static str>,
     pub field: Field,
-    pub bits: BTreeMap<&'static str, Field>,
+    /// By key: `neg`, `half` and the rest.
+    pub bits: Vec<(&'static str, Field)>,
     pub list: Vec<Field>,
     pub syntax: Option<&'s str>,
     pub range: Option<(i64, i64)>,
@@ -48,10 +47,17 @@ pub(super) fn place<'s>(cx: Context<'s>, way: &Way, socket: &Socket, operand: &D
     if way.literal == 0 {
         accepts.remove("literal");
     }
-    if accepts.contains("vgpr") && !socket.bits.contains_key("acc") {
+    if accepts.contains("vgpr") && socket.bits.iter().all(|(key, _)| *key != "acc") {
         accepts.remove("agpr");
     }
     accepts.first()?;
+    if let Some(span) = socket.lacks_field
+        && accepts.iter().any(|class| !matches!(*class, "literal" | "off"))
+    {
+        let problem = Problem::new(span, format!("the operand `{}` has no `field`", operand.name)).follow_on();
+        let problem = problem.related(operand.written.span, "declared here");
+        cx.report.add(problem.help("only a literal, or the one value that `only` names, can do without"));
+    }
 
     let mut wanted = operand.source_modifiers.clone().unwrap_or_else(|| {
         r#type.modifiers.words(on).iter().filter_map(|word| cx.word(&SOURCE_MODIFIERS, word)).collect()
@@ -78,12 +84,7 @@ pub(super) fn place<'s>(cx: Context<'s>, way: &Way, socket: &Socket, operand: &D
         wider_with: operand.wider_with,
         alignment: operand.alignment,
         field: socket.field.clone(),
-        bits: socket
-            .bits
-            .iter()
-            .filter(|(key, _)| wanted.contains(*key))
-            .map(|(key, bit)| (*key, bit.clone()))
-            .collect(),
+        bits: socket.bits.iter().filter(|(key, _)| wanted.contains(key)).cloned().collect(),
         list: socket.list.clone(),
         syntax,
         range: if is_immediate { Some(cx.range(r#type.range.at(on), socket.field.width())?) } else { None },
@@ -102,7 +103,7 @@ fn width<'s>(cx: Context<'s>, operand: &Declaration<'s>) -> Option<(u8, Sizing<'
     let r#type = operand.r#type;
     let dwords = operand.dwords.map(|(dwords, _)| dwords).or(r#type.dwords).unwrap_or(1);
     let wave64 = Word { text: "Wave64".into(), span: operand.written.span };
-    let sizing = match (operand.dwords, r#type.with.first_key_value(), &r#type.sized_by) {
+    let sizing = match (operand.dwords, r#type.with.iter().next(), &r#type.sized_by) {
         (Some((_, Some(other))), ..) => Sizing::Where(cx.requirement([&wave64]), other),
         (None, Some((feature, &other)), _) => Sizing::Where(cx.requirement([feature]), other),
         (None, None, Some(sized_by)) => match &**sized_by {

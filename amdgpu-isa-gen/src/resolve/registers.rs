@@ -1,7 +1,10 @@
 //! Named registers and inline constants.
 
 use super::{Context, Generation, Requirement, vocabulary::CLASSES};
-use crate::load::{Word, schema};
+use crate::{
+    load::{Word, schema},
+    order::sort_by_key,
+};
 
 pub struct Register<'s> {
     pub name: &'s Word,
@@ -21,7 +24,7 @@ pub(super) fn registers<'s>(cx: Context<'s>, generations: &[Generation]) -> Vec<
             entry,
             class: cx.word(&CLASSES, &entry.class)?,
             dwords: entry.dwords.unwrap_or(1),
-            requires: cx.requirement(entry.requires.words(&[])),
+            requires: cx.requirement(&entry.requires),
             codes: generations.iter().map(|generation| entry.code.at(&generation.lineage).copied()).collect(),
         })
     };
@@ -35,8 +38,8 @@ pub(super) fn floats<'s>(cx: Context<'s>) -> Vec<(&'s Word, Requirement)> {
         if !text.parse().is_ok_and(f64::is_finite) {
             cx.report.error(text.span, "expected a decimal number");
         }
-        floats.push((text, cx.requirement(float.requires.words(&[]))));
+        floats.push((text, cx.requirement(&float.requires)));
     }
-    floats.sort_by_key(|(text, _)| cx.spec.floats[*text].code);
+    sort_by_key(&mut floats, |(text, _)| cx.spec.floats[*text].code);
     floats
 }

@@ -16,6 +16,27 @@ use crate::load::Word;
 pub struct ShapeList<'s> {
     pub signature: &'s str,
     pub shapes: Vec<Shape<'s>>,
+    /// Those that have any of the shapes.
+    pub targets: u128,
+    /// Each modifier with its default, and whether a form that most code uses has it.
+    pub modifiers: Vec<(&'s str, u32, bool)>,
+}
+
+impl<'s> ShapeList<'s> {
+    pub(super) fn new(signature: &'s str, shapes: Vec<Shape<'s>>) -> Self {
+        let (mut targets, mut modifiers) = (0, Vec::<(&str, u32, bool)>::new());
+        for (index, shape) in shapes.iter().enumerate() {
+            targets |= shape.targets;
+            let is_plain = index == 0 || shape.form == "e64";
+            for place in shape.modifiers.iter() {
+                match modifiers.iter_mut().find(|known| known.1 == place.default && known.0 == place.modifier) {
+                    Some(known) => known.2 |= is_plain,
+                    None => modifiers.push((place.modifier, place.default, is_plain)),
+                }
+            }
+        }
+        Self { signature, shapes, targets, modifiers }
+    }
 }
 
 /// One way to encode the instructions that share a signature.
@@ -27,6 +48,8 @@ pub struct Shape<'s> {
     pub modifiers: Rc<Vec<ModifierPlace<'s>>>,
     pub rules: Set,
     pub requires: Requirement,
+    /// Those of its generation that meet `requires`, as in `Chip::targets`.
+    pub targets: u128,
     pub has_suffix: bool,
     /// The way, as its family wrote it.
     pub way: &'s str,
@@ -49,14 +72,16 @@ pub struct Frame {
 impl Frame {
     /// The words of an instruction before any operand is put in them.
     pub fn words(&self, op: u16) -> [u32; 5] {
-        let op = (self.op.clone(), u64::from(op) + u64::from(self.op_offset));
-        let spread = self.fixed.iter().chain([&op]).map(|(field, value)| field.spread(*value));
-        spread.fold([0; 5], union)
+        let mut words = self.op.spread(u64::from(op) + u64::from(self.op_offset));
+        for (field, value) in &self.fixed {
+            words = union(words, field.spread(*value));
+        }
+        words
     }
 }
 
 fn union(a: [u32; 5], b: [u32; 5]) -> [u32; 5] {
-    std::array::from_fn(|word| a[word] | b[word])
+    [a[0] | b[0], a[1] | b[1], a[2] | b[2], a[3] | b[3], a[4] | b[4]]
 }
 
 /// None if the way does not apply to the signature.
@@ -75,8 +100,11 @@ pub(super) fn shape<'s>(
     }
     let replaced = match signature.in_form(form, |entry| &entry.operands, on) {
         Some(written) => declarations(cx, written)?,
-        None => Vec::new(),
+        None => Rc::default(),
     };
+    for extra in replaced.iter().filter(|extra| declared.iter().all(|operand| operand.name != extra.name)) {
+        cx.report.error(extra.written.span, format!("`{}` has no operand `{}` to replace", signature.name, extra.name));
+    }
     let operands = declared.iter().map(|operand| {
         let operand = replaced.iter().find(|other| other.name == operand.name).unwrap_or(operand);
         place(cx, way, &way.places[&**operand.name], operand)
@@ -88,7 +116,7 @@ pub(super) fn shape<'s>(
     let mut rules = way.rules.clone();
     cx.add_words(&mut rules, &RULES, signature.words(|entry| &entry.rules, on).iter().chain(in_form(|it| &it.rules)));
     let requires = (way.words(|part| &part.requires))
-        .chain(cx.spec.forms[way.form].requires.words(on))
+        .chain(&cx.spec.forms[way.form].requires)
         .chain(signature.words(|entry| &entry.requires, on))
         .chain(in_form(|it| &it.requires));
     Some(Shape {
@@ -98,6 +126,7 @@ pub(super) fn shape<'s>(
         modifiers: modifiers.into(),
         rules,
         requires: cx.requirement(requires),
+        targets: 0,
         has_suffix: way.has_suffix(),
         way: way.written,
         layout: way.layouts[0].0.index,
@@ -164,11 +193,13 @@ fn frame(way: &Way, operands: &[Place], modifiers: &[ModifierPlace]) -> Frame {
     for place in modifiers {
         fixed.extend(place.pin.and_then(|pin| Some((place.field.select([Some(0)])?, pin.into()))));
     }
-    let taken = (operands.iter().flat_map(|place| place.bits.values().chain(&place.list).chain([&place.field])))
-        .chain(modifiers.iter().map(|place| &place.field))
-        .chain(fixed.iter().map(|(field, _)| field))
-        .map(Field::mask)
-        .fold(way.op.mask(), union);
+    let taken = (operands
+        .iter()
+        .flat_map(|place| place.bits.iter().map(|(_, bit)| bit).chain(&place.list).chain([&place.field])))
+    .chain(modifiers.iter().map(|place| &place.field))
+    .chain(fixed.iter().map(|(field, _)| field))
+    .map(Field::mask)
+    .fold(way.op.mask(), union);
     let unused = |field: &Field| {
         let is_free = |bit: &u8| field.gather(&taken) >> bit & 1 == 0;
         field.select((0..field.width()).map(|bit| Some(bit).filter(is_free))).filter(|left| !left.runs.is_empty())

@@ -1,5 +1,7 @@
 //! Reads a signature's operand lists.
 
+use std::rc::Rc;
+
 use super::{
     Context, Set,
     vocabulary::{ROLES, SOURCE_MODIFIERS},
@@ -15,8 +17,7 @@ pub(super) struct Signature<'s> {
 }
 
 /// An operand as a signature declares it.
-#[derive(Clone)]
-pub(super) struct Declaration<'s> {
+pub struct Declaration<'s> {
     pub name: &'s Word,
     pub written: Word,
     pub r#type: &'s schema::Type,
@@ -55,17 +56,23 @@ impl<'s> Signature<'s> {
         entries.map(key).find(|value| value.is_given())?.at(on)
     }
 
-    pub fn operands(&self, cx: Context<'s>, on: &[&str]) -> Option<Vec<Declaration<'s>>> {
+    pub fn operands(&self, cx: Context<'s>, on: &[&str]) -> Option<Rc<Vec<Declaration<'s>>>> {
         match self.given(|entry| &entry.operands).and_then(|operands| operands.at(on)) {
             Some(written) => declarations(cx, written),
-            None => Some(Vec::new()),
+            None => Some(Rc::default()),
         }
     }
 }
 
-pub(super) fn declarations<'s>(cx: Context<'s>, written: &Word) -> Option<Vec<Declaration<'s>>> {
+pub(super) fn declarations<'s>(cx: Context<'s>, written: &Word) -> Option<Rc<Vec<Declaration<'s>>>> {
+    let mut known = cx.cache.declarations.borrow_mut();
+    known.entry(written.span).or_insert_with(|| parse(cx, written).map(Rc::new)).clone()
+}
+
+fn parse<'s>(cx: Context<'s>, written: &Word) -> Option<Vec<Declaration<'s>>> {
     let pieces = written.split(',').map(str::trim).filter(|piece| !piece.is_empty());
-    let all: Vec<_> = pieces.map(|piece| declaration(cx, written.part(piece))).collect::<Option<_>>()?;
+    let all: Vec<_> = pieces.map(|piece| declaration(cx, written.part(piece))).collect();
+    let all: Vec<_> = all.into_iter().collect::<Option<_>>()?;
     if all.len() > MAX_OPERANDS {
         return cx.fail(written, format!("an instruction may have at most {MAX_OPERANDS} operands"));
     }
@@ -103,7 +110,7 @@ fn declaration<'s>(cx: Context<'s>, written: Word) -> Option<Declaration<'s>> {
             _ => classes.push(word),
         }
     }
-    let classes = &cx.classes(&classes) & &cx.classes(r#type.classes.words(&[]));
+    let classes = &cx.classes(&classes) & &cx.classes(&r#type.classes);
     Some(Declaration {
         name,
         r#type,

@@ -4,13 +4,23 @@ use super::{
     Context, Generation, Requirement,
     vocabulary::{STYLES, SWIZZLE_MODES},
 };
-use crate::load::{self, Word, schema};
+use crate::{
+    load::{self, Word, schema},
+    order::sort_by_key,
+};
 
 pub struct Syntax<'s> {
     pub name: &'s Word,
     pub entry: &'s schema::Syntax,
     pub style: &'static str,
     pub parts: Vec<Part<'s>>,
+}
+
+impl Syntax<'_> {
+    /// The name of the method that sets one of its parts.
+    pub fn method<'p>(&self, part: &'p Part) -> &'p str {
+        part.entry.name.strip_prefix(&format!("{}_", self.name)).unwrap_or(&part.entry.name)
+    }
 }
 
 pub struct Part<'s> {
@@ -28,6 +38,13 @@ pub struct Symbol {
     pub rust: Option<Word>,
     pub spellings: Vec<Spelling>,
     pub detail: Detail,
+}
+
+impl Symbol {
+    /// `mul:2` gives `mul`.
+    pub fn keyword(&self) -> &str {
+        self.key.split_once(':').map_or(&self.key, |(keyword, _)| keyword)
+    }
 }
 
 #[derive(PartialEq)]
@@ -61,7 +78,7 @@ pub(super) fn symbol_tables<'s>(cx: Context<'s>, generations: &[Generation]) -> 
     let mut tables: Tables = Vec::new();
     for (name, entries) in &cx.spec.symbols {
         let mut symbols: Vec<_> = entries.iter().flat_map(|(key, entry)| run(cx, key, entry, generations)).collect();
-        symbols.sort_by_key(|symbol| symbol.spellings.first().map(|spelling| spelling.number));
+        sort_by_key(&mut symbols, |symbol| symbol.spellings.first().map(|spelling| spelling.number));
         if symbols.len() > MAX_SYMBOLS {
             cx.report.error(name.span, format!("a table may have at most {MAX_SYMBOLS} symbols"));
         }
@@ -69,8 +86,9 @@ pub(super) fn symbol_tables<'s>(cx: Context<'s>, generations: &[Generation]) -> 
     }
     for table in 0..tables.len() {
         for index in 0..tables[table].1.len() {
-            let entry = cx.spec.symbols[tables[table].0].get(&tables[table].1[index].key);
-            tables[table].1[index].detail = entry.and_then(|entry| detail(cx, entry, &tables)).unwrap_or(Detail::None);
+            let entry = cx.spec.symbols[tables[table].0].get_key_value(&tables[table].1[index].key);
+            tables[table].1[index].detail =
+                entry.and_then(|(key, entry)| detail(cx, key, entry, &tables)).unwrap_or(Detail::None);
         }
     }
     tables
@@ -110,7 +128,7 @@ fn run(cx: Context, key: &Word, entry: &schema::Symbol, generations: &[Generatio
     (0..entry.count.values().copied().max().unwrap_or(1)).map(symbol).collect()
 }
 
-fn detail(cx: Context, entry: &schema::Symbol, tables: &Tables) -> Option<Detail> {
+fn detail(cx: Context, key: &Word, entry: &schema::Symbol, tables: &Tables) -> Option<Detail> {
     let number = |word: &Word| {
         let Some(found) = tables.iter().flat_map(|(_, symbols)| symbols).find(|symbol| symbol.key == *word) else {
             cx.report.unknown("symbol", word, cx.spec.symbols.values().flat_map(load::names));
@@ -120,17 +138,17 @@ fn detail(cx: Context, entry: &schema::Symbol, tables: &Tables) -> Option<Detail
         number.or_else(|| cx.fail(word, "only a symbol whose value is below 32 can be named here"))
     };
     let numbers = |words: &Vec<Word>| words.iter().map(number).collect::<Option<Vec<_>>>();
-    if let Some(messages) = entry.of.at(&[]) {
+    if let Some(messages) = &entry.of {
         Some(Detail::Operation { messages: numbers(messages)?, stream: entry.stream })
     } else if let Some(coordinates) = entry.coordinates {
         Some(Detail::Dim { coordinates, gradients: entry.gradients, msaa: entry.msaa })
-    } else if let Some(split) = entry.split.at(&[]) {
+    } else if let Some(split) = &entry.split {
         let [data, numeric] = numbers(split)?[..] else {
-            cx.report.error(entry.split.span, "expected a data format and a numeric format");
+            cx.report.error(key.span, "expected a data format and a numeric format");
             return None;
         };
         Some(Detail::Split { data, numeric })
-    } else if let Some(scopes) = entry.scopes.at(&[]) {
+    } else if let Some(scopes) = &entry.scopes {
         numbers(scopes).map(Detail::Scopes)
     } else if let Some(argument) = &entry.argument {
         let bounds = argument.split_once("..").and_then(|(min, max)| Some((min.parse().ok()?, max.parse().ok()?)));
@@ -180,5 +198,5 @@ fn part<'s>(
     if *next > 24 {
         return cx.fail(syntax, "the parts need more than 24 bits together");
     }
-    Some(Part { entry, requires: cx.requirement(entry.requires.words(&[])), layouts, portable })
+    Some(Part { entry, requires: cx.requirement(&entry.requires), layouts, portable })
 }

@@ -3,11 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::Context;
-use crate::load::{self, Word, schema};
+use crate::{
+    load::{self, Word, schema},
+    order::sort_by_key,
+};
 
-/// The runtime keeps a set of generations in 32 bits, and features in 128 with the wave size.
-const MAX_GENERATIONS: usize = 32;
+/// The runtime keeps a set of features in 128 bits, with the wave size.
 const MAX_FEATURES: usize = 126;
+/// Of one generation.
+const MAX_CHIPS: usize = 64;
 const WAVE64: &str = "Wave64";
 
 pub struct Generation<'s> {
@@ -30,6 +34,27 @@ pub struct Chip<'s> {
     pub generation: usize,
     pub elf: u16,
     pub features: BTreeSet<&'s str>,
+    /// Its bits in a set of its generation's targets: an even one for wave32, and an odd one for wave64.
+    pub targets: u128,
+}
+
+impl Chip<'_> {
+    /// Those of its targets that meet a requirement.
+    pub(super) fn meeting(&self, requirement: &Requirement) -> u128 {
+        let having = |feature: &str| match feature {
+            WAVE64 => u128::MAX / 3 * 2,
+            _ if self.features.contains(feature) => u128::MAX,
+            _ => 0,
+        };
+        let mut targets = self.targets;
+        for feature in &requirement.with {
+            targets &= having(feature);
+        }
+        for feature in &requirement.without {
+            targets &= !having(feature);
+        }
+        targets
+    }
 }
 
 /// The features that a target must have and must lack. `Wave64` counts as one.
@@ -56,9 +81,6 @@ impl Context<'_> {
 }
 
 pub(super) fn generations<'s>(cx: Context<'s>, is_enabled: &dyn Fn(&str) -> bool) -> Vec<Generation<'s>> {
-    if let Some(extra) = cx.spec.generations.keys().nth(MAX_GENERATIONS) {
-        cx.report.error(extra.span, format!("there may be at most {MAX_GENERATIONS} generations"));
-    }
     if let Some(extra) = cx.spec.features.keys().nth(MAX_FEATURES) {
         cx.report.error(extra.span, format!("there may be at most {MAX_FEATURES} features"));
     }
@@ -67,7 +89,7 @@ pub(super) fn generations<'s>(cx: Context<'s>, is_enabled: &dyn Fn(&str) -> bool
     // Depth first, with the shorter branch first, so that the last generation is the newest.
     let lineages: Vec<_> = all.iter().map(|generation| generation.lineage.clone()).collect();
     let descendants = |name: &str| lineages.iter().filter(|lineage| lineage.contains(&name)).count();
-    all.sort_by_cached_key(|it| it.lineage.iter().rev().map(|&name| (descendants(name), name)).collect::<Vec<_>>());
+    sort_by_key(&mut all, |it| it.lineage.iter().rev().map(|&name| (descendants(name), name)).collect::<Vec<_>>());
     for (index, generation) in all.iter_mut().enumerate() {
         generation.index = index;
     }
@@ -101,7 +123,17 @@ fn generation<'s>(cx: Context<'s>, name: &'s Word, is_enabled: &dyn Fn(&str) -> 
 
 pub(super) fn chips<'s>(cx: Context<'s>, generations: &[Generation]) -> Vec<Chip<'s>> {
     let mut chips: Vec<Chip> = cx.spec.chips.keys().filter_map(|name| chip(cx, name, generations)).collect();
-    chips.sort_by_key(|chip| (chip.generation, chip.name.len(), chip.name));
+    sort_by_key(&mut chips, |chip| (chip.generation, chip.name.len(), chip.name));
+    for generation in generations {
+        let waves = generation.waves.iter().map(|&lanes| u128::from(lanes / 32)).sum::<u128>();
+        for (index, chip) in chips.iter_mut().filter(|chip| chip.generation == generation.index).enumerate() {
+            if index == MAX_CHIPS {
+                cx.report.error(chip.name.span, format!("a generation may have at most {MAX_CHIPS} chips"));
+                break;
+            }
+            chip.targets = waves << (2 * index);
+        }
+    }
     chips
 }
 
@@ -115,12 +147,12 @@ fn chip<'s>(cx: Context<'s>, name: &'s Word, generations: &[Generation]) -> Opti
     let known = |word| Some(cx.find(&cx.spec.features, "feature", word)?.0.text.as_str());
     let mut features = BTreeSet::new();
     for (_, entry) in chain.iter().rev() {
-        features.extend(entry.features.words(&[]).iter().filter_map(known));
-        for removed in entry.without.words(&[]).iter().filter_map(known) {
+        features.extend(entry.features.iter().filter_map(known));
+        for removed in entry.without.iter().filter_map(known) {
             features.remove(removed);
         }
     }
     let entry = chain[0].1;
     let elf = cx.need(entry.elf, name, "elf")?;
-    Some(Chip { name, aliases: entry.aliases.words(&[]), generation: generation.index, elf, features })
+    Some(Chip { name, aliases: &entry.aliases, generation: generation.index, elf, features, targets: 0 })
 }

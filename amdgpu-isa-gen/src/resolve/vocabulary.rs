@@ -1,7 +1,7 @@
 //! The built-in words: those that name something in the runtime's own code.
 
-use super::Context;
-use crate::load::Word;
+use super::{Context, MAX_DEPTH};
+use crate::load::{Word, names};
 
 pub struct Vocabulary {
     what: &'static str,
@@ -77,19 +77,35 @@ impl Context<'_> {
 
     /// The built-in classes that some words stand for. With only `no_` words, they subtract from all.
     pub(super) fn classes(&self, words: &[Word]) -> Set {
-        self.nested_classes(words, 0)
+        self.nested_classes(words, &mut Vec::new())
     }
 
-    fn nested_classes(&self, words: &[Word], depth: usize) -> Set {
-        let expand = |word: &Word| match self.spec.classes.get(word) {
-            Some(_) if depth > self.spec.classes.len().min(8) => {
-                self.fail(word, format!("the class `{word}` contains itself")).unwrap_or_default()
+    /// `open` has the unions that are being expanded.
+    fn class(&self, word: &Word, open: &mut Vec<String>) -> Set {
+        let Some((name, union)) = self.spec.classes.get_key_value(word) else {
+            if CLASSES.get(word).is_none() {
+                self.report.unknown("class", word, CLASSES.words.iter().copied().chain(names(&self.spec.classes)));
             }
-            Some(union) => self.nested_classes(union.words(&[]), depth + 1),
-            None => self.word(&CLASSES, word).into_iter().collect(),
+            return CLASSES.get(word).into_iter().collect();
         };
+        if let Some(known) = self.cache.classes.borrow().get(&name.span) {
+            return known.clone();
+        }
+        if open.contains(&name.text) || open.len() == MAX_DEPTH {
+            let message = format!("the class `{word}` contains itself, or is more than {MAX_DEPTH} levels deep");
+            return self.fail(word, message).unwrap_or_default();
+        }
+        open.push(name.text.clone());
+        let classes = self.nested_classes(union, open);
+        open.pop();
+        self.cache.classes.borrow_mut().insert(name.span, classes.clone());
+        classes
+    }
+
+    fn nested_classes(&self, words: &[Word], open: &mut Vec<String>) -> Set {
+        let mut expand = |word: &Word| self.class(word, open);
         let mut added = words.iter().filter(|word| !word.starts_with("no_")).peekable();
-        let mut classes = if added.peek().is_some() { added.flat_map(expand).collect() } else { CLASSES.all() };
+        let mut classes = if added.peek().is_some() { added.flat_map(&mut expand).collect() } else { CLASSES.all() };
         for removed in words.iter().filter_map(|word| Some(word.part(word.strip_prefix("no_")?))) {
             classes = &classes - &expand(&removed);
         }

@@ -3,7 +3,10 @@
 use std::cmp::Reverse;
 
 use super::{Context, Generation, Isa};
-use crate::load::{Word, schema};
+use crate::{
+    load::{Word, schema},
+    order::sort_by_key,
+};
 
 const IMMEDIATE_BITS: u8 = 16;
 
@@ -25,7 +28,7 @@ pub(super) fn waits<'s>(cx: Context<'s>, isa: &Isa<'s>) -> Vec<Vec<Wait<'s>>> {
     let on = |generation: &Generation| {
         let mut waits: Vec<_> =
             cx.spec.waits.iter().filter_map(|(name, entry)| wait(cx, isa, generation, name, entry)).collect();
-        waits.sort_by_key(|wait| Reverse(wait.fields.len()));
+        sort_by_key(&mut waits, |wait| Reverse(wait.fields.len()));
         check_coverage(cx, generation, &waits);
         waits
     };

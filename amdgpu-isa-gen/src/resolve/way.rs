@@ -1,14 +1,15 @@
 //! Sums a family's encodings into the ways to encode its instructions on one generation.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use super::{
     Context, Field, Generation, Layout, Set,
     vocabulary::{CLASSES, RULES},
 };
-use crate::load::{self, Constant, PerGen, Table, Word, schema};
+use crate::load::{self, Constant, PerGen, Span, Table, Word, schema};
 
 const MAX_BYTES: u8 = 20;
+const MAX_OP_BITS: u8 = 12;
 
 pub(super) struct Way<'s, 'i> {
     pub generation: &'i Generation<'s>,
@@ -28,7 +29,7 @@ pub(super) struct Way<'s, 'i> {
     pub usual: Vec<(Field, u64)>,
     pub ignored: Vec<Field>,
     pub modifiers: Vec<Offer<'s>>,
-    pub places: BTreeMap<&'s str, Socket>,
+    pub places: HashMap<&'s str, Socket>,
 }
 
 /// A modifier that the way has a field for.
@@ -45,12 +46,14 @@ pub(super) struct Socket {
     pub accepts: Set,
     /// The encoding implies the operand, whatever the signature says of it.
     pub is_implied: bool,
+    /// Where it was written, if no part gives it a field.
+    pub lacks_field: Option<Span>,
     pub hidden: bool,
     pub comma: bool,
     pub dwords: Option<u8>,
     pub list: Vec<Field>,
     /// By key: `neg`, `half` and the rest.
-    pub bits: BTreeMap<&'static str, Field>,
+    pub bits: Vec<(&'static str, Field)>,
 }
 
 impl<'s, 'i> Way<'s, 'i> {
@@ -98,7 +101,7 @@ impl<'s, 'i> Way<'s, 'i> {
             usual: Vec::new(),
             ignored: Vec::new(),
             modifiers: Vec::new(),
-            places: BTreeMap::new(),
+            places: HashMap::new(),
             parts,
         };
         way.find_fields(cx)?;
@@ -129,6 +132,10 @@ impl<'s, 'i> Way<'s, 'i> {
             None => self.named("op").or_else(|| cx.fail(self.written, "none of its formats has an `op` field"))?,
         };
 
+        if self.op.width() > MAX_OP_BITS {
+            return cx.fail(self.written, format!("an opcode may have at most {MAX_OP_BITS} bits"));
+        }
+
         for &(layout, base) in &self.layouts {
             self.fixed.extend(layout.prefix.and_then(|prefix| Some((layout.field("encoding", base)?, prefix.into()))));
             self.ignored.extend(layout.ignored.iter().filter_map(|name| layout.field(name, base)));
@@ -156,7 +163,11 @@ impl<'s, 'i> Way<'s, 'i> {
     fn values(&self, cx: Context, key: fn(&schema::Encoding) -> &Table<PerGen<Constant>>) -> Vec<Option<(Field, u64)>> {
         let on = &self.generation.lineage;
         let entries = self.parts.iter().flat_map(|(_, part)| key(part));
-        let merged: BTreeMap<_, _> = entries.filter_map(|(name, value)| Some((name, value.entry(on)?))).collect();
+        let mut merged: Vec<(&Word, Option<&Constant>)> = Vec::new();
+        for (name, value) in entries.filter_map(|(name, value)| Some((name, value.entry(on)?))) {
+            merged.retain(|(earlier, _)| *earlier != name);
+            merged.insert(merged.partition_point(|(earlier, _)| *earlier < name), (name, value));
+        }
         let value = |name: &Word, value: &Constant| {
             let field = self.field(cx, name)?;
             let number = match value {
@@ -201,7 +212,7 @@ impl<'s, 'i> Way<'s, 'i> {
             return cx.fail(name, "`scale` must be a power of two");
         }
         let field = match merged!(field).filter(|_| only.is_none()) {
-            Some(field) => self.field(cx, field)?.scaled(scale.ilog2() as u8),
+            Some(field) => self.field(cx, field)?.scaled(scale.ilog2() as u8).checked(cx, field)?,
             None => Field::default(),
         };
         let bit = |(key, written): (&'static str, Option<&Word>)| match self.field(cx, written?)? {
@@ -226,8 +237,9 @@ impl<'s, 'i> Way<'s, 'i> {
             field,
             accepts,
             is_implied: only.is_some(),
+            lacks_field: (only.is_none() && places.iter().all(|place| !place.field.is_given())).then_some(name.span),
             hidden: merged!(hidden).is_some(),
-            comma: places.iter().all(|place| place.comma.entry(&[]) != Some(None)),
+            comma: places.iter().all(|place| place.comma != Some(false)),
             dwords: merged!(dwords).copied(),
             list: list.collect(),
             bits: bits.into_iter().filter_map(bit).collect(),

@@ -1,0 +1,97 @@
+//! A table whose keys know their place.
+
+use std::{
+    borrow::Borrow,
+    collections::{BTreeMap, btree_map},
+    ops::Index,
+};
+
+use super::{
+    Word,
+    read::{Node, Read, Reader},
+};
+
+/// Entries in the order of their keys. The map is one type for every `T`, so it is compiled once.
+#[derive(Clone, Default)]
+pub struct Table<T> {
+    positions: BTreeMap<Word, usize>,
+    values: Vec<T>,
+}
+
+impl<T> Table<T> {
+    pub fn get_key_value(&self, key: &str) -> Option<(&Word, &T)> {
+        let (key, position) = self.positions.get_key_value(key)?;
+        Some((key, &self.values[*position]))
+    }
+
+    pub fn get(&self, key: &str) -> Option<&T> {
+        Some(self.get_key_value(key)?.1)
+    }
+
+    pub fn contains_key(&self, key: &str) -> bool {
+        self.positions.contains_key(key)
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    pub fn iter(&self) -> Iter<'_, T> {
+        Iter { positions: self.positions.iter(), values: &self.values }
+    }
+
+    pub fn keys(&self) -> btree_map::Keys<'_, Word, usize> {
+        self.positions.keys()
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &T> {
+        self.iter().map(|(_, value)| value)
+    }
+}
+
+impl<T, K: Borrow<str> + ?Sized> Index<&K> for Table<T> {
+    type Output = T;
+
+    fn index(&self, key: &K) -> &T {
+        &self.values[self.positions[key.borrow()]]
+    }
+}
+
+pub struct Iter<'t, T> {
+    positions: btree_map::Iter<'t, Word, usize>,
+    values: &'t [T],
+}
+
+impl<'t, T> Iterator for Iter<'t, T> {
+    type Item = (&'t Word, &'t T);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (key, position) = self.positions.next()?;
+        Some((key, &self.values[*position]))
+    }
+}
+
+impl<'t, T> IntoIterator for &'t Table<T> {
+    type Item = (&'t Word, &'t T);
+    type IntoIter = Iter<'t, T>;
+
+    fn into_iter(self) -> Iter<'t, T> {
+        self.iter()
+    }
+}
+
+/// An overlay adds keys, and corrects the values of those that are there.
+impl<T: Read + Default> Read for Table<T> {
+    fn read(&mut self, node: &Node, reader: &mut Reader) -> bool {
+        let Some(entries) = reader.table(node) else { return false };
+        for (key, node) in entries {
+            reader.mention(&key);
+            let position = *self.positions.entry(key).or_insert(self.values.len());
+            if position == self.values.len() {
+                self.values.push(T::default());
+            }
+            self.values[position].read(node, reader);
+        }
+        true
+    }
+}
