@@ -34,6 +34,8 @@ mod wait;
 #[cfg(feature = "alloc")]
 pub use assembler::{AssembleError, Assembler, Code, Item, Label};
 pub use decode::{DecodeError, Instructions};
+#[cfg(feature = "alloc")]
+pub use encode::SliceError;
 pub use encode::{EncodeError, Encoded, ModifierRule, OperandClasses, OperandRule};
 pub use instruction::Instruction;
 pub use isa::{Counter, Feature, Form, Generation, Modifier, Opcode, OperandName};

@@ -40,6 +40,16 @@ macro_rules! each {
     };
 }
 
+/// Repeats the body for each value, where a loop might be left rolled.
+macro_rules! unrolled {
+    ($name:ident in [$($value:expr),*] => $body:block) => {{
+        $({
+            let $name: usize = $value;
+            $body
+        })*
+    }};
+}
+
 macro_rules! generated {
     ($($file:literal),*) => {
         $(include!(concat!(env!("OUT_DIR"), "/", $file));)*

@@ -123,7 +123,7 @@ impl Target {
     pub const fn new(chip: Chip) -> Self {
         let ChipInfo { generation, features, .. } = *chip.info();
         let Some(column) = generation.info().column else { unreachable!() };
-        let tuning = Tuning::new(column as usize, features);
+        let tuning = Tuning::new(generation, features);
         Self { features, chip, generation, column, xnack: None, sramecc: None, tuning }
             .in_wave(generation.info().waves[0])
     }
@@ -165,7 +165,7 @@ impl Target {
     }
 
     const fn with_features(self, features: Features) -> Self {
-        Self { features, tuning: Tuning::new(self.column(), features), ..self }
+        Self { features, tuning: Tuning::new(self.generation, features), ..self }
     }
 
     /// Whether it has the feature.

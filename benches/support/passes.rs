@@ -16,6 +16,13 @@ pub fn encode(target: Target, instructions: &[Instruction], words: &mut Vec<u32>
     black_box(words);
 }
 
+/// The same, in one call.
+pub fn encode_slice(target: Target, instructions: &[Instruction], words: &mut Vec<u32>) {
+    words.clear();
+    black_box(target).encode_slice(instructions, words).expect("the stream encoded before");
+    black_box(words);
+}
+
 /// From bytes to whole instructions.
 pub fn decode(target: Target, bytes: &[u8]) {
     for decoded in black_box(target).instructions(bytes) {

@@ -1,10 +1,13 @@
 //! From bytes to an [`Instruction`].
 
 pub(crate) mod general;
+mod iterator;
 
-use core::{fmt, iter::FusedIterator};
+use core::fmt;
 
-use crate::{Instruction, Modifier, Opcode, OperandName, Target};
+pub use iterator::Instructions;
+
+use crate::{Instruction, Modifier, Opcode, OperandName, Target, fast};
 
 impl Target {
     /// Decodes the instruction at the start of `bytes`, and gives its size in bytes.
@@ -25,45 +28,27 @@ impl Target {
     /// ```
     #[inline]
     pub const fn decode(&self, bytes: &[u8]) -> Result<(Instruction, usize), DecodeError> {
-        crate::fast::decode::decode(self, bytes)
+        let mut instruction = Instruction::new(Opcode::ALL[0]);
+        let size = tri!(self.decode_into(bytes, &mut instruction));
+        Ok((instruction.in_registers(), size as usize))
     }
 
-    /// Decodes one instruction after another, each with its size in bytes. After an error it goes
-    /// on at the next word.
-    pub const fn instructions(self, bytes: &[u8]) -> Instructions<'_> {
-        Instructions { target: self, bytes, offset: 0 }
+    #[inline(never)]
+    const fn decode_into(&self, bytes: &[u8], instruction: &mut Instruction) -> Result<u8, DecodeError> {
+        match fast::decode::decode(self, bytes, instruction) {
+            0 => self.decode_generally(bytes, instruction),
+            size => Ok(size as u8),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    const fn decode_generally(&self, bytes: &[u8], instruction: &mut Instruction) -> Result<u8, DecodeError> {
+        let (decoded, size) = tri!(general::decode(self, bytes));
+        *instruction = decoded;
+        Ok(size as u8)
     }
 }
-
-/// The iterator of [`Target::instructions`].
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Instructions<'a> {
-    target: Target,
-    bytes: &'a [u8],
-    offset: usize,
-}
-
-impl Instructions<'_> {
-    /// Where the next instruction starts, in bytes.
-    pub const fn offset(&self) -> usize {
-        self.offset
-    }
-}
-
-impl Iterator for Instructions<'_> {
-    type Item = Result<(Instruction, usize), DecodeError>;
-
-    #[inline]
-    fn next(&mut self) -> Option<Self::Item> {
-        let rest = self.bytes.get(self.offset..).filter(|rest| !rest.is_empty())?;
-        let decoded = self.target.decode(rest);
-        self.offset += decoded.as_ref().map_or(rest.len().min(4), |(_, size)| *size);
-        Some(decoded)
-    }
-}
-
-impl FusedIterator for Instructions<'_> {}
 
 /// Why some bytes are not an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

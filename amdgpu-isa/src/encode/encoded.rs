@@ -1,6 +1,6 @@
 //! The words of one instruction.
 
-use core::fmt;
+use core::{fmt, hash};
 
 /// The longest instruction is an image access with 13 addresses.
 pub(crate) const MAX_WORDS: usize = 5;
@@ -8,14 +8,21 @@ pub(crate) const MAX_WORDS: usize = 5;
 /// The machine code of one instruction: from one to five words.
 ///
 /// It displays as lower-case hex in memory order.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Eq)]
 pub struct Encoded {
-    /// Zero past `len`.
+    /// Those past `len` mean nothing.
     pub(crate) words: [u32; MAX_WORDS],
     pub(crate) len: u32,
 }
 
 impl Encoded {
+    /// A copy made word by word, which lets the optimizer keep the words in registers.
+    #[inline(always)]
+    pub(super) const fn in_registers(&self) -> Self {
+        let [a, b, c, d, e] = self.words;
+        Self { words: [a, b, c, d, e], len: self.len }
+    }
+
     /// Its words. In memory each is little-endian.
     #[inline]
     pub const fn as_words(&self) -> &[u32] {
@@ -43,6 +50,18 @@ impl Encoded {
         let end = words.len() + self.len as usize;
         words.extend_from_slice(&self.words);
         words.truncate(end);
+    }
+}
+
+impl PartialEq for Encoded {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_words() == other.as_words()
+    }
+}
+
+impl hash::Hash for Encoded {
+    fn hash<H: hash::Hasher>(&self, state: &mut H) {
+        self.as_words().hash(state);
     }
 }
 

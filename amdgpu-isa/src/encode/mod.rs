@@ -10,10 +10,14 @@ mod operand;
 mod pair;
 pub(crate) mod register;
 mod rules;
+#[cfg(feature = "alloc")]
+mod slice;
 
 pub use encoded::Encoded;
 pub(crate) use encoded::MAX_WORDS;
 pub use error::{EncodeError, ModifierRule, OperandClasses, OperandRule};
+#[cfg(feature = "alloc")]
+pub use slice::SliceError;
 
 use crate::{Instruction, Target, fast};
 
@@ -40,7 +44,7 @@ impl Target {
     pub const fn encode(&self, instruction: &Instruction) -> Result<Encoded, EncodeError> {
         match fast::encode::encode(self, instruction).encoded() {
             Some(encoded) => Ok(encoded),
-            None => Ok(tri!(self.encode_generally(instruction))),
+            None => Ok(tri!(self.encode_generally(instruction)).in_registers()),
         }
     }
 
@@ -62,7 +66,7 @@ impl Instruction {
         match fast::encode::encode_inline(&target, self).encoded() {
             Some(encoded) => Ok(encoded),
             // A copy lets the instruction stay in registers on the way to success.
-            None => Ok(tri!(Self { ..*self }.encode_out_of_line(target))),
+            None => Ok(tri!(Self { ..*self }.encode_out_of_line(target)).in_registers()),
         }
     }
 

@@ -2,15 +2,19 @@
 //!
 //! A mispredicted branch costs as much as a whole instruction should, and real code is an
 //! unpredictable mix. So each common shape is boiled down to a [`Plan`] of masks and rotations,
-//! and one run of straight-line code applies any plan. That `core` covers nine instructions in
-//! ten. `exact` applies the same plans with branches, for modifiers, a fifth operand or a pair.
+//! and one run of straight-line code, the core, applies any plan. A longer path applies the same
+//! plans to an instruction with modifiers, a fifth operand or a third word, and another to a pair.
 //!
-//! Neither reports an error. Whatever they are not sure of goes to the general paths, whose
-//! answers they must match.
+//! None reports an error. Whatever they are not sure of goes to the general paths, whose answers
+//! they must match.
 
+mod class;
 pub(crate) mod decode;
 pub(crate) mod encode;
+mod heads;
 mod plan;
+mod planner;
+mod selectors;
 #[cfg(test)]
 mod tests;
 
@@ -18,9 +22,9 @@ use generated::{PLANS, PLANS_ASSUME_ALIGNMENT, ROUTES};
 use plan::Plan;
 
 use crate::{
-    Feature, Opcode, Target,
-    instruction::slot::Slot,
-    isa::{ENABLED_GENERATIONS, Features},
+    Feature, Generation, Opcode, Target,
+    instruction::slot::{HIGH_HALF, LOW_HALF, Slot},
+    isa::{Features, RequirementId},
 };
 
 #[allow(unused_doc_comments, unused_imports, long_running_const_eval)]
@@ -39,6 +43,9 @@ struct Route(u16, [u16; 3]);
 const NO_ROUTE: Route = Route(0, [0; 3]);
 const IN_A_PAIR: usize = 2;
 
+/// The low half's size and the high half's differ in this bit of a slot.
+const HIGH_BIT: u16 = Slot::new(0, LOW_HALF ^ HIGH_HALF, 0).0;
+
 /// What a target's choice of plans depends on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Tuning {
@@ -48,9 +55,10 @@ pub(crate) struct Tuning {
 }
 
 impl Tuning {
-    pub const fn new(column: usize, features: Features) -> Self {
+    pub const fn new(generation: Generation, features: Features) -> Self {
         let needs_alignment = features.meets(Features::of(&[Feature::NeedsAlignedVGPRs]));
-        let is_usual = column < ENABLED_GENERATIONS && PLANS_ASSUME_ALIGNMENT[column] == needs_alignment;
+        let column = generation.info().column;
+        let is_usual = matches!(column, Some(column) if PLANS_ASSUME_ALIGNMENT[column as usize] == needs_alignment);
         Self { id_mask: if is_usual { u16::MAX } else { 0 }, is_wave64: features.meets(Features::WAVE64) as u16 }
     }
 }
@@ -64,30 +72,28 @@ impl Target {
     /// An id is twice a plan's index, plus one if a wave64 twin follows it.
     #[inline(always)]
     const fn plan(&self, id: u16) -> &'static Plan {
-        &PLANS[((id & self.tuning.id_mask) as usize + self.tuning.is_wave64 as usize) / 2]
+        &PLANS[((id & self.tuning.id_mask).wrapping_add(self.tuning.is_wave64)) as usize / 2]
     }
-}
 
-/// Four slots side by side, so that one operation tests them all.
-type Lanes = u64;
+    /// The plan for one half of a pair. That of the second follows that of the first, if there is one.
+    #[inline(always)]
+    const fn half_plan(&self, opcode: Opcode, is_second: bool) -> &'static Plan {
+        let id = self.route(opcode).1[IN_A_PAIR];
+        let first = self.plan(id);
+        let other = if is_second { first.next } else { 0 };
+        self.plan(if first.is_second_half == is_second { id } else { other })
+    }
 
-const EACH_LANE: Lanes = 0x0001_0001_0001_0001;
-const RARE_LANES: Lanes = EACH_LANE << 15;
-/// Every kind of scalar register has this bit, and nothing else does.
-const SCALAR_BIT: u32 = 14;
+    /// The features that the plan needs and the target lacks, run together.
+    #[inline(always)]
+    const fn lacks(&self, plan: &Plan) -> u64 {
+        plan.needs[0] & !(self.features.0 as u64) | plan.needs[1] & !((self.features.0 >> 64) as u64)
+    }
 
-#[inline(always)]
-const fn lanes(slots: &[Slot; 8], base: usize) -> Lanes {
-    slots[base].0 as u64
-        | (slots[base + 1].0 as u64) << 16
-        | (slots[base + 2].0 as u64) << 32
-        | (slots[base + 3].0 as u64) << 48
-}
-
-/// No lane may be rare. Then only a lane of zero can borrow.
-#[inline(always)]
-const fn has_literal(lanes: Lanes) -> bool {
-    (lanes ^ (Slot::LITERAL.0 as u64 * EACH_LANE)).wrapping_sub(EACH_LANE) & RARE_LANES != 0
+    #[inline(always)]
+    const fn can_use(&self, plan: &Plan) -> bool {
+        self.lacks(plan) == 0 && (matches!(plan.requires, RequirementId::None) || self.meets(plan.requires))
+    }
 }
 
 /// What a plan makes of an instruction, or of some bits.

@@ -5,7 +5,7 @@ use proptest::{
     test_runner::{Config, RngSeed, TestRunner},
 };
 
-use super::{decode, encode};
+use super::encode;
 use crate::{
     Chip, Feature, Instruction, Opcode, Target, WaveSize, decode::general::decode as decode_generally,
     encode::general::encode as encode_generally, instruction::slot::Slot,
@@ -66,11 +66,7 @@ fn check(target: &Target, opcode: Opcode, noise: [u128; 4], before: &mut Instruc
     let bytes = ((bits | free) & !identity | frame.bits_with(target.row(opcode).op) & identity).to_le_bytes();
 
     for len in [bytes.len(), 4 * (noise[3] >> 24 & 3) as usize] {
-        assert_eq!(
-            decode::decode(target, &bytes[..len]),
-            decode_generally(target, &bytes[..len]),
-            "{target:?} {bytes:02x?}"
-        );
+        assert_eq!(target.decode(&bytes[..len]), decode_generally(target, &bytes[..len]), "{target:?} {bytes:02x?}");
     }
     let Ok((mut instruction, _)) = decode_generally(target, &bytes) else { return };
     check_encoding(target, &instruction, tally);

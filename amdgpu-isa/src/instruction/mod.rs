@@ -71,6 +71,13 @@ impl Instruction {
         }
     }
 
+    /// A copy made field by field. A copy in wide loads would stall on the decoder's narrow stores.
+    #[inline(always)]
+    pub(crate) const fn in_registers(&self) -> Self {
+        let ([a, b, c, d, e, f, g, h], [low, high], [first, second]) = (self.slots, self.modifiers, self.words);
+        Self { slots: [a, b, c, d, e, f, g, h], modifiers: [low, high], words: [first, second], ..*self }
+    }
+
     /// Its operation, or the first of a dual-issue pair.
     #[inline]
     pub const fn opcode(&self) -> Opcode {

@@ -1,0 +1,76 @@
+//! Encodes many instructions in one call.
+
+use alloc::vec::Vec;
+use core::{error::Error, fmt};
+
+use super::{EncodeError, MAX_WORDS};
+use crate::{Instruction, Target, fast};
+
+/// Words gather on the stack, where there is no capacity to check, and move to the vector in batches.
+const BATCH_WORDS: usize = 256;
+
+impl Target {
+    /// Encodes instructions onto the end of `words`, with the checks of [`encode`](Self::encode), and faster.
+    ///
+    /// # Errors
+    /// The first instruction that is illegal. `words` is then as it was.
+    ///
+    /// ```
+    /// use amdgpu_isa::{Target, operand::{s, v}, ops::{s_mov_b32, v_mov_b32}};
+    ///
+    /// let mut words = Vec::new();
+    /// Target::GFX900.encode_slice(&[s_mov_b32(s(0), s(1)), v_mov_b32(v(0), s(0))], &mut words)?;
+    /// assert_eq!(words, [0xbe80_0001, 0x7e00_0200]);
+    /// # Ok::<(), amdgpu_isa::SliceError>(())
+    /// ```
+    pub fn encode_slice(&self, instructions: &[Instruction], words: &mut Vec<u32>) -> Result<(), SliceError> {
+        const BATCH: usize = BATCH_WORDS / MAX_WORDS;
+        let (start, mut batch) = (words.len(), [0; BATCH_WORDS + MAX_WORDS]);
+        for (number, chunk) in instructions.chunks(BATCH).enumerate() {
+            let mut len = 0;
+            for (position, instruction) in chunk.iter().enumerate() {
+                let room = &mut batch[len % BATCH_WORDS..][..MAX_WORDS];
+                if let Some(short) = fast::encode::encode_in_loop(self, instruction).encoded() {
+                    room[..3].copy_from_slice(&short.words[..3]);
+                    len += short.len as usize;
+                    continue;
+                }
+                let encoded = self.encode_generally(instruction).map_err(|error| {
+                    words.truncate(start);
+                    SliceError { index: number * BATCH + position, error }
+                })?;
+                room.copy_from_slice(&encoded.words);
+                len += encoded.len as usize;
+            }
+            words.extend_from_slice(&batch[..len]);
+        }
+        Ok(())
+    }
+}
+
+/// The instruction that [`Target::encode_slice`] refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SliceError {
+    index: usize,
+    error: EncodeError,
+}
+
+impl SliceError {
+    /// Its position in the slice.
+    pub const fn index(&self) -> usize {
+        self.index
+    }
+
+    /// What is wrong with it.
+    pub const fn error(&self) -> EncodeError {
+        self.error
+    }
+}
+
+impl fmt::Display for SliceError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "instruction {}: {}", self.index, self.error)
+    }
+}
+
+impl Error for SliceError {}
