@@ -2,10 +2,10 @@
 
 use core::{fmt, iter::FusedIterator};
 
-use crate::{DecodeError, Instruction, Opcode, Target, fast};
+use crate::{DecodeError, Instruction, Opcode, Target, fast::decode::{decode, sight}};
 
 /// Decoding this many ahead, in one loop, spreads the cost of a call and lets the stores settle.
-const BATCH: usize = 16;
+const BATCH: usize = 32;
 
 impl Target {
     /// Decodes one instruction after another, each with its size in bytes. After an error it goes
@@ -22,7 +22,7 @@ impl Target {
     /// # Ok::<(), amdgpu_isa::DecodeError>(())
     /// ```
     pub const fn instructions(self, bytes: &[u8]) -> Instructions<'_> {
-        let ahead = [Instruction::new(Opcode::ALL[0]); BATCH];
+        let ahead = [const { Instruction::new(Opcode::ALL[0]) }; BATCH];
         Instructions { target: self, bytes, offset: 0, ahead, sizes: [0; BATCH], next: 0, len: 0 }
     }
 }
@@ -52,9 +52,15 @@ impl Instructions<'_> {
     fn decode_ahead(&mut self) -> Result<(), DecodeError> {
         let (target, mut rest) = (self.target, &self.bytes[self.offset..]);
         (self.next, self.len) = (0, BATCH);
+        let mut next = sight(&target, rest);
         for (index, (instruction, kept)) in self.ahead.iter_mut().zip(&mut self.sizes).enumerate() {
-            let mut size = fast::decode::decode(&target, rest, instruction);
-            if size == 0 {
+            let (current, after) = (next, rest.get(next.likely_size..).unwrap_or_default());
+            next = sight(&target, after);
+            let mut size = decode(&target, rest, current, instruction);
+            if size == current.likely_size && size != 0 {
+                (*kept, rest) = (size as u8, after);
+                continue;
+            } else if size == 0 {
                 match target.decode_generally(rest, instruction) {
                     Ok(its) => size = its.into(),
                     Err(error) => {
@@ -64,6 +70,7 @@ impl Instructions<'_> {
                 }
             }
             (*kept, rest) = (size as u8, &rest[size..]);
+            next = sight(&target, rest);
         }
         Ok(())
     }

@@ -35,7 +35,7 @@ impl Target {
 
     #[inline(never)]
     const fn decode_into(&self, bytes: &[u8], instruction: &mut Instruction) -> Result<u8, DecodeError> {
-        match fast::decode::decode(self, bytes, instruction) {
+        match fast::decode::decode(self, bytes, fast::decode::sight(self, bytes), instruction) {
             0 => self.decode_generally(bytes, instruction),
             size => Ok(size as u8),
         }

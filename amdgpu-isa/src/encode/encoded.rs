@@ -16,11 +16,16 @@ pub struct Encoded {
 }
 
 impl Encoded {
-    /// A copy made word by word, which lets the optimizer keep the words in registers.
-    #[inline(always)]
-    pub(super) const fn in_registers(&self) -> Self {
+    /// A result that comes back in this other type cannot share memory with that of the fast path,
+    /// which then stays in registers.
+    pub(super) const fn to_pairs(self) -> [u64; 3] {
         let [a, b, c, d, e] = self.words;
-        Self { words: [a, b, c, d, e], len: self.len }
+        [a as u64 | (b as u64) << 32, c as u64 | (d as u64) << 32, e as u64 | (self.len as u64) << 32]
+    }
+
+    #[inline(always)]
+    pub(super) const fn from_pairs([a, b, c]: [u64; 3]) -> Self {
+        Self { words: [a as u32, (a >> 32) as u32, b as u32, (b >> 32) as u32, c as u32], len: (c >> 32) as u32 }
     }
 
     /// Its words. In memory each is little-endian.

@@ -44,14 +44,14 @@ impl Target {
     pub const fn encode(&self, instruction: &Instruction) -> Result<Encoded, EncodeError> {
         match fast::encode::encode(self, instruction).encoded() {
             Some(encoded) => Ok(encoded),
-            None => Ok(tri!(self.encode_generally(instruction)).in_registers()),
+            None => Ok(Encoded::from_pairs(tri!(self.encode_generally(instruction)))),
         }
     }
 
     #[cold]
     #[inline(never)]
-    const fn encode_generally(&self, instruction: &Instruction) -> Result<Encoded, EncodeError> {
-        Ok(tri!(general::encode(self, instruction)).0)
+    const fn encode_generally(&self, instruction: &Instruction) -> Result<[u64; 3], EncodeError> {
+        Ok(tri!(general::encode(self, instruction)).0.to_pairs())
     }
 }
 
@@ -66,14 +66,14 @@ impl Instruction {
         match fast::encode::encode_inline(&target, self).encoded() {
             Some(encoded) => Ok(encoded),
             // A copy lets the instruction stay in registers on the way to success.
-            None => Ok(tri!(Self { ..*self }.encode_out_of_line(target)).in_registers()),
+            None => Ok(Encoded::from_pairs(tri!(Self { ..*self }.encode_out_of_line(target)))),
         }
     }
 
     #[cold]
     #[inline(never)]
-    const fn encode_out_of_line(self, target: Target) -> Result<Encoded, EncodeError> {
-        target.encode(&self)
+    const fn encode_out_of_line(self, target: Target) -> Result<[u64; 3], EncodeError> {
+        Ok(tri!(target.encode(&self)).to_pairs())
     }
 }
 

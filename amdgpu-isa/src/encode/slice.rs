@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::{error::Error, fmt};
 
-use super::{EncodeError, MAX_WORDS};
+use super::{EncodeError, MAX_WORDS, general};
 use crate::{Instruction, Target, fast};
 
 /// Words gather on the stack, where there is no capacity to check, and move to the vector in batches.
@@ -27,15 +27,19 @@ impl Target {
         const BATCH: usize = BATCH_WORDS / MAX_WORDS;
         let (start, mut batch) = (words.len(), [0; BATCH_WORDS + MAX_WORDS]);
         for (number, chunk) in instructions.chunks(BATCH).enumerate() {
-            let mut len = 0;
+            let (mut len, mut next) = (0, self.start(&chunk[0]));
             for (position, instruction) in chunk.iter().enumerate() {
                 let room = &mut batch[len % BATCH_WORDS..][..MAX_WORDS];
-                if let Some(short) = fast::encode::encode_in_loop(self, instruction).encoded() {
+                let current = next;
+                if let Some(following) = chunk.get(position + 1) {
+                    next = self.start(following);
+                }
+                if let Some(short) = fast::encode::encode_from(self, instruction, current).encoded() {
                     room[..3].copy_from_slice(&short.words[..3]);
                     len += short.len as usize;
                     continue;
                 }
-                let encoded = self.encode_generally(instruction).map_err(|error| {
+                let (encoded, _) = general::encode(self, instruction).map_err(|error| {
                     words.truncate(start);
                     SliceError { index: number * BATCH + position, error }
                 })?;

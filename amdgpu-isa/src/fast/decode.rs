@@ -2,12 +2,12 @@
 
 use super::{
     HIGH_BIT,
-    heads::Head,
+    heads::{Entry, Head},
     plan::{MAX_MOVES, Plan, Ranged},
     selectors,
 };
 use crate::{
-    Instruction, Modifier, Opcode, Target,
+    Form, Instruction, Modifier, Opcode, Target,
     instruction::{SECOND_HALF, slot::Slot},
     isa::selector,
     packed::Dialect,
@@ -48,25 +48,42 @@ const fn select(plan: &Plan, slot: usize, code: u16, out: &mut Slot) -> u16 {
     selected.traits() & plan.rejects[slot]
 }
 
+/// What the first two words say of an instruction, before its operands are read.
+#[derive(Clone, Copy)]
+pub(crate) struct Sighting {
+    opcode: Opcode,
+    plan: &'static Plan,
+    literals: u64,
+    /// Its size, unless it has a suffix or a constant of its own.
+    pub likely_size: usize,
+}
+
+/// The first step. It is one long chain of loads, so a loop does well to run it an instruction ahead.
+#[inline(always)]
+pub(crate) const fn sight(target: &Target, bytes: &[u8]) -> Sighting {
+    let bits = if let Some(window) = bytes.first_chunk() { first_words(window) } else { 0 };
+    let head = Head::find(target, bits, false);
+    let Entry(opcode, id) = head.entry(bits);
+    let (plan, literals) = (target.plan(id), head.literals(bits));
+    Sighting { opcode, plan, literals, likely_size: 4 * (head.words as usize + (literals != 0) as usize) }
+}
+
 /// The core, with no branch that depends on the opcode or on its operands.
 #[inline(always)]
-pub(crate) const fn decode(target: &Target, bytes: &[u8], out: &mut Instruction) -> usize {
+pub(crate) const fn decode(target: &Target, bytes: &[u8], sighting: Sighting, out: &mut Instruction) -> usize {
     let Some(window) = bytes.first_chunk() else { return decode_last(target, bytes, out) };
-    let bits = first_words(window);
-    let head = Head::find(target, bits, false);
-    let Some(opcode) = head.opcode(bits) else { return 0 };
-    let plan = target.plan(target.route(opcode).1[head.is_e64 as usize]);
-    if (bits ^ plan.bits) & plan.settled | target.lacks(plan) | (plan.has_extras | head.is_dual) as u64 == 0 {
-        let (rejected, literals) = (unpack(target, opcode, plan, bits, out), head.literals(bits));
-        if rejected == 0 && literals & !plan.sources == 0 && out.words[1] <= plan.immediate.max as u32 {
-            out.words[0] = literal(window, plan, literals != 0);
-            return 4 * (head.words as usize + (literals != 0) as usize);
-        }
+    let (bits, Sighting { opcode, plan, literals, likely_size }) = (first_words(window), sighting);
+    if (bits ^ plan.bits) & plan.settled | literals & !plan.sources | target.lacks(plan) == 0
+        && !plan.has_extras
+        && unpack(target, opcode, plan, bits, out) == 0
+        && out.words[1] <= plan.immediate.max as u32
+    {
+        out.words[0] = literal(window, plan, literals != 0);
+        return likely_size;
     }
-    if head.is_dual {
-        decode_pair(target, opcode, window, out)
-    } else {
-        decode_at_length(target, opcode, plan, window, out)
+    match plan.form {
+        Form::Vopd => decode_pair(target, opcode, window, out),
+        _ => decode_at_length(target, opcode, plan, window, out),
     }
 }
 
@@ -75,7 +92,7 @@ pub(crate) const fn decode(target: &Target, bytes: &[u8], out: &mut Instruction)
 const fn decode_last(target: &Target, bytes: &[u8], out: &mut Instruction) -> usize {
     let mut padded = [0; size_of::<Window>()];
     padded.split_at_mut(bytes.len()).0.copy_from_slice(bytes);
-    let size = decode(target, &padded, out);
+    let size = decode(target, &padded, sight(target, &padded), out);
     if size <= bytes.len() { size } else { 0 }
 }
 
@@ -171,7 +188,7 @@ const fn take_halves(plan: &Plan, mut unread: u64, out: &mut Instruction) -> u64
 #[inline(never)]
 const fn decode_pair(target: &Target, opcode: Opcode, window: &Window, out: &mut Instruction) -> usize {
     let bits = first_words(window);
-    let Some(partner) = Head::find(target, bits, true).opcode(bits) else { return 0 };
+    let Entry(partner, 1..) = Head::find(target, bits, true).entry(bits) else { return 0 };
     let (first, second) = (target.half_plan(opcode, false), target.half_plan(partner, true));
     let mut rejected = unpack(target, opcode, first, bits, out);
     // The second result's low bit is the opposite of the first's.

@@ -36,11 +36,16 @@ impl Short {
     }
 }
 
+/// An instruction's opcode number, and the plan to try first.
+#[derive(Clone, Copy)]
+pub(crate) struct Start(u16, &'static Plan);
+
 impl Target {
+    /// It is a chain of loads, so a loop does well to run it an instruction ahead.
     #[inline(always)]
-    const fn first_plan(&self, instruction: &Instruction) -> (u16, &'static Plan) {
+    pub(crate) const fn start(&self, instruction: &Instruction) -> Start {
         let route = self.route(instruction.opcode);
-        (route.0, self.plan(route.1[matches!(instruction.form, Some(Form::E64)) as usize]))
+        Start(route.0, self.plan(route.1[matches!(instruction.form, Some(Form::E64)) as usize]))
     }
 
     /// The bits in which the plan's packed immediate, if it has one, is in another generation's way.
@@ -75,16 +80,15 @@ const fn pack<const FOLDS: bool>(instruction: &Instruction, base: usize, plan: &
 
 #[inline(never)]
 pub(crate) const fn encode(target: &Target, instruction: &Instruction) -> Short {
-    encode_in_loop(target, instruction)
+    encode_from(target, instruction, target.start(instruction))
 }
 
 /// The core, with no branch that depends on the opcode or on its operands.
 #[inline(always)]
-pub(crate) const fn encode_in_loop(target: &Target, instruction: &Instruction) -> Short {
+pub(crate) const fn encode_from(target: &Target, instruction: &Instruction, Start(op, plan): Start) -> Short {
     if let Some(partner) = instruction.partner {
         return encode_pair(target, instruction, partner);
     }
-    let (op, plan) = target.first_plan(instruction);
     // These need no plan, so a wrong guess at the branch is found out early.
     let extras = instruction.modifiers[0] | instruction.modifiers[1] | instruction.slots[4].0 as u64;
     if extras == 0 && matches!(instruction.fault, Fault::None) {
@@ -123,7 +127,7 @@ pub(crate) const fn encode_inline(target: &Target, instruction: &Instruction) ->
     if instruction.partner.is_some() {
         return Short::NONE;
     }
-    let (op, plan) = target.first_plan(instruction);
+    let Start(op, plan) = target.start(instruction);
     let verdict = match apply::<true>(target, instruction, plan, op) {
         Verdict::Misfit => apply::<true>(target, instruction, target.plan(plan.next), op),
         verdict => verdict,

@@ -22,7 +22,7 @@ use generated::{PLANS, PLANS_ASSUME_ALIGNMENT, ROUTES};
 use plan::Plan;
 
 use crate::{
-    Feature, Generation, Opcode, Target,
+    Feature, Form, Generation, Opcode, Target,
     instruction::slot::{HIGH_HALF, LOW_HALF, Slot},
     isa::{Features, RequirementId},
 };
@@ -35,13 +35,31 @@ mod generated {
     generated!("plans.rs");
 }
 
-/// An opcode's number on one generation, and its first plan in any form, in the 64-bit form, and in a pair.
+/// An opcode's number on one generation, and its first plan for each [`Way`].
 #[derive(Clone, Copy)]
 struct Route(u16, [u16; 3]);
 
 #[allow(dead_code, reason = "there are no routes without a generation")]
 const NO_ROUTE: Route = Route(0, [0; 3]);
-const IN_A_PAIR: usize = 2;
+
+/// Which of a route's plans to start from.
+#[derive(Clone, Copy)]
+enum Way {
+    Any,
+    E64,
+    Pair,
+}
+
+impl Way {
+    const fn of(form: Form) -> Option<Self> {
+        match form {
+            Form::E64 => Some(Self::E64),
+            Form::Vopd => Some(Self::Pair),
+            _ if form.info().dual.is_some() => None,
+            _ => Some(Self::Any),
+        }
+    }
+}
 
 /// The low half's size and the high half's differ in this bit of a slot.
 const HIGH_BIT: u16 = Slot::new(0, LOW_HALF ^ HIGH_HALF, 0).0;
@@ -78,7 +96,7 @@ impl Target {
     /// The plan for one half of a pair. That of the second follows that of the first, if there is one.
     #[inline(always)]
     const fn half_plan(&self, opcode: Opcode, is_second: bool) -> &'static Plan {
-        let id = self.route(opcode).1[IN_A_PAIR];
+        let id = self.route(opcode).1[Way::Pair as usize];
         let first = self.plan(id);
         let other = if is_second { first.next } else { 0 };
         self.plan(if first.is_second_half == is_second { id } else { other })
