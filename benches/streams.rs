@@ -28,7 +28,12 @@ fn measure(criterion: &mut Criterion, stream: &Stream) {
         let mut words = Vec::with_capacity(stream.bytes.len() / 4);
         bencher.iter(|| passes::encode(target, &instructions, &mut words));
     });
+    group.bench_function("encode slice", |bencher| {
+        let mut words = Vec::with_capacity(stream.bytes.len() / 4);
+        bencher.iter(|| passes::encode_slice(target, &instructions, &mut words));
+    });
     group.bench_function("decode", |bencher| bencher.iter(|| passes::decode(target, &stream.bytes)));
+    group.bench_function("decode iterator", |bencher| bencher.iter(|| passes::decode_iterator(target, &stream.bytes)));
     group.bench_function("print", |bencher| {
         let mut line = String::new();
         bencher.iter(|| passes::print(target, &instructions, &mut line));

@@ -23,8 +23,19 @@ pub fn encode_slice(target: Target, instructions: &[Instruction], words: &mut Ve
     black_box(words);
 }
 
-/// From bytes to whole instructions.
-pub fn decode(target: Target, bytes: &[u8]) {
+/// From bytes to whole instructions, with a call for each.
+pub fn decode(target: Target, mut bytes: &[u8]) {
+    let target = black_box(target);
+    while !bytes.is_empty() {
+        let decoded = target.decode(bytes);
+        let (instruction, size) = decoded.as_ref().expect("the stream decoded before");
+        black_box(instruction);
+        bytes = &bytes[*size..];
+    }
+}
+
+/// The same, through the iterator.
+pub fn decode_iterator(target: Target, bytes: &[u8]) {
     for decoded in black_box(target).instructions(bytes) {
         let (instruction, _) = decoded.as_ref().expect("the stream decoded before");
         black_box(instruction);

@@ -17,6 +17,8 @@ const FLAGS: &[&str] = &[
     "-Wall",
     "-Wextra",
     "-Werror",
+    // A loop that stays rolled is as good a sample of code.
+    "-Wno-pass-failed",
 ];
 
 pub fn run() -> Result<()> {

@@ -83,7 +83,10 @@ impl<'i, 's> Planner<'i, 's> {
     /// gaps, since a shape may be passed over only once it is known not to fit.
     fn chains(&mut self, operation: &Operation, generation: &Generation<'s>, list: usize) -> [usize; 3] {
         let shapes = &self.isa.shape_lists[list].shapes;
-        let starts = ["", "e64", "vopd"].map(|form| shapes.iter().position(|it| form.is_empty() || it.form == form));
+        // An opcode that prefers the long form of a pair starts there, and so gets no plan for one.
+        let starts = ["", "e64", "vopd"].map(|form| {
+            shapes.iter().position(|it| if form == "e64" { it.form == form } else { it.form.starts_with(form) })
+        });
         starts.map(|start| {
             let Some(start) = start else { return 0 };
             let is_dual = shapes[start].form == "vopd";

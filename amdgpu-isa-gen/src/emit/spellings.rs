@@ -66,7 +66,7 @@ pub fn emit(isa: &Isa, mnemonics: &mut Mnemonics) -> Code {
         let mut own: Vec<(String, bool, u32)> = Vec::new();
         for (generation, variant) in operation.variants.iter().enumerate() {
             let Some(variant) = variant else { continue };
-for prefix in &prefixes[variant.shapes] {
+            for prefix in &prefixes[variant.shapes] {
                 // Half of a pair has no aliases.
                 let aliases = variant.aliases.iter().filter(|_| prefix.is_none());
                 for name in [variant.mnemonic].into_iter().chain(aliases) {

@@ -2,7 +2,10 @@
 
 use core::{fmt, iter::FusedIterator};
 
-use crate::{DecodeError, Instruction, Opcode, Target, fast::decode::{decode, sight}};
+use crate::{
+    DecodeError, Instruction, Opcode, Target,
+    fast::decode::{decode, sight},
+};
 
 /// Decoding this many ahead, in one loop, spreads the cost of a call and lets the stores settle.
 const BATCH: usize = 32;

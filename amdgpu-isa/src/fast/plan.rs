@@ -12,36 +12,6 @@ use crate::{
 pub(super) const MAX_OPERANDS: usize = 5;
 pub(super) const MAX_MOVES: usize = 6;
 
-<<<<<<< HEAD
-/// The rules that the fast paths check, or that can only let more through.
-const KNOWN_RULES: crate::isa::Rules = SPELLING
-    | CONSTANT_BUS
-    | ONE_SCALAR
-    | READS_VCC
-    | READS_M0
-    | LANE_SELECT
-    | SECOND_HALF
-    | SHARED_SOURCE
-    | FREE_BANKS;
-
-/// The classes of slot that a plan's `accepts` is exact about. Of the others it knows nothing.
-pub(super) const KNOWN_CLASSES: u64 = 0xff << (8 * kind::VGPR)
-    | 0xff << (8 * kind::ODD_VGPR)
-    | 0xff << (8 * kind::SGPR)
-    | 0x7f << (8 * kind::NAMED)
-    | bit(Slot::OFF)
-    | bit(Slot::INLINE)
-    | bit(Slot::LITERAL)
-    | bit(Slot::IMMEDIATE);
-
-/// A slot's class, as a bit of a mask.
-#[inline(always)]
-pub(super) const fn bit(slot: Slot) -> u64 {
-    1 << (slot.0 >> 9 & 63)
-}
-
-=======
->>>>>>> 5ec0749 (Test four operands' classes with one mask, and add slice encoding)
 /// Some bits of an instruction's stored modifiers, and where they go.
 #[derive(Clone, Copy)]
 pub(super) struct Move {

@@ -20,8 +20,15 @@ use crate::{
 };
 
 /// The rules that the fast paths check, or that can only let more through.
-const KNOWN_RULES: Rules =
-    CONSTANT_BUS | ONE_SCALAR | READS_VCC | READS_M0 | LANE_SELECT | SECOND_HALF | SHARED_SOURCE | FREE_BANKS;
+const KNOWN_RULES: Rules = SPELLING
+    | CONSTANT_BUS
+    | ONE_SCALAR
+    | READS_VCC
+    | READS_M0
+    | LANE_SELECT
+    | SECOND_HALF
+    | SHARED_SOURCE
+    | FREE_BANKS;
 
 impl Plan {
     /// The plan for an opcode's shape at `position`, or `NONE` if that has something unusual.

@@ -48,7 +48,7 @@ pub fn run(options: &Options) -> Result<()> {
     let tool = (!options.library_only).then(processes::build_tool).transpose()?;
 
     println!("Nanoseconds of CPU time for one instruction, best of {}.\n", options.passes);
-    println!("{:<9}{:>13}  {:<8}{:>9}{:>10}{:>9}", "target", "instructions", "work", "ours", "LLVM", "ratio");
+    println!("{:<9}{:>13}  {:<16}{:>9}{:>10}{:>9}", "target", "instructions", "work", "ours", "LLVM", "ratio");
     let mut table = Vec::new();
     for stream in &streams {
         let instructions = stream.instructions()?;
@@ -58,16 +58,16 @@ pub fn run(options: &Options) -> Result<()> {
         }
         for figure @ Figure { work, ours, llvm } in &figures {
             let (name, count, ratio) = (&stream.name, instructions.len(), figure.ratio());
-            println!("{name:<9}{count:>13}  {work:<8}{ours:>9.1}{llvm:>10.1}{ratio:>8.1}x");
+            println!("{name:<9}{count:>13}  {work:<16}{ours:>9.1}{llvm:>10.1}{ratio:>8.1}x");
         }
         table.push(figures);
     }
 
-    println!("\n{:<8}{:>16}{:>9}", "work", "geometric mean", "lowest");
+    println!("\n{:<16}{:>16}{:>9}", "work", "geometric mean", "lowest");
     for (index, Figure { work, .. }) in table[0].iter().enumerate() {
         let ratios: Vec<f64> = table.iter().map(|figures| figures[index].ratio()).collect();
         let lowest = ratios.iter().copied().fold(f64::INFINITY, f64::min);
-        println!("{work:<8}{:>15.1}x{lowest:>8.1}x", geometric_mean(&ratios));
+        println!("{work:<16}{:>15.1}x{lowest:>8.1}x", geometric_mean(&ratios));
     }
     Ok(())
 }
@@ -96,7 +96,9 @@ fn time_library(stream: &Stream, instructions: &[Instruction], count: u32) -> Re
     let (mut words, mut line) = (Vec::with_capacity(stream.bytes.len() / 4), String::new());
     Ok(vec![
         figure("encode", llvm.encode, &mut || passes::encode(stream.target, instructions, &mut words)),
+        figure("encode slice", llvm.encode, &mut || passes::encode_slice(stream.target, instructions, &mut words)),
         figure("decode", llvm.decode, &mut || passes::decode(stream.target, &stream.bytes)),
+        figure("decode iterator", llvm.decode, &mut || passes::decode_iterator(stream.target, &stream.bytes)),
         figure("print", llvm.print, &mut || passes::print(stream.target, instructions, &mut line)),
     ])
 }

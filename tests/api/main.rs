@@ -1,0 +1,15 @@
+//! The three layers of the API, as another crate sees them.
+
+mod allocation;
+mod raw;
+mod runs;
+mod sample;
+#[path = "../../benches/support/streams.rs"]
+mod streams;
+
+use streams::{MEASURED_TARGETS, Stream};
+
+fn compiled_kernels() -> [Stream; 4] {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/streams");
+    MEASURED_TARGETS.map(|name| Stream::read(folder.as_ref(), name).unwrap())
+}
