@@ -44,6 +44,7 @@ fn names(operand: &str) -> Option<Vec<Name>> {
 fn constant(text: &str) -> u32 {
     match text.strip_prefix("0x") {
         Some(hex) => u32::from_str_radix(hex, 16).unwrap(),
+        None if text == "null" => 0,
         None if text.contains('.') => text.parse::<f32>().unwrap().to_bits(),
         None => text.parse::<i32>().unwrap().cast_unsigned(),
     }
