@@ -2,6 +2,7 @@
 
 mod diff;
 mod exhaust;
+mod facts;
 mod kernels;
 mod oracle;
 mod peer;
@@ -27,6 +28,8 @@ enum Task {
     Diff(diff::Options),
     /// Decode every possible first word, and fail on a panic
     Exhaust(exhaust::Options),
+    /// Compare registers and flags with a folder of LLVM's instruction descriptions
+    Facts(facts::Options),
     /// Compile benches/kernels into benches/streams
     Kernels,
     /// Time the library and the command-line tool beside LLVM
@@ -35,15 +38,19 @@ enum Task {
     Streams(round_trip::Options),
     /// Remake tests/vectors from LLVM's answers
     Vectors,
+    /// Check that compiled code waits for each result on the counter that the facts give
+    Waits(facts::waits::Options),
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Diff(options) => diff::run(&options),
         Task::Exhaust(options) => workspace::in_profile("checked", || exhaust::run(&options)),
+        Task::Facts(options) => facts::run(&options),
         Task::Kernels => kernels::run(),
         Task::Peer(options) => workspace::in_profile("release", || peer::run(&options)),
         Task::Streams(options) => round_trip::run(&options),
         Task::Vectors => vectors::run(),
+        Task::Waits(options) => facts::waits::run(&options),
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use amdgpu_isa::facts::{BitField, FieldUse};
+use amdgpu_isa::operand::{Operand, Value};
 
 use super::{Subject, strings};
 use crate::hex;
@@ -35,7 +36,12 @@ fn field_row(subject: &Subject, field: BitField) -> [String; 5] {
     let bits = if width == 1 { low.to_string() } else { format!("{}:{low}", low + field.width() - 1) };
     let picture = format!("{value:0width$b}{}", ".".repeat(low as usize % 32));
     let meaning = match field.usage() {
-        FieldUse::Operand(index, _) => subject.operand_text(index.into()),
+        FieldUse::Operand(index, _) => match subject.instruction.operand(index.into()).map(Operand::value) {
+            Some(Value::List(list)) => {
+                list.iter().filter(|entry| entry.first() == value).take(1).map(|it| it.to_string()).collect()
+            }
+            _ => subject.operand_text(index.into()),
+        },
         _ => String::new(),
     };
     [format!("{bits:>6}"), format!("{picture:.>32}"), field.usage().to_string(), format!("{value:#x}"), meaning]

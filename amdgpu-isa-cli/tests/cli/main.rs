@@ -4,6 +4,7 @@ mod asm;
 mod census;
 mod containers;
 mod disasm;
+mod explain;
 mod fixtures;
 mod lines;
 mod manners;

@@ -8,8 +8,8 @@ use super::{
     traits::{self, Traits},
 };
 use crate::{
-    Form, Modifier, Opcode, OperandClasses, Target,
-    isa::{Features, Place, Shape, Sizing, class, rule},
+    Feature, Form, Modifier, Opcode, OperandClasses, OperandName, Target,
+    isa::{Classes, Features, Place, Shape, Sizing, class, rule},
 };
 
 /// What an opcode is like in one form on one target. [`Target::form_facts`] makes it.
@@ -145,7 +145,7 @@ impl FormFacts {
                 continue;
             }
             let place = shape.places()[index].get();
-            operand.accepts.0 |= place.accepts;
+            operand.accepts.0 |= self.accepted(shape, place);
             if place.accepts(class::IMMEDIATE) {
                 operand.range = Some(ImmediateRange::of_place(place));
             }
@@ -180,6 +180,18 @@ impl FormFacts {
 
     const fn includes(&self, shape: &Shape) -> bool {
         shape.form as u8 == self.shape.form as u8 && self.target.meets(shape.requires)
+    }
+
+    /// What the place takes, less what a rule refuses on this target.
+    const fn accepted(&self, shape: &Shape, place: &Place) -> Classes {
+        let is_vector_only = match place.name {
+            OperandName::Src1 => shape.has(rule::DPP) && !self.target.has(Feature::HasDPPSrc1SGPR),
+            OperandName::Src2 => {
+                shape.has(rule::ACCUMULATOR_CONSTANT) && self.target.has(Feature::HasMFMAInlineLiteralBug)
+            }
+            _ => false,
+        };
+        if is_vector_only { place.accepts & (class::VGPR | class::AGPR) } else { place.accepts }
     }
 
     const fn width(&self, place: &Place) -> Option<u8> {

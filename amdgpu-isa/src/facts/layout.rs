@@ -6,6 +6,7 @@ use super::Facts;
 use crate::{
     Modifier, OperandName,
     encode::MAX_WORDS,
+    instruction::slot::Content,
     isa::{Bit, Field, Frame, Place, Shape},
 };
 
@@ -115,8 +116,9 @@ impl Facts {
             bits.mark(&place.field, FieldUse::Modifier(place.modifier), 0);
         }
         for slot in 0..self.instruction.slots.len() {
-            if let Some((place, _)) = self.operand(slot) {
-                bits.mark_operand(place, self.instruction.index_of(slot) as u8);
+            if let Some((place, content)) = self.operand(slot) {
+                let entries = if let Content::List(len) = content { len } else { 1 };
+                bits.mark_operand(place, self.instruction.index_of(slot) as u8, entries);
             }
         }
         bits
@@ -143,15 +145,15 @@ impl BitUses {
         self.mark(&frame.op, FieldUse::Opcode, 0);
     }
 
-    /// A half's opcode is among its fixed bits: those that the other half does not fix.
+    /// A half's opcode may be among its fixed bits: those that the other half does not fix.
     fn mark_opcodes_of_pair(&mut self, shapes: [&Shape; 2]) {
-        let [x, y] = shapes.map(|shape| shape.frame.get().fixed);
+        let [x, y] = shapes.map(|shape| shape.frame.get().fixed | shape.frame.get().op.spread(u64::MAX));
         self.mark_mask(x & !y, FieldUse::Opcode, 0);
         self.mark_mask(y & !x, FieldUse::Opcode, 1);
     }
 
-    fn mark_operand(&mut self, place: &Place, index: u8) {
-        for (entry, field) in (0..).zip([&place.field].into_iter().chain(place.list)) {
+    fn mark_operand(&mut self, place: &Place, index: u8, entries: u8) {
+        for (entry, field) in (0..entries).zip([&place.field].into_iter().chain(place.list)) {
             self.mark(field, FieldUse::Operand(index, place.name), entry);
         }
         let single: [(Bit, fn(u8, OperandName) -> FieldUse); 6] = [

@@ -88,7 +88,7 @@ impl Target {
                 (_, Some(place)) if !matches!(place.syntax.get().style, Style::Swizzle) => ImmediateRange::of_modifier(place),
                 _ => continue,
             };
-            if !matches!(widest, Some(other) if other.max >= range.max) {
+            if range.max > 0 && !matches!(widest, Some(other) if other.max >= range.max) {
                 widest = Some(range);
             }
         });

@@ -31,3 +31,7 @@ pub use traits::{Flag, Unit};
 
 #[cfg(doc)]
 use crate::Target;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/facts.md")]
+struct Manual;
