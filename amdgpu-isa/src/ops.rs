@@ -4,6 +4,10 @@
 //! order of the assembly. Mnemonics of other generations are aliases. Modifiers are methods of the
 //! [`Instruction`] that it returns, and every check waits until that is encoded for a target.
 //!
+//! A builder takes every operand that some generation has, so give [`OFF`](crate::operand::OFF) for one
+//! that the target's assembly leaves out: the result of an atomic that returns nothing, or the
+//! scalar base of a flat access. [`s_endpgm`] takes none, and its exit code starts as 0.
+//!
 //! ```
 //! use amdgpu_isa::{Target, operand::{OFF, v, v_range}, ops::global_load_b32};
 //!
@@ -13,7 +17,10 @@
 
 use crate::{
     Instruction, Opcode, Operand,
-    operand::kind::{IsConstant, IsScalar, IsScalarSource, IsSource, IsVector},
+    operand::{
+        int,
+        kind::{IsConstant, IsScalar, IsScalarSource, IsSource, IsVector},
+    },
 };
 
 macro_rules! builds {

@@ -136,7 +136,7 @@ impl Target {
 
     /// The chip's generation.
     #[inline]
-    pub const fn generation(&self) -> Generation {
+    pub const fn generation(self) -> Generation {
         self.generation
     }
 
@@ -201,6 +201,31 @@ impl Target {
         self.sramecc
     }
 
+    /// The same target with another [`xnack`](Self::xnack) setting.
+    ///
+    /// # Errors
+    /// If it turns XNACK on or off, and the chip has no such setting.
+    pub const fn with_xnack(self, xnack: Option<bool>) -> Result<Self, TargetError> {
+        tri!(self.check_setting(xnack, Feature::SupportsXNACK));
+        Ok(Self { xnack, ..self })
+    }
+
+    /// The same target with another [`sramecc`](Self::sramecc) setting.
+    ///
+    /// # Errors
+    /// If it turns SRAM ECC on or off, and the chip has no such setting.
+    pub const fn with_sramecc(self, sramecc: Option<bool>) -> Result<Self, TargetError> {
+        tri!(self.check_setting(sramecc, Feature::SupportsSRAMECC));
+        Ok(Self { sramecc, ..self })
+    }
+
+    const fn check_setting(self, setting: Option<bool>, feature: Feature) -> Result<(), TargetError> {
+        if setting.is_some() && !self.has(feature) {
+            return Err(TargetError::UnsupportedSetting { chip: self.chip, feature });
+        }
+        Ok(())
+    }
+
     /// Whether it has the opcode in some form.
     pub const fn supports(self, opcode: Opcode) -> bool {
         each!(shape in self.shapes(opcode) => {
@@ -244,20 +269,15 @@ impl Target {
         requirement.unmet(self.features).0 == 0
     }
 
-    fn with_setting(mut self, setting: &str) -> Result<Self, TargetError> {
+    fn with_setting(self, setting: &str) -> Result<Self, TargetError> {
         let (name, is_on) = match setting.split_at_checked(setting.len().wrapping_sub(1)) {
             Some((name, sign @ ("+" | "-"))) => (name, sign == "+"),
             _ => return Err(TargetError::Setting),
         };
-        let (feature, state) = match name {
-            _ if name.eq_ignore_ascii_case("xnack") => (Feature::SupportsXNACK, &mut self.xnack),
-            _ if name.eq_ignore_ascii_case("sramecc") => (Feature::SupportsSRAMECC, &mut self.sramecc),
-            _ => return Err(TargetError::Setting),
-        };
-        match state.replace(is_on) {
-            Some(_) => Err(TargetError::Setting),
-            None if self.has(feature) => Ok(self),
-            None => Err(TargetError::UnsupportedSetting { chip: self.chip, feature }),
+        match (self.xnack, self.sramecc) {
+            (None, _) if name.eq_ignore_ascii_case("xnack") => self.with_xnack(Some(is_on)),
+            (_, None) if name.eq_ignore_ascii_case("sramecc") => self.with_sramecc(Some(is_on)),
+            _ => Err(TargetError::Setting),
         }
     }
 }
@@ -316,21 +336,33 @@ impl fmt::Debug for Target {
 /// Why there is no such target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the fields are named for their types")]
 pub enum TargetError {
     /// No chip has that name.
     UnknownChip,
     /// The chip's generation was left out of this build.
     #[non_exhaustive]
-    GenerationDisabled { generation: Generation },
+    GenerationDisabled {
+        /// The generation, which names the cargo feature.
+        generation: Generation,
+    },
     /// A target ID has a setting that is malformed or repeated.
     Setting,
     /// A target ID has a setting that the chip lacks.
     #[non_exhaustive]
-    UnsupportedSetting { chip: Chip, feature: Feature },
+    UnsupportedSetting {
+        /// The target's chip.
+        chip: Chip,
+        /// The feature.
+        feature: Feature,
+    },
     /// The chip does not have that wave size.
     #[non_exhaustive]
-    WaveSize { chip: Chip, wave_size: WaveSize },
+    WaveSize {
+        /// The target's chip.
+        chip: Chip,
+        /// The size that was asked for.
+        wave_size: WaveSize,
+    },
 }
 
 impl fmt::Display for TargetError {

@@ -4,6 +4,7 @@ use core::fmt;
 
 use crate::{
     Counter, Generation, Instruction, Opcode, Operand, Target,
+    facts::CounterSet,
     isa::{COUNTERS, Field, NamedRegister},
     operand::{Value, int, named},
     packed::{Dialect, Packed, spread},
@@ -86,6 +87,13 @@ impl Default for Wait {
 impl From<Counter> for Wait {
     fn from(counter: Counter) -> Self {
         counter.at_most(0)
+    }
+}
+
+/// Waits until all work of those kinds has finished, as for an instruction's [`counters`](crate::facts::Facts::counters).
+impl From<CounterSet> for Wait {
+    fn from(counters: CounterSet) -> Self {
+        counters.iter().collect()
     }
 }
 

@@ -2,21 +2,21 @@
 
 use amdgpu_isa::{
     code_object::Kernel,
-    operand::{File, Register},
+    operand::{Register, RegisterFile},
 };
 
 use crate::Result;
 
 /// The registers of one file.
 pub struct Pool {
-    file: File,
+    file: RegisterFile,
     /// For each register, how many more times its value will be read. A free one has 0.
     readers: Vec<usize>,
 }
 
 impl Pool {
     /// The registers that hold the kernel's inputs start out taken.
-    pub fn new(kernel: &Kernel, file: File) -> Self {
+    pub fn new(kernel: &Kernel, file: RegisterFile) -> Self {
         let mut readers = vec![0; kernel.target().register_count(file) as usize];
         readers[..kernel.first_free(file) as usize].fill(1);
         Self { file, readers }

@@ -21,14 +21,15 @@ struct Access {
 impl Scoreboard {
     /// Records an instruction, and gives the wait that must come before it.
     pub fn issue(&mut self, facts: &Facts) -> Wait {
-        let meets = |access: &Access, touched: RegisterSet| touched.iter().any(|it| access.registers.overlaps(it));
-        let wait = self.retire(|it| meets(it, facts.writes()) || !it.is_reading && meets(it, facts.reads()));
+        let (reads, writes) = (facts.reads(), facts.writes());
+        let wait =
+            self.retire(|it| it.registers.intersects(&writes) || !it.is_reading && it.registers.intersects(&reads));
 
         // A flat load may be served by LDS, and so overtake others.
         let is_flat = facts.counters().contains(Counter::Ds);
         self.0.extend(facts.counters().iter().map(|counter| {
             let is_reading = matches!(counter, Counter::Export | Counter::Translation);
-            let registers = if is_reading { facts.reads() } else { facts.writes() };
+            let registers = if is_reading { reads } else { writes };
             Access { counter, registers, is_reading, is_in_order: counter == Counter::Load && !is_flat }
         }));
         wait

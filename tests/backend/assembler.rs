@@ -1,4 +1,4 @@
-use amdgpu_isa::{AssembleError, Assembler, Code, Item, Opcode, Target, operand::*, ops::*};
+use amdgpu_isa::{AssembleError, Assembler, Code, CodeItem, Opcode, Target, operand::*, ops::*};
 
 fn sample() -> Result<Code, AssembleError> {
     let mut asm = Assembler::new(Target::GFX900);
@@ -36,7 +36,7 @@ fn a_listing_has_labels_and_keeps_data_as_data() {
         \ts_branch .L0\n\ts_nop 0\n\ts_nop 0\n\ts_nop 0\n.L20:\n\ts_add_u32 s0, s0, 0xffffffe0\n\
         \t.long 0x00000007\n\t.long 0xbf810000\n";
     assert_eq!(code.to_string(), expected);
-    assert_eq!(code.items().last(), Some((44, Item::Data(0xbf81_0000))));
+    assert_eq!(code.items().last(), Some((44, CodeItem::Data(0xbf81_0000))));
 }
 
 /// A branch over so many words, forwards or backwards.
@@ -125,6 +125,6 @@ fn misuse_is_refused_and_adds_nothing() {
 #[test]
 fn an_early_image_instruction_keeps_its_address_width() {
     let code = crate::code(Target::GFX900, "s_nop 0; image_load v0, v[4:6], s[0:7] dmask:0x1");
-    let Some((4, Item::Instruction(load, 8))) = code.items().last() else { panic!("{code}") };
+    let Some((4, CodeItem::Instruction(load, 8))) = code.items().last() else { panic!("{code}") };
     assert_eq!((load.opcode(), load.operand(1)), (Opcode::ImageLoad, Some(v_range(4, 6).any())));
 }

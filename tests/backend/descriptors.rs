@@ -44,7 +44,7 @@ fn declared_registers_reach_past_v255() {
 }
 
 fn with_everything(name: &str) -> KernelBuilder {
-    let available = Input::ALL.iter().copied().filter(|input| input.is_on(target(name)));
+    let available = Input::ALL.iter().copied().filter(|&input| target(name).has_input(input));
     available.fold(kernel(name), KernelBuilder::input).lds_bytes(4096).scratch_bytes(48).dynamic_stack(true)
 }
 

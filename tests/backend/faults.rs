@@ -17,7 +17,7 @@ fn add(description: KernelBuilder, text: &str) -> Result<Resources, CodeObjectEr
 
 #[track_caller]
 fn refuses(description: KernelBuilder, text: &str, message: &str) {
-    assert_eq!(add(description, text).unwrap_err().fault().to_string(), message);
+    assert_eq!(add(description, text).unwrap_err().kind().to_string(), message);
 }
 
 #[test]

@@ -3,7 +3,6 @@
 use amdgpu_isa::{
     Assembler, Target,
     code_object::{Argument, CodeObject, HiddenArgument, Kernel, Version},
-    operand::int,
     ops::s_endpgm,
 };
 use object::{
@@ -53,7 +52,7 @@ fn each_descriptor_leads_to_its_own_aligned_code() {
         let (target, alignment) = (target(["gfx1100", "gfx1100 wave64"][index % 2]), 4 << (index % 11));
         let mut asm = Assembler::new(target);
         asm.align(alignment).unwrap();
-        asm.emit(s_endpgm(int(0))).unwrap();
+        asm.emit(s_endpgm()).unwrap();
         asm.data(&vec![index as u32; 3 * index]);
         let (name, code) = (format!("kernel_ü{index}"), asm.finish().unwrap());
         object.add(&Kernel::builder(target, &name).build().unwrap(), &code).unwrap();

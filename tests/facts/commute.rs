@@ -3,7 +3,7 @@
 use amdgpu_isa::{
     Chip, Form, Instruction, Modifier, Opcode, Operand, OperandName, Target, WaveSize,
     facts::{CommuteError, Flag, FormFacts, OperandFacts},
-    operand::{File, Register, VCC, VCC_LO, Value, literal, s, v},
+    operand::{Register, RegisterFile, VCC, VCC_LO, Value, literal, s, v},
     ops,
 };
 use fastrand::Rng;
@@ -153,7 +153,7 @@ fn random_instruction(target: Target, form: &FormFacts, random: &mut Rng) -> Ins
 
 fn random_operand(operand: &OperandFacts, random: &mut Rng) -> Operand {
     let Some(dwords) = operand.dwords() else { return literal(random.u32(0x100..0x3000)).any() };
-    match [File::Vgpr, File::Sgpr].into_iter().find(|&file| operand.accepts_file(file)) {
+    match [RegisterFile::Vgpr, RegisterFile::Sgpr].into_iter().find(|&file| operand.accepts_file(file)) {
         Some(file) => Register::new(file, 2 * random.u32(..50), dwords).into(),
         None if dwords == 2 => VCC.any(),
         None => VCC_LO.any(),
@@ -162,7 +162,7 @@ fn random_operand(operand: &OperandFacts, random: &mut Rng) -> Operand {
 
 fn high_half(operand: Operand) -> Operand {
     match operand.value() {
-        Value::Register(register) if register.file() == File::Vgpr && register.count() == 1 => {
+        Value::Register(register) if register.file() == RegisterFile::Vgpr && register.count() == 1 => {
             v(register.first()).h().any()
         }
         _ => operand,

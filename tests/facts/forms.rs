@@ -3,7 +3,7 @@
 use amdgpu_isa::{
     Form, Modifier, Opcode, Target,
     facts::{Unit, ValueType},
-    operand::{File, bits, float, int, literal, v},
+    operand::{RegisterFile, bits, float, int, literal, v},
 };
 
 use crate::{check, spaced, target};
@@ -41,10 +41,10 @@ fn a_form_gives_its_size_and_operands() {
 fn a_form_gives_its_limits() {
     let add = |target: Target, form| target.form_facts(Opcode::VAddF32, form).unwrap();
     let src1 = |target, form| add(target, form).operand(2).unwrap();
-    assert!(!src1(Target::GFX900, Form::E32).accepts_file(File::Sgpr));
+    assert!(!src1(Target::GFX900, Form::E32).accepts_file(RegisterFile::Sgpr));
     assert!(src1(Target::GFX900, Form::E64).accepts_inline_constant());
-    assert!(!src1(Target::GFX1100, Form::E64Dpp16).accepts_file(File::Sgpr));
-    assert!(src1(Target::GFX1150, Form::E64Dpp16).accepts_file(File::Sgpr));
+    assert!(!src1(Target::GFX1100, Form::E64Dpp16).accepts_file(RegisterFile::Sgpr));
+    assert!(src1(Target::GFX1150, Form::E64Dpp16).accepts_file(RegisterFile::Sgpr));
     assert!(!src1(Target::GFX900, Form::E64).accepts_literal() && src1(Target::GFX1010, Form::E64).accepts_literal());
     assert_eq!(add(Target::GFX900, Form::E64).modifier_range(Modifier::Omod).map(|it| it.max()), Some(3));
     assert_eq!(add(Target::GFX900, Form::E32).modifier_range(Modifier::Omod), None);
@@ -71,8 +71,8 @@ fn a_target_counts_its_registers() {
         gfx908 => 256 256 102 16 1
         gfx1100 => 256 0 106 16 2",
         |label| {
-            let counts =
-                [File::Vgpr, File::Agpr, File::Sgpr, File::Ttmp].map(|file| target(label).register_count(file));
+            let counts = [RegisterFile::Vgpr, RegisterFile::Agpr, RegisterFile::Sgpr, RegisterFile::Ttmp]
+                .map(|file| target(label).register_count(file));
             format!("{} {}", spaced(counts), target(label).constant_bus_limit())
         },
     );

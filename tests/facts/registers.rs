@@ -3,7 +3,7 @@
 use amdgpu_isa::{
     Target,
     facts::{Location, Uncertainty},
-    operand::{File, Half, NamedRegister, Register, s, s_range, v},
+    operand::{Half, NamedRegister, Register, RegisterFile, s, s_range, v},
     ops,
 };
 
@@ -196,10 +196,10 @@ fn locations_overlap_where_they_share_bits() {
     assert!(overlap(Vcc, VccHi) && overlap(VccLo, Vcc));
     assert!(!overlap(VccLo, VccHi) && !overlap(Vcc, ExecLo) && !overlap(FlatScratch, XnackMaskLo));
 
-    let v1 = |half| Location::from(Register::new(File::Vgpr, 1, 1).with_half(half));
-    assert!(v1(Some(Half::Low)).overlaps(Register::new(File::Vgpr, 0, 2).into()));
+    let v1 = |half| Location::from(Register::new(RegisterFile::Vgpr, 1, 1).with_half(half));
+    assert!(v1(Some(Half::Low)).overlaps(Register::new(RegisterFile::Vgpr, 0, 2).into()));
     assert!(!v1(Some(Half::Low)).overlaps(v1(Some(Half::High))));
-    assert!(!v1(None).overlaps(Register::new(File::Sgpr, 1, 1).into()));
+    assert!(!v1(None).overlaps(Register::new(RegisterFile::Sgpr, 1, 1).into()));
 }
 
 const _: () = match Target::GFX900.facts(&ops::s_add_u32(s(0), s(1), s(2))) {

@@ -119,7 +119,7 @@ impl<'a> Assembler<'a> {
     fn instruction(&mut self, statement: Fragment<'a>) -> Result<(), Diagnostic> {
         let at = Position { source: statement.start, output: self.offset() };
         let mut label = None;
-        let parsed = self.target.parse_with(statement.text, &mut |name| {
+        let parsed = self.target.parse_with(statement.text, |name| {
             if let Some(Value::Constant(value)) = self.symbols.get(name, at) {
                 return Some(Symbol::Value(value));
             }
@@ -146,7 +146,7 @@ impl<'a> Assembler<'a> {
     /// Parses what is not a branch, so that an unknown name is reported as such.
     #[cold]
     fn parse_without_later_labels(&self, statement: Fragment, at: Position) -> Result<Instruction, Diagnostic> {
-        let parsed = self.target.parse_with(statement.text, &mut |name| {
+        let parsed = self.target.parse_with(statement.text, |name| {
             Some(match self.symbols.get(name, at)? {
                 Value::Constant(value) => Symbol::Value(value),
                 Value::Place(_) => Symbol::Label,

@@ -78,7 +78,7 @@ impl<'a> Symbols<'a> {
         let at = Position { source: expression.start, output };
         let loaded_at = |base: i64| {
             let mut has_place = false;
-            let value = text::evaluate(expression.text, &mut |name| {
+            let value = text::evaluate(expression.text, |name| {
                 Some(Symbol::Value(match self.get(name, at)? {
                     Value::Constant(value) => value,
                     Value::Place(offset) => {

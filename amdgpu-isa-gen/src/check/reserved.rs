@@ -8,13 +8,13 @@ pub const KEYWORDS: &str = "Self abstract as async await become box break const 
 pub const VARIANTS: &str = "ALL";
 
 /// In `ops`.
-pub const BUILDERS: &str = "build0 build1 build2 build3 build4 build5 build6 dual";
+pub const BUILDERS: &str = "build0 build1 build2 build3 build4 build5 build6 dual int";
 
 /// Of `Instruction`.
 pub const METHODS: &str = "\
     both_words branch_offset branch_operand buffer_format clear encode encode_out_of_line filling \
-    filling_from form halves has_flag immediate in_any_form index_of is list modifier modifier_bits \
-    modifier_owner modifiers new opcode operand operand_count operand_name operands pair parameter \
+    filling_from form halves has_flag immediate in_any_form index_of is list map_registers modifier modifier_bits \
+    modifier_owner modifiers new opcode operand operand_count operand_index operand_name operands pair parameter \
     partner read set_modifier_bits set_source_modifiers slot_of store store_both store_immediate \
     store_integer store_list with_branch_offset with_form with_modifier with_operand without_modifier \
     words_used";
@@ -25,11 +25,11 @@ pub const OPERANDS: &str = "\
 
 /// Of `Operand`.
 pub const OPERAND_METHODS: &str = "\
-    abs any h half is_abs is_neg is_sext l neg new of portable sext value with_part with_value";
+    abs any h half is_abs is_neg is_sext l neg new of portable register sext value with_part with_value";
 
 /// Of a `#[bitfield]` struct.
 pub const BITFIELD_METHODS: &str = "from_bits into_bits new";
 
 /// Types that generated code refers to where the spec also defines some.
 pub const TYPES: &str = "Any Clone Copy Debug Default Eq Err File Float From Half Hash NamedRegister None Ok Operand Option \
-    Packed PartialEq Piece Register RegisterList Result Some SyntaxId Value";
+    Packed PartialEq Piece Register RegisterFile RegisterList Result Some SyntaxId Value";

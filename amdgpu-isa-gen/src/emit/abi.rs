@@ -84,7 +84,8 @@ fn inputs(isa: &Isa) -> TokenStream {
         let homes = input.homes.iter().map(|home| {
             option(home.as_ref().map(|home| {
                 let register = home.register.map(|(file, first)| (camel(file), number(first)));
-                let register = option(register.map(|(file, first)| quote!(Register::new(File::#file, #first, 1))));
+                let register =
+                    option(register.map(|(file, first)| quote!(Register::new(RegisterFile::#file, #first, 1))));
                 let bits = bits(home.bits);
                 quote!(Home { register: #register, bits: #bits })
             }))

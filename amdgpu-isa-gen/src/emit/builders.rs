@@ -9,7 +9,11 @@ pub fn emit(isa: &Isa, docs: &[Docs]) -> Code {
     let mut text = String::new();
     for (operation, docs) in isa.operations.iter().zip(docs) {
         let (mut parameters, mut arguments) = (String::new(), String::new());
-        for parameter in &operation.interface.parameters {
+        for (index, parameter) in operation.interface.parameters.iter().enumerate() {
+            if index + 1 == operation.interface.parameters.len() && is_optional(isa, parameter.syntax) {
+                arguments += ", int(0)";
+                continue;
+            }
             _ = write!(parameters, ", {}: Operand<impl Is{}>", parameter.name, camel_text(parameter.kind));
             _ = write!(arguments, ", {}", parameter.name);
         }
@@ -24,4 +28,9 @@ pub fn emit(isa: &Isa, docs: &[Docs]) -> Code {
     }
     text.pop();
     Code(text)
+}
+
+/// What assembly may leave out, a builder does.
+fn is_optional(isa: &Isa, syntax: Option<&str>) -> bool {
+    syntax.is_some_and(|name| isa.syntaxes.iter().any(|it| it.name.text == name && it.style == "optional"))
 }

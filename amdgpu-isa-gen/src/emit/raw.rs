@@ -123,12 +123,12 @@ fn opcode_enum(layout: &Layout, opcodes: &[(&str, u64)]) -> Code {
     let (name, format) = (camel(&format!("{}_op", layout.name)), camel(layout.name));
     let widest = opcodes.iter().map(|(_, value)| (u64::BITS - value.leading_zeros()) as u8).max().unwrap_or(0);
     let r#type = unsigned(layout.field("op", 0).map_or(0, |op| op.width()).max(widest));
-    let variants: Vec<_> = opcodes.iter().map(|(variant, _)| variant.to_string()).collect();
+    let variants: Vec<_> = opcodes.iter().map(|(variant, value)| format!("/** {value:#x} */ {variant}")).collect();
     let numbers: Vec<_> = opcodes.iter().map(|(_, value)| format!("{value:#x}")).collect();
     let table = upper(&format!("numbers_of_{}", layout.name));
     let heading = format!(
         "/// The opcodes of [`{format}`], named as in [`Opcode`](crate::Opcode).\n\
-         #[derive(Clone, Copy, PartialEq, Eq, Hash)]\n#[non_exhaustive]\n#[allow(missing_docs)]"
+         #[derive(Clone, Copy, PartialEq, Eq, Hash)]\n#[non_exhaustive]"
     );
     // Chips of one generation may give a number to different instructions, so it is no discriminant.
     Code(format!("{heading}\npub enum {name} {}\n", block('{', &filled(&variants, 2), '}')))

@@ -107,10 +107,12 @@ fn detail(detail: &Detail) -> TokenStream {
 }
 
 pub fn enums(isa: &Isa) -> TokenStream {
-    isa.symbol_enums().iter().map(symbol_enum).collect()
+    let is_of_modifier =
+        |rust| isa.modifiers.iter().any(|it| isa.syntax_of(it).is_some_and(|it| it.entry.rust.as_ref() == Some(rust)));
+    isa.symbol_enums().iter().map(|it| symbol_enum(it, is_of_modifier(it.rust))).collect()
 }
 
-fn symbol_enum(SymbolEnum { rust, tables, variants: symbols }: &SymbolEnum) -> TokenStream {
+fn symbol_enum(SymbolEnum { rust, tables, variants: symbols }: &SymbolEnum, is_of_modifier: bool) -> TokenStream {
     let variants = symbols.iter().map(|(symbol, variant)| {
         let (about, name) = (doc(&format!("`{}`.", symbol.key)), ident(variant));
         quote!(#about #name)
@@ -119,6 +121,11 @@ fn symbol_enum(SymbolEnum { rust, tables, variants: symbols }: &SymbolEnum) -> T
     let numbers =
         symbols.iter().map(|(symbol, _)| number(symbol.spellings.first().map_or(0, |spelling| spelling.number)));
     let (name, about) = (ident(rust), doc(&format!("The names that assembly has for values of {tables}.")));
+    // Other symbols may be numbered differently on each generation.
+    let visibility = match is_of_modifier {
+        true => quote!(#[doc = " What [`Instruction::modifier`](crate::Instruction::modifier) gives for it."] pub),
+        false => quote!(#[allow(dead_code)] pub(crate)),
+    };
     quote! {
         #about
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -126,8 +133,7 @@ fn symbol_enum(SymbolEnum { rust, tables, variants: symbols }: &SymbolEnum) -> T
         pub enum #name { #(#variants),* }
 
         impl #name {
-            #[allow(dead_code)]
-            pub(crate) const fn number(self) -> u16 { [#(#numbers),*][self as usize] }
+            #visibility const fn number(self) -> u16 { [#(#numbers),*][self as usize] }
         }
     }
 }

@@ -24,7 +24,7 @@ pub struct Code {
 /// One piece of [`Code`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Item {
+pub enum CodeItem {
     /// An instruction, and its size in bytes.
     Instruction(Instruction, usize),
     /// A word of data.
@@ -75,7 +75,7 @@ impl Code {
     }
 
     /// Its instructions and data in order, each with its offset in bytes.
-    pub fn items(&self) -> impl Iterator<Item = (usize, Item)> + Clone {
+    pub fn items(&self) -> impl Iterator<Item = (usize, CodeItem)> + Clone {
         let (mut data, mut images) = (self.data.iter().peekable(), self.images.iter().peekable());
         let mut next = 0;
         iter::from_fn(move || {
@@ -83,14 +83,14 @@ impl Code {
             data.next_if(|run| run.end <= position);
             if data.peek().is_some_and(|run| run.contains(&position)) {
                 next += 1;
-                return Some((WORD * position, Item::Data(word)));
+                return Some((WORD * position, CodeItem::Data(word)));
             }
             let (instruction, size) = match images.next_if(|(words, _)| words.start == position) {
                 Some((words, image)) => (*image, WORD * words.len()),
                 None => self.decode(position),
             };
             next += size / WORD;
-            Some((WORD * position, Item::Instruction(instruction, size)))
+            Some((WORD * position, CodeItem::Instruction(instruction, size)))
         })
     }
 

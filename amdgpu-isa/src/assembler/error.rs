@@ -6,36 +6,64 @@ use core::fmt;
 use super::MAX_ALIGNMENT;
 use crate::{EncodeError, Opcode};
 
-/// Why code cannot be assembled. An `offset` is that of the instruction, in bytes.
+/// Why code cannot be assembled.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant's text explains its fields")]
 pub enum AssembleError {
     /// An instruction is not legal on the target.
     Encode(EncodeError),
     /// A `label` is used and never bound.
     #[non_exhaustive]
-    Unbound { label: String, offset: usize },
+    Unbound {
+        /// The label's name.
+        label: String,
+        /// Where the instruction starts, in bytes.
+        offset: usize,
+    },
     /// A `label` is bound a second time.
     #[non_exhaustive]
-    BoundTwice { label: String },
+    BoundTwice {
+        /// The label's name.
+        label: String,
+    },
     /// A label is from another assembler.
     ForeignLabel,
     /// A `label` is so many `words` from a branch that they do not fit in 16 bits.
     #[non_exhaustive]
-    BranchTooFar { label: String, offset: usize, words: i64 },
+    BranchTooFar {
+        /// The label's name.
+        label: String,
+        /// Where the instruction starts, in bytes.
+        offset: usize,
+        /// The distance from the next instruction.
+        words: i64,
+    },
     /// The distance to a `label` does not fit in 32 bits.
     #[non_exhaustive]
-    DistanceTooFar { label: String, offset: usize },
+    DistanceTooFar {
+        /// The label's name.
+        label: String,
+        /// Where the instruction starts, in bytes.
+        offset: usize,
+    },
     /// The `opcode` takes no label.
     #[non_exhaustive]
-    NotABranch { opcode: Opcode },
+    NotABranch {
+        /// The instruction's opcode.
+        opcode: Opcode,
+    },
     /// The distance is not exactly one of the `opcode`'s operands.
     #[non_exhaustive]
-    NoPlaceForDistance { opcode: Opcode },
+    NoPlaceForDistance {
+        /// The instruction's opcode.
+        opcode: Opcode,
+    },
     /// Code cannot be aligned to so many `bytes`.
     #[non_exhaustive]
-    Alignment { bytes: usize },
+    Alignment {
+        /// The alignment that was asked for.
+        bytes: usize,
+    },
 }
 
 impl From<EncodeError> for AssembleError {

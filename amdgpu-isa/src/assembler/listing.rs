@@ -3,7 +3,7 @@
 use alloc::{collections::BTreeSet, format};
 use core::fmt;
 
-use super::{Code, Item, WORD};
+use super::{Code, CodeItem, WORD};
 
 impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -18,16 +18,18 @@ impl fmt::Display for Code {
         for (offset, item) in self.items() {
             define(f, offset)?;
             match (item, item.destination(offset).and_then(label)) {
-                (Item::Data(word), _) => writeln!(f, "\t.long {word:#010x}")?,
-                (Item::Instruction(it, _), None) => writeln!(f, "\t{}", self.target.display(&it))?,
-                (Item::Instruction(it, _), Some(to)) => writeln!(f, "\t{}", self.target.display(&it).with_label(&to))?,
+                (CodeItem::Data(word), _) => writeln!(f, "\t.long {word:#010x}")?,
+                (CodeItem::Instruction(it, _), None) => writeln!(f, "\t{}", self.target.display(&it))?,
+                (CodeItem::Instruction(it, _), Some(to)) => {
+                    writeln!(f, "\t{}", self.target.display(&it).with_label(&to))?
+                }
             }
         }
         define(f, self.size())
     }
 }
 
-impl Item {
+impl CodeItem {
     /// Where it branches or calls to, if it says, when it is at `offset`.
     fn destination(self, offset: usize) -> Option<isize> {
         let Self::Instruction(instruction, size) = self else { return None };

@@ -7,7 +7,7 @@ mod listing;
 
 use alloc::{borrow::Cow, string::String, vec::Vec};
 
-pub use code::{Code, Item};
+pub use code::{Code, CodeItem};
 pub use error::AssembleError;
 
 use crate::{
@@ -38,7 +38,7 @@ pub struct Label(usize);
 /// asm.bind(again)?;
 /// asm.emit(s_sub_u32(s(0), s(0), int(1)))?;
 /// asm.branch(s_cbranch_scc0, again)?;
-/// asm.emit(s_endpgm(int(0)))?;
+/// asm.emit(s_endpgm())?;
 /// assert_eq!(asm.finish()?.as_words(), [0xbe80_008a, 0x8080_8100, 0xbfa1_fffe, 0xbfb0_0000]);
 /// # Ok::<(), amdgpu_isa::AssembleError>(())
 /// ```
@@ -169,7 +169,15 @@ impl Assembler {
         build: impl FnOnce(Operand<Constant>) -> Instruction,
         to: Label,
     ) -> Result<(), AssembleError> {
-        let instruction = build(int(0));
+        self.emit_branch(build(int(0)), to)
+    }
+
+    /// Like [`branch`](Self::branch), for an instruction that exists, such as a decoded one. The
+    /// label replaces the target that it has.
+    ///
+    /// # Errors
+    /// As for [`branch`](Self::branch).
+    pub fn emit_branch(&mut self, instruction: Instruction, to: Label) -> Result<(), AssembleError> {
         if instruction.branch_offset().is_none() {
             return Err(AssembleError::NotABranch { opcode: instruction.opcode() });
         }
@@ -188,7 +196,7 @@ impl Assembler {
     /// asm.bind(here)?;
     /// asm.emit_with_distance(|distance| s_add_u32(s(0), s(0), distance), here, table)?;
     /// asm.emit(s_addc_u32(s(1), s(1), int(0)))?;
-    /// asm.emit(s_endpgm(int(0)))?;
+    /// asm.emit(s_endpgm())?;
     /// asm.bind(table)?;
     /// asm.data(&[2, 3, 5, 7]);
     /// assert_eq!(asm.finish()?.as_words()[2], 16);

@@ -2,7 +2,7 @@
 
 use alloc::{collections::BTreeSet, string::String, vec::Vec};
 
-use super::{Fault, HiddenArgument, Quantity, generated::HIDDEN_ARGUMENTS};
+use super::{ErrorKind, HiddenArgument, Quantity, generated::HIDDEN_ARGUMENTS};
 use crate::{Target, abi};
 
 /// Far above what any runtime takes, and low enough that no offset overflows.
@@ -58,11 +58,11 @@ impl Argument {
         self.size
     }
 
-    fn check(&self) -> Result<(), Fault> {
+    fn check(&self) -> Result<(), ErrorKind> {
         let is_alignment = |bytes: u32| bytes.is_power_of_two() && bytes <= MAX_ALIGNMENT;
         let is_pointee_odd = matches!(self.kind, Kind::DynamicLds { pointee_alignment: it } if !is_alignment(it));
         if self.size == 0 || !is_alignment(self.alignment) || is_pointee_odd {
-            return Err(Fault::ArgumentLayout { argument: self.name.clone(), most_alignment: MAX_ALIGNMENT });
+            return Err(ErrorKind::ArgumentLayout { argument: self.name.clone(), most_alignment: MAX_ALIGNMENT });
         }
         Ok(())
     }
@@ -96,13 +96,13 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn new(target: Target, arguments: &[Argument], has_hidden: bool) -> Result<Self, Fault> {
+    pub fn new(target: Target, arguments: &[Argument], has_hidden: bool) -> Result<Self, ErrorKind> {
         let mut layout = Self { offsets: Vec::new(), hidden_start: 0, size: 0, alignment: LEAST_KERNARG_ALIGNMENT };
         let mut names = BTreeSet::new();
         for argument in arguments {
             argument.check()?;
             if !argument.name.is_empty() && !names.insert(&argument.name) {
-                return Err(Fault::ArgumentTwice { argument: argument.name.clone() });
+                return Err(ErrorKind::ArgumentTwice { argument: argument.name.clone() });
             }
             let offset = layout.place(argument.size, argument.alignment)?;
             layout.offsets.push(offset);
@@ -115,7 +115,7 @@ impl Layout {
         Ok(layout)
     }
 
-    fn place(&mut self, size: u32, alignment: u32) -> Result<u32, Fault> {
+    fn place(&mut self, size: u32, alignment: u32) -> Result<u32, ErrorKind> {
         let offset = self.size.next_multiple_of(alignment);
         self.size = Quantity::KernargBytes.limit(u64::from(offset) + u64::from(size), MAX_KERNARG_BYTES)?;
         self.alignment = self.alignment.max(alignment);

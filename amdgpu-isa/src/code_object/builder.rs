@@ -3,7 +3,7 @@
 use alloc::{collections::BTreeSet, string::String, vec::Vec};
 
 use super::{
-    Argument, CodeObjectError, Fault, HiddenArgument, Input, Kernel, Quantity, argument::Layout, input::EntryState,
+    Argument, CodeObjectError, ErrorKind, HiddenArgument, Input, Kernel, Quantity, argument::Layout, input::EntryState,
 };
 use crate::{Target, abi};
 
@@ -169,9 +169,9 @@ impl KernelBuilder {
     pub fn build(mut self) -> Result<Kernel, CodeObjectError> {
         if self.has_scratch() {
             let inputs = [Input::PrivateSegmentBuffer, Input::FlatScratchInit, Input::ScratchWaveOffset];
-            self.inputs.extend(inputs.into_iter().filter(|input| input.is_on(self.target)));
+            self.inputs.extend(inputs.into_iter().filter(|&input| self.target.has_input(input)));
         }
-        let named = |fault| CodeObjectError::of_kernel(&self.name, fault);
+        let named = |kind| CodeObjectError::of_kernel(&self.name, kind);
         self.check().map_err(named)?;
         let layout = Layout::new(self.target, &self.arguments, !self.hidden.is_empty()).map_err(named)?;
         let entry = EntryState::new(self.target, &self.inputs).map_err(named)?;
@@ -187,10 +187,10 @@ impl KernelBuilder {
         self.workgroup_size.map(|size| size.iter().product()).or(self.max_workgroup_size)
     }
 
-    fn check(&self) -> Result<(), Fault> {
+    fn check(&self) -> Result<(), ErrorKind> {
         let target = self.target;
         if self.name.is_empty() || self.name.contains(char::is_control) {
-            return Err(Fault::Name);
+            return Err(ErrorKind::Name);
         }
         let most_scratch = abi::most_scratch_bytes_per_wave(target) / target.wave_size().lanes();
         Quantity::ScratchBytes.limit(self.scratch_bytes, most_scratch)?;
@@ -202,6 +202,6 @@ impl KernelBuilder {
         for items in self.max_workgroup_size.map(u64::from).into_iter().chain(required) {
             most = Quantity::WorkgroupSize.limit(items, most)?;
         }
-        if most == 0 { Err(Fault::EmptyWorkgroup) } else { Ok(()) }
+        if most == 0 { Err(ErrorKind::EmptyWorkgroup) } else { Ok(()) }
     }
 }

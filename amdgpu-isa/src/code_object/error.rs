@@ -3,23 +3,23 @@
 use alloc::{boxed::Box, string::String};
 use core::fmt;
 
-use super::Input;
-use crate::{Chip, EncodeError, Target, facts::Uncertainty, operand::File};
+use super::{Input, Version};
+use crate::{Chip, EncodeError, Target, facts::Uncertainty, operand::RegisterFile};
 
-/// A [`Fault`], and the kernel that has it.
+/// What is wrong with a kernel or a file, and with which kernel.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CodeObjectError {
     kernel: Option<String>,
-    fault: Box<Fault>,
+    kind: Box<ErrorKind>,
 }
 
 impl CodeObjectError {
-    pub(super) fn of_file(fault: Fault) -> Self {
-        Self { kernel: None, fault: Box::new(fault) }
+    pub(super) fn of_file(kind: ErrorKind) -> Self {
+        Self { kernel: None, kind: Box::new(kind) }
     }
 
-    pub(super) fn of_kernel(name: &str, fault: Fault) -> Self {
-        Self { kernel: Some(name.into()), ..Self::of_file(fault) }
+    pub(super) fn of_kernel(name: &str, kind: ErrorKind) -> Self {
+        Self { kernel: Some(name.into()), ..Self::of_file(kind) }
     }
 
     /// The kernel's name, unless the fault is the whole file's.
@@ -28,61 +28,125 @@ impl CodeObjectError {
     }
 
     /// What is wrong.
-    pub fn fault(&self) -> &Fault {
-        &self.fault
+    pub fn kind(&self) -> &ErrorKind {
+        &self.kind
     }
 }
 
-/// What is wrong with a kernel or a file. An `offset` is in bytes from the start of the kernel's code.
+/// What is wrong with a kernel or a file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant's text explains its fields")]
-pub enum Fault {
+pub enum ErrorKind {
     /// The kernel's name is empty, or has a control character.
     Name,
     /// Another kernel of the file has that `symbol`.
     #[non_exhaustive]
-    SymbolTaken { symbol: String },
+    SymbolTaken {
+        /// The symbol.
+        symbol: String,
+    },
     /// An `argument` is empty, or its alignment is not a power of two up to `most_alignment`.
     #[non_exhaustive]
-    ArgumentLayout { argument: String, most_alignment: u32 },
+    ArgumentLayout {
+        /// The argument's name.
+        argument: String,
+        /// The greatest alignment, in bytes.
+        most_alignment: u32,
+    },
     /// Two arguments have one name.
     #[non_exhaustive]
-    ArgumentTwice { argument: String },
+    ArgumentTwice {
+        /// The argument's name.
+        argument: String,
+    },
     /// The target cannot supply the `input`.
     #[non_exhaustive]
-    NoSuchInput { input: Input },
+    NoSuchInput {
+        /// The input.
+        input: Input,
+    },
     /// It `needs` more of something than the `most` that it may have.
     #[non_exhaustive]
-    TooMany { quantity: Quantity, needs: u64, most: u32 },
+    TooMany {
+        /// What is counted.
+        quantity: Quantity,
+        /// The amount asked for.
+        needs: u64,
+        /// The limit.
+        most: u32,
+    },
     /// Its work-groups would have no work-items.
     EmptyWorkgroup,
     /// With so many `vector_registers` each, only `most` of a work-group's `items` can run at once.
     #[non_exhaustive]
-    WorkgroupDoesNotFit { items: u32, vector_registers: u32, most: u32 },
+    WorkgroupDoesNotFit {
+        /// The size of the work-group.
+        items: u32,
+        /// The VGPRs and AGPRs of each work-item.
+        vector_registers: u32,
+        /// The limit.
+        most: u32,
+    },
     /// The `kernel` and the `file` have different target IDs.
     #[non_exhaustive]
-    FileTarget { kernel: Target, file: Target },
+    FileTarget {
+        /// The kernel's target.
+        kernel: Target,
+        /// The file's target.
+        file: Target,
+    },
     /// The `kernel` and its `code` differ in their target, which includes the wave size.
     #[non_exhaustive]
-    CodeTarget { kernel: Target, code: Target },
-    /// A generic `chip` needs version 6.
+    CodeTarget {
+        /// The kernel's target.
+        kernel: Target,
+        /// The code's target.
+        code: Target,
+    },
+    /// An older version of the format cannot name the `chip`.
     #[non_exhaustive]
-    NeedsVersion6 { chip: Chip },
+    NeedsVersion {
+        /// The target's chip.
+        chip: Chip,
+        /// The first version that can.
+        version: Version,
+    },
     /// More registers of a `file` are `used` than `declared`.
     #[non_exhaustive]
-    DeclaredTooFew { file: File, declared: u32, used: u32 },
+    DeclaredTooFew {
+        /// The register file.
+        file: RegisterFile,
+        /// The count that was declared.
+        declared: u32,
+        /// The count that the code needs.
+        used: u32,
+    },
     /// The code does not show all the registers of a `file`, and their count is not declared.
     #[non_exhaustive]
-    Undeclared { file: File, cause: Unknown, offset: usize },
+    Undeclared {
+        /// The register file.
+        file: RegisterFile,
+        /// What hides them.
+        cause: UndeclaredCause,
+        /// Where the instruction starts, in bytes.
+        offset: usize,
+    },
     /// A branch leads out of the code, or into the middle of an instruction.
     #[non_exhaustive]
-    StrayBranch { offset: usize },
+    StrayBranch {
+        /// Where the instruction starts, in bytes.
+        offset: usize,
+    },
     /// Execution can go on past the last instruction.
     RunsPastEnd,
     /// An instruction is not legal as it decodes.
     #[non_exhaustive]
-    Illegal { offset: usize, error: EncodeError },
+    Illegal {
+        /// Where the instruction starts, in bytes.
+        offset: usize,
+        /// The rule that it breaks.
+        error: EncodeError,
+    },
 }
 
 /// Something of which a kernel may have only so much.
@@ -90,7 +154,7 @@ pub enum Fault {
 #[non_exhaustive]
 pub enum Quantity {
     /// Numbered registers of one file.
-    Registers(File),
+    Registers(RegisterFile),
     /// Bytes of arguments.
     KernargBytes,
     /// Bytes of LDS.
@@ -106,7 +170,7 @@ pub enum Quantity {
 /// Why code does not show all the registers that it uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Unknown {
+pub enum UndeclaredCause {
     /// An instruction's operands do not.
     Instruction(Uncertainty),
     /// It jumps to or calls an address in a register.
@@ -116,18 +180,18 @@ pub enum Unknown {
 }
 
 impl Quantity {
-    pub(super) fn limit(self, needs: impl Into<u64>, most: u32) -> Result<u32, Fault> {
+    pub(super) fn limit(self, needs: impl Into<u64>, most: u32) -> Result<u32, ErrorKind> {
         let needs = needs.into();
-        u32::try_from(needs).ok().filter(|&it| it <= most).ok_or(Fault::TooMany { quantity: self, needs, most })
+        u32::try_from(needs).ok().filter(|&it| it <= most).ok_or(ErrorKind::TooMany { quantity: self, needs, most })
     }
 }
 
 /// What its registers are called, and the method that declares their count.
-const fn names(file: File) -> (&'static str, &'static str) {
+const fn names(file: RegisterFile) -> (&'static str, &'static str) {
     match file {
-        File::Vgpr => ("VGPRs", "vgprs"),
-        File::Agpr => ("AGPRs", "agprs"),
-        File::Sgpr | File::Ttmp => ("SGPRs", "sgprs"),
+        RegisterFile::Vgpr => ("VGPRs", "vgprs"),
+        RegisterFile::Agpr => ("AGPRs", "agprs"),
+        RegisterFile::Sgpr | RegisterFile::Ttmp => ("SGPRs", "sgprs"),
     }
 }
 
@@ -136,11 +200,11 @@ impl fmt::Display for CodeObjectError {
         if let Some(kernel) = &self.kernel {
             write!(f, "kernel {kernel:?}: ")?;
         }
-        self.fault.fmt(f)
+        self.kind.fmt(f)
     }
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for ErrorKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Name => f.write_str("a name may not be empty or have a control character"),
@@ -160,7 +224,7 @@ impl fmt::Display for Fault {
             ),
             Self::FileTarget { kernel, file } => write!(f, "it is for {kernel}, and the file for {file}"),
             Self::CodeTarget { kernel, code } => write!(f, "it is for {kernel:?}, and its code for {code:?}"),
-            Self::NeedsVersion6 { chip } => write!(f, "{chip} needs code object version 6"),
+            Self::NeedsVersion { chip, version } => write!(f, "{chip} needs code object version {}", version.number()),
             Self::DeclaredTooFew { file, declared, used } => {
                 write!(f, "it declares {declared} {}, and its code uses {}{}", names(*file).0, file.prefix(), used - 1)
             }
@@ -188,7 +252,7 @@ impl fmt::Display for Quantity {
     }
 }
 
-impl fmt::Display for Unknown {
+impl fmt::Display for UndeclaredCause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Instruction(uncertainty) => uncertainty.fmt(f),

@@ -4,13 +4,13 @@ use alloc::{collections::BTreeSet, vec::Vec};
 use core::ops::Range;
 
 use super::{
-    Fault, Input,
+    ErrorKind, Input,
     descriptor::{Bits, DescriptorField},
     generated::INPUTS,
 };
 use crate::{
     Operand, Target, abi,
-    operand::{File, Register},
+    operand::{Register, RegisterFile},
 };
 
 pub(super) struct InputInfo {
@@ -30,12 +30,14 @@ pub(super) struct Home {
     pub bits: Option<Bits>,
 }
 
-impl Input {
-    /// Whether the target can supply it.
-    pub const fn is_on(self, target: Target) -> bool {
-        self.home(target).is_some()
+impl Target {
+    /// Whether it can supply the input to a kernel.
+    pub const fn has_input(self, input: Input) -> bool {
+        input.home(self).is_some()
     }
+}
 
+impl Input {
     pub(super) const fn info(self) -> &'static InputInfo {
         &INPUTS[self as usize]
     }
@@ -79,8 +81,8 @@ pub(super) struct EntryState {
 }
 
 impl EntryState {
-    pub fn new(target: Target, wanted: &BTreeSet<Input>) -> Result<Self, Fault> {
-        let home = |&input: &Input| Ok((input, input.home(target).ok_or(Fault::NoSuchInput { input })?));
+    pub fn new(target: Target, wanted: &BTreeSet<Input>) -> Result<Self, ErrorKind> {
+        let home = |&input: &Input| Ok((input, input.home(target).ok_or(ErrorKind::NoSuchInput { input })?));
         let homes: Vec<(Input, &Home)> = wanted.iter().map(home).collect::<Result<_, _>>()?;
         let sgprs = |is_user: bool| -> u32 {
             let in_sequence = homes.iter().filter(|(_, home)| home.register.is_none()).map(|(input, _)| input.info());
@@ -94,7 +96,7 @@ impl EntryState {
                 let InputInfo { dwords, is_user, .. } = *input.info();
                 let next = if is_user { &mut next_user } else { &mut next_system };
                 *next += dwords;
-                Register::new(File::Sgpr, *next - dwords, dwords)
+                Register::new(RegisterFile::Sgpr, *next - dwords, dwords)
             });
             // The hardware clears the bits of inputs that are not enabled.
             let is_shared = homes.iter().any(|(other, its)| *other != input && its.register == Some(register));
@@ -104,7 +106,7 @@ impl EntryState {
     }
 
     /// One past the last register of the file that the hardware writes.
-    pub fn end_of(&self, file: File) -> u32 {
+    pub fn end_of(&self, file: RegisterFile) -> u32 {
         let registers = self.inputs.iter().map(|(_, place)| place.register).filter(|it| it.file() == file);
         registers.map(|register| register.first() + register.count()).max().unwrap_or(0)
     }

@@ -3,7 +3,7 @@
 use alloc::{format, string::String};
 
 use super::{Argument, HiddenArgument, Input, InputRegister, KernelBuilder, argument::Layout, input::EntryState};
-use crate::{Operand, Target, operand::File};
+use crate::{Target, operand::RegisterFile};
 
 /// How a kernel is launched, and so where its code finds its arguments and ids. It cannot be
 /// changed, so what it tells the code stays true.
@@ -71,8 +71,8 @@ impl Kernel {
     }
 
     /// The pair of SGPRs that holds the address of its arguments at entry.
-    pub fn kernarg_pointer(&self) -> Operand {
-        self.standing(Input::KernargPointer).operand()
+    pub fn kernarg_pointer(&self) -> InputRegister {
+        self.standing(Input::KernargPointer)
     }
 
     /// Where the work-group's X id is at entry.
@@ -86,7 +86,7 @@ impl Kernel {
     }
 
     /// The first register of a file that is past every input.
-    pub fn first_free(&self, file: File) -> u32 {
+    pub fn first_free(&self, file: RegisterFile) -> u32 {
         self.entry.end_of(file)
     }
 

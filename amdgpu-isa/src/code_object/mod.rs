@@ -12,12 +12,12 @@
 //! let kernel = Kernel::builder(target, "answer").argument(Argument::buffer("out")).build()?;
 //!
 //! let mut asm = Assembler::new(target);
-//! asm.emit(s_load_b64(s_range(2, 3), kernel.kernarg_pointer(), int(0)))?;
+//! asm.emit(s_load_b64(s_range(2, 3), kernel.kernarg_pointer().operand(), int(0)))?;
 //! asm.emit(v_lshlrev_b32(v(1), int(2), kernel.workitem_id_x().operand()))?;
 //! asm.emit(v_mov_b32(v(2), int(42)))?;
 //! asm.wait(Counter::Km);
 //! asm.emit(global_store_b32(v(1), v(2), s_range(2, 3)))?;
-//! asm.emit(s_endpgm(int(0)))?;
+//! asm.emit(s_endpgm())?;
 //!
 //! let mut object = CodeObject::new(target);
 //! let resources = object.add(&kernel, &asm.finish()?)?;
@@ -42,7 +42,7 @@ use core::ops::Range;
 
 pub use argument::Argument;
 pub use builder::KernelBuilder;
-pub use error::{CodeObjectError, Fault, Quantity, Unknown};
+pub use error::{CodeObjectError, ErrorKind, Quantity, UndeclaredCause};
 pub use generated::{HiddenArgument, Input};
 pub use input::InputRegister;
 pub use kernel::Kernel;
@@ -56,10 +56,14 @@ mod generated {
         descriptor::{Bits, DescriptorField},
         input::{Home, InputInfo},
     };
-    use crate::operand::{File, Register};
+    use crate::operand::{Register, RegisterFile};
 
     generated!("launch.rs");
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/backend.md")]
+struct Manual;
 
 const WORD: usize = 4;
 
@@ -73,8 +77,18 @@ pub enum Version {
     V6,
 }
 
+impl Version {
+    /// 5 or 6.
+    pub const fn number(self) -> u32 {
+        match self {
+            Self::V5 => 5,
+            Self::V6 => 6,
+        }
+    }
+}
+
 /// A file of kernels for one target ID. Each kernel has its own wave size.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CodeObject {
     target: Target,
     version: Version,
@@ -85,7 +99,7 @@ pub struct CodeObject {
     symbols: BTreeSet<String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Entry {
     kernel: Kernel,
     resources: Resources,
@@ -111,8 +125,9 @@ impl CodeObject {
     /// # Errors
     /// If that version cannot name the target.
     pub fn with_version(self, version: Version) -> Result<Self, CodeObjectError> {
-        if version < Self::new(self.target).version {
-            return Err(CodeObjectError::of_file(Fault::NeedsVersion6 { chip: self.target.chip() }));
+        let least = Self::new(self.target).version;
+        if version < least {
+            return Err(CodeObjectError::of_file(ErrorKind::NeedsVersion { chip: self.target.chip(), version: least }));
         }
         Ok(Self { version, ..self })
     }
@@ -133,7 +148,7 @@ impl CodeObject {
     /// If the kernel, the code and the file are not for one target, the name is taken, execution can
     /// leave the code, or the registers are not known, not as declared or too many. Nothing is added then.
     pub fn add(&mut self, kernel: &Kernel, code: &Code) -> Result<Resources, CodeObjectError> {
-        let resources = self.check(kernel, code).map_err(|fault| CodeObjectError::of_kernel(kernel.name(), fault))?;
+        let resources = self.check(kernel, code).map_err(|kind| CodeObjectError::of_kernel(kernel.name(), kind))?;
         let alignment = code.alignment().max(abi::entry_alignment(self.target) as usize);
         let start = (WORD * self.text.len()).next_multiple_of(alignment);
         self.text.resize(start / WORD, self.target.padding_word());
@@ -144,15 +159,15 @@ impl CodeObject {
         Ok(resources)
     }
 
-    fn check(&self, kernel: &Kernel, code: &Code) -> Result<Resources, Fault> {
+    fn check(&self, kernel: &Kernel, code: &Code) -> Result<Resources, ErrorKind> {
         if target_id(kernel.target()) != target_id(self.target) {
-            return Err(Fault::FileTarget { kernel: kernel.target(), file: self.target });
+            return Err(ErrorKind::FileTarget { kernel: kernel.target(), file: self.target });
         }
         if kernel.target() != code.target() {
-            return Err(Fault::CodeTarget { kernel: kernel.target(), code: code.target() });
+            return Err(ErrorKind::CodeTarget { kernel: kernel.target(), code: code.target() });
         }
         if let Some(symbol) = kernel.symbols().into_iter().find(|symbol| self.symbols.contains(symbol)) {
-            return Err(Fault::SymbolTaken { symbol });
+            return Err(ErrorKind::SymbolTaken { symbol });
         }
         Resources::of(kernel, code)
     }

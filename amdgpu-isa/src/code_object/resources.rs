@@ -1,10 +1,10 @@
 //! The registers that a kernel is given.
 
 use super::{
-    Fault, Input, Kernel, Quantity,
+    ErrorKind, Input, Kernel, Quantity,
     usage::{FileUsage, Usage},
 };
-use crate::{Code, Feature, Target, abi, operand::File};
+use crate::{Code, Feature, Target, abi, operand::RegisterFile};
 
 /// What a kernel needs to run, as its code and description show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,17 +17,18 @@ pub struct Resources {
 }
 
 impl Resources {
-    pub(super) fn of(kernel: &Kernel, code: &Code) -> Result<Self, Fault> {
+    pub(super) fn of(kernel: &Kernel, code: &Code) -> Result<Self, ErrorKind> {
         let (target, description, usage) = (kernel.target(), &kernel.description, Usage::of(code)?);
         let count = |file, usage, declared, most| {
             Quantity::Registers(file).limit(registers(kernel, file, usage, declared, most)?, most)
         };
-        let vgprs = count(File::Vgpr, usage.vgprs, description.vgprs, abi::most_vgprs(target))?;
-        let agprs = count(File::Agpr, usage.agprs, description.agprs, abi::most_agprs(target))?;
-        let numbered = count(File::Sgpr, usage.sgprs, description.sgprs, target.register_count(File::Sgpr))?;
+        let vgprs = count(RegisterFile::Vgpr, usage.vgprs, description.vgprs, abi::most_vgprs(target))?;
+        let agprs = count(RegisterFile::Agpr, usage.agprs, description.agprs, abi::most_agprs(target))?;
+        let numbered =
+            count(RegisterFile::Sgpr, usage.sgprs, description.sgprs, target.register_count(RegisterFile::Sgpr))?;
 
         let special = special_sgprs(kernel, &usage);
-        Quantity::Registers(File::Sgpr).limit(numbered, abi::most_sgprs(target) - special)?;
+        Quantity::Registers(RegisterFile::Sgpr).limit(numbered, abi::most_sgprs(target) - special)?;
         let sgprs = (numbered + special).max(abi::fewest_sgprs(target));
 
         let vector_registers = match abi::accum_granule(target) {
@@ -37,7 +38,7 @@ impl Resources {
         let most = largest_workgroup(target, vector_registers, description.modes.is_cu_mode);
         let max_workgroup_size = description.stated_workgroup_size().unwrap_or(most);
         if max_workgroup_size > most {
-            return Err(Fault::WorkgroupDoesNotFit { items: max_workgroup_size, vector_registers, most });
+            return Err(ErrorKind::WorkgroupDoesNotFit { items: max_workgroup_size, vector_registers, most });
         }
         Ok(Self { vgprs, agprs, sgprs, vector_registers, max_workgroup_size })
     }
@@ -68,13 +69,19 @@ impl Resources {
     }
 }
 
-fn registers(kernel: &Kernel, file: File, usage: FileUsage, declared: Option<u32>, most: u32) -> Result<u32, Fault> {
+fn registers(
+    kernel: &Kernel,
+    file: RegisterFile,
+    usage: FileUsage,
+    declared: Option<u32>,
+    most: u32,
+) -> Result<u32, ErrorKind> {
     let count = match (declared, usage.unknown) {
         (Some(declared), _) if declared < usage.end => {
-            return Err(Fault::DeclaredTooFew { file, declared, used: usage.end });
+            return Err(ErrorKind::DeclaredTooFew { file, declared, used: usage.end });
         }
         (Some(declared), _) => declared,
-        (None, Some((cause, offset))) if most > 0 => return Err(Fault::Undeclared { file, cause, offset }),
+        (None, Some((cause, offset))) if most > 0 => return Err(ErrorKind::Undeclared { file, cause, offset }),
         (None, _) => usage.end,
     };
     // The hardware writes the inputs whether or not the code reads them.

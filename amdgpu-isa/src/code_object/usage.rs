@@ -2,11 +2,11 @@
 
 use alloc::vec::Vec;
 
-use super::{Fault, Unknown};
+use super::{ErrorKind, UndeclaredCause};
 use crate::{
-    Code, Item,
+    Code, CodeItem,
     facts::{Facts, Flag, Location, Uncertainty},
-    operand::{File, NamedRegister},
+    operand::{NamedRegister, RegisterFile},
 };
 
 #[derive(Clone, Copy, Default)]
@@ -24,11 +24,11 @@ pub(super) struct FileUsage {
     /// One past the highest register that the code names.
     pub end: u32,
     /// The first reason why there may be more, and its offset.
-    pub unknown: Option<(Unknown, usize)>,
+    pub unknown: Option<(UndeclaredCause, usize)>,
 }
 
 impl Usage {
-    pub fn of(code: &Code) -> Result<Self, Fault> {
+    pub fn of(code: &Code) -> Result<Self, ErrorKind> {
         let destinations = destinations(code)?;
         let mut usage = Self::default();
         // Every branch counts as taken, so this errs towards reachable.
@@ -36,30 +36,31 @@ impl Usage {
         let mut ends_in_data = false;
         for (offset, item) in code.items() {
             is_reachable |= destinations.binary_search(&offset).is_ok();
-            ends_in_data = matches!(item, Item::Data(_));
+            ends_in_data = matches!(item, CodeItem::Data(_));
             match item {
-                Item::Instruction(instruction, _) => {
-                    let facts = code.target().facts(&instruction).map_err(|error| Fault::Illegal { offset, error })?;
+                CodeItem::Instruction(instruction, _) => {
+                    let facts =
+                        code.target().facts(&instruction).map_err(|error| ErrorKind::Illegal { offset, error })?;
                     usage.add(&facts, offset);
                     is_reachable &= facts.falls_through();
                 }
-                Item::Data(_) if is_reachable => usage.lose_track(Unknown::Data, offset),
-                Item::Data(_) => {}
+                CodeItem::Data(_) if is_reachable => usage.lose_track(UndeclaredCause::Data, offset),
+                CodeItem::Data(_) => {}
             }
         }
         // Data that runs may be the instruction that ends the program.
-        if is_reachable && !ends_in_data { Err(Fault::RunsPastEnd) } else { Ok(usage) }
+        if is_reachable && !ends_in_data { Err(ErrorKind::RunsPastEnd) } else { Ok(usage) }
     }
 
     fn add(&mut self, facts: &Facts, offset: usize) {
-        let mut indexed_file = File::Sgpr;
+        let mut indexed_file = RegisterFile::Sgpr;
         for location in facts.reads().iter().chain(facts.writes().iter()) {
             if let Location::Register(register) = location {
                 if let Some(usage) = self.file(register.file()) {
                     usage.end = usage.end.max(register.first() + register.count());
                 }
-                if register.file() == File::Vgpr {
-                    indexed_file = File::Vgpr;
+                if register.file() == RegisterFile::Vgpr {
+                    indexed_file = RegisterFile::Vgpr;
                 }
             }
             self.has_vcc |= location.overlaps(NamedRegister::Vcc.into());
@@ -67,47 +68,47 @@ impl Usage {
             self.has_flat_scratch |= location.overlaps(NamedRegister::FlatScratch.into());
         }
         if let Some(uncertainty) = facts.uncertainty() {
-            let file = if uncertainty == Uncertainty::Indexed { indexed_file } else { File::Vgpr };
+            let file = if uncertainty == Uncertainty::Indexed { indexed_file } else { RegisterFile::Vgpr };
             if let Some(usage) = self.file(file) {
-                usage.unknown.get_or_insert((Unknown::Instruction(uncertainty), offset));
+                usage.unknown.get_or_insert((UndeclaredCause::Instruction(uncertainty), offset));
             }
         }
         let jumps = facts.flags().contains(Flag::Branch) || facts.flags().contains(Flag::Call);
         if jumps && facts.branch_target(offset as u64).is_none() {
-            self.lose_track(Unknown::Jump, offset);
+            self.lose_track(UndeclaredCause::Jump, offset);
         }
     }
 
     /// Instructions that are not in sight may use anything.
-    fn lose_track(&mut self, cause: Unknown, offset: usize) {
+    fn lose_track(&mut self, cause: UndeclaredCause, offset: usize) {
         for usage in [&mut self.vgprs, &mut self.agprs, &mut self.sgprs] {
             usage.unknown.get_or_insert((cause, offset));
         }
         (self.has_vcc, self.has_flat_scratch) = (true, true);
     }
 
-    fn file(&mut self, file: File) -> Option<&mut FileUsage> {
+    fn file(&mut self, file: RegisterFile) -> Option<&mut FileUsage> {
         match file {
-            File::Vgpr => Some(&mut self.vgprs),
-            File::Agpr => Some(&mut self.agprs),
-            File::Sgpr => Some(&mut self.sgprs),
-            File::Ttmp => None,
+            RegisterFile::Vgpr => Some(&mut self.vgprs),
+            RegisterFile::Agpr => Some(&mut self.agprs),
+            RegisterFile::Sgpr => Some(&mut self.sgprs),
+            RegisterFile::Ttmp => None,
         }
     }
 }
 
 /// The offsets that branches lead to, in order.
-fn destinations(code: &Code) -> Result<Vec<usize>, Fault> {
+fn destinations(code: &Code) -> Result<Vec<usize>, ErrorKind> {
     let (mut starts, mut branches) = (Vec::new(), Vec::new());
     for (offset, item) in code.items() {
         starts.push(offset);
-        if let Item::Instruction(instruction, _) = item {
+        if let CodeItem::Instruction(instruction, _) = item {
             let facts = code.target().facts(&instruction).ok();
             branches.extend(facts.and_then(|it| it.branch_target(offset as u64)).map(|to| (offset, to)));
         }
     }
     let within = |(offset, to): (usize, u64)| {
-        usize::try_from(to).ok().filter(|to| starts.binary_search(to).is_ok()).ok_or(Fault::StrayBranch { offset })
+        usize::try_from(to).ok().filter(|to| starts.binary_search(to).is_ok()).ok_or(ErrorKind::StrayBranch { offset })
     };
     let mut destinations: Vec<usize> = branches.into_iter().map(within).collect::<Result<_, _>>()?;
     destinations.sort_unstable();

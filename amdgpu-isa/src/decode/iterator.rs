@@ -50,6 +50,17 @@ impl Instructions<'_> {
         self.offset
     }
 
+    /// Gives each instruction, or error, with the offset in bytes where it starts.
+    ///
+    /// ```
+    /// let code = [0x00, 0x00, 0x80, 0xbf, 0xff, 0xff, 0xff, 0xff];
+    /// let mut decoded = amdgpu_isa::Target::GFX900.instructions(&code).with_offsets();
+    /// assert_eq!(decoded.find_map(|(offset, result)| result.is_err().then_some(offset)), Some(4));
+    /// ```
+    pub fn with_offsets(mut self) -> impl Iterator<Item = (usize, <Self as Iterator>::Item)> + Clone {
+        core::iter::from_fn(move || Some((self.offset, self.next()?)))
+    }
+
     /// Stops short of an error, unless that comes first.
     #[inline(never)]
     fn decode_ahead(&mut self) -> Result<(), DecodeError> {

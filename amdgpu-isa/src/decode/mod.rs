@@ -53,23 +53,43 @@ impl Target {
 /// Why some bytes are not an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant's text explains its fields")]
 pub enum DecodeError {
     /// The bytes end before the instruction does. It `needs` at least this many.
     #[non_exhaustive]
-    Truncated { needs: u8 },
+    Truncated {
+        /// The least size in bytes.
+        needs: u8,
+    },
     /// No instruction of the target starts with this `word`.
     #[non_exhaustive]
-    UnknownOpcode { word: u32 },
+    UnknownOpcode {
+        /// The first word.
+        word: u32,
+    },
     /// An `operand`'s field has a value that means nothing there.
     #[non_exhaustive]
-    ReservedOperand { opcode: Opcode, operand: OperandName },
+    ReservedOperand {
+        /// The instruction's opcode.
+        opcode: Opcode,
+        /// The operand's name.
+        operand: OperandName,
+    },
     /// A `modifier`'s field has a value that means nothing there.
     #[non_exhaustive]
-    ReservedModifier { opcode: Opcode, modifier: Modifier },
+    ReservedModifier {
+        /// The instruction's opcode.
+        opcode: Opcode,
+        /// The modifier.
+        modifier: Modifier,
+    },
     /// A `bit` is set for which the instruction has no use, and which the hardware may not ignore.
     #[non_exhaustive]
-    ReservedBit { opcode: Opcode, bit: u8 },
+    ReservedBit {
+        /// The instruction's opcode.
+        opcode: Opcode,
+        /// Its number, counting on through the words.
+        bit: u8,
+    },
 }
 
 impl fmt::Display for DecodeError {

@@ -11,72 +11,139 @@ use crate::{
 /// Why an instruction cannot be encoded for a target. Its text says what would work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the fields are named for their types")]
 pub enum EncodeError {
     /// The chip's generation does not have the opcode.
     #[non_exhaustive]
-    Unsupported { chip: Chip, opcode: Opcode },
+    Unsupported {
+        /// The target's chip.
+        chip: Chip,
+        /// The instruction's opcode.
+        opcode: Opcode,
+    },
     /// The opcode, its form, a register or a modifier needs a feature that the target lacks.
     #[non_exhaustive]
-    MissingFeature { chip: Chip, opcode: Opcode, feature: Feature },
+    MissingFeature {
+        /// The target's chip.
+        chip: Chip,
+        /// The instruction's opcode.
+        opcode: Opcode,
+        /// The feature.
+        feature: Feature,
+    },
     /// A feature of the target rules the instruction out.
     #[non_exhaustive]
-    ExcludedByFeature { chip: Chip, opcode: Opcode, feature: Feature },
+    ExcludedByFeature {
+        /// The target's chip.
+        chip: Chip,
+        /// The instruction's opcode.
+        opcode: Opcode,
+        /// The feature.
+        feature: Feature,
+    },
     /// The opcode or its form exists only in the other wave size.
     #[non_exhaustive]
-    WaveSize { opcode: Opcode, needs: WaveSize },
+    WaveSize {
+        /// The instruction's opcode.
+        opcode: Opcode,
+        /// The size that has it.
+        needs: WaveSize,
+    },
     /// The instruction insists on a form that the opcode lacks here.
     #[non_exhaustive]
-    NoSuchForm { chip: Chip, opcode: Opcode, form: Form },
+    NoSuchForm {
+        /// The target's chip.
+        chip: Chip,
+        /// The instruction's opcode.
+        opcode: Opcode,
+        /// The form that was asked for.
+        form: Form,
+    },
     /// The opcode cannot be this half of a dual-issue pair.
     #[non_exhaustive]
-    CannotPair { chip: Chip, opcode: Opcode, is_second: bool },
+    CannotPair {
+        /// The target's chip.
+        chip: Chip,
+        /// The instruction's opcode.
+        opcode: Opcode,
+        /// Whether it was to be the second half.
+        is_second: bool,
+    },
     /// The opcode exists only as half of a dual-issue pair.
     #[non_exhaustive]
-    NeedsPartner { opcode: Opcode },
+    NeedsPartner {
+        /// The instruction's opcode.
+        opcode: Opcode,
+    },
     /// An operand was set that the opcode does not take.
     #[non_exhaustive]
-    NoSuchOperand { opcode: Opcode },
+    NoSuchOperand {
+        /// The instruction's opcode.
+        opcode: Opcode,
+    },
     /// An operand breaks a rule.
     #[non_exhaustive]
     Operand {
+        /// The target's chip.
         chip: Chip,
         /// As [`Instruction::operand`](crate::Instruction::operand) counts.
         index: u8,
+        /// The operand's name.
         name: OperandName,
         /// The operand, if it is a numbered register.
         register: Option<Register>,
+        /// The rule that it breaks.
         rule: OperandRule,
     },
     /// A modifier breaks a rule.
     #[non_exhaustive]
-    Modifier { chip: Chip, modifier: Modifier, rule: ModifierRule },
+    Modifier {
+        /// The target's chip.
+        chip: Chip,
+        /// The modifier.
+        modifier: Modifier,
+        /// The rule that it breaks.
+        rule: ModifierRule,
+    },
 }
 
 /// What is wrong with an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant's text explains its fields")]
 pub enum OperandRule {
     /// It was never set.
     Missing,
     /// Its place `accepts` other classes of operand.
     #[non_exhaustive]
-    Class { accepts: OperandClasses },
+    Class {
+        /// What can go there.
+        accepts: OperandClasses,
+    },
     /// No register has that number, or no tuple that width.
     NoSuchRegister,
     /// The chip has only `count` registers in that file.
     #[non_exhaustive]
-    BeyondFile { count: u16 },
+    BeyondFile {
+        /// How many there are.
+        count: u16,
+    },
     /// The chip lacks the named `register`.
     #[non_exhaustive]
-    LacksRegister { register: NamedRegister },
+    LacksRegister {
+        /// The register.
+        register: NamedRegister,
+    },
     /// It must be `dwords` registers wide.
     #[non_exhaustive]
-    Width { dwords: u8 },
+    Width {
+        /// The number of registers.
+        dwords: u8,
+    },
     /// Its first register's number must be a `multiple` of this.
     #[non_exhaustive]
-    Alignment { multiple: u8 },
+    Alignment {
+        /// The multiple.
+        multiple: u8,
+    },
     /// It is half of a VGPR, where only whole ones go.
     Half,
     /// The 32-bit forms have halves of v0 to v127 only.
@@ -91,10 +158,18 @@ pub enum OperandRule {
     Unrepresentable,
     /// It must be from `min` to `max`.
     #[non_exhaustive]
-    Range { min: i32, max: i64 },
+    Range {
+        /// The least.
+        min: i32,
+        /// The greatest.
+        max: i64,
+    },
     /// It must be a `multiple` of this.
     #[non_exhaustive]
-    Granularity { multiple: u8 },
+    Granularity {
+        /// The multiple.
+        multiple: u8,
+    },
     /// The chip has no such value, or no room for one of its parts.
     NoSuchValue,
     /// It is an inline float, where only inline integers go.
@@ -105,7 +180,10 @@ pub enum OperandRule {
     Literal64,
     /// It is one scalar source more than the `limit`.
     #[non_exhaustive]
-    ConstantBus { limit: u8 },
+    ConstantBus {
+        /// How many the instruction may read.
+        limit: u8,
+    },
     /// It is a scalar, and both halves of a packed operation would need their own.
     ScalarHalves,
     /// It overlaps the result.
@@ -114,19 +192,29 @@ pub enum OperandRule {
     Unpaired,
     /// It is in the same VGPR bank, counting modulo `banks`, as its match in the pair's first half.
     #[non_exhaustive]
-    Bank { banks: u8 },
+    Bank {
+        /// The number of banks.
+        banks: u8,
+    },
     /// The address list must have `entries` entries, which hold `dwords` registers in all.
     #[non_exhaustive]
-    AddressList { entries: u8, dwords: u8 },
+    AddressList {
+        /// The number of entries.
+        entries: u8,
+        /// The number of registers.
+        dwords: u8,
+    },
     /// The image's dimension needs a longer address than the `dwords` registers that the opcode takes.
     #[non_exhaustive]
-    AddressTooLong { dwords: u8 },
+    AddressTooLong {
+        /// The number of registers.
+        dwords: u8,
+    },
 }
 
 /// What is wrong with a modifier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant's text explains its fields")]
 pub enum ModifierRule {
     /// The instruction does not have it here, or not together with its other modifiers and operands.
     NotAllowed,
@@ -134,7 +222,12 @@ pub enum ModifierRule {
     Missing,
     /// It must be from `min` to `max`.
     #[non_exhaustive]
-    Range { min: i32, max: i32 },
+    Range {
+        /// The least.
+        min: i32,
+        /// The greatest.
+        max: i32,
+    },
     /// The value means nothing on this chip, or to this instruction.
     NoSuchValue,
     /// A gather or a multi-sample load reads exactly one component.

@@ -61,6 +61,17 @@ impl Instruction {
     ///
     /// # Errors
     /// As for [`Target::encode`].
+    ///
+    /// ```
+    /// use amdgpu_isa::{EncodeError, Encoded, Target, operand::{s, v}, ops::v_add_f32};
+    ///
+    /// fn add(result: u32, scalar: u32, vector: u32) -> Result<Encoded, EncodeError> {
+    ///     v_add_f32(v(result), s(scalar), v(vector)).encode(Target::GFX1100)
+    /// }
+    /// assert_eq!(add(0, 1, 2)?.as_words(), [0x0600_0401]);
+    /// assert!(add(256, 1, 2).is_err());
+    /// # Ok::<(), EncodeError>(())
+    /// ```
     #[inline(always)]
     pub const fn encode(&self, target: Target) -> Result<Encoded, EncodeError> {
         match fast::encode::encode_inline(&target, self).encoded() {

@@ -1,6 +1,6 @@
 //! The facts of an opcode in one form, whatever its operands.
 
-use core::fmt;
+use core::{fmt, hash};
 
 use super::{
     CounterSet, FeatureSet, Flag, FlagSet, ImmediateRange, OperandFacts, RegisterSet, Role, Unit, ValueType,
@@ -24,7 +24,7 @@ pub struct FormFacts {
 }
 
 impl Target {
-    /// None if it does not have the opcode in that form.
+    /// What an opcode is like in one form. None if the target does not have it in that form.
     ///
     /// ```
     /// use amdgpu_isa::{Feature, Form, Opcode, Target, facts::{Flag, FormFacts, Role}};
@@ -50,6 +50,11 @@ impl Target {
 }
 
 impl FormFacts {
+    /// The target.
+    pub const fn target(&self) -> Target {
+        self.target
+    }
+
     /// The opcode.
     pub const fn opcode(&self) -> Opcode {
         self.opcode
@@ -210,6 +215,20 @@ impl FormFacts {
         let mut set = RegisterSet::EMPTY;
         set.add_implicit(registers, has_wide_masks(&self.target, &self.traits(), self.shape));
         set
+    }
+}
+
+impl PartialEq for FormFacts {
+    fn eq(&self, other: &Self) -> bool {
+        (self.target, self.opcode, self.form()) == (other.target, other.opcode, other.form())
+    }
+}
+
+impl Eq for FormFacts {}
+
+impl hash::Hash for FormFacts {
+    fn hash<H: hash::Hasher>(&self, state: &mut H) {
+        (self.target, self.opcode, self.form()).hash(state);
     }
 }
 

@@ -1,6 +1,6 @@
 //! The facts of one instruction, given its operands and modifiers.
 
-use core::{fmt, ops::Range};
+use core::{fmt, hash, ops::Range};
 
 use super::{
     CounterSet, FeatureSet, Flag, FlagSet, Location, RegisterSet, Uncertainty, Unit,
@@ -14,7 +14,7 @@ use crate::{
     },
     instruction::{SECOND_HALF, constant::inline_float, slot::Content},
     isa::{Features, Place, Role, Shape, Sizing, Words, class},
-    operand::{File, Half, Register, RegisterList, Value},
+    operand::{Half, Register, RegisterFile, RegisterList, Value},
 };
 
 /// What a legal instruction does on one target. [`Target::facts`] makes it.
@@ -60,6 +60,16 @@ impl Target {
 }
 
 impl Facts {
+    /// The target that these are the facts on.
+    pub const fn target(&self) -> Target {
+        self.target
+    }
+
+    /// The instruction that they are of.
+    pub const fn instruction(&self) -> Instruction {
+        self.instruction
+    }
+
     /// Its machine code.
     pub const fn encoded(&self) -> Encoded {
         self.encoded
@@ -264,7 +274,7 @@ impl Facts {
             && !self.is_set(Modifier::Tfe);
         if has_unnamed_status && first + count < self.target.register_count(file) {
             Register::new(file, first, count + 1)
-        } else if place.half.exists() && matches!(file, File::Vgpr) {
+        } else if place.half.exists() && matches!(file, RegisterFile::Vgpr) {
             register.with_half(Some(if place.half.get(&self.words()) { Half::High } else { Half::Low }))
         } else {
             register
@@ -303,6 +313,20 @@ pub(super) const fn has_wide_masks(target: &Target, traits: &Traits, shape: &Sha
     match shape.places().first() {
         Some(result) if traits.has(effect::EXEC_AS_RESULT) => result.get().dwords == 2,
         _ => matches!(target.wave_size(), WaveSize::Wave64),
+    }
+}
+
+impl PartialEq for Facts {
+    fn eq(&self, other: &Self) -> bool {
+        (self.target, self.instruction) == (other.target, other.instruction)
+    }
+}
+
+impl Eq for Facts {}
+
+impl hash::Hash for Facts {
+    fn hash<H: hash::Hasher>(&self, state: &mut H) {
+        (self.target, self.instruction).hash(state);
     }
 }
 

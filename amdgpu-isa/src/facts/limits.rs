@@ -5,7 +5,7 @@ use crate::{
     Feature, Modifier, Opcode, Operand, OperandName, Target,
     instruction::constant::{Constant, inline_float},
     isa::{ModifierPlace, Place, Style, class},
-    operand::{File, Value},
+    operand::{RegisterFile, Value},
 };
 
 /// The numbers that a field can hold: the multiples of `step` from `min` to `max`.
@@ -49,12 +49,12 @@ impl ImmediateRange {
 
 impl Target {
     /// How many registers of a file an operand can name. It is 0 for a file that the chip lacks.
-    pub const fn register_count(self, file: File) -> u32 {
+    pub const fn register_count(self, file: RegisterFile) -> u32 {
         match file {
-            File::Sgpr => self.generation().info().sgprs as u32,
-            File::Ttmp => self.generation().info().ttmps as u32,
-            File::Agpr if !self.has(Feature::HasMAIInsts) => 0,
-            File::Vgpr | File::Agpr => 256,
+            RegisterFile::Sgpr => self.generation().info().sgprs as u32,
+            RegisterFile::Ttmp => self.generation().info().ttmps as u32,
+            RegisterFile::Agpr if !self.has(Feature::HasMAIInsts) => 0,
+            RegisterFile::Vgpr | RegisterFile::Agpr => 256,
         }
     }
 

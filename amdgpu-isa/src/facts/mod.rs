@@ -26,7 +26,7 @@ pub use layout::{BitField, FieldUse};
 pub use limits::ImmediateRange;
 pub use operand::{OperandFacts, Role, ValueType};
 pub use registers::{Location, Locations, RegisterSet, Uncertainty};
-pub use sets::{CounterSet, FeatureSet, FlagSet};
+pub use sets::{CounterSet, FeatureSet, FlagSet, Members};
 pub use traits::{Flag, Unit};
 
 #[cfg(doc)]

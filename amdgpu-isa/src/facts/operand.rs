@@ -7,7 +7,7 @@ use crate::{
     OperandClasses, OperandName,
     encode::register::class_of,
     isa::{self, Number, class},
-    operand::File,
+    operand::RegisterFile,
 };
 
 /// What one operand of a form can be.
@@ -49,7 +49,7 @@ impl OperandFacts {
     }
 
     /// Whether it can be a register of that file.
-    pub const fn accepts_file(&self, file: File) -> bool {
+    pub const fn accepts_file(&self, file: RegisterFile) -> bool {
         self.accepts.0 & class_of(file) != 0
     }
 

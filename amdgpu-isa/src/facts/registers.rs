@@ -145,6 +145,11 @@ impl RegisterSet {
         self.into_iter()
     }
 
+    /// How many entries it lists. A tuple is one.
+    pub const fn len(&self) -> usize {
+        self.len as usize
+    }
+
     /// Whether it lists nothing.
     pub const fn is_empty(&self) -> bool {
         self.len == 0
@@ -154,6 +159,17 @@ impl RegisterSet {
     pub const fn overlaps(&self, location: Location) -> bool {
         each!(listed in self.as_slice() => {
             if listed.overlaps(location) {
+                return true;
+            }
+        });
+        false
+    }
+
+    /// Whether the two list any part of one register. So one instruction depends on another if its
+    /// reads intersect the other's writes.
+    pub const fn intersects(&self, other: &Self) -> bool {
+        each!(&location in other.as_slice() => {
+            if self.overlaps(location) {
                 return true;
             }
         });
@@ -220,6 +236,7 @@ impl fmt::Debug for RegisterSet {
 
 /// The iterator over a [`RegisterSet`].
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Locations {
     set: RegisterSet,
     next: usize,

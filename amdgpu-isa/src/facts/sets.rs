@@ -1,6 +1,6 @@
 //! Small sets that `const` code can ask about.
 
-use core::fmt;
+use core::{fmt, iter::FusedIterator};
 
 use super::Flag;
 use crate::{Counter, Feature};
@@ -38,6 +38,13 @@ macro_rules! sets {
                 Self(self.0 | other.0)
             }
 
+            /// The members of both.
+            #[inline]
+            #[must_use]
+            pub const fn intersection(self, other: Self) -> Self {
+                Self(self.0 & other.0)
+            }
+
             /// All of its members but one.
             #[inline]
             #[must_use]
@@ -46,8 +53,23 @@ macro_rules! sets {
             }
 
             /// Its members.
-            pub fn iter(self) -> impl Iterator<Item = $member> + Clone {
-                $member::ALL.iter().copied().filter(move |&member| self.contains(member))
+            pub fn iter(self) -> Members<$member> {
+                Members { all: $member::ALL, left: self.0.into() }
+            }
+        }
+
+        impl IntoIterator for $set {
+            type Item = $member;
+            type IntoIter = Members<$member>;
+
+            fn into_iter(self) -> Self::IntoIter {
+                self.iter()
+            }
+        }
+
+        impl FromIterator<$member> for $set {
+            fn from_iter<I: IntoIterator<Item = $member>>(members: I) -> Self {
+                members.into_iter().fold(Self(0), |set, member| set.union(Self::of(&[member])))
             }
         }
 
@@ -63,4 +85,36 @@ sets! {
     FlagSet(u32) of Flag;
     CounterSet(u32) of Counter;
     FeatureSet(u128) of Feature;
+}
+
+/// The iterator over a [`FlagSet`], a [`CounterSet`] or a [`FeatureSet`].
+#[derive(Clone)]
+#[must_use]
+pub struct Members<T: 'static> {
+    all: &'static [T],
+    left: u128,
+}
+
+impl<T: Copy> Iterator for Members<T> {
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        let member = *self.all.get(self.left.trailing_zeros() as usize)?;
+        self.left &= self.left - 1;
+        Some(member)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = self.left.count_ones() as usize;
+        (len, Some(len))
+    }
+}
+
+impl<T: Copy> ExactSizeIterator for Members<T> {}
+impl<T: Copy> FusedIterator for Members<T> {}
+
+impl<T: Copy + fmt::Debug> fmt::Debug for Members<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.clone()).finish()
+    }
 }

@@ -104,6 +104,7 @@ impl Instruction {
     }
 
     /// Lets encoding pick the form, as after changing a decoded instruction's operands or target.
+    #[doc(alias = "without_form")]
     #[inline(always)]
     pub const fn in_any_form(self) -> Self {
         Self { form: None, ..self }

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     Operand, OperandName,
     isa::{Number, Parameter, RequirementId},
-    operand::{Float, RegisterList, Value},
+    operand::{Float, Register, RegisterList, Value},
     packed::{Dialect, Packed},
 };
 
@@ -35,6 +35,16 @@ impl Instruction {
         Some(self.parameter(some!(self.slot_of(index))).name)
     }
 
+    /// The index of the operand with that name. In a pair, the first half's comes first.
+    pub const fn operand_index(&self, name: OperandName) -> Option<usize> {
+        each!(index < self.operand_count() => {
+            if matches!(self.operand_name(index), Some(found) if found as u8 == name as u8) {
+                return Some(index);
+            }
+        });
+        None
+    }
+
     /// All of its operands. One that was never set is [`Value::Invalid`].
     pub fn operands(&self) -> impl ExactSizeIterator<Item = Operand> + DoubleEndedIterator + Clone + use<> {
         let instruction = *self;
@@ -47,6 +57,30 @@ impl Instruction {
         let Some(slot) = self.slot_of(index) else { return Self { fault: Fault::NoSuchOperand, ..self } };
         self.clear(slot);
         self.filling(slot, operand.any())
+    }
+
+    /// Replaces each numbered register or tuple that an operand names, in order, and each entry of
+    /// an address list. Source modifiers stay. As ever, encoding checks the result.
+    ///
+    /// ```
+    /// use amdgpu_isa::{operand::{RegisterFile, s, v}, ops::v_add_f16};
+    ///
+    /// let renamed = v_add_f16(v(0).h(), -v(1), s(2)).map_registers(|register| match register.file() {
+    ///     RegisterFile::Vgpr => register.with_first(register.first() + 8),
+    ///     _ => register,
+    /// });
+    /// assert_eq!(renamed, v_add_f16(v(8).h(), -v(9), s(2)));
+    /// ```
+    pub fn map_registers(mut self, mut map: impl FnMut(Register) -> Register) -> Self {
+        for (index, operand) in self.operands().enumerate() {
+            let value = match operand.value() {
+                Value::Register(register) => Value::Register(map(register)),
+                Value::List(list) => list.map(&mut map).map_or(Value::Invalid, Value::List),
+                _ => continue,
+            };
+            self = self.with_operand(index, operand.with_value(value));
+        }
+        self
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@
 //! depend on the target, and encoding checks those. [`Any`] passes every bound.
 
 mod sealed {
+    #[allow(unnameable_types, reason = "that is what seals it")]
     pub trait Sealed {}
 }
 

@@ -11,6 +11,16 @@
 //!
 //! No constructor fails. An operand that cannot be, such as `v(300)`, is an error when its
 //! instruction is encoded.
+//!
+//! ```
+//! use amdgpu_isa::{Target, operand::{Register, RegisterFile, float, v}, ops::v_fma_f32};
+//!
+//! // What an allocator chose has no kind at compile time, so any builder takes it.
+//! let chosen = Register::new(RegisterFile::Sgpr, 7, 1);
+//! let fma = v_fma_f32(v(0), -v(1).abs(), float(0.5), chosen.operand());
+//! assert_eq!(Target::GFX900.display(&fma).to_string(), "v_fma_f32 v0, -|v1|, 0.5, s7");
+//! assert_eq!(fma.operand(3).and_then(|operand| operand.register()), Some(chosen));
+//! ```
 
 pub mod kind;
 mod value;
@@ -18,7 +28,9 @@ mod value;
 use core::{fmt, marker::PhantomData};
 
 use kind::{Any, Constant, Scalar, Vector};
-pub use value::{File, Float, Half, NamedRegister, Register, RegisterList, Value};
+pub use value::{Float, Half, NamedRegister, Register, RegisterFile, RegisterList, Value};
+
+pub(crate) use value::RegisterFile as File;
 
 pub use crate::packed::Packed;
 use crate::{isa::SyntaxId, symbol};
@@ -59,6 +71,12 @@ impl<Kind> Operand<Kind> {
     #[inline(always)]
     pub const fn value(self) -> Value {
         self.value
+    }
+
+    /// The numbered register or tuple that it is, if it is one.
+    #[inline]
+    pub const fn register(self) -> Option<Register> {
+        if let Value::Register(register) = self.value { Some(register) } else { None }
     }
 
     /// Another value under the same source modifiers.
@@ -172,6 +190,12 @@ impl From<Register> for Operand {
     }
 }
 
+impl From<NamedRegister> for Operand {
+    fn from(register: NamedRegister) -> Self {
+        Self::new(Value::Named(register))
+    }
+}
+
 impl<Kind> fmt::Debug for Operand<Kind> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.value.fmt(f)?;
@@ -185,13 +209,13 @@ macro_rules! registers {
         #[doc = concat!("The register `", stringify!($one), "N`.")]
         #[inline(always)]
         pub const fn $one(number: u32) -> Operand<$kind> {
-            Operand::of(Value::Register(Register::new(File::$file, number, 1)))
+            Operand::of(Value::Register(Register::new(RegisterFile::$file, number, 1)))
         }
 
         #[doc = concat!("The tuple `", stringify!($one), "[first:last]`, which includes both.")]
         #[inline(always)]
         pub const fn $range(first: u32, last: u32) -> Operand<$kind> {
-            Operand::of(Value::Register(Register::new(File::$file, first, last.wrapping_sub(first).wrapping_add(1))))
+            Operand::of(Value::Register(Register::new(RegisterFile::$file, first, last.wrapping_sub(first).wrapping_add(1))))
         }
     )*};
 }
@@ -205,7 +229,7 @@ registers! {
 
 /// A non-sequential image address: `[v4, v9, v[2:3]]`.
 pub const fn v_list(entries: &[Operand<Vector>]) -> Operand<Vector> {
-    let mut registers = [Register::new(File::Vgpr, 0, 0); RegisterList::MAX_LEN];
+    let mut registers = [Register::new(RegisterFile::Vgpr, 0, 0); RegisterList::MAX_LEN];
     each!(index, entry in entries => {
         match entry.value {
             Value::Register(register) if index < registers.len() && !(entry.neg | entry.abs | entry.sext) => {

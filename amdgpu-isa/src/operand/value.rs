@@ -1,6 +1,6 @@
 //! What an operand holds.
 
-use core::fmt;
+use core::{fmt, ops::Range};
 
 pub use crate::isa::NamedRegister;
 use crate::{message::Message, packed::Packed};
@@ -63,7 +63,7 @@ impl fmt::Debug for Float {
 /// A set of numbered registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
-pub enum File {
+pub enum RegisterFile {
     /// Vector registers: `v0`.
     Vgpr,
     /// Accumulation registers: `a0`.
@@ -74,7 +74,7 @@ pub enum File {
     Ttmp,
 }
 
-impl File {
+impl RegisterFile {
     /// What its registers' names start with.
     pub const fn prefix(self) -> &'static str {
         match self {
@@ -98,7 +98,7 @@ pub enum Half {
 /// One numbered register, half of one, or a tuple of neighbours.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Register {
-    file: File,
+    file: RegisterFile,
     first: u32,
     count: u32,
     half: Option<Half>,
@@ -107,13 +107,13 @@ pub struct Register {
 impl Register {
     /// `count` registers from number `first`.
     #[inline(always)]
-    pub const fn new(file: File, first: u32, count: u32) -> Self {
+    pub const fn new(file: RegisterFile, first: u32, count: u32) -> Self {
         Self { file, first, count, half: None }
     }
 
     /// The file that it is in.
     #[inline(always)]
-    pub const fn file(self) -> File {
+    pub const fn file(self) -> RegisterFile {
         self.file
     }
 
@@ -127,6 +127,12 @@ impl Register {
     #[inline(always)]
     pub const fn count(self) -> u32 {
         self.count
+    }
+
+    /// The numbers of its registers.
+    #[inline]
+    pub const fn numbers(self) -> Range<u32> {
+        self.first..self.first.saturating_add(self.count)
     }
 
     /// Which half it is, if it is only half of a register.
@@ -205,7 +211,7 @@ impl RegisterList {
         let mut list = Self { bytes: [0; 16], len: entries.len() as u8 };
         let max_width = if entries.len() <= Self::MAX_TUPLES { 16 } else { 1 };
         each!(index, entry in entries => {
-            let is_whole_vgprs = matches!((entry.file, entry.half), (File::Vgpr, None));
+            let is_whole_vgprs = matches!((entry.file, entry.half), (RegisterFile::Vgpr, None));
             if !is_whole_vgprs || entry.count == 0 || entry.count > max_width || entry.first > 256 - entry.count {
                 return None;
             }
@@ -229,13 +235,20 @@ impl RegisterList {
             return None;
         }
         let count = if self.len() <= Self::MAX_TUPLES { self.bytes[Self::WIDTHS + index] } else { 1 };
-        Some(Register::new(File::Vgpr, self.bytes[index] as u32, count as u32))
+        Some(Register::new(RegisterFile::Vgpr, self.bytes[index] as u32, count as u32))
     }
 
     /// The entries in order.
     pub fn iter(&self) -> impl Iterator<Item = Register> + Clone + use<> {
         let list = *self;
         (0..self.len()).filter_map(move |index| list.get(index))
+    }
+
+    /// None unless a list has room for the new entries.
+    pub(crate) fn map(&self, map: impl FnMut(Register) -> Register) -> Option<Self> {
+        let mut entries = [Register::new(RegisterFile::Vgpr, 0, 0); Self::MAX_LEN];
+        entries.iter_mut().zip(self.iter().map(map)).for_each(|(entry, mapped)| *entry = mapped);
+        Self::new(&entries[..self.len()])
     }
 }
 

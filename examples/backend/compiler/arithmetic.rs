@@ -2,7 +2,7 @@
 
 use amdgpu_isa::{
     Instruction, Operand,
-    operand::{Register, Value, bits},
+    operand::{Register, bits},
     ops::*,
 };
 
@@ -65,7 +65,7 @@ impl Compiler<'_> {
             return self.binary(operator, Term::Computed(a), Term::Computed(b));
         };
         for term in [a, b] {
-            if let Value::Register(source) = term.operand().value() {
+            if let Some(source) = term.operand().register() {
                 self.vgprs.release(source);
             }
         }

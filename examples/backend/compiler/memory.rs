@@ -49,7 +49,7 @@ impl Compiler<'_> {
         const RAW_WORDS: u64 = 0x0100_f000;
         let array = self.sgprs.take(if self.addressing == Addressing::Buffer { 4 } else { 2 })?;
         let offset = int(self.offset_of(name).into());
-        self.emit(s_load_b64(array.part(0, 2).operand(), self.kernel.kernarg_pointer(), offset))?;
+        self.emit(s_load_b64(array.part(0, 2).operand(), self.kernel.kernarg_pointer().operand(), offset))?;
         if self.addressing == Addressing::Buffer {
             self.emit(s_mov_b32(array.part(2, 1).operand(), bits(NO_LIMIT)))?;
             self.emit(s_mov_b32(array.part(3, 1).operand(), bits(RAW_WORDS)))?;

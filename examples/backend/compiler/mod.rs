@@ -14,7 +14,7 @@ mod memory;
 use amdgpu_isa::{
     Assembler, Code, Generation, Instruction, Label, Opcode, Operand, Target, WaveSize,
     code_object::{Argument, Input, Kernel},
-    operand::{File, hwreg, int, kind::Constant},
+    operand::{RegisterFile, hwreg, int, kind::Constant},
     ops::*,
     symbol::HwregId,
 };
@@ -52,7 +52,7 @@ impl<'a> Compiler<'a> {
     fn new(kernel: &'a Kernel) -> Self {
         let target = kernel.target();
         let addressing = Addressing::of(target);
-        let (sgprs, vgprs) = (Pool::new(kernel, File::Sgpr), Pool::new(kernel, File::Vgpr));
+        let (sgprs, vgprs) = (Pool::new(kernel, RegisterFile::Sgpr), Pool::new(kernel, RegisterFile::Vgpr));
         Self {
             kernel,
             target,
@@ -71,7 +71,7 @@ impl<'a> Compiler<'a> {
         }
         let out = self.array("out")?;
         let arrays = expression.arrays.iter().map(|name| self.array(name)).collect::<Result<Vec<_>>>()?;
-        let count = self.load_scalar(self.kernel.kernarg_pointer(), self.offset_of("count"))?;
+        let count = self.load_scalar(self.kernel.kernarg_pointer().operand(), self.offset_of("count"))?;
         let packet = self.kernel.input(Input::DispatchPointer).expect("the kernel asks for it");
         let grid_size = self.load_scalar(packet.operand(), GRID_SIZE_OFFSET)?;
         let index = self.global_id()?;
@@ -91,7 +91,7 @@ impl<'a> Compiler<'a> {
         self.advance(index, grid_size)?;
         self.branch(s_branch, next)?;
         self.bind(done)?;
-        self.emit(s_endpgm(int(0)))?;
+        self.emit(s_endpgm())?;
         Ok(self.asm.finish()?)
     }
 

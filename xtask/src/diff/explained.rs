@@ -131,7 +131,7 @@ fn masked_modifier(case: &Disagreement) -> bool {
 fn llvm_ignores_list(case: &Disagreement, modifier: Modifier) -> bool {
     let elements = |text: &str| -> Vec<bool> {
         let list = text.split_once(&format!("{}:[", modifier.name())).and_then(|(_, rest)| rest.split_once(']'));
-        let is_set = |element| amdgpu_isa::text::evaluate(element, &mut |_| None) == Ok(1);
+        let is_set = |element| amdgpu_isa::text::evaluate(element, |_| None) == Ok(1);
         list.map_or(Vec::new(), |(list, _)| list.split(',').map(is_set).collect())
     };
     let theirs = elements(case.llvm.accepted().map_or("", |it| &it.text));

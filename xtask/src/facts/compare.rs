@@ -3,7 +3,7 @@
 use amdgpu_isa::{
     Counter, Form, Instruction, Target,
     facts::{CounterSet, Facts, Flag, FlagSet, Location, RegisterSet, Role},
-    operand::{File, NamedRegister, Value},
+    operand::{NamedRegister, RegisterFile, Value},
 };
 
 /// LLVM's name for each implicit register, and ours.
@@ -153,7 +153,7 @@ fn has(list: &str, name: &str) -> bool {
 
 fn has_vector(set: RegisterSet) -> bool {
     set.iter()
-        .any(|location| matches!(location, Location::Register(it) if matches!(it.file(), File::Vgpr | File::Agpr)))
+        .any(|location| matches!(location, Location::Register(it) if matches!(it.file(), RegisterFile::Vgpr | RegisterFile::Agpr)))
 }
 
 fn names(instruction: &Instruction, location: Location) -> bool {

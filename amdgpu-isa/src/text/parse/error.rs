@@ -27,39 +27,65 @@ impl ParseError {
 /// What is wrong with some text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant's text explains its fields")]
 pub enum ParseErrorKind {
     /// The grammar wants something else here, and `what` describes it.
     #[non_exhaustive]
-    Expected { what: &'static str },
+    Expected {
+        /// What would do, in words.
+        what: &'static str,
+    },
     /// No generation has the mnemonic. The target's `nearest` one may be what was meant.
     #[non_exhaustive]
-    UnknownMnemonic { nearest: Option<&'static str> },
+    UnknownMnemonic {
+        /// A name that is spelt much like it.
+        nearest: Option<&'static str>,
+    },
     /// The mnemonic is another generation's. The `chip` calls the operation `mnemonic`.
     #[non_exhaustive]
-    Renamed { chip: Chip, mnemonic: &'static str },
+    Renamed {
+        /// The target's chip.
+        chip: Chip,
+        /// Its mnemonic there.
+        mnemonic: &'static str,
+    },
     /// The name is not a register, a modifier of this instruction, or a symbol with a value.
     UnknownName,
     /// The name is not one that the `chip` has for this value. The `nearest` may be what was meant.
     #[non_exhaustive]
-    UnknownValue { chip: Chip, nearest: Option<&'static str> },
+    UnknownValue {
+        /// The target's chip.
+        chip: Chip,
+        /// A name that is spelt much like it.
+        nearest: Option<&'static str>,
+    },
     /// The number must be from `min` to `max`.
     #[non_exhaustive]
-    Range { min: i64, max: i64 },
+    Range {
+        /// The least.
+        min: i64,
+        /// The greatest.
+        max: i64,
+    },
     /// An expression divides by zero.
     DivisionByZero,
     /// An expression is nested more than [`MAX_NESTING`] deep.
     TooDeep,
     /// The text ends before the operand `name`.
     #[non_exhaustive]
-    MissingOperand { name: OperandName },
+    MissingOperand {
+        /// The operand's name.
+        name: OperandName,
+    },
     /// There are more operands than the instruction takes.
     ExtraOperand,
     /// The modifier, or a part of an immediate, is given twice.
     Repeated,
     /// The modifier must come `before` an earlier one.
     #[non_exhaustive]
-    Order { before: Modifier },
+    Order {
+        /// The earlier modifier.
+        before: Modifier,
+    },
     /// The text is well formed, but the instruction is not legal on the target.
     Illegal(EncodeError),
 }

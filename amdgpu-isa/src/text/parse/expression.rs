@@ -28,10 +28,10 @@ pub enum Symbol {
 /// ```
 /// use amdgpu_isa::text::{Symbol, evaluate};
 ///
-/// assert_eq!(evaluate("4 * (n + 1)", &mut |name| (name == "n").then_some(Symbol::Value(2))), Ok(12));
+/// assert_eq!(evaluate("4 * (n + 1)", |name| (name == "n").then_some(Symbol::Value(2))), Ok(12));
 /// ```
-pub fn evaluate(text: &str, symbols: &mut dyn FnMut(&str) -> Option<Symbol>) -> Result<i64> {
-    let mut cursor = Cursor::new(text, symbols);
+pub fn evaluate(text: &str, mut symbols: impl FnMut(&str) -> Option<Symbol>) -> Result<i64> {
+    let mut cursor = Cursor::new(text, &mut symbols);
     let value = cursor.expression()?;
     if cursor.is_at_end() { Ok(value) } else { Err(cursor.expected("an operator, or the end of the expression")) }
 }

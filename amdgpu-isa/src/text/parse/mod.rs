@@ -44,14 +44,27 @@ impl Target {
     /// assert_eq!(error.span(), 0..8);
     /// ```
     pub fn parse(&self, text: &str) -> Result<Instruction> {
-        self.parse_with(text, &mut |_| None)
+        self.parse_line(text, &mut |_| None)
     }
 
     /// Like [`parse`](Self::parse), for text with names in it. `symbols` says what they stand for.
     ///
     /// # Errors
     /// As for [`parse`](Self::parse).
-    pub fn parse_with(&self, text: &str, symbols: &mut dyn FnMut(&str) -> Option<Symbol>) -> Result<Instruction> {
+    ///
+    /// ```
+    /// use amdgpu_isa::{Target, text::Symbol};
+    ///
+    /// let target = Target::GFX900;
+    /// let add = target.parse_with("s_add_u32 s0, s0, 4 * n", |name| (name == "n").then_some(Symbol::Value(3)))?;
+    /// assert_eq!(target.display(&add).to_string(), "s_add_u32 s0, s0, 12");
+    /// # Ok::<(), amdgpu_isa::ParseError>(())
+    /// ```
+    pub fn parse_with(&self, text: &str, mut symbols: impl FnMut(&str) -> Option<Symbol>) -> Result<Instruction> {
+        self.parse_line(text, &mut symbols)
+    }
+
+    fn parse_line(&self, text: &str, symbols: &mut dyn FnMut(&str) -> Option<Symbol>) -> Result<Instruction> {
         let mut parser = Parser { target: self, cursor: Cursor::new(text, symbols) };
         let mut first = parser.mnemonic()?;
         parser.arguments(&mut first)?;

@@ -25,6 +25,14 @@ impl Target {
     ///
     /// One that is not legal here is printed as well as it can be, so check with
     /// [`encode`](Self::encode) first where that matters.
+    ///
+    /// ```
+    /// use amdgpu_isa::{Target, operand::v, ops::ds_load_b32};
+    ///
+    /// let load = ds_load_b32(v(0), v(1)).offset(8);
+    /// assert_eq!(Target::GFX900.display(&load).to_string(), "ds_read_b32 v0, v1 offset:8");
+    /// assert_eq!(Target::GFX1100.display(&load).to_string(), "ds_load_b32 v0, v1 offset:8");
+    /// ```
     pub const fn display<'a>(self, instruction: &Instruction) -> Display<'a> {
         Display { target: self, instruction: *instruction, label: None, is_mnemonic_only: false }
     }
