@@ -85,6 +85,16 @@ impl<'s> Report<'s> {
         }
     }
 
+    /// How many errors there are so far.
+    pub fn errors(&self) -> usize {
+        self.problems.borrow().iter().filter(|problem| problem.severity == Severity::Error).count()
+    }
+
+    /// Whether further errors would go unshown.
+    pub fn is_full(&self) -> bool {
+        self.errors() >= MAX_PROBLEMS
+    }
+
     pub fn error(&self, span: Span, message: impl Into<String>) {
         self.add(Problem::new(span, message));
     }

@@ -127,9 +127,6 @@ fn sections(isa: &Isa, report: &Report) {
     for name in spec.signatures.keys().chain(spec.encodings.keys()).filter(|name| camel_text(name) == "Self") {
         report.error(name.span, "`Self` is a keyword of Rust");
     }
-    for name in spec.generations.keys().filter(|name| !name.starts_with("gfx")) {
-        report.error(name.span, "a generation's name must start with `gfx`");
-    }
     if let Some((name, _)) = spec.features.get_key_value("Wave64") {
         report.error(name.span, "`Wave64` is built in");
     }

@@ -45,7 +45,9 @@ fn edits_of_inherited(spec: &Spec, name: &Word, signature: &schema::Signature, r
         let schema::Signature { modifiers, needs, forbids, without, rules, requires, uses, defs, flags, .. } = it;
         [modifiers, needs, forbids, without, rules, requires, uses, defs, flags, &it.counters, &it.effects]
     }
-    for (index, list) in lists(signature).into_iter().enumerate().filter(|(_, list)| list.is_only_edits) {
+    for (index, list) in
+        lists(signature).into_iter().enumerate().filter(|(_, list)| spec.edits_of_nothing.contains(&list.span))
+    {
         let ancestors = std::iter::successors(Some(signature), |it| spec.signatures.get(it.like.as_ref()?));
         let mut inherited = ancestors.skip(1).take(spec.signatures.len()).map(|it| lists(it)[index]);
         if let Some(inherited) = inherited.find(|list| list.is_given()) {

@@ -30,14 +30,10 @@ pub fn check(spec: &Spec, report: &Report) {
     let mut used: HashSet<(&str, &str)> = [("form", "standard"), ("syntax", "flag")].into();
     used.extend(spec.instructions.keys().map(|family| ("family", family.text.as_str())));
     used.extend(spec.classes.values().flatten().map(|class| ("classes", class.trim_start_matches("no_"))));
-    let mut texts = HashSet::new();
-    for (key, text) in &spec.mentions {
-        if matches!(*key, "" | "name" | "aliases" | "doc") || !texts.insert((*key, text.as_str())) {
-            continue;
-        }
+    for (key, text) in spec.mentions.iter().filter(|(key, _)| sections.iter().any(|it| it.2.contains(&&**key))) {
         for word in text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_') {
             used.insert((key, word));
-            used.extend(word.strip_prefix("no_").map(|word| (*key, word)));
+            used.extend(word.strip_prefix("no_").map(|word| (&**key, word)));
         }
     }
     for (what, names, keys) in sections {

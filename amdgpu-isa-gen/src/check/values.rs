@@ -39,7 +39,7 @@ fn counts(isa: &Isa, report: &Report) {
     let mut spellings = 0;
     let extra = isa.operations.iter().find(|operation| {
         let row = operation.row;
-        let names = 1 + row.name.values().count() + row.aliases.values().map(Vec::len).sum::<usize>();
+        let names = 1 + row.name.values().count() + row.aliases.values().map(|aliases| aliases.len()).sum::<usize>();
         spellings += names * (1 + row.also.len());
         spellings > MAX_SPELLINGS
     });

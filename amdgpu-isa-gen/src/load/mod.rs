@@ -1,22 +1,24 @@
-//! Reads the spec's TOML into entries, with overlays merged in.
+//! Reads the spec's TOML into entries: it parses each file, merges them, and deserializes each entry.
 
+mod document;
+mod entry;
+mod merge;
 mod per_gen;
-mod read;
 pub mod schema;
 mod sources;
 mod table;
+mod value;
 mod word;
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
+use document::{Mentions, is_generation, word};
+use entry::{entries, groups};
+use merge::Merger;
 pub use per_gen::PerGen;
-use read::{Node, Read, Reader};
 pub use sources::{Source, Sources, Span, read_folder};
 pub use table::Table;
-use toml::{
-    Spanned,
-    de::{DeTable, DeValue},
-};
+use toml::de::DeTable;
 pub use word::{Constant, Word, Words};
 
 use crate::{
@@ -24,31 +26,39 @@ use crate::{
     report::{Problem, Report},
 };
 
-/// The newest format that this generator reads.
-const VERSION: u32 = 1;
-
 /// The runtime keeps a set of generations in 32 bits.
 const MAX_GENERATIONS: usize = 32;
 
 macro_rules! sections {
-    ($($(#[$about:meta])* $name:ident: $type:ty,)*) => {
-        #[derive(Default)]
+    ($($name:ident: $type:ty,)* ; $($(#[$about:meta])* $grouped:ident: $member:ty,)*) => {
         pub struct Spec {
-            $($(#[$about])* pub $name: Table<$type>,)*
-            /// Every string and free key, even one that an overlay replaced, with the key that it was under.
-            pub mentions: Vec<(&'static str, String)>,
+            pub generations: Table<schema::Generation>,
+            $(pub $name: Table<$type>,)*
+            $($(#[$about])* pub $grouped: Table<Table<$member>>,)*
+            /// Every string and key, even one that an overlay replaced, with the key that it was under.
+            pub mentions: Mentions,
+            /// The lists that `+name` made, with no list before them.
+            pub edits_of_nothing: HashSet<Span>,
         }
 
+        const SECTIONS: &[&str] = &["generations", $(stringify!($name),)* $(stringify!($grouped),)*];
+
         impl Spec {
-            fn sections(&mut self) -> Vec<(&'static str, &mut dyn Read)> {
-                vec![$((stringify!($name), &mut self.$name)),*]
+            fn read(generations: Table<schema::Generation>, mentions: Mentions, mut from: Documents) -> Self {
+                let report = from.merger.report;
+                Self {
+                    generations,
+                    $($name: entries(from.section(stringify!($name), 1), report),)*
+                    $($grouped: groups(from.section(stringify!($grouped), 2), report),)*
+                    mentions,
+                    edits_of_nothing: from.finish(),
+                }
             }
         }
     };
 }
 
 sections! {
-    generations: schema::Generation,
     features: Word,
     chips: schema::Chip,
     registers: schema::Register,
@@ -59,7 +69,6 @@ sections! {
     types: schema::Type,
     modifiers: schema::Modifier,
     syntaxes: schema::Syntax,
-    symbols: Table<schema::Symbol>,
     formats: schema::Format,
     forms: schema::Form,
     flags: Word,
@@ -72,114 +81,80 @@ sections! {
     families: schema::Family,
     encodings: schema::Encoding,
     signatures: schema::Signature,
+    ;
+    /// By table.
+    symbols: schema::Symbol,
     /// By family.
-    instructions: Table<schema::Instruction>,
+    instructions: schema::Instruction,
 }
 
 pub fn names<T>(table: &Table<T>) -> impl Iterator<Item = &str> {
     table.keys().map(|name| name.text.as_str())
 }
 
-/// Fails only if a file cannot be read at all, since all that refers to it would then seem wrong too.
+/// Fails only if a file or the generations cannot be read, since all that refers to them would then seem wrong too.
 pub fn load(sources: &Sources, report: &Report) -> Result<Spec, Errors> {
-    let first = sources.files.first().ok_or_else(|| Errors::plain("the spec has no files"))?;
-    let mut reader = Reader { report, file: first, lineages: Vec::new(), key: "", mentions: Vec::new() };
-    let mut documents = Vec::new();
-    for file in &sources.files {
-        reader.file = file;
-        documents.extend(parse(file, &mut reader).map(|document| (file, document)));
+    if sources.files.is_empty() {
+        return Err(Errors::plain("the spec has no files"));
     }
-    report.check()?;
+    let mut mentions = Mentions::new();
+    let parsed = sources.files.iter().map(|file| Some((file.layer, document::parse(file, report, &mut mentions)?)));
+    let parsed: Vec<_> = parsed.collect();
+    if parsed.iter().any(Option::is_none) {
+        report.check()?;
+    }
+    let mut documents = Documents { files: parsed.into_iter().flatten().collect(), merger: Merger::new(report) };
 
-    let mut spec = Spec::default();
     // Any value may name generations, so they go first.
-    for (file, document) in &documents {
-        reader.file = file;
-        if let Some(node) = document.get_ref().get("generations") {
-            spec.generations.read(node, &mut reader);
-        }
+    let errors = report.errors();
+    let generations: Table<schema::Generation> = entries(documents.section("generations", 1), report);
+    check_generations(&generations, report);
+    if report.errors() > errors {
+        report.check()?;
     }
-    if let Some(extra) = spec.generations.keys().nth(MAX_GENERATIONS) {
+    for name in generations.keys() {
+        // A cycle is cut short here, and `resolve` reports it.
+        let lineage = std::iter::successors(Some(name), |name| generations.get(name)?.parent.as_ref());
+        let lineage = lineage.take(MAX_GENERATIONS).map(|name| name.text.clone()).collect();
+        documents.merger.lineages.insert(name.text.clone(), lineage);
+    }
+    Ok(Spec::read(generations, mentions, documents))
+}
+
+fn check_generations(generations: &Table<schema::Generation>, report: &Report) {
+    if let Some(extra) = generations.keys().nth(MAX_GENERATIONS) {
         report.error(extra.span, format!("there may be at most {MAX_GENERATIONS} generations"));
-    } else if spec.generations.len() == 0 {
+    } else if generations.len() == 0 {
         let problem = Problem::new(Span::default(), "the spec has no `[generations]`");
         report.add(problem.help("an overlay goes after the spec that it corrects"));
     }
-    report.check()?;
-    reader.lineages = spec.generations.keys().map(|name| lineage(&spec, name)).collect();
+    for name in generations.keys().filter(|name| !is_generation(name)) {
+        report.error(name.span, "a generation's name must start with `gfx` and a digit");
+    }
+}
 
-    let (mut sections, mut defined) = (spec.sections(), HashMap::new());
-    for (file, document) in &documents {
-        reader.file = file;
-        for (name, node) in reader.table(document).unwrap_or_default() {
-            match sections.iter_mut().find(|(known, _)| *known == name.text) {
-                Some(("generations", _)) => {}
-                Some((_, section)) => _ = section.read(node, &mut reader),
-                None if name.text == "version" => continue,
-                None => report.unknown("section", &name, sections.iter().map(|(known, _)| *known)),
+struct Documents<'s> {
+    /// Each file's layer, and the sections that have yet to be taken from it.
+    files: Vec<(usize, DeTable<'s>)>,
+    merger: Merger<'s>,
+}
+
+impl<'s> Documents<'s> {
+    /// Takes a section from every file. Its entries are `depth` levels down.
+    fn section(&mut self, name: &str, depth: u8) -> DeTable<'s> {
+        let mut merged = DeTable::new();
+        for (layer, sections) in &mut self.files {
+            if let Some(section) = sections.remove(name) {
+                self.merger.entries(&mut merged, &format!("{layer}\n{name}"), section, depth);
             }
-            let depth = if matches!(&*name, "symbols" | "instructions") { 2 } else { 1 };
-            note_entries(&format!("{name}\n{}", file.layer), node, depth, &reader, &mut defined);
         }
+        merged
     }
-    spec.mentions = reader.mentions;
-    Ok(spec)
-}
 
-fn parse<'s>(file: &'s Source, reader: &mut Reader) -> Option<Node<'s>> {
-    let (document, errors) = DeTable::parse_recoverable(&file.text);
-    let document = Spanned::new(document.span(), DeValue::Table(document.into_inner()));
-    let mut version = 0;
-    match document.get_ref().get("version") {
-        None if errors.is_empty() => {
-            reader.report.error(reader.span(0..0), format!("the file must start with `version = {VERSION}`"));
+    fn finish(self) -> HashSet<Span> {
+        for name in self.files.iter().flat_map(|(_, sections)| sections.keys()) {
+            self.merger.report.unknown("section", &word(name), SECTIONS.iter().copied());
         }
-        Some(node) if version.read(node, reader) && !(1..=VERSION).contains(&version) => {
-            let message = format!("the file is in format {version}, and this amdgpu-isa reads format {VERSION}");
-            let problem = Problem::new(reader.span(node.span()), message);
-            reader.report.add(if version == 0 { problem } else { problem.help("use a newer amdgpu-isa") });
-            return None;
-        }
-        _ => {}
+        self.merger.edits_of_nothing
     }
-    // After a mistake in the syntax, the parser's further complaints about the file are guesses.
-    if let Some(error) = errors.iter().min_by_key(|error| error.span().map_or(usize::MAX, |span| span.start)) {
-        reader.report.error(reader.span(error.span().unwrap_or(0..0)), error.message());
-    }
-    Some(document)
-}
-
-/// A cycle is cut short here, and `resolve` reports it.
-fn lineage(spec: &Spec, name: &Word) -> Vec<String> {
-    let ancestors = std::iter::successors(Some(name), |name| spec.generations.get(name)?.parent.as_ref());
-    ancestors.take(MAX_GENERATIONS).map(|name| name.text.clone()).collect()
-}
-
-/// Refuses an entry that one layer has twice, and tells the report where the rows are.
-fn note_entries(path: &str, node: &Node, depth: u8, reader: &Reader, defined: &mut HashMap<String, Span>) {
-    for (key, entry) in node.get_ref().as_table().into_iter().flatten() {
-        let (name, span) = (key.get_ref(), reader.span(key.span()));
-        let path = format!("{path}\n{name}");
-        if depth > 1 {
-            note_entries(&path, entry, depth - 1, reader, defined);
-            continue;
-        }
-        if path.starts_with("instructions\n") {
-            reader.report.note_row(reader.span(key.span().start..end(entry)));
-        }
-        if let Some(earlier) = defined.insert(path, span) {
-            reader.report.conflict(span, format!("`{name}` is defined twice"), earlier, "first defined here");
-        }
-    }
-}
-
-/// The span of a `[table]` is only its heading.
-fn end(node: &Node) -> usize {
-    let mut last = node.span().end;
-    if let DeValue::Table(table) = node.get_ref() {
-        for (_, value) in table {
-            last = last.max(end(value));
-        }
-    }
-    last
 }

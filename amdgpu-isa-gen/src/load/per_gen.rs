@@ -1,29 +1,34 @@
 //! Values that vary by generation.
 
-use toml::de::DeValue;
+use serde::{Deserialize, Deserializer, de::Error};
+use toml::Spanned;
 
 use super::{
     Span, Word, Words,
-    read::{Node, Read, Reader, is_edit},
+    document::is_generation,
+    value::{Plain, Value, Written, written},
 };
-use crate::order::sort_by_key;
 
 /// One value, or one for each of some generations.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct PerGen<T> {
     entries: Vec<Entry<T>>,
     pub span: Span,
-    /// It was made by `+name` edits, with no list before them.
-    pub is_only_edits: bool,
 }
 
 #[derive(Clone, Debug)]
 struct Entry<T> {
-    /// None holds wherever no other entry does.
+    /// None for a plain value, which holds for all.
     generation: Option<Word>,
     /// None is `false`.
     value: Option<T>,
     span: Span,
+}
+
+impl<T> Default for PerGen<T> {
+    fn default() -> Self {
+        Self { entries: Vec::new(), span: Span::default() }
+    }
 }
 
 impl<T> PerGen<T> {
@@ -40,7 +45,7 @@ impl<T> PerGen<T> {
                 }
             }
         }
-        self.entries.first().filter(|entry| entry.generation.is_none())
+        None
     }
 
     /// The entry that holds for a generation, whose `lineage` is its name and then its ancestors'.
@@ -70,11 +75,6 @@ impl<T> PerGen<T> {
     pub fn generations(&self) -> impl Iterator<Item = &Word> {
         self.entries.iter().filter_map(|entry| entry.generation.as_ref())
     }
-
-    fn put(&mut self, entry: Entry<T>) {
-        self.entries.retain(|earlier| earlier.generation != entry.generation);
-        self.entries.insert(if entry.generation.is_some() { self.entries.len() } else { 0 }, entry);
-    }
 }
 
 impl PerGen<Words> {
@@ -86,61 +86,47 @@ impl PerGen<Words> {
     }
 }
 
-/// An overlay's plain value replaces all that was there, and its table replaces only the
-/// generations that it names.
-impl<T: Read + Default + Clone> Read for PerGen<T> {
-    fn read(&mut self, node: &Node, reader: &mut Reader) -> bool {
-        self.span = reader.span(node.span());
-        for (generation, node) in by_generation(node, reader) {
-            let (mut value, span) = (T::default(), reader.span(node.span()));
-            if value.as_list().is_some() && is_edit(node) {
-                self.edit(generation, node, reader);
-                continue;
-            }
-            let is_gone = matches!(node.get_ref(), DeValue::Boolean(false));
-            if is_gone || value.read(node, reader) {
-                if generation.is_none() {
-                    self.entries.clear();
+impl<'de, T: Plain> Deserialize<'de> for PerGen<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = Spanned::<Value<Generation, Entry<T>>>::deserialize(deserializer)?;
+        let span = value.span().into();
+        let entries = match value.into_inner() {
+            Value::Plain(written) => vec![Entry::new(&written, span)?],
+            Value::Table(pairs) => {
+                let mut entries = Vec::with_capacity(pairs.len());
+                for (Generation(name), entry) in pairs {
+                    entries.push(Entry { generation: Some(name), ..entry });
                 }
-                self.put(Entry { generation, value: if is_gone { None } else { Some(value) }, span });
+                entries
             }
-        }
-        true
+        };
+        Ok(Self { entries, span })
     }
 }
 
-impl<T: Read + Default + Clone> PerGen<T> {
-    /// Edits the list of a generation and those of all its descendants.
-    fn edit(&mut self, generation: Option<Word>, node: &Node, reader: &mut Reader) {
-        self.is_only_edits |= self.entries.is_empty();
-        let lineage: Vec<&str> = reader.lineage(generation.as_ref()).iter().map(String::as_str).collect();
-        let (value, span) = (self.at(&lineage).cloned(), reader.span(node.span()));
-        self.put(Entry { generation: generation.clone(), value, span });
-        let mut lists = Vec::new();
-        for entry in &mut self.entries {
-            if generation.as_ref().is_none_or(|from| reader.lineage(entry.generation.as_ref()).contains(&from.text)) {
-                lists.extend(entry.value.get_or_insert_default().as_list());
-            }
-        }
-        reader.edit(node, &mut lists);
+impl<T: Plain> Entry<T> {
+    fn new<E: Error>(written: &Written, span: Span) -> Result<Self, E> {
+        let value = if matches!(written, Written::Flag(false)) { None } else { Some(written.to(span)?) };
+        Ok(Self { generation: None, value, span })
     }
 }
 
-/// Ancestors come first, since a descendant's edit builds on theirs.
-fn by_generation<'n>(node: &'n Node<'n>, reader: &Reader) -> Vec<(Option<Word>, &'n Node<'n>)> {
-    if !matches!(node.get_ref(), DeValue::Table(_)) {
-        return vec![(None, node)];
+impl<'de, T: Plain> Deserialize<'de> for Entry<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (written, span) = written(deserializer, T::EXPECTED)?;
+        Self::new(&written, span)
     }
-    let mut entries = Vec::new();
-    for (generation, node) in reader.table(node).unwrap_or_default() {
-        if reader.lineage(Some(&generation)).is_empty() {
-            reader.report.unknown("generation", &generation, reader.lineages.iter().map(|it| it[0].as_str()));
-        } else {
-            entries.push((Some(generation), node));
-        }
+}
+
+/// A key of a table of generations. `merge` has already refused one that looks right but is unknown.
+#[derive(Deserialize)]
+#[serde(try_from = "Word")]
+struct Generation(Word);
+
+impl TryFrom<Word> for Generation {
+    type Error = String;
+
+    fn try_from(name: Word) -> Result<Self, String> {
+        if is_generation(&name) { Ok(Self(name)) } else { Err(format!("expected a generation, found `{name}`")) }
     }
-    if entries.iter().any(|(_, node)| is_edit(node)) {
-        sort_by_key(&mut entries, |(generation, _)| reader.lineage(generation.as_ref()).len());
-    }
-    entries
 }

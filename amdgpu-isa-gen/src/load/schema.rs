@@ -1,35 +1,44 @@
-//! The entries of each section, as they are written. `docs/spec.md` and the legends in `spec/` explain the keys.
+//! The entries of each section, as they are written. `docs/spec.md` explains the keys.
 
-use super::{
-    Constant, PerGen, Table, Word, Words,
-    read::{Item, Node, Read, Reader, is_bare_value},
+use std::fmt;
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{MapAccess, Visitor, value::MapAccessDeserializer},
 };
 
-/// Every key is optional here. `resolve` reports one that is needed, and can say why. With
-/// `or key`, a bare value is short for `{ key = value }`.
+use super::{Constant, PerGen, Table, Word, Words};
+
+/// Every key is optional here. `resolve` reports one that is needed, and can say why.
 macro_rules! entries {
-    ($($name:ident $(or $bare:ident)? { $($field:ident: $type:ty,)* })*) => {$(
-        #[derive(Default)]
+    ($($name:ident { $($field:ident: $type:ty,)* })*) => {$(
+        #[derive(Default, Deserialize)]
+        #[serde(default, deny_unknown_fields, remote = "Self")]
         pub struct $name {
             $(pub $field: $type,)*
         }
 
-        impl Item for $name {}
+        /// The derived code alone would also take an array, as the fields in their order here.
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                struct Keys;
 
-        impl Read for $name {
-            fn read(&mut self, node: &Node, reader: &mut Reader) -> bool {
-                $(if is_bare_value(node) {
-                    return self.$bare.read(node, reader);
-                })?
-                reader.entry(node, &mut [$((const { key(stringify!($field)) }, &mut self.$field)),*])
+                impl<'de> Visitor<'de> for Keys {
+                    type Value = $name;
+
+                    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                        f.write_str("a table")
+                    }
+
+                    fn visit_map<A: MapAccess<'de>>(self, keys: A) -> Result<$name, A::Error> {
+                        $name::deserialize(MapAccessDeserializer::new(keys))
+                    }
+                }
+
+                deserializer.deserialize_map(Keys)
             }
         }
     )*};
-}
-
-/// `r#in` is the key `in`.
-const fn key(field: &str) -> &str {
-    if let [b'r', b'#', ..] = field.as_bytes() { field.split_at(2).1 } else { field }
 }
 
 entries! {
@@ -120,7 +129,7 @@ entries! {
         default: Option<u8>,
         requires: Words,
     }
-    Symbol or value {
+    Symbol {
         value: PerGen<u16>,
         name: PerGen<Word>,
         aliases: PerGen<Words>,

@@ -6,19 +6,29 @@ use std::{
     ops::Index,
 };
 
-use super::{
-    Word,
-    read::{Node, Read, Reader},
-};
+use serde::{Deserialize, Deserializer, de::Error};
+
+use super::{Word, value::Value};
 
 /// Entries in the order of their keys. The map is one type for every `T`, so it is compiled once.
-#[derive(Clone, Default)]
 pub struct Table<T> {
     positions: BTreeMap<Word, usize>,
     values: Vec<T>,
 }
 
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self { positions: BTreeMap::new(), values: Vec::new() }
+    }
+}
+
 impl<T> Table<T> {
+    /// The key must be a new one.
+    pub(super) fn push(&mut self, key: Word, value: T) {
+        self.positions.insert(key, self.values.len());
+        self.values.push(value);
+    }
+
     pub fn get_key_value(&self, key: &str) -> Option<(&Word, &T)> {
         let (key, position) = self.positions.get_key_value(key)?;
         Some((key, &self.values[*position]))
@@ -80,18 +90,13 @@ impl<'t, T> IntoIterator for &'t Table<T> {
     }
 }
 
-/// An overlay adds keys, and corrects the values of those that are there.
-impl<T: Read + Default> Read for Table<T> {
-    fn read(&mut self, node: &Node, reader: &mut Reader) -> bool {
-        let Some(entries) = reader.table(node) else { return false };
-        for (key, node) in entries {
-            reader.mention(&key);
-            let position = *self.positions.entry(key).or_insert(self.values.len());
-            if position == self.values.len() {
-                self.values.push(T::default());
-            }
-            self.values[position].read(node, reader);
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Table<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut table = Self::default();
+        match Value::deserialize(deserializer)? {
+            Value::Plain(written) => return Err(Error::invalid_type(written.unexpected(), &"a table")),
+            Value::Table(pairs) => pairs.into_iter().for_each(|(key, value)| table.push(key, value)),
         }
-        true
+        Ok(table)
     }
 }

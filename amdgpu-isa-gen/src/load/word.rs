@@ -1,6 +1,6 @@
 //! Text that knows its place.
 
-use std::{borrow::Borrow, cmp::Ordering, fmt, ops::Deref};
+use std::{borrow::Borrow, cmp::Ordering, fmt, ops::Deref, slice};
 
 use super::Span;
 
@@ -65,17 +65,35 @@ impl fmt::Display for Word {
 }
 
 /// A list of names, written as an array or as one string.
-pub type Words = Vec<Word>;
+#[derive(Clone, Debug, Default)]
+pub struct Words(pub Vec<Word>);
+
+impl Words {
+    pub fn as_slice(&self) -> &[Word] {
+        &self.0
+    }
+}
+
+impl Deref for Words {
+    type Target = [Word];
+
+    fn deref(&self) -> &[Word] {
+        &self.0
+    }
+}
+
+impl<'w> IntoIterator for &'w Words {
+    type Item = &'w Word;
+    type IntoIter = slice::Iter<'w, Word>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
 
 /// A number, or the name of a register.
 #[derive(Clone, Debug)]
 pub enum Constant {
-    Number(i64),
+    Number(u32),
     Register(Word),
-}
-
-impl Default for Constant {
-    fn default() -> Self {
-        Self::Number(0)
-    }
 }

@@ -10,7 +10,7 @@ use super::{
     vocabulary::RULES,
     way::Way,
 };
-use crate::load::Word;
+use crate::load::{Word, Words};
 
 /// The shapes of some instructions, in order of preference.
 pub struct ShapeList<'s> {
@@ -112,7 +112,7 @@ pub(super) fn shape<'s>(
     let operands: Vec<_> = operands.collect::<Option<_>>()?;
     let modifiers = modifiers(cx, way, signature)?;
 
-    let in_form = |key| signature.in_form(form, key, on).map_or(&[][..], Vec::as_slice);
+    let in_form = |key| signature.in_form(form, key, on).map_or(&[][..], Words::as_slice);
     let mut rules = way.rules.clone();
     cx.add_words(&mut rules, &RULES, signature.words(|entry| &entry.rules, on).iter().chain(in_form(|it| &it.rules)));
     let requires = (way.words(|part| &part.requires))
@@ -143,7 +143,7 @@ pub(super) fn is_excluded(way: &Way, without: &[Word]) -> bool {
 
 fn modifiers<'s>(cx: Context<'s>, way: &Way<'s, '_>, signature: &Signature<'s>) -> Option<Vec<ModifierPlace<'s>>> {
     let on = &way.generation.lineage;
-    let listed = signature.in_form(way.form, |entry| &entry.modifiers, on).map(Vec::as_slice);
+    let listed = signature.in_form(way.form, |entry| &entry.modifiers, on).map(Words::as_slice);
     let asked = listed.unwrap_or_else(|| signature.words(|entry| &entry.modifiers, on)).iter().map(|word| {
         let (name, picks) = word.split_once('[').map_or((&**word, None), |(name, picks)| (name, Some(picks)));
         Some((cx.modifier(&word.part(name))?, picks.map(|picks| word.part(picks.trim_end_matches(']')))))

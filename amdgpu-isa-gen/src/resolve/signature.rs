@@ -6,7 +6,7 @@ use super::{
     Context, Set,
     vocabulary::{ROLES, SOURCE_MODIFIERS},
 };
-use crate::load::{PerGen, Word, schema};
+use crate::load::{PerGen, Word, Words, schema};
 
 const MAX_OPERANDS: usize = 6;
 
@@ -45,7 +45,7 @@ impl<'s> Signature<'s> {
         self.chain.iter().map(|(_, entry)| key(entry)).find(|value| value.is_given())
     }
 
-    pub fn words(&self, key: fn(&'s schema::Signature) -> &'s PerGen<Vec<Word>>, on: &[&str]) -> &'s [Word] {
+    pub fn words(&self, key: fn(&'s schema::Signature) -> &'s PerGen<Words>, on: &[&str]) -> &'s [Word] {
         self.given(key).map_or(&[], |words| words.words(on))
     }
 

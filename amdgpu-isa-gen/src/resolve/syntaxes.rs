@@ -137,7 +137,7 @@ fn detail(cx: Context, key: &Word, entry: &schema::Symbol, tables: &Tables) -> O
         let number = found.spellings.first().map(|spelling| spelling.number).filter(|number| *number < 32);
         number.or_else(|| cx.fail(word, "only a symbol whose value is below 32 can be named here"))
     };
-    let numbers = |words: &Vec<Word>| words.iter().map(number).collect::<Option<Vec<_>>>();
+    let numbers = |words: &[Word]| words.iter().map(number).collect::<Option<Vec<_>>>();
     if let Some(messages) = &entry.of {
         Some(Detail::Operation { messages: numbers(messages)?, stream: entry.stream })
     } else if let Some(coordinates) = entry.coordinates {

@@ -6,7 +6,7 @@ use super::{
     Context, Field, Generation, Layout, Set,
     vocabulary::{CLASSES, RULES},
 };
-use crate::load::{self, Constant, PerGen, Span, Table, Word, schema};
+use crate::load::{self, Constant, PerGen, Span, Table, Word, Words, schema};
 
 const MAX_BYTES: u8 = 20;
 const MAX_OP_BITS: u8 = 12;
@@ -109,14 +109,14 @@ impl<'s, 'i> Way<'s, 'i> {
     }
 
     /// The words that all parts give for one key.
-    pub fn words(&self, key: fn(&'s schema::Encoding) -> &'s PerGen<Vec<Word>>) -> impl Iterator<Item = &'s Word> {
+    pub fn words(&self, key: fn(&'s schema::Encoding) -> &'s PerGen<Words>) -> impl Iterator<Item = &'s Word> {
         self.parts.iter().flat_map(move |(_, part)| key(part).words(&self.generation.lineage))
     }
 
     /// The modifiers that it leaves out. Here a later part replaces an earlier one's list.
     pub fn without(&self) -> &'s [Word] {
         let lists = self.parts.iter().rev().map(|(_, part)| &part.without);
-        lists.filter_map(|list| list.entry(&self.generation.lineage)).next().flatten().map_or(&[], Vec::as_slice)
+        lists.filter_map(|list| list.entry(&self.generation.lineage)).next().flatten().map_or(&[], Words::as_slice)
     }
 
     pub fn has_suffix(&self) -> bool {
@@ -171,7 +171,7 @@ impl<'s, 'i> Way<'s, 'i> {
         let value = |name: &Word, value: &Constant| {
             let field = self.field(cx, name)?;
             let number = match value {
-                Constant::Number(number) => *number as u64,
+                Constant::Number(number) => u64::from(*number),
                 Constant::Register(name) => (*cx.find(&cx.spec.registers, "register", name)?.1.code.at(on)?).into(),
             };
             if number >> field.width() != 0 {
@@ -228,7 +228,7 @@ impl<'s, 'i> Way<'s, 'i> {
             ("scalar", merged!(scalar)),
         ];
         // A list goes on through every format that has its fields.
-        let entries = merged!(list).map_or(&[][..], Vec::as_slice);
+        let entries = merged!(list).map_or(&[][..], Words::as_slice);
         let list = self
             .layouts
             .iter()

@@ -1,0 +1,142 @@
+//! Parses one file, and checks all that does not depend on the schema.
+
+use std::{collections::HashSet, ops::Range};
+
+use toml::{
+    Spanned,
+    de::{DeString, DeTable, DeValue},
+};
+
+use super::{Source, Span, Word};
+use crate::report::{Problem, Report, is_control};
+
+/// The newest format that this generator reads.
+const VERSION: i64 = 1;
+const MAX_STRING_BYTES: usize = 4096;
+const MAX_ARRAY_ITEMS: usize = 256;
+
+pub type Node<'s> = Spanned<DeValue<'s>>;
+pub type Key<'s> = Spanned<DeString<'s>>;
+
+/// Strings and keys, each with the key that it was under.
+pub type Mentions = HashSet<(String, String)>;
+
+pub fn word(key: &Key) -> Word {
+    Word { text: key.get_ref().to_string(), span: key.span().into() }
+}
+
+/// Generations are known by their names, before there is a schema to say where they may stand.
+pub fn is_generation(name: &str) -> bool {
+    matches!(name.as_bytes(), [b'g', b'f', b'x', b'0'..=b'9', ..])
+}
+
+/// The file's sections, with spans in the offsets that all files share. None if it cannot be read at all.
+pub fn parse<'s>(file: &'s Source, report: &Report, mentions: &mut Mentions) -> Option<DeTable<'s>> {
+    let mut parser = Parser { file, report, mentions };
+    let (document, errors) = DeTable::parse_recoverable(&file.text);
+    let mut document = document.into_inner();
+    // A newer format may have another syntax, so its version is all that there is to say.
+    let version = document.remove("version");
+    if let Some(version) = &version {
+        parser.check_version(version)?;
+    }
+    // After a mistake in the syntax, the parser's further complaints about the file are guesses.
+    if let Some(error) = errors.iter().min_by_key(|error| error.span().map_or(usize::MAX, |span| span.start)) {
+        return parser.fail(error.span().unwrap_or(0..0), error.message().into());
+    }
+    if version.is_none() {
+        return parser.fail(0..0, format!("the file must start with `version = {VERSION}`"));
+    }
+    Some(parser.table(document, None))
+}
+
+struct Parser<'p> {
+    file: &'p Source,
+    report: &'p Report<'p>,
+    mentions: &'p mut Mentions,
+}
+
+impl Parser<'_> {
+    fn shift(&self, range: Range<usize>) -> Range<usize> {
+        self.file.start + range.start..self.file.start + range.end
+    }
+
+    fn fail<T>(&self, range: Range<usize>, message: String) -> Option<T> {
+        self.report.error(self.shift(range).into(), message);
+        None
+    }
+
+    fn check_version(&self, node: &Node) -> Option<()> {
+        match node.get_ref().as_integer().and_then(|it| i64::from_str_radix(it.as_str(), it.radix()).ok()) {
+            Some(1..=VERSION) => Some(()),
+            Some(newer) if newer > VERSION => {
+                let message = format!("the file is in format {newer}, and this amdgpu-isa reads format {VERSION}");
+                let problem = Problem::new(Span::from(self.shift(node.span())), message);
+                self.report.add(problem.help("use a newer amdgpu-isa"));
+                None
+            }
+            _ => self.fail(node.span(), format!("expected a format's number, such as {VERSION}")),
+        }
+    }
+
+    fn mention(&mut self, under: &str, text: &str) {
+        self.mentions.insert((under.into(), text.into()));
+    }
+
+    /// `under` is the nearest key that is not a generation, and none for the file itself.
+    fn table<'s>(&mut self, table: DeTable<'s>, under: Option<&str>) -> DeTable<'s> {
+        let mut placed = DeTable::new();
+        for (key, node) in table {
+            let (span, name) = (self.shift(key.span()), key.into_inner());
+            let inner = match under {
+                // An entry's name defines it, and is no mention of it.
+                None => "",
+                Some(under) if is_generation(&name) => under,
+                Some(under) => {
+                    self.mention(under, &name);
+                    &name
+                }
+            };
+            if let Some(node) = self.node(node, inner) {
+                placed.insert(Spanned::new(span, name), node);
+            }
+        }
+        placed
+    }
+
+    fn node<'s>(&mut self, node: Node<'s>, under: &str) -> Option<Node<'s>> {
+        let mut span = node.span();
+        let value = match node.into_inner() {
+            DeValue::Table(table) => DeValue::Table(self.table(table, Some(under))),
+            DeValue::Array(items) if items.len() > MAX_ARRAY_ITEMS => {
+                return self.fail(span, format!("an array may have at most {MAX_ARRAY_ITEMS} items"));
+            }
+            DeValue::Array(items) => DeValue::Array(items.into_iter().filter_map(|it| self.node(it, under)).collect()),
+            DeValue::String(text) if text.len() > MAX_STRING_BYTES => {
+                return self.fail(span, format!("a string may have at most {MAX_STRING_BYTES} bytes"));
+            }
+            DeValue::String(mut text) => {
+                span = self.within_quotes(span, &text);
+                if text.contains(is_control) {
+                    text = text.replace(['\n', '\t'], " ").into();
+                    if text.contains(is_control) {
+                        return self.fail(span, "a string may not have control characters".into());
+                    }
+                }
+                self.mention(under, &text);
+                DeValue::String(text)
+            }
+            DeValue::Datetime(_) => return self.fail(span, "the spec has no use for a date or a time".into()),
+            other => other,
+        };
+        Some(Spanned::new(self.shift(span), value))
+    }
+
+    /// Narrows a string's span to its text, unless escapes make offsets within it unknown.
+    fn within_quotes(&self, whole: Range<usize>, text: &str) -> Range<usize> {
+        let written = &self.file.text[whole.clone()];
+        let end = whole.end - if written.starts_with("\"\"\"") || written.starts_with("'''") { 3 } else { 1 };
+        let inner = end.saturating_sub(text.len()).max(whole.start)..end;
+        if !text.is_empty() && self.file.text.get(inner.clone()) == Some(text) { inner } else { whole }
+    }
+}

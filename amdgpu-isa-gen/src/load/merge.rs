@@ -1,0 +1,202 @@
+//! Lays each file's entries over those before them, while they are still TOML.
+//!
+//! Tables merge key by key, a list that starts with `+name` or `-name` edits the earlier one, and
+//! any other value replaces it.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use serde::{Deserialize, de::IntoDeserializer};
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue},
+};
+
+use super::{
+    Span, Word, Words,
+    document::{Key, Node, is_generation, word},
+};
+use crate::{
+    order::sort_by_key,
+    report::{Problem, Report},
+};
+
+pub struct Merger<'m> {
+    pub report: &'m Report<'m>,
+    /// Each generation's name, and then its ancestors'.
+    pub lineages: BTreeMap<String, Vec<String>>,
+    /// Where each entry is, by its layer and the keys that lead to it.
+    defined: HashMap<String, Span>,
+    /// The edits that had no list before them.
+    pub edits_of_nothing: HashSet<Span>,
+}
+
+impl<'m> Merger<'m> {
+    pub fn new(report: &'m Report<'m>) -> Self {
+        Self { report, lineages: BTreeMap::new(), defined: HashMap::new(), edits_of_nothing: HashSet::new() }
+    }
+
+    /// Adds a table that has entries `depth` levels down. `path` has its layer and its keys.
+    pub fn entries<'s>(&mut self, merged: &mut DeTable<'s>, path: &str, node: Node<'s>, depth: u8) {
+        let span = node.span();
+        let DeValue::Table(table) = node.into_inner() else {
+            return self.report.error(span.into(), "expected a table of entries");
+        };
+        for (key, mut node) in table {
+            let (name, path) = (word(&key), format!("{path}\n{key}"));
+            if depth > 1 {
+                let group = merged.entry(key).or_insert(Spanned::new(node.span(), DeValue::Table(DeTable::new())));
+                if let DeValue::Table(group) = group.get_mut() {
+                    self.entries(group, &path, node, depth - 1);
+                }
+                continue;
+            }
+            if let Some(earlier) = self.defined.get(&path) {
+                self.report.conflict(name.span, format!("`{name}` is defined twice"), *earlier, "first defined here");
+                continue;
+            }
+            match path.split('\n').nth(1) {
+                Some("instructions") => self.report.note_row((name.span.start..end(&node)).into()),
+                Some("symbols") => node = spell_out_symbol(node),
+                _ => {}
+            }
+            self.defined.insert(path, name.span);
+            self.insert(merged, key, node);
+        }
+    }
+
+    /// The key stays where it was first written.
+    fn insert<'s>(&mut self, table: &mut DeTable<'s>, key: Key<'s>, new: Node<'s>) {
+        let (key, old) = table.remove_entry(&key).map_or((key, None), |(key, old)| (key, Some(old)));
+        table.insert(key, self.merge(old, new));
+    }
+
+    fn merge<'s>(&mut self, old: Option<Node<'s>>, new: Node<'s>) -> Node<'s> {
+        let is_partial = is_edit(&new) || new.get_ref().is_table();
+        if is_by_generation(&new) || is_partial && old.as_ref().is_some_and(is_by_generation) {
+            return self.by_generation(old, new);
+        }
+        let span = new.span();
+        match old.map(Spanned::into_inner) {
+            Some(DeValue::Table(old)) if !old.is_empty() && !old.keys().any(|key| is_generation(key.get_ref())) => {
+                self.by_key(old, new)
+            }
+            _ if new.get_ref().is_table() => self.by_key(DeTable::new(), new),
+            old if is_edit(&new) => {
+                self.edits_of_nothing.extend(old.is_none().then(|| Span::from(span.clone())));
+                let mut list = Spanned::new(span, old.unwrap_or(DeValue::Boolean(false)));
+                self.edit(&new, vec![&mut list]);
+                list
+            }
+            _ => match new.into_inner() {
+                DeValue::Array(items) => {
+                    let item = |it: Node<'s>| if it.get_ref().is_table() { self.merge(None, it) } else { it };
+                    Spanned::new(span, DeValue::Array(items.into_iter().map(item).collect()))
+                }
+                value => Spanned::new(span, value),
+            },
+        }
+    }
+
+    fn by_key<'s>(&mut self, mut table: DeTable<'s>, new: Node<'s>) -> Node<'s> {
+        let span = new.span();
+        match new.into_inner() {
+            DeValue::Table(new) => new.into_iter().for_each(|(key, node)| self.insert(&mut table, key, node)),
+            _ => self.report.error(span.clone().into(), "expected a table, to correct the keys of the earlier one"),
+        }
+        Spanned::new(span, DeValue::Table(table))
+    }
+
+    /// Changes only the generations that `new` names. An edit also reaches their descendants' lists.
+    fn by_generation<'s>(&mut self, old: Option<Node<'s>>, new: Node<'s>) -> Node<'s> {
+        let (span, mut table) = (new.span(), old.map(|old| self.spread(old)).unwrap_or_default());
+        let mut changes: Vec<_> = self.spread(new).into_iter().collect();
+        if changes.iter().any(|(_, node)| is_edit(node)) {
+            // Ancestors come first, since a descendant's edit builds on theirs.
+            sort_by_key(&mut changes, |(key, _)| self.lineages.get(&**key.get_ref()).map(Vec::len));
+        }
+        for (key, node) in changes {
+            let Some(lineage) = self.lineages.get(&**key.get_ref()) else {
+                self.report.unknown("generation", &word(&key), self.lineages.keys().map(String::as_str));
+                continue;
+            };
+            if !is_edit(&node) {
+                table.insert(key, node);
+                continue;
+            }
+            self.edits_of_nothing.extend(table.is_empty().then(|| Span::from(span.clone())));
+            let inherited = lineage.iter().find_map(|name| table.get(name.as_str())).map(|it| it.get_ref().clone());
+            table.insert(key, Spanned::new(node.span(), inherited.unwrap_or(DeValue::Boolean(false))));
+            let descends = |key: &Key| self.lineages.get(&**key.get_ref()).is_some_and(|it| it.contains(&lineage[0]));
+            self.edit(&node, table.iter_mut().filter(|(key, _)| descends(key)).map(|(_, list)| list).collect());
+        }
+        Spanned::new(span, DeValue::Table(table))
+    }
+
+    /// A plain value is one that the first generations have, and all others inherit.
+    fn spread<'s>(&self, node: Node<'s>) -> DeTable<'s> {
+        let span = node.span();
+        let value = match node.into_inner() {
+            DeValue::Table(table) => return table,
+            value => Spanned::new(span.clone(), value),
+        };
+        let roots = self.lineages.values().filter(|lineage| lineage.len() == 1);
+        roots.map(|root| (Spanned::new(span.clone(), root[0].clone().into()), value.clone())).collect()
+    }
+
+    /// Applies `+name` and `-name` to each of the nodes. One that is `false` counts as an empty list.
+    fn edit(&self, edits: &Node, nodes: Vec<&mut Node>) {
+        let words = |node: &Node| match Words::deserialize(node.clone().into_deserializer()) {
+            Ok(words) => words.to_vec(),
+            Err(_) if node.get_ref().as_bool() == Some(false) => Vec::new(),
+            Err(_) => {
+                self.report.error(edits.span().into(), "only a list of words can be edited");
+                Vec::new()
+            }
+        };
+        let mut lists: Vec<Vec<Word>> = nodes.iter().map(|node| words(node)).collect();
+        for edit in words(edits) {
+            if let Some(name) = edit.strip_prefix('+').map(|name| edit.part(name)) {
+                lists.iter_mut().filter(|list| !list.contains(&name)).for_each(|list| list.push(name.clone()));
+            } else if let Some(name) = edit.strip_prefix('-').map(|name| edit.part(name)) {
+                if !lists.iter().any(|list| list.contains(&name)) {
+                    self.report.error(name.span, format!("the list has no `{name}` to remove"));
+                }
+                lists.iter_mut().for_each(|list| list.retain(|word| *word != name));
+            } else {
+                let problem = Problem::new(edit.span, "a list either replaces the earlier one or edits it");
+                self.report.add(problem.help(format!("to add to it, write `+{edit}`")));
+            }
+        }
+        let item = |word: Word| Spanned::new(word.span.start..word.span.end, DeValue::String(word.text.into()));
+        for (node, list) in nodes.into_iter().zip(lists) {
+            *node.get_mut() = DeValue::Array(list.into_iter().map(item).collect());
+        }
+    }
+}
+
+fn is_by_generation(node: &Node) -> bool {
+    node.get_ref().as_table().is_some_and(|table| table.keys().any(|key| is_generation(key.get_ref())))
+}
+
+fn is_edit(node: &Node) -> bool {
+    match node.get_ref() {
+        DeValue::String(text) => matches!(text.trim_start().as_bytes(), [b'+' | b'-', b'!' | b'A'..=b'z', ..]),
+        DeValue::Array(items) => items.first().is_some_and(is_edit),
+        _ => false,
+    }
+}
+
+/// `NAME = 3` is short for `NAME = { value = 3 }`.
+fn spell_out_symbol(node: Node) -> Node {
+    if node.get_ref().is_table() && !is_by_generation(&node) {
+        return node;
+    }
+    let span = node.span();
+    Spanned::new(span.clone(), DeValue::Table([(Spanned::new(span, "value".into()), node)].into_iter().collect()))
+}
+
+/// The span of a `[table]` is only its heading.
+fn end(node: &Node) -> usize {
+    let values = node.get_ref().as_table().into_iter().flat_map(DeTable::values);
+    values.map(end).fold(node.span().end, usize::max)
+}
