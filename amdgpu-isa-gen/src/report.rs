@@ -163,6 +163,9 @@ fn suggestion(word: &str, known: &mut dyn Iterator<Item = &str>) -> Option<Strin
     let near = known.iter().filter(|name| word.len() <= 100 && name.len().abs_diff(word.len()) <= allowed);
     match near.map(|name| (strsim::osa_distance(&word, &name.to_ascii_lowercase()), name)).min() {
         Some((distance, name)) if distance <= allowed => Some(format!("did you mean `{name}`?")),
+        _ if let Some(name) = known.iter().find(|name| word.len() > 3 && name.starts_with(&word)) => {
+            Some(format!("did you mean `{name}`?"))
+        }
         _ if (1..=LONGEST_LIST).contains(&known.len()) => Some(format!("expected one of: {}", known.join(", "))),
         _ => None,
     }

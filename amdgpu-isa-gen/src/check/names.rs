@@ -104,7 +104,6 @@ fn sections(isa: &Isa, report: &Report) {
         (spec.registers.keys(), Case::Lower, camel_text),
         (spec.selectors.keys(), Case::Lower, upper_text),
         (spec.operands.keys(), Case::Lower, camel_text),
-        (spec.operands.keys(), Case::Lower, same),
         (spec.modifiers.keys(), Case::Lower, camel_text),
         (spec.syntaxes.keys(), Case::Lower, camel_text),
         (spec.symbols.keys(), Case::Lower, upper_text),
@@ -171,6 +170,9 @@ fn chips(isa: &Isa, report: &Report) {
 /// The constants, constructors and kinds of `operand`.
 fn operands(isa: &Isa, report: &Report) {
     let (mut values, mut types) = (Scope::new(report, reserved::OPERANDS), Scope::new(report, reserved::TYPES));
+    // An operand names a parameter, which would hide the function that its builder calls.
+    let mut parameters = Scope::new(report, reserved::BUILDERS);
+    isa.spec.operands.keys().for_each(|name| parameters.claim(name, name.text.clone()));
     for register in &isa.registers {
         values.claim(register.name, upper_text(register.name));
     }

@@ -46,7 +46,7 @@ fn edits_of_inherited(spec: &Spec, name: &Word, signature: &schema::Signature, r
         [modifiers, needs, forbids, without, rules, requires, uses, defs, flags, &it.counters, &it.effects]
     }
     for (index, list) in
-        lists(signature).into_iter().enumerate().filter(|(_, list)| spec.edits_of_nothing.contains(&list.span))
+        lists(signature).into_iter().enumerate().filter(|(_, list)| spec.history.edits_of_nothing.contains(&list.span))
     {
         let ancestors = std::iter::successors(Some(signature), |it| spec.signatures.get(it.like.as_ref()?));
         let mut inherited = ancestors.skip(1).take(spec.signatures.len()).map(|it| lists(it)[index]);

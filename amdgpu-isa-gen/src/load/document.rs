@@ -6,12 +6,14 @@ use toml::{
     Spanned,
     de::{DeString, DeTable, DeValue},
 };
+use toml_parser::lexer::TokenKind;
 
 use super::{Source, Span, Word};
 use crate::report::{Problem, Report, is_control};
 
 /// The newest format that this generator reads.
 const VERSION: i64 = 1;
+const MAX_DEPTH: usize = 16;
 const MAX_STRING_BYTES: usize = 4096;
 const MAX_ARRAY_ITEMS: usize = 256;
 
@@ -33,6 +35,7 @@ pub fn is_generation(name: &str) -> bool {
 /// The file's sections, with spans in the offsets that all files share. None if it cannot be read at all.
 pub fn parse<'s>(file: &'s Source, report: &Report, mentions: &mut Mentions) -> Option<DeTable<'s>> {
     let mut parser = Parser { file, report, mentions };
+    parser.check_depth()?;
     let (document, errors) = DeTable::parse_recoverable(&file.text);
     let mut document = document.into_inner();
     // A newer format may have another syntax, so its version is all that there is to say.
@@ -64,6 +67,28 @@ impl Parser<'_> {
     fn fail<T>(&self, range: Range<usize>, message: String) -> Option<T> {
         self.report.error(self.shift(range).into(), message);
         None
+    }
+
+    /// The parser's own limits on brackets and on dots multiply, to a depth that overflows the stack.
+    fn check_depth(&self) -> Option<()> {
+        let (mut depth, mut open) = (0, Vec::new());
+        for token in toml_parser::Source::new(&self.file.text).lex() {
+            match token.kind() {
+                TokenKind::Dot => depth += 1,
+                TokenKind::LeftCurlyBracket | TokenKind::LeftSquareBracket => {
+                    depth += 1;
+                    open.push(depth);
+                }
+                TokenKind::RightCurlyBracket | TokenKind::RightSquareBracket => depth = open.pop().unwrap_or(1) - 1,
+                TokenKind::Comma | TokenKind::Newline => depth = open.last().copied().unwrap_or(0),
+                _ => {}
+            }
+            if depth > MAX_DEPTH {
+                let message = format!("tables and arrays may be nested at most {MAX_DEPTH} deep");
+                return self.fail(token.span().start()..token.span().end(), message);
+            }
+        }
+        Some(())
     }
 
     fn check_version(&self, node: &Node) -> Option<()> {

@@ -20,19 +20,33 @@ use crate::{
     report::{Problem, Report},
 };
 
+/// What the merged entries no longer show.
+#[derive(Default)]
+pub struct History {
+    /// The lists that `+name` made, with no list before them.
+    pub edits_of_nothing: HashSet<Span>,
+    /// From a key that an overlay repeats to where it was first written.
+    origins: HashMap<Span, Span>,
+}
+
+impl History {
+    pub fn origin(&self, key: Span) -> Span {
+        *self.origins.get(&key).unwrap_or(&key)
+    }
+}
+
 pub struct Merger<'m> {
     pub report: &'m Report<'m>,
     /// Each generation's name, and then its ancestors'.
     pub lineages: BTreeMap<String, Vec<String>>,
     /// Where each entry is, by its layer and the keys that lead to it.
     defined: HashMap<String, Span>,
-    /// The edits that had no list before them.
-    pub edits_of_nothing: HashSet<Span>,
+    pub history: History,
 }
 
 impl<'m> Merger<'m> {
     pub fn new(report: &'m Report<'m>) -> Self {
-        Self { report, lineages: BTreeMap::new(), defined: HashMap::new(), edits_of_nothing: HashSet::new() }
+        Self { report, lineages: BTreeMap::new(), defined: HashMap::new(), history: History::default() }
     }
 
     /// Adds a table that has entries `depth` levels down. `path` has its layer and its keys.
@@ -64,9 +78,13 @@ impl<'m> Merger<'m> {
         }
     }
 
-    /// The key stays where it was first written.
+    /// The key moves to where it was last written, which is the likelier place of a mistake.
     fn insert<'s>(&mut self, table: &mut DeTable<'s>, key: Key<'s>, new: Node<'s>) {
-        let (key, old) = table.remove_entry(&key).map_or((key, None), |(key, old)| (key, Some(old)));
+        let old = table.remove_entry(&key).map(|(earlier, old)| {
+            let origin = self.history.origin(earlier.span().into());
+            self.history.origins.insert(key.span().into(), origin);
+            old
+        });
         table.insert(key, self.merge(old, new));
     }
 
@@ -82,7 +100,7 @@ impl<'m> Merger<'m> {
             }
             _ if new.get_ref().is_table() => self.by_key(DeTable::new(), new),
             old if is_edit(&new) => {
-                self.edits_of_nothing.extend(old.is_none().then(|| Span::from(span.clone())));
+                self.history.edits_of_nothing.extend(old.is_none().then(|| Span::from(span.clone())));
                 let mut list = Spanned::new(span, old.unwrap_or(DeValue::Boolean(false)));
                 self.edit(&new, vec![&mut list]);
                 list
@@ -123,7 +141,7 @@ impl<'m> Merger<'m> {
                 table.insert(key, node);
                 continue;
             }
-            self.edits_of_nothing.extend(table.is_empty().then(|| Span::from(span.clone())));
+            self.history.edits_of_nothing.extend(table.is_empty().then(|| Span::from(span.clone())));
             let inherited = lineage.iter().find_map(|name| table.get(name.as_str())).map(|it| it.get_ref().clone());
             table.insert(key, Spanned::new(node.span(), inherited.unwrap_or(DeValue::Boolean(false))));
             let descends = |key: &Key| self.lineages.get(&**key.get_ref()).is_some_and(|it| it.contains(&lineage[0]));

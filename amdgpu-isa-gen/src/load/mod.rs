@@ -10,11 +10,9 @@ mod table;
 mod value;
 mod word;
 
-use std::collections::HashSet;
-
 use document::{Mentions, is_generation, word};
 use entry::{entries, groups};
-use merge::Merger;
+use merge::{History, Merger};
 pub use per_gen::PerGen;
 pub use sources::{Source, Sources, Span, read_folder};
 pub use table::Table;
@@ -37,8 +35,7 @@ macro_rules! sections {
             $($(#[$about])* pub $grouped: Table<Table<$member>>,)*
             /// Every string and key, even one that an overlay replaced, with the key that it was under.
             pub mentions: Mentions,
-            /// The lists that `+name` made, with no list before them.
-            pub edits_of_nothing: HashSet<Span>,
+            pub history: History,
         }
 
         const SECTIONS: &[&str] = &["generations", $(stringify!($name),)* $(stringify!($grouped),)*];
@@ -51,7 +48,7 @@ macro_rules! sections {
                     $($name: entries(from.section(stringify!($name), 1), report),)*
                     $($grouped: groups(from.section(stringify!($grouped), 2), report),)*
                     mentions,
-                    edits_of_nothing: from.finish(),
+                    history: from.finish(),
                 }
             }
         }
@@ -151,10 +148,10 @@ impl<'s> Documents<'s> {
         merged
     }
 
-    fn finish(self) -> HashSet<Span> {
+    fn finish(self) -> History {
         for name in self.files.iter().flat_map(|(_, sections)| sections.keys()) {
             self.merger.report.unknown("section", &word(name), SECTIONS.iter().copied());
         }
-        self.merger.edits_of_nothing
+        self.merger.history
     }
 }

@@ -149,6 +149,11 @@ impl<'s> Context<'s> {
         self.report.add(problem.help(format!("the cycle is {} -> {name}", path.join(" -> "))));
     }
 
+    /// The file that first has a key.
+    fn origin(&self, key: &Word) -> &'s load::Source {
+        self.report.sources().locate(self.spec.history.origin(key.span)).0
+    }
+
     fn fail<T>(&self, at: &Word, message: impl Into<String>) -> Option<T> {
         self.report.error(at.span, message);
         None

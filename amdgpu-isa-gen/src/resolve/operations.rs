@@ -110,7 +110,7 @@ pub(super) fn operations<'s>(cx: Context<'s>, isa: &Isa<'s>) -> (Vec<Operation<'
         for variant in variants.iter().flatten() {
             interface.add_modifiers(cx, key, &lists[variant.shapes]);
         }
-        let (opcode, file) = (camel_text(key), &*cx.report.sources().locate(key.span).0.name);
+        let (opcode, file) = (camel_text(key), &*cx.origin(key).name);
         operations.push(Operation { key, row, opcode, file, generations, interface, declared, variants });
     }
     (operations, lists)

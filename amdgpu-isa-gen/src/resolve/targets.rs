@@ -106,7 +106,7 @@ fn generation<'s>(cx: Context<'s>, name: &'s Word, is_enabled: &dyn Fn(&str) -> 
         return cx.fail(name, "`waves` must list 32, 64 or both");
     }
     // A generation from an overlay has no cargo feature, so it goes with its parent's.
-    let is_original = |name: &Word| cx.report.sources().locate(name.span).0.layer == 0;
+    let is_original = |name: &Word| cx.origin(name).layer == 0;
     Some(Generation {
         name,
         index: 0,

@@ -6,6 +6,7 @@ use super::{Context, Generation, Isa};
 use crate::{
     load::{Word, schema},
     order::sort_by_key,
+    report::Problem,
 };
 
 const IMMEDIATE_BITS: u8 = 16;
@@ -70,7 +71,7 @@ fn check_coverage(cx: Context, generation: &Generation, waits: &[Wait]) {
     for (name, counter) in cx.spec.counters.iter().filter(|(name, _)| !covered.contains(&name)) {
         if let Some(hardware) = counter.counted_by.at(&generation.lineage) {
             let message = format!("nothing in [waits] waits for `{name}` alone on {}", generation.name);
-            cx.report.error(hardware.span, message);
+            cx.report.add(Problem::new(hardware.span, message).follow_on());
         }
     }
 }

@@ -1,0 +1,137 @@
+//! Text from a spec reaches Rust only as escaped literals, comments and checked identifiers.
+
+use proc_macro2::{TokenStream, TokenTree};
+
+use crate::{SMALL, files_under, layers, overlaid};
+
+/// Each would leave a string, a comment or a name, if it were pasted into one.
+const PAYLOADS: &[&str] = &[
+    r#"\"; fn injected() {} //"#,
+    r#"\\\"; fn injected() {} //"#,
+    " */ fn injected() {} /*",
+    r"\nfn injected() {}",
+    r"\rfn injected() {}",
+    r"\u2028 injected",
+    r"\u202e injected",
+    r"\u001b[2J injected",
+    "() {} fn injected",
+];
+
+fn has_injected(tokens: TokenStream) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => has_injected(group.stream()),
+        TokenTree::Ident(name) => name == "injected",
+        _ => false,
+    })
+}
+
+/// Whether it is accepted.
+fn assert_inert(generator: &amdgpu_isa_gen::Generator, about: &str) -> bool {
+    let is_plain = |text: &str| !text.contains(['\r', '\u{1b}', '\u{202e}']);
+    let result = generator.generate(&|_| true);
+    match &result {
+        Ok(output) => {
+            for (name, rust) in output.files().filter(|(_, rust)| rust.contains("injected")) {
+                assert!(syn::parse_file(rust).is_ok(), "{about} breaks {name}");
+                assert!(is_plain(rust) && !has_injected(rust.parse().unwrap()), "{about} escapes in {name}");
+            }
+        }
+        Err(errors) => assert!(is_plain(&errors.to_string()), "{about} reaches the terminal"),
+    }
+    result.is_ok()
+}
+
+#[test]
+fn no_string_escapes() {
+    let ends = SMALL.match_indices('"').skip(1).step_by(2).map(|(at, _)| at);
+    let mut accepted = 0;
+    for (index, end) in ends.enumerate() {
+        let with = |payload| {
+            let text = [&SMALL[..end], payload, &SMALL[end..]].concat();
+            assert_inert(&layers(&[&text]), &format!("{payload} after {}", &SMALL[end - 20..end]))
+        };
+        // One that takes free text gets them all.
+        if with(" injected") {
+            accepted += PAYLOADS.iter().filter(|payload| with(payload)).count();
+        } else {
+            with(PAYLOADS[index % PAYLOADS.len()]);
+        }
+    }
+    assert!(accepted > 50, "only {accepted} reached the output");
+}
+
+#[test]
+fn no_name_escapes() {
+    let entries = [
+        "generations.\"gfx3@\" = { parent = 'gfx2' }",
+        "features.\"Has@\" = 'A.'",
+        "chips.\"gfx3@\" = { like = 'gfx100', elf = 1 }",
+        "registers.\"r@\" = { code = 1, class = 'vcc' }",
+        "selectors.\"s@\" = 1",
+        "floats.\"1@\" = { code = 1 }",
+        "operands.\"o@\" = { kind = 'scalar' }",
+        "modifiers.\"m@\" = {}",
+        "syntaxes.\"s@\" = { style = 'hex' }",
+        "symbols.\"t@\".A = 1",
+        "symbols.scope.\"A@\" = 2",
+        "formats.\"f@\".size = 4",
+        "formats.extra.fields.\"f@\" = '9'",
+        "forms.\"f@\" = {}",
+        "flags.\"F@\" = 'A.'",
+        "counters.\"c@\" = {}",
+        "abi.\"a@\".value = 1",
+        "descriptor.\"d@\" = { byte = 8, bits = '0' }",
+        "inputs.\"i@\".enable = 'enable_id'",
+        "hidden_arguments.\"h@\" = {}",
+        "encodings.\"e@\" = {}",
+        "signatures.\"s@\".like = 'unary'",
+        "instructions.scalar.\"s@\" = { signature = 'unary', op = 9 }",
+        "families.\"f@\" = { unit = 'scalar', encodings = ['scalar'] }\ninstructions.scalar.s_add.family = \"f@\"",
+        "types.\"t@\".value = 'int32'\nsignatures.unary.operands = \"dst: t@\"",
+        "classes.\"c@\" = 'sgpr'\nsignatures.unary.operands = \"dst: b32 c@\"",
+    ];
+    for entry in entries {
+        assert!(assert_inert(&overlaid(&entry.replace('@', "9")), entry), "{entry} is wrong by itself");
+        for payload in PAYLOADS {
+            assert_inert(&overlaid(&entry.replace('@', payload)), &format!("{payload} in {entry}"));
+        }
+    }
+}
+
+#[test]
+fn no_file_name_escapes() {
+    for name in ["a\nfn injected() {}", "a\rfn injected() {}", "a` */ injected \u{202e}"] {
+        let mut generator = amdgpu_isa_gen::Generator::new();
+        generator.add_files([(name, SMALL)]).unwrap();
+        assert!(assert_inert(&generator, name));
+    }
+}
+
+/// The names of the functions in those `impl` blocks whose first line has `heading`.
+fn methods(heading: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    for (_, text) in files_under("../amdgpu-isa/src".as_ref()) {
+        let is_inherent = |line: &&str| line.starts_with("impl") && line.contains(heading) && !line.contains(" for ");
+        let mut lines = text.lines();
+        while lines.any(|line| is_inherent(&line)) {
+            let body = lines.by_ref().take_while(|line| *line != "}").filter(|line| !line.trim().starts_with("//"));
+            names.extend(body.filter_map(|line| Some(line.split_once("fn ")?.1.split(['(', '<']).next()?.into())));
+        }
+    }
+    assert!(names.len() > 10, "{heading} has only {names:?}");
+    names
+}
+
+/// Such a name would otherwise surface as rustc's error in generated code.
+#[test]
+fn the_runtimes_own_methods_are_reserved() {
+    let missing = |heading, overlay: &str| -> Vec<String> {
+        let is_free = |name: &String| overlaid(&overlay.replace('@', name)).generate(&|_| false).is_ok();
+        assert!(is_free(&"harmless".into()));
+        methods(heading).into_iter().filter(is_free).collect()
+    };
+    let part = "syntaxes.wait.parts = [{ name = 'loads', bits = '3:0' }, { name = '@', bits = '4' }]\n\
+        counters.more.counted_by = '@'";
+    let missing = [missing(" Instruction {", "modifiers.@ = {}"), missing(" Operand<", part)];
+    assert_eq!(missing, [[""; 0]; 2], "add these to METHODS and OPERAND_METHODS in check/reserved.rs");
+}

@@ -1,0 +1,56 @@
+//! The generator, from outside. `UPDATE_EXPECT=1 cargo test -p amdgpu-isa-gen` rewrites the snapshots.
+
+mod binary;
+mod damage;
+mod injection;
+mod limits;
+mod manual;
+mod messages;
+mod overlays;
+mod styles;
+
+use std::{fs, path::Path};
+
+use amdgpu_isa_gen::{Generator, Output};
+
+const SMALL: &str = include_str!("../fixtures/small.toml");
+
+/// One file to a layer.
+fn layers(texts: &[&str]) -> Generator {
+    let mut generator = Generator::new();
+    for (text, name) in texts.iter().zip(["spec.toml", "overlay.toml", "second.toml"]) {
+        generator.add_files([(name, *text)]).unwrap();
+    }
+    generator
+}
+
+/// The small spec under an overlay, which is given without its version.
+fn overlaid(overlay: &str) -> Generator {
+    layers(&[SMALL, &format!("version = 1\n{overlay}\n")])
+}
+
+fn generate(generator: &Generator) -> Output {
+    generator.generate(&|_| true).unwrap()
+}
+
+/// The name and text of each file of the real spec.
+fn real_files() -> Vec<(String, String)> {
+    let mut files = files_under(Path::new("../spec"));
+    files.sort();
+    files
+}
+
+fn files_under(path: &Path) -> Vec<(String, String)> {
+    if path.is_dir() {
+        return fs::read_dir(path).unwrap().flat_map(|entry| files_under(&entry.unwrap().path())).collect();
+    }
+    vec![(path.to_str().unwrap().replace('\\', "/"), fs::read_to_string(path).unwrap())]
+}
+
+/// Names the first line that differs, since the whole output is too long to read.
+#[track_caller]
+fn assert_same(left: &Output, right: &Output) {
+    for ((name, left), (_, right)) in left.files().zip(right.files()).filter(|(left, right)| left != right) {
+        panic!("{name} differs: {:?}", left.lines().zip(right.lines()).find(|(left, right)| left != right));
+    }
+}
