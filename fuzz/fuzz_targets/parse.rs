@@ -1,0 +1,24 @@
+//! What parses is legal, and its text parses and prints the same. An error points into the text.
+//!
+//! An input is a byte that picks the target, and then assembly.
+#![no_main]
+
+use amdgpu_isa_fuzz::{check_bytes, check_text, seed, target, vectors};
+
+libfuzzer_sys::fuzz_target!(
+    init: seed("parse", vectors().into_iter().map(|(choice, _, text)| [vec![choice], text.into()].concat())),
+    |input: &[u8]| check(input)
+);
+
+fn check(input: &[u8]) {
+    let [choice, text @ ..] = input else { return };
+    let (target, text) = (target(*choice), String::from_utf8_lossy(text));
+    match target.parse(&text) {
+        Ok(instruction) => {
+            let encoded = target.encode(&instruction).unwrap_or_else(|error| panic!("{target}: `{text}`: {error}"));
+            _ = check_bytes(target, &encoded.bytes().collect::<Vec<_>>(), &text);
+            check_text(target, &target.display(&instruction).to_string());
+        }
+        Err(error) => assert!(text.get(error.span()).is_some(), "{target}: `{text}`: `{error}` has no place"),
+    }
+}

@@ -1,0 +1,51 @@
+//! What the fuzz targets share.
+
+use std::{fs, path::Path};
+
+use amdgpu_isa::{Chip, Instruction, Target, WaveSize};
+
+/// Fills a target's corpus with its first inputs. Each target calls this as it starts.
+pub fn seed(name: &str, inputs: impl IntoIterator<Item = impl AsRef<[u8]>>) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus").join(name);
+    fs::create_dir_all(&folder).unwrap();
+    for (index, input) in inputs.into_iter().enumerate() {
+        fs::write(folder.join(format!("seed-{index}")), input).unwrap();
+    }
+}
+
+/// A sample of the test vectors, each as the byte that picks its target, its bytes and its text.
+pub fn vectors() -> Vec<(u8, Vec<u8>, String)> {
+    let mut rows = Vec::new();
+    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/vectors")).unwrap() {
+        let path = entry.unwrap().path();
+        let Some(chip) = Chip::ALL.iter().position(|chip| path.ends_with(format!("{chip}.tsv"))) else { continue };
+        for line in fs::read_to_string(path).unwrap().lines().step_by(10) {
+            let [bytes, text, ..] = line.split('\t').collect::<Vec<_>>()[..] else { continue };
+            rows.push((chip as u8, hex::decode(bytes).unwrap_or_default(), text.into()));
+        }
+    }
+    assert!(!rows.is_empty(), "tests/vectors has no rows");
+    rows
+}
+
+/// The low seven bits pick a chip, and the top one asks for wave64.
+pub fn target(choice: u8) -> Target {
+    let target = Target::new(Chip::ALL[usize::from(choice & 0x7f) % Chip::ALL.len()]);
+    if choice & 0x80 == 0 { target } else { target.with_wave_size(WaveSize::Wave64).unwrap_or(target) }
+}
+
+/// A legal instruction's bytes decode, and encode to themselves. Gives what they decode to.
+pub fn check_bytes(target: Target, bytes: &[u8], text: &str) -> Instruction {
+    let decoded = target.decode(bytes);
+    let (instruction, size) = decoded.unwrap_or_else(|error| panic!("{target}: `{text}` does not decode: {error}"));
+    assert_eq!(size, bytes.len(), "{target}: `{text}` decodes with another size");
+    let again = target.encode(&instruction).map(|encoded| encoded.bytes().collect::<Vec<_>>());
+    assert_eq!(again.as_deref(), Ok(bytes), "{target}: `{text}` changes when it is decoded and encoded");
+    instruction
+}
+
+/// A legal instruction's text parses, and prints the same.
+pub fn check_text(target: Target, text: &str) {
+    let parsed = target.parse(text).unwrap_or_else(|error| panic!("{target}: `{text}` does not parse: {error}"));
+    assert_eq!(target.display(&parsed).to_string(), text, "{target}: the text changes");
+}
