@@ -47,12 +47,13 @@ impl Mnemonics {
     }
 }
 
-const BUCKET_BITS: u32 = 12;
+const BUCKET_BITS: u32 = 13;
 
 /// The runtime's `text::mnemonic` hashes the same way.
 fn bucket(name: &str) -> usize {
-    let hash = name.as_bytes().chunks(8).fold(0u64, |hash, chunk| {
-        let word = chunk.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte));
+    let last = name.len().saturating_sub(8);
+    let hash = [0, last / 2, last].into_iter().fold(0u64, |hash, at| {
+        let word = name.bytes().skip(at).take(8).fold(0, |word, byte| word >> 8 | u64::from(byte) << 56);
         (hash.rotate_left(23) ^ (word | 0x2020_2020_2020_2020)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
     });
     (hash >> (64 - BUCKET_BITS)) as usize

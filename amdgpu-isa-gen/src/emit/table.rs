@@ -98,6 +98,6 @@ impl Entries {
                     }
                 }
             })
-            .table(&format!("const {all}: &[{}]", line(r#type)), &rows)
+            .table(&format!("pub(crate) const {all}: &[{}]", line(r#type)), &rows)
     }
 }

@@ -16,7 +16,7 @@ mod plan;
 mod planner;
 mod selectors;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use generated::{PLANS, PLANS_ASSUME_ALIGNMENT, ROUTES};
 use plan::Plan;

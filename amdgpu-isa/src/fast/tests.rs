@@ -38,9 +38,25 @@ fn check_encoding(target: &Target, instruction: &Instruction, tally: &Tally) {
     tally.fast.update(|count| count + u32::from(answers[0].is_some()));
 }
 
-/// Starts from one of the opcode's frames, fills it with bits that are mostly clear or sensible,
-/// and then trades operands with the instruction before.
-fn check(target: &Target, opcode: Opcode, noise: [u128; 4], before: &mut Instruction, tally: &Tally) {
+fn stirred(noise: [u128; 4]) -> [u128; 4] {
+    noise.map(|word| {
+        (word ^ word >> 67).wrapping_mul(0x2360_ed05_1fc6_5da4_4385_df64_9fcc_f645).rotate_left(64) | 1 << 127
+    })
+}
+
+/// A few instructions of each opcode that the target has.
+#[cfg(feature = "text")]
+pub(crate) fn samples(target: Target) -> impl Iterator<Item = Instruction> {
+    let mut noise = [1, 2, 3, 4];
+    let opcodes = Opcode::ALL.iter().filter(move |&&opcode| target.supports(opcode));
+    opcodes.flat_map(|&opcode| [opcode; 8]).filter_map(move |opcode| {
+        noise = stirred(noise);
+        Some(target.decode(&likely_bytes(&target, opcode, noise)).ok()?.0)
+    })
+}
+
+/// One of the opcode's frames, filled with bits that are mostly clear or sensible.
+fn likely_bytes(target: &Target, opcode: Opcode, noise: [u128; 4]) -> [u8; 16] {
     let shapes = target.shapes(opcode);
     let shape = &shapes[(noise[3] as usize % shapes.len()).min((noise[3] >> 8) as usize % shapes.len())];
     let frame = shape.frame.get();
@@ -63,8 +79,12 @@ fn check(target: &Target, opcode: Opcode, noise: [u128; 4], before: &mut Instruc
     let identity = frame.fixed | frame.op.spread(u64::MAX);
     let own = u128::MAX >> (128 - 32 * u32::from(frame.words.min(4)));
     let free = if shape.is_dual() { noise[0] & frame.ignored } else { 0 } | noise[0] & !own;
-    let bytes = ((bits | free) & !identity | frame.bits_with(target.row(opcode).op) & identity).to_le_bytes();
+    ((bits | free) & !identity | frame.bits_with(target.row(opcode).op) & identity).to_le_bytes()
+}
 
+/// Decodes, encodes, and then trades operands with the instruction before.
+fn check(target: &Target, opcode: Opcode, noise: [u128; 4], before: &mut Instruction, tally: &Tally) {
+    let bytes = likely_bytes(target, opcode, noise);
     for len in [bytes.len(), 4 * (noise[3] >> 24 & 3) as usize] {
         assert_eq!(target.decode(&bytes[..len]), decode_generally(target, &bytes[..len]), "{target:?} {bytes:02x?}");
     }
@@ -99,10 +119,7 @@ fn fast_paths_agree_with_the_general_ones() {
         let result = TestRunner::new(config).run(&any::<[u128; 4]>(), |mut noise| {
             let mut before = Instruction::new(Opcode::ALL[0]);
             for &opcode in Opcode::ALL.iter().filter(|&&opcode| target.supports(opcode)) {
-                noise = noise.map(|word| {
-                    (word ^ word >> 67).wrapping_mul(0x2360_ed05_1fc6_5da4_4385_df64_9fcc_f645).rotate_left(64)
-                        | 1 << 127
-                });
+                noise = stirred(noise);
                 check(&target, opcode, noise, &mut before, &tally);
             }
             Ok(())
@@ -110,5 +127,18 @@ fn fast_paths_agree_with_the_general_ones() {
         result.unwrap();
         let expected = if target.tuning.id_mask == 0 { 0 } else { tally.legal.get() / 4 };
         assert!(tally.fast.get() >= expected, "{target:?}: {} of {}", tally.fast.get(), tally.legal.get());
+    }
+}
+
+/// The printer stops looking for a shape at the first of another form.
+#[test]
+fn shapes_of_one_form_are_neighbours() {
+    for (target, &opcode) in targets().flat_map(|target| Opcode::ALL.iter().map(move |opcode| (target, opcode))) {
+        let mut forms: Vec<_> = target.shapes(opcode).iter().map(|shape| shape.form).collect();
+        forms.dedup();
+        assert!(
+            forms.iter().enumerate().all(|(index, form)| !forms[..index].contains(form)),
+            "{target:?} {opcode} {forms:?}"
+        );
     }
 }

@@ -48,6 +48,11 @@ impl Piece {
     pub const fn ones(self) -> u64 {
         (1 << self.width) - 1
     }
+
+    #[inline(always)]
+    const fn of(self, word: u32) -> u32 {
+        (word.unbounded_shr(self.at as u32) & self.ones() as u32) << self.from
+    }
 }
 
 /// Up to three pieces. The rest have no width.
@@ -123,7 +128,8 @@ impl Field {
 
     /// Reads the field out of a value that fits in one word.
     pub const fn of(&self, word: u32) -> u32 {
-        self.get(&Words::from_bits(word as u128)) as u32
+        let [a, b, c] = self.0;
+        a.of(word) | b.of(word) | c.of(word)
     }
 
     /// The only bit of a one-bit field.

@@ -18,9 +18,15 @@ pub(crate) struct Row {
 
 pub(crate) const ABSENT: Row = Row { op: 0, shapes: ShapesId::None, name: 0 };
 
+/// Where a mnemonic is in the text of them all.
+#[inline(always)]
+pub(crate) const fn mnemonic_span(number: u16) -> core::ops::Range<usize> {
+    MNEMONIC_STARTS[number as usize] as usize..MNEMONIC_STARTS[number as usize + 1] as usize - 1
+}
+
 pub(crate) const fn mnemonic(number: u16) -> &'static str {
-    let (start, next) = (MNEMONIC_STARTS[number as usize] as usize, MNEMONIC_STARTS[number as usize + 1] as usize);
-    MNEMONICS.split_at(next - 1).0.split_at(start).1
+    let span = mnemonic_span(number);
+    MNEMONICS.split_at(span.end).0.split_at(span.start).1
 }
 
 /// A mnemonic's number, the opcode that it spells, whether as half of a pair, and where.

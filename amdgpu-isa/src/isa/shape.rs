@@ -305,13 +305,16 @@ pub(crate) struct ModifierList {
     pub mask: u128,
     /// The bits that must be clear there, and those that must be set.
     pub pinned: [u128; 2],
+    /// Some are printed even at their defaults.
+    pub always_shows: bool,
 }
 
 impl ModifierList {
     pub const fn new(places: &'static [ModifierPlace]) -> Self {
-        let mut list = Self { places, mask: 0, pinned: [0; 2] };
+        let mut list = Self { places, mask: 0, pinned: [0; 2], always_shows: false };
         each!(place in places => {
             list.mask |= place.modifier.mask();
+            list.always_shows |= place.always;
             if let Some(pin) = place.pin {
                 list.pinned[pin as usize] |= 1 << place.modifier.info().shift;
             }

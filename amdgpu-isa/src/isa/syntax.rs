@@ -132,6 +132,15 @@ pub(crate) const fn symbol_for(
     value: u32,
     context: Option<u32>,
 ) -> Option<&'static Symbol> {
+    // Most lists are in order of number, with no gaps.
+    if let Some((_, [symbol, ..])) = symbols.split_at_checked(value as usize)
+        && symbol.number as u32 == value
+        && symbol.printed
+        && matches!(symbol.detail, Detail::None)
+        && symbol.is_on(target)
+    {
+        return Some(symbol);
+    }
     each!(symbol in symbols => {
         let fits = match context {
             Some(context) => symbol.goes_with(context),

@@ -250,7 +250,7 @@ fn is_ray(place: &Place) -> bool {
 }
 
 /// The text counts in the field's own units.
-fn immediate(target: &Target, place: &Place, value: i64, instruction: &mut Instruction) -> Slot {
+pub(super) fn immediate(target: &Target, place: &Place, value: i64, instruction: &mut Instruction) -> Slot {
     if place.syntax.get().has_dialects() {
         instruction.dialect = Dialect::of(target.generation());
     }

@@ -37,6 +37,45 @@ impl<'t, 's> Cursor<'t, 's> {
         self.text.as_bytes().get(self.at).copied().unwrap_or(0)
     }
 
+    /// The eight bytes from `at`, with zeros past the end. It is 0 in a text shorter than that.
+    #[inline(always)]
+    pub fn window(&self, at: usize) -> u64 {
+        let start = at.min(self.text.len().wrapping_sub(8));
+        let Some(&bytes) = self.text.as_bytes().get(start..).and_then(<[u8]>::first_chunk) else { return 0 };
+        u64::from_le_bytes(bytes).unbounded_shr(8 * (at - start) as u32)
+    }
+
+    /// Moves past an operand that ends at `end`, and says whether a comma follows. None if anything
+    /// else does but the end or a word.
+    #[inline(always)]
+    pub fn pass_separator(&mut self, end: usize) -> Option<bool> {
+        let [first, second, third, ..] = self.window(end).to_le_bytes();
+        let has_comma = ([first, second] == *b", ") & (third > b' ');
+        let has_space = (first == b' ') & (second > b' ') & (second != b',');
+        (has_comma | has_space | (end == self.text.len())).then(|| {
+            (self.end, self.at) = (end, end + 2 * usize::from(has_comma) + usize::from(has_space));
+            has_comma
+        })
+    }
+
+    /// Takes all that comes before the next space or control character, eight bytes at a time.
+    #[inline(always)]
+    pub fn take_until_space(&mut self) -> Option<&'t str> {
+        let (start, mut len) = (self.at, 0);
+        if self.text.len() < 8 {
+            return Some(self.take_word());
+        }
+        loop {
+            let window = self.window(start + len);
+            let blanks = window.wrapping_sub(each_byte(b' ' + 1)) & !window & each_byte(0x80);
+            len += blanks.trailing_zeros() as usize / 8;
+            if blanks != 0 {
+                self.advance(len);
+                return self.text.get(start..start + len);
+            }
+        }
+    }
+
     #[inline(always)]
     pub fn is_at_end(&self) -> bool {
         self.at == self.text.len()
@@ -153,6 +192,22 @@ impl<'t, 's> Cursor<'t, 's> {
 #[inline(always)]
 pub(super) fn is_in_names(byte: u8) -> bool {
     IN_NAMES[usize::from(byte)]
+}
+
+const fn each_byte(byte: u8) -> u64 {
+    u64::from_le_bytes([byte; 8])
+}
+
+/// The value and the length of the number that a window starts with. The length is 0 unless the
+/// number has from one to three digits, and no zero in front.
+#[inline(always)]
+pub(super) fn leading_digits(window: u64) -> (u32, usize) {
+    let digits = (window ^ each_byte(b'0')) as u32;
+    let others = (digits.wrapping_add(each_byte(0x80 - 10) as u32) | digits) & each_byte(0x80) as u32;
+    let len = others.trailing_zeros() / 8 % 4;
+    let [hundreds, tens, ones, _] = (digits << (24 - 8 * len)).to_le_bytes().map(u32::from);
+    let is_octal = (digits as u8 == 0) & (len > 1);
+    (100 * hundreds + 10 * tens + ones, len as usize * usize::from(!is_octal))
 }
 
 /// `1.8p3`, as in C.

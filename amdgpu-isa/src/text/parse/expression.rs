@@ -40,7 +40,27 @@ type Operation = fn(i64, i64) -> Option<i64>;
 
 impl Cursor<'_, '_> {
     pub fn expression(&mut self) -> Result<i64> {
-        self.binary(1, 0)
+        self.lone_integer().map_or_else(|| self.binary(1, 0), Ok)
+    }
+
+    /// Reads a decimal or hexadecimal number, if that is all of the expression that comes next.
+    pub fn lone_integer(&mut self) -> Option<i64> {
+        let rest = self.rest();
+        let sign = usize::from(self.peek() == b'-');
+        let (radix, start) = match rest[sign..] {
+            [b'0', b'x', ..] => (16, sign + 2),
+            [b'0', b'0'..=b'9', ..] => return None,
+            _ => (10, sign),
+        };
+        let (mut value, mut len) = (0, start);
+        while let Some(digit) = rest.get(len).filter(|_| len < 16).and_then(|&byte| char::from(byte).to_digit(radix)) {
+            (value, len) = (value * i64::from(radix) + i64::from(digit), len + 1);
+        }
+        let is_alone = matches!(rest[len..], [] | [b',' | b')' | b']' | b':', ..] | [b' ', b'a'..=b'z' | b':', ..]);
+        (is_alone && len > start).then(|| {
+            self.advance(len);
+            if sign == 0 { value } else { -value }
+        })
     }
 
     pub fn expression_in(&mut self, range: RangeInclusive<i64>) -> Result<i64> {

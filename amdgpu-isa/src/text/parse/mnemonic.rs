@@ -42,20 +42,23 @@ impl Mnemonic {
     }
 
     pub fn find(target: &Target, word: &str) -> Result<Self, ParseErrorKind> {
+        Self::lookup(target, word).ok_or_else(|| unknown(target, split_suffix(word).0))
+    }
+
+    pub fn lookup(target: &Target, word: &str) -> Option<Self> {
         let (name, forms) = split_suffix(word);
-        let here = spellings(name).filter(|spelling| spelling.3 & target.generation().bit() != 0);
-        // Chips of one generation may give a name to different opcodes.
-        let mut rivals = here.clone();
-        let spelling = match (rivals.next(), rivals.next()) {
-            (first, Some(_)) => here.clone().find(|spelling| target.supports(spelling.1)).or(first),
-            (first, None) => first,
-        };
-        match spelling {
-            Some(&Spelling(name, opcode, is_dual, _)) => {
-                Ok(Self { opcode, is_dual, is_alias: name != target.row(opcode).name, forms })
+        let mut found: Option<&Spelling> = None;
+        for spelling in bucket(name) {
+            // Chips of one generation may give a name to different opcodes.
+            if spelling.3 & target.generation().bit() != 0
+                && spells(spelling, name)
+                && found.is_none_or(|earlier| !target.supports(earlier.1) && target.supports(spelling.1))
+            {
+                found = Some(spelling);
             }
-            None => Err(unknown(target, name)),
         }
+        let &Spelling(name, opcode, is_dual, _) = found?;
+        Some(Self { opcode, is_dual, is_alias: name != target.row(opcode).name, forms })
     }
 }
 
@@ -78,11 +81,36 @@ const SUFFIXES: [(&str, u32); Form::ALL.len()] = {
     suffixes
 };
 
+/// Eight bytes from `at`, or all of a shorter name at the top of a word. Letters are in lower case.
+#[inline(always)]
+const fn folded(name: &[u8], at: usize) -> u64 {
+    let mut word = 0;
+    match name.split_at(at).1.first_chunk() {
+        Some(&bytes) => word = u64::from_le_bytes(bytes),
+        None => each!(&byte in name => { word = word >> 8 | (byte as u64) << 56 }),
+    }
+    word | 0x2020_2020_2020_2020
+}
+
+/// The last eight bytes of each suffix, and the mask of those that it has.
+const ENDINGS: [(u64, u64); SUFFIXES.len()] = {
+    let mut endings = [(1, 0); SUFFIXES.len()];
+    each!(index, (suffix, _) in &SUFFIXES => {
+        if !suffix.is_empty() {
+            let mask = !u64::MAX.unbounded_shr(8 * suffix.len() as u32);
+            endings[index] = (folded(suffix.as_bytes(), suffix.len().saturating_sub(8)) & mask, mask);
+        }
+    });
+    endings
+};
+
+#[inline(always)]
 fn split_suffix(word: &str) -> (&str, u32) {
-    for (suffix, forms) in SUFFIXES {
-        if let Some((name, end)) = word.split_at_checked(word.len().wrapping_sub(suffix.len()))
-            && !suffix.is_empty()
-            && end.eq_ignore_ascii_case(suffix)
+    let ending = folded(word.as_bytes(), word.len().saturating_sub(8));
+    for ((suffix, forms), (bytes, mask)) in SUFFIXES.into_iter().zip(ENDINGS) {
+        if ending & mask == bytes
+            && let Some((name, end)) = word.split_at_checked(word.len().wrapping_sub(suffix.len()))
+            && (end == suffix || end.eq_ignore_ascii_case(suffix))
         {
             return (name, forms);
         }
@@ -90,15 +118,24 @@ fn split_suffix(word: &str) -> (&str, u32) {
     (word, u32::MAX)
 }
 
-/// The generator files each spelling under the same hash.
-fn spellings(name: &str) -> impl Iterator<Item = &'static Spelling> + Clone {
-    let hash = name.as_bytes().chunks(8).fold(0u64, |hash, chunk| {
-        let word = chunk.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte));
-        (hash.rotate_left(23) ^ (word | 0x2020_2020_2020_2020)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-    });
+/// The generator files each spelling under the same hash: of its start, its middle and its end.
+#[inline(always)]
+fn bucket(name: &str) -> &'static [Spelling] {
+    let last = name.len().saturating_sub(8);
+    let words = [0, last / 2, last].map(|at| folded(name.as_bytes(), at));
+    let hash = words.iter().fold(0u64, |hash, word| (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15));
     let bucket = (hash >> (64 - BUCKET_BITS)) as usize;
-    let filed = &SPELLINGS[BUCKET_STARTS[bucket].into()..BUCKET_STARTS[bucket + 1].into()];
-    filed.iter().filter(move |spelling| isa::mnemonic(spelling.0).eq_ignore_ascii_case(name))
+    &SPELLINGS[BUCKET_STARTS[bucket].into()..BUCKET_STARTS[bucket + 1].into()]
+}
+
+#[inline(always)]
+fn spells(spelling: &Spelling, name: &str) -> bool {
+    let known = &isa::MNEMONICS.as_bytes()[isa::mnemonic_span(spelling.0)];
+    known == name.as_bytes() || known.eq_ignore_ascii_case(name.as_bytes())
+}
+
+fn spellings(name: &str) -> impl Iterator<Item = &'static Spelling> {
+    bucket(name).iter().filter(move |spelling| spells(spelling, name))
 }
 
 #[cold]

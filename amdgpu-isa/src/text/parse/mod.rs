@@ -1,7 +1,7 @@
 //! Parses an instruction as LLVM does.
 //!
 //! The text is first read into a [`Statement`] of operands and modifiers. That is then bound to
-//! each shape that the mnemonic allows, until one of them encodes.
+//! each shape that the mnemonic allows, until one of them encodes. Most lines take the shortcut in [`plain`].
 
 mod bind;
 mod constant;
@@ -12,7 +12,10 @@ mod immediate;
 mod mnemonic;
 mod modifier;
 mod operand;
+mod plain;
 mod resolve;
+#[cfg(test)]
+mod tests;
 
 use core::ops::Range;
 
@@ -47,7 +50,8 @@ impl Target {
         self.parse_line(text, &mut |_| None)
     }
 
-    /// Like [`parse`](Self::parse), for text with names in it. `symbols` says what they stand for.
+    /// Like [`parse`](Self::parse), for text with names in it. `symbols` says what they stand for,
+    /// and may be asked about one name more than once.
     ///
     /// # Errors
     /// As for [`parse`](Self::parse).
@@ -65,6 +69,14 @@ impl Target {
     }
 
     fn parse_line(&self, text: &str, symbols: &mut dyn FnMut(&str) -> Option<Symbol>) -> Result<Instruction> {
+        match (Parser { target: self, cursor: Cursor::new(text, symbols) }).plain_line() {
+            Some(instruction) => Ok(instruction),
+            None => self.parse_generally(text, symbols),
+        }
+    }
+
+    #[inline(never)]
+    fn parse_generally(&self, text: &str, symbols: &mut dyn FnMut(&str) -> Option<Symbol>) -> Result<Instruction> {
         let mut parser = Parser { target: self, cursor: Cursor::new(text, symbols) };
         let mut first = parser.mnemonic()?;
         parser.arguments(&mut first)?;

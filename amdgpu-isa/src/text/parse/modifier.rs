@@ -33,7 +33,8 @@ fn keyword(symbol: &Symbol) -> &'static str {
 }
 
 /// Whether `word` starts this modifier.
-fn answers_to(place: &ModifierPlace, word: &str) -> bool {
+#[inline]
+pub(super) fn answers_to(place: &ModifierPlace, word: &str) -> bool {
     let (name, syntax) = (place.modifier.name(), place.syntax.get());
     match syntax.style {
         Style::Choice => syntax.symbols.iter().any(|symbol| keyword(symbol) == word),
@@ -48,12 +49,15 @@ fn answers_to(place: &ModifierPlace, word: &str) -> bool {
 impl Parser<'_, '_> {
     /// None if the next word is no modifier of the forms that the mnemonic allows.
     pub(super) fn modifier(&mut self, mnemonic: &Mnemonic) -> Result<Option<Mention>> {
-        let (start, word) = (self.cursor.at, self.cursor.word());
+        let word = self.cursor.word();
         let shapes = self.target.shapes(mnemonic.opcode).iter().filter(|shape| mnemonic.allows(shape));
-        let Some(place) = shapes.flat_map(|shape| shape.modifiers.get().places).find(|place| answers_to(place, word))
-        else {
-            return Ok(None);
-        };
+        let place = shapes.flat_map(|shape| shape.modifiers.get().places).find(|place| answers_to(place, word));
+        place.map(|place| self.modifier_value(place, word)).transpose()
+    }
+
+    /// Reads a modifier that starts with `word`.
+    pub(super) fn modifier_value(&mut self, place: &'static ModifierPlace, word: &str) -> Result<Mention> {
+        let start = self.cursor.at;
         self.cursor.advance(word.len());
         let syntax = place.syntax.get();
         if !matches!(syntax.style, Style::Flag | Style::Keyword | Style::Choice) {
@@ -82,7 +86,7 @@ impl Parser<'_, '_> {
             Style::BufferFormat if self.cursor.eat(b'[') => self.format_names(syntax)?,
             _ => self.cursor.expression()?,
         };
-        Ok(Some(Mention { place, value, symbol, position, span: self.cursor.since(start) }))
+        Ok(Mention { place, value, symbol, position, span: self.cursor.since(start) })
     }
 
     /// `[a, b, c]`, packed with the first in the lowest bits.

@@ -1,6 +1,7 @@
 //! Prints an instruction as LLVM does.
 
 mod constant;
+mod plain;
 mod symbolic;
 mod writer;
 
@@ -9,7 +10,7 @@ use core::fmt;
 use writer::Writer;
 
 use crate::{
-    Instruction, Opcode, Target,
+    Form, Instruction, Opcode, Target,
     encode::general::{self, Shapes},
     instruction::{
         ABS, NAMED_MODIFIERS, NEG, SECOND_HALF, SEXT,
@@ -59,6 +60,16 @@ impl<'a> Display<'a> {
         Self { is_mnemonic_only: true, ..self }
     }
 
+    /// Most instructions are in the form of their first or second shape, and of no other.
+    #[inline(always)]
+    fn only_shape(&self) -> Option<Shapes> {
+        let (shapes, form) = (self.target.shapes(self.instruction.opcode), self.instruction.form?);
+        let (shape, later) = shapes[usize::from(shapes.first()?.form != form)..].split_first()?;
+        let is_only = (shape.form == form) & later.first().is_none_or(|next| next.form != form);
+        (is_only && self.instruction.partner.is_none() && !shape.is_dual()).then_some((shape, None))
+    }
+
+    #[inline(never)]
     fn shapes(&self) -> Option<Shapes> {
         let (target, instruction) = (&self.target, &self.instruction);
         if instruction.form.is_none()
@@ -99,7 +110,7 @@ fn shows_everything(shape: &Shape, instruction: &Instruction) -> bool {
 
 impl fmt::Display for Display<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some((first, second)) = self.shapes() else {
+        let Some((first, second)) = self.only_shape().or_else(|| self.shapes()) else {
             return if self.is_mnemonic_only {
                 self.instruction.opcode.fmt(f)
             } else {
@@ -108,18 +119,27 @@ impl fmt::Display for Display<'_> {
         };
         let mut printer =
             Printer { target: &self.target, instruction: &self.instruction, label: self.label, out: Writer::new(f) };
-        printer.mnemonic(self.instruction.opcode, first);
-        if !self.is_mnemonic_only {
-            printer.rest(first, 0);
-            if let (Some(partner), Some(second)) = (self.instruction.partner, second) {
-                printer.out.text(" :: ");
-                printer.mnemonic(partner, second);
-                printer.rest(second, SECOND_HALF);
-            }
+        printer.half(self.instruction.opcode, first, 0, self.is_mnemonic_only);
+        if let (Some(partner), Some(second), false) = (self.instruction.partner, second, self.is_mnemonic_only) {
+            printer.out.text(" :: ");
+            printer.half(partner, second, SECOND_HALF, false);
         }
-        printer.out.flush()
+        printer.out.finish()
     }
 }
+
+/// Each form's suffix with its length, if it is short enough to copy in one go.
+const SUFFIXES: &[Option<([u8; 8], u8)>; Form::ALL.len()] = &{
+    let mut suffixes = [None; Form::ALL.len()];
+    each!(index, form in Form::ALL => {
+        let (suffix, mut padded) = (form.info().suffix.as_bytes(), [0; 8]);
+        if let (Some((room, _)), None) = (padded.split_at_mut_checked(suffix.len()), form.info().dual) {
+            room.copy_from_slice(suffix);
+            suffixes[index] = Some((padded, suffix.len() as u8));
+        }
+    });
+    suffixes
+};
 
 struct Printer<'a, 'f> {
     target: &'a Target,
@@ -129,15 +149,41 @@ struct Printer<'a, 'f> {
 }
 
 impl Printer<'_, '_> {
-    fn mnemonic(&mut self, opcode: Opcode, shape: &Shape) {
-        let (name, form) = (isa::mnemonic(self.target.row(opcode).name), shape.form.info());
+    fn half(&mut self, opcode: Opcode, shape: &Shape, base: usize, is_mnemonic_only: bool) {
+        let number = self.target.row(opcode).name;
+        let span = isa::mnemonic_span(number);
+        match (isa::MNEMONICS.as_bytes()[span.start..].first_chunk::<32>(), &SUFFIXES[shape.form as usize]) {
+            (Some(name), Some((suffix, len))) if span.len() <= name.len() => {
+                self.out.part_of(name, span.len()).part_of(suffix, usize::from(len * u8::from(shape.has_suffix)));
+            }
+            _ => self.unusual_mnemonic(isa::mnemonic(number), shape),
+        }
+        if is_mnemonic_only {
+            return;
+        }
+        let may_have_halves = self.plain_operands(shape, base).unwrap_or_else(|| {
+            self.operands(shape, base);
+            true
+        });
+        if (self.instruction.modifier_bits() & NAMED_MODIFIERS != 0)
+            | shape.modifiers.get().always_shows
+            | may_have_halves
+        {
+            self.modifiers(shape, may_have_halves);
+        }
+    }
+
+    #[inline(never)]
+    fn unusual_mnemonic(&mut self, name: &str, shape: &Shape) {
+        let form = shape.form.info();
         match form.dual {
             Some(prefix) => self.out.text(prefix).text(name.split_once('_').map_or(name, |(_, stem)| stem)),
             None => self.out.text(name).text(if shape.has_suffix { form.suffix } else { "" }),
         };
     }
 
-    fn rest(&mut self, shape: &Shape, base: usize) {
+    #[inline(never)]
+    fn operands(&mut self, shape: &Shape, base: usize) {
         let mut has_comma = false;
         for (slot, place) in (base..).zip(shape.places()) {
             let place = place.get();
@@ -152,9 +198,14 @@ impl Printer<'_, '_> {
             self.operand(shape, slot, place);
             has_comma = place.comma;
         }
+    }
+
+    #[inline(never)]
+    fn modifiers(&mut self, shape: &Shape, may_have_halves: bool) {
         for place in shape.modifiers.get().places {
             let is_set = self.instruction.modifier_bits() & place.modifier.mask() != 0;
-            let halves = if place.syntax.get().style == Style::List { self.halves(shape, place) } else { 0 };
+            let halves =
+                if may_have_halves && place.syntax.get().style == Style::List { self.halves(shape, place) } else { 0 };
             if (is_set || place.always || halves != 0)
                 && let Some(value) = self.instruction.modifier(place.modifier)
             {
@@ -171,6 +222,7 @@ impl Printer<'_, '_> {
         if elements & 0b1000 != 0 && shape.repeats_result_half() { elements | 0b100 } else { elements }
     }
 
+    #[inline(never)]
     fn operand(&mut self, shape: &Shape, slot: usize, place: &Place) {
         let content = self.instruction.slots[slot].content();
         if !self.instruction.is(NEG | ABS | SEXT, slot) {

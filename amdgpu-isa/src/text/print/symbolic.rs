@@ -30,7 +30,7 @@ impl Printer<'_, '_> {
             Style::Small if bits <= 64 => _ = self.out.decimal(bits),
             Style::Small if (-16..0).contains(&value) => _ = self.out.decimal(value),
             Style::Small | Style::Hex => _ = self.out.hex(bits),
-            Style::Branch if let Some(label) = self.label => _ = self.out.text(label),
+            Style::Branch if let Some(label) = self.label => self.out.unbuffered(label),
             Style::Attribute => {
                 _ = self.out.text("attr").decimal(bits / 4).text([".x", ".y", ".z", ".w"][bits as usize % 4])
             }
@@ -74,12 +74,19 @@ impl Printer<'_, '_> {
 
     /// Leaves out the counters that are at their maximum, unless all are.
     fn counters(&mut self, syntax: &Syntax, bits: u32) {
-        let target = self.target;
-        let counters = syntax.parts.iter().filter_map(|part| Some((part.name, part.field(target)?)));
-        let counters = counters.map(|(name, field)| (name, field.of(bits), u64::from(field.of(bits)) != field.room()));
-        let waits = counters.clone().any(|(.., waits)| waits);
-        for (index, (name, value, _)) in counters.filter(|counter| counter.2 == waits).enumerate() {
-            self.out.text(if index == 0 { "" } else { " " }).text(name).text("(").decimal(value).text(")");
+        let mut separator = "";
+        for shows_all in [false, true] {
+            for part in syntax.parts {
+                if let Some(field) = part.field(self.target)
+                    && (shows_all || field.of(!bits) != 0)
+                {
+                    self.out.text(separator).text(part.name).text("(").decimal(field.of(bits)).text(")");
+                    separator = " ";
+                }
+            }
+            if !separator.is_empty() {
+                break;
+            }
         }
     }
 

@@ -4,22 +4,85 @@ use core::fmt;
 
 const CAPACITY: usize = 128;
 
+/// A few ASCII bytes, with their number in the last byte.
+#[derive(Clone, Copy)]
+pub(super) struct Snippet([u8; 8]);
+
+impl Snippet {
+    pub const EMPTY: Self = Self([0; 8]);
+    pub const ROOM: usize = 7;
+
+    #[inline(always)]
+    pub const fn len(self) -> usize {
+        self.0[Self::ROOM] as usize & Self::ROOM
+    }
+
+    const fn byte(mut self, byte: u8) -> Self {
+        assert!(self.len() < Self::ROOM && byte.is_ascii());
+        self.0[self.len()] = byte;
+        self.0[Self::ROOM] += 1;
+        self
+    }
+
+    pub const fn text(mut self, text: &str) -> Self {
+        each!(&byte in text.as_bytes() => { self = self.byte(byte) });
+        self
+    }
+
+    pub const fn number(self, number: i64) -> Self {
+        match number {
+            ..0 => self.byte(b'-').number(-number),
+            0..10 => self.byte(b'0' + number as u8),
+            _ => self.number(number / 10).number(number % 10),
+        }
+    }
+}
+
+/// It holds only ASCII, so that it is valid text wherever it is cut.
+#[repr(C)]
 pub(super) struct Writer<'a, 'f> {
-    out: &'a mut fmt::Formatter<'f>,
     bytes: [u8; CAPACITY],
     len: usize,
+    out: &'a mut fmt::Formatter<'f>,
     result: fmt::Result,
 }
 
 impl<'a, 'f> Writer<'a, 'f> {
+    #[inline(always)]
     pub fn new(out: &'a mut fmt::Formatter<'f>) -> Self {
         Self { out, bytes: [0; CAPACITY], len: 0, result: Ok(()) }
     }
 
-    pub fn flush(&mut self) -> fmt::Result {
-        let text = core::str::from_utf8(&self.bytes[..core::mem::take(&mut self.len)]).map_err(|_| fmt::Error);
-        self.result = self.result.and(text).and_then(|text| self.out.write_str(text));
+    #[inline(always)]
+    pub fn finish(&mut self) -> fmt::Result {
+        // Checking a fixed length costs less than a wrong guess at where the line ends.
+        let checked = if self.len <= CAPACITY / 2 { &self.bytes[..CAPACITY / 2] } else { &self.bytes };
+        let text = str::from_utf8(checked).ok().and_then(|text| text.get(..self.len)).ok_or(fmt::Error)?;
+        self.result.and_then(|()| self.out.write_str(text))
+    }
+
+    #[cold]
+    fn flush(&mut self) -> fmt::Result {
+        (self.result, self.len) = (self.finish(), 0);
         self.result
+    }
+
+    /// The first `len` of some bytes. A copy of fixed size has no branch on the length.
+    #[inline(always)]
+    pub fn part_of<const N: usize>(&mut self, bytes: &[u8; N], len: usize) -> &mut Self {
+        self.room::<N>().copy_from_slice(bytes);
+        self.len += len;
+        self
+    }
+
+    /// An operand in two pieces. With an empty head there is no separator either.
+    #[inline(always)]
+    pub fn snippets(&mut self, separator: &str, head: Snippet, tail: Snippet) {
+        let (room, middle) = (self.room::<20>(), separator.len() + head.len());
+        room[..separator.len()].copy_from_slice(separator.as_bytes());
+        room[separator.len()..][..8].copy_from_slice(&head.0);
+        room[middle..][..8].copy_from_slice(&tail.0);
+        self.len += if head.len() == 0 { 0 } else { middle + tail.len() };
     }
 
     #[inline(always)]
@@ -29,13 +92,14 @@ impl<'a, 'f> Writer<'a, 'f> {
                 room.copy_from_slice(text.as_bytes());
                 self.len += text.len();
             }
-            None => self.overflow(text),
+            None => self.unbuffered(text),
         }
         self
     }
 
+    /// Text of any length, and in any script.
     #[cold]
-    fn overflow(&mut self, text: &str) {
+    pub fn unbuffered(&mut self, text: &str) {
         self.result = self.flush().and_then(|()| self.out.write_str(text));
     }
 
@@ -43,6 +107,7 @@ impl<'a, 'f> Writer<'a, 'f> {
     fn room<const N: usize>(&mut self) -> &mut [u8] {
         if self.len > CAPACITY - N {
             self.result = self.flush();
+            self.len = 0;
         }
         &mut self.bytes[self.len..][..N]
     }
@@ -67,7 +132,17 @@ impl<'a, 'f> Writer<'a, 'f> {
     }
 
     pub fn hex(&mut self, number: impl Into<u64>) -> &mut Self {
-        self.text("0x").digits::<16>(number.into())
+        let number = number.into();
+        let Ok(word) = u32::try_from(number) else { return self.text("0x").digits::<16>(number) };
+        // Each nibble moves to a byte of its own, and those above 9 go on to the letters.
+        let skipped = (word | 1).leading_zeros() / 4;
+        let mut nibbles = u64::from(word << (4 * skipped));
+        nibbles = (nibbles | nibbles << 16) & 0x0000_ffff_0000_ffff;
+        nibbles = (nibbles | nibbles << 8) & 0x00ff_00ff_00ff_00ff;
+        nibbles = (nibbles | nibbles << 4) & 0x0f0f_0f0f_0f0f_0f0f;
+        let letters = (nibbles + 0x0606_0606_0606_0606) >> 4 & 0x0101_0101_0101_0101;
+        let digits = nibbles + 0x3030_3030_3030_3030 + letters * u64::from(b'a' - b'9' - 1);
+        self.text("0x").part_of(&digits.to_be_bytes(), 8 - skipped as usize)
     }
 
     pub fn signed_hex(&mut self, number: i64) -> &mut Self {
