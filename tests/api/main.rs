@@ -1,6 +1,7 @@
 //! The three layers of the API, as another crate sees them.
 
 mod allocation;
+mod editing;
 mod raw;
 mod runs;
 mod sample;

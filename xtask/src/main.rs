@@ -1,5 +1,6 @@
 //! Development commands. Most compare the library with LLVM 22, which must be installed.
 
+mod api;
 mod diff;
 mod exhaust;
 mod facts;
@@ -24,6 +25,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about)]
 enum Task {
+    /// Compare the public API with its listing in api/
+    Api(api::Options),
     /// Compare with LLVM on mutated bytes and text, or on which opcodes each processor has
     Diff(diff::Options),
     /// Decode every possible first word, and fail on a panic
@@ -44,6 +47,7 @@ enum Task {
 
 fn main() -> Result<()> {
     match Task::parse() {
+        Task::Api(options) => api::run(&options),
         Task::Diff(options) => diff::run(&options),
         Task::Exhaust(options) => workspace::in_profile("checked", || exhaust::run(&options)),
         Task::Facts(options) => facts::run(&options),

@@ -169,6 +169,10 @@ impl Packer<'_> {
                 modifiers = self.put_modifier(place);
             }
         });
+        // A shape that lacks its modifier, such as DPP with no control, is not the one that was meant.
+        if let Err(failure @ Failure { depth: depth::MODIFIER_PINS, .. }) = modifiers {
+            return Err(failure);
+        }
         each!(index, place in self.shape.places() => {
             match self.put_operand(self.base + index, place.get()) {
                 Err(failure) if modifiers.is_ok() || failure.depth % 2 == 0 => return Err(failure),

@@ -56,7 +56,7 @@ impl<'a> Display<'a> {
     }
 
     /// Prints only the first mnemonic, with its suffix.
-    pub const fn mnemonic(self) -> Self {
+    pub const fn mnemonic_only(self) -> Self {
         Self { is_mnemonic_only: true, ..self }
     }
 

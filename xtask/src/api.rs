@@ -1,0 +1,97 @@
+//! Lists the library's public API and compares it with `api/`, so that a break cannot land unseen.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet},
+    fs,
+};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::workspace;
+
+const FILES: [&str; 4] = ["builders.txt", "library.txt", "opcodes.txt", "raw.txt"];
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Rewrite the listing
+    #[arg(long)]
+    write: bool,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let mut listings: BTreeMap<&str, Vec<String>> = FILES.map(|file| (file, Vec::new())).into();
+    for (file, line) in items()?.iter().filter_map(|item| entry(item)) {
+        listings.entry(file).or_default().push(line);
+    }
+    let (mut lines, mut removed, mut added) = (0, 0, 0);
+    for (file, listing) in &listings {
+        let path = workspace::path("api").join(file);
+        if options.write {
+            fs::write(&path, listing.join("\n") + "\n")?;
+        }
+        let committed = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let (old, new): (BTreeSet<&str>, BTreeSet<&str>) =
+            (committed.lines().collect(), listing.iter().map(String::as_str).collect());
+        removed += old.difference(&new).inspect(|line| println!("{file}: - {line}")).count();
+        added += new.difference(&old).inspect(|line| println!("{file}: + {line}")).count();
+        lines += listing.len();
+    }
+    ensure!(
+        removed + added == 0,
+        "the API lost {removed} lines and gained {added}; a lost line may break users. \
+         If the change is meant, run `cargo xtask api --write`",
+    );
+    println!("{lines} lines of api/ agree with the library");
+    Ok(())
+}
+
+/// Each public item as it is declared, once, but for the methods that a trait dictates.
+fn items() -> Result<Vec<String>> {
+    let mut rustdoc = workspace::cargo("rustdoc", "amdgpu-isa", "dev");
+    rustdoc.env("RUSTDOC", workspace::path("xtask/rustdoc-json")).args(["--quiet", "--lib", "--all-features", "--"]);
+    workspace::output(rustdoc.args(["-Zunstable-options", "--output-format=json", "--deny=warnings"]))?;
+
+    let json = workspace::profile_folder()?.with_file_name("doc").join("amdgpu_isa.json");
+    let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build();
+    let api = api.context("cannot read rustdoc's JSON; a newer Rust may need a newer `public-api`")?;
+    let items: Vec<_> = api.items().map(|item| (item, item.to_string())).collect();
+    let impls = items.iter().filter(|(_, text)| text.starts_with("impl") && text.contains(" for "));
+    let trait_impls: HashSet<_> = impls.map(|(item, _)| item.id()).collect();
+    let kept = items.iter().filter(|(item, text)| {
+        !text.starts_with("pub fn") || !item.parent_id().is_some_and(|parent| trait_impls.contains(&parent))
+    });
+    let mut seen = HashSet::new();
+    Ok(kept.map(|(_, text)| shortened(text)).filter(|text| seen.insert(text.clone())).collect())
+}
+
+/// Drops the crate's name from paths, and the standard library's modules, which move between releases of Rust.
+fn shortened(item: &str) -> String {
+    let paths = item.split_inclusive(|it: char| !it.is_alphanumeric() && !"_:".contains(it));
+    let short = paths.map(|path| match path.split_once("::") {
+        Some(("amdgpu_isa", rest)) => rest,
+        Some(("core" | "alloc", _)) => path.rsplit("::").next().unwrap_or(path),
+        _ => path,
+    });
+    short.collect()
+}
+
+/// An item's file and its line there. None if it promises nothing that other lines do not.
+fn entry(item: &str) -> Option<(&'static str, String)> {
+    const IMPLIED_TRAITS: [&str; 5] = ["Freeze", "StructuralPartialEq", "Unpin", "UnsafeUnpin", "RefUnwindSafe"];
+    let is_impl = item.starts_with("impl");
+    if is_impl && (!item.contains(" for ") || item.split(' ').any(|word| IMPLIED_TRAITS.contains(&word))) {
+        None
+    } else if let Some(builder) = item.strip_prefix("pub const fn ops::") {
+        let short = builder.replace("operand::Operand<impl operand::kind::Is", "").replace(" -> Instruction", "");
+        Some(("builders.txt", short.replace('>', "")))
+    } else if let Some(opcode) = item.strip_prefix("pub Opcode::") {
+        Some(("opcodes.txt", opcode.to_owned()))
+    } else if item.contains("raw::") {
+        // A field's getter stands for its setters, and a format's opcodes are named as `Opcode`'s are.
+        let is_implied =
+            is_impl || item.starts_with("pub raw::") || item.contains("::with_") || item.contains("::set_");
+        (!is_implied).then(|| ("raw.txt", item.replace("pub const fn raw::", "")))
+    } else {
+        Some(("library.txt", item.to_owned()))
+    }
+}
