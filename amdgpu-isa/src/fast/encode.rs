@@ -12,6 +12,7 @@ use crate::{
         slot::{HIGH_HALF, Slot, kind},
     },
     isa::{COMMON_REGISTERS, selector},
+    operand::NamedRegister,
     packed::Dialect,
 };
 
@@ -268,6 +269,7 @@ const fn distinct_count(instruction: &Instruction, scalars: [Lanes; 2]) -> u8 {
 
 #[inline(never)]
 const fn encode_pair(target: &Target, instruction: &Instruction, partner: Opcode) -> Short {
+    const VCC_LO: Slot = Slot::named(NamedRegister::VccLo);
     let (first, second) = (target.half_plan(instruction.opcode, false), target.half_plan(partner, true));
     let (x, x_bits) = pack::<false>(instruction, 0, first);
     let (y, y_bits) = pack::<false>(instruction, SECOND_HALF, second);
@@ -278,6 +280,9 @@ const fn encode_pair(target: &Target, instruction: &Instruction, partner: Opcode
         && allows(instruction, first.form)
         && !may_share_a_bank(slot_lanes(instruction, 0), slot_lanes(instruction, SECOND_HALF))
         && fits_the_bus::<false>(instruction, [x & first.bus, y & second.bus], first.bus_limit)
+        // As a source, `vcc_lo` is another value on the bus than the `vcc` that a select implies.
+        && instruction.slots[1].0 != VCC_LO.0
+        && instruction.slots[SECOND_HALF + 1].0 != VCC_LO.0
     {
         let ops = first.bits_with(target.route(instruction.opcode).0) | second.bits_with(target.route(partner).0);
         return Short::new(ops | x_bits | y_bits, instruction.words[0], first, has_literal(x | y));

@@ -84,6 +84,10 @@ impl Comparison {
             llvm.accepted().is_none_or(|decoded| decoded.text != *text).then(|| text.clone())
         }))?;
 
+        let changed = |row: &usize| ours[*row].bytes().is_some_and(|encoded| !inputs[*row].starts_with(encoded));
+        let changed_rows: Vec<usize> = (0..inputs.len()).filter(changed).collect();
+        let reread = self.oracle.disassemble(changed_rows.iter().filter_map(|row| ours[*row].bytes()))?;
+
         let verdicts = (0..inputs.len()).map(|row| {
             let evidence = Evidence {
                 input: &inputs[row],
@@ -92,6 +96,7 @@ impl Comparison {
                 reassembled: reassembled[row].as_ref(),
                 ours: &ours[row],
                 on_our_text: on_our_text[row].as_ref().or(reassembled[row].as_ref()),
+                on_our_bytes: changed_rows.binary_search(&row).ok().map(|index| &reread[index]),
             };
             Verdict {
                 legal: evidence.round_trip().cloned(),
@@ -132,6 +137,8 @@ struct Evidence<'a> {
     ours: &'a Ours,
     /// LLVM's assembler on our text.
     on_our_text: Option<&'a Answer>,
+    /// LLVM's disassembler on what we encode, if that is not the input.
+    on_our_bytes: Option<&'a Answer>,
 }
 
 impl Evidence<'_> {
@@ -165,9 +172,10 @@ impl Evidence<'_> {
             let parsers_agree = Ours::assemble(target, &reading.text).bytes() == Some(&theirs.bytes);
             return Some(if parsers_agree { Kind::OurTextLosesBits } else { Kind::LlvmAssemblesOurTextOtherwise });
         }
+        let (before, after) = (self.llvm.accepted()?, self.on_our_bytes?.accepted());
         let llvm_means = self.reassembled?.accepted()?;
-        let we_changed_bits = !self.input.starts_with(encoded);
-        (we_changed_bits && llvm_means.bytes != encoded && llvm_means.text != theirs.text)
+        let reads_otherwise = after.is_none_or(|after| after.text != before.text);
+        (reads_otherwise && llvm_means.bytes != encoded && llvm_means.text != theirs.text)
             .then_some(Kind::WeDropBitsThatLlvmReads)
     }
 
@@ -222,7 +230,8 @@ mod tests {
         let input = &hex::decode(input).unwrap();
         let ours = &Ours::decode(TARGET, input);
         let (reassembled, on_our_text) = (Some(&reassembled), Some(&on_our_text));
-        Evidence { input, known_legal: false, llvm: &llvm, reassembled, ours, on_our_text }.judge(TARGET)
+        let on_our_bytes = None;
+        Evidence { input, known_legal: false, llvm: &llvm, reassembled, ours, on_our_text, on_our_bytes }.judge(TARGET)
     }
 
     #[test]
@@ -242,6 +251,20 @@ mod tests {
         assert_eq!(judge(ADD.0, round_trip(ADD)), None);
         assert_eq!(judge(ADD.0, round_trip((ADD.0, SUBTRACT.1))), Some(Kind::OtherText));
         assert_eq!(judge("ffffffff", round_trip(("ffffffff", ADD.1))), Some(Kind::WeCannotDecode));
+    }
+
+    #[test]
+    fn bits_may_be_dropped_only_if_llvm_reads_the_same_without_them() {
+        // The third source field is not 0.
+        let (input, encoded) = ("000003d501040002", ("000003d501040000", "v_add_f32_e64 v0, s1, s2"));
+        let (ours, same) = (&Ours::decode(TARGET, &hex::decode(input).unwrap()), &accepts(encoded));
+        let judge = |llvm_text| {
+            let (input, llvm) = (&hex::decode(input).unwrap(), &accepts(("000003d501040002", llvm_text)));
+            let (reassembled, on_our_text, on_our_bytes) = (Some(&accepts(SUBTRACT)), Some(same), Some(same));
+            Evidence { input, known_legal: false, llvm, reassembled, ours, on_our_text, on_our_bytes }.judge(TARGET)
+        };
+        assert_eq!(judge(encoded.1), None);
+        assert_eq!(judge("v_add_f32_e64 v0, s1, s2 other"), Some(Kind::WeDropBitsThatLlvmReads));
     }
 
     #[test]

@@ -10,42 +10,38 @@ use regex_lite::{Captures, Regex};
 
 use super::{
     disagreement::{Disagreement, Kind},
-    ours::Ours,
+    explained_constants,
     statement::Statement,
 };
-use crate::oracle::Accepted;
+use crate::oracle::{Accepted, Answer};
 
-type Predicate = fn(&Disagreement) -> bool;
+pub(super) type Predicate = fn(&Disagreement) -> bool;
 
 const DIFFERENCES: &[(&str, Predicate)] = &[
-    ("a 64-bit float that no literal holds is refused", inexact_f64_literal),
     ("GFX12 lets both halves of a VOPD pair read one register", shared_vopd_source),
-    ("VOP3 never carries a 64-bit literal", vop3_with_64_bit_literal),
+    ("a bfloat16 dot product in a pair has the usual banks", skewed_banks),
     ("a comparison may leave out vcc whatever follows", comparison_without_vcc),
-    ("a plain VGPR stands for a half", llvm_agrees_when_respelled),
-    ("1/(2*pi) is inline wherever other floats are", inverse_of_two_pi),
-    ("a float that underflows is refused", underflow),
-    ("a constant in a pair takes the modifiers of its own operand", modified_constant_in_pair),
+    ("a plain VGPR stands for a half", plain_vgpr_for_half),
     ("a vector modifier that does not fit its field is refused", masked_modifier),
     ("a source modifier that has no bit is refused", dropped_source_modifier),
     ("an operand that the encoding cannot hold is refused", mangled_operand),
-    ("lit() gives 32 bits", literal_stays_short),
-    ("lit64() needs a 64-bit operand", long_literal_for_short_operand),
-    ("lit() holds between bars", literal_between_bars),
-    ("a bfloat16 has the range of its own type", bfloat16_range),
-    ("an inline float of an integer operand prints as a float", inline_float_of_integer),
-    ("text shows only the half of a literal that a 16-bit operand reads", unread_half_of_literal),
+    ("a hardware value may be the accumulator of a scaled WMMA", hardware_value_as_accumulator),
     ("some text does not name its form", unnamed_form),
 ];
 
 /// The name of the deliberate difference that covers this disagreement.
 pub fn explanation(case: &Disagreement) -> Option<&'static str> {
-    DIFFERENCES.iter().find(|(_, covers)| covers(case)).map(|(name, _)| *name)
+    let mut all = [explained_constants::DIFFERENCES, DIFFERENCES].into_iter().flatten();
+    all.find(|(_, covers)| covers(case)).map(|(name, _)| *name)
 }
 
 /// Rewrites the spellings that only we take. `printed` is our text for the same instruction.
 pub fn in_llvm_spelling(text: &str, printed: &str) -> Option<String> {
-    static VGPR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[v\d+\]|\bv(?:\d+\b|\[[^\]]*\])(\.[lh])?").unwrap());
+    static VGPR: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\[v(?:\d+|\[[^\]]*\])\]|\bv(?:\d+\b|\[[^\]]*\])(\.[lh])?").unwrap());
+    if explained_constants::has_modified_constant_in_pair(text) {
+        return Some(printed.to_owned());
+    }
     let mut printed_vgprs = VGPR.find_iter(printed).map(|found| found.as_str());
     let respelled = VGPR.replace_all(text, |vgpr: &Captures| {
         let half = printed_vgprs.next().filter(|found| found.contains('.') && vgpr.get(1).is_none());
@@ -70,14 +66,13 @@ fn comparison_without_vcc(case: &Disagreement) -> bool {
     is_terse_comparison(&case.text) && llvm_agrees_when_respelled(case)
 }
 
-fn llvm_agrees_when_respelled(case: &Disagreement) -> bool {
-    case.kind == Kind::WeAccept
-        && case.second_opinion.as_ref().is_some_and(|answer| answer.bytes() == case.ours.bytes())
+fn plain_vgpr_for_half(case: &Disagreement) -> bool {
+    !case.text.contains("::") && llvm_agrees_when_respelled(case)
 }
 
-/// LLVM drops the low 32 bits, with a warning.
-fn inexact_f64_literal(case: &Disagreement) -> bool {
-    case.kind == Kind::WeRefuse && case.llvm_message().contains("exact 64-bit floating-point")
+pub(super) fn llvm_agrees_when_respelled(case: &Disagreement) -> bool {
+    case.kind == Kind::WeAccept
+        && case.second_opinion.as_ref().is_some_and(|answer| answer.bytes() == case.ours.bytes())
 }
 
 /// LLVM 22 takes one register in both halves for a bank conflict.
@@ -95,14 +90,7 @@ fn shared_vopd_source(case: &Disagreement) -> bool {
         && if is_third { x.operands.iter().any(is_shared) } else { x.operands.get(port) == y.operands.get(port) }
 }
 
-/// LLVM emits the literal, although VOP3 has no room for it.
-fn vop3_with_64_bit_literal(case: &Disagreement) -> bool {
-    let is_vop3_and_8_more_bytes = |bytes: &[u8]| bytes.len() == 16 && bytes[3] >> 2 == 0b110101;
-    matches!(case.kind, Kind::WeRefuse | Kind::OtherBytes | Kind::WeCannotDecode)
-        && case.llvm.bytes().is_some_and(is_vop3_and_8_more_bytes)
-}
-
-fn broken_operand_rule(case: &Disagreement) -> Option<OperandRule> {
+pub(super) fn broken_operand_rule(case: &Disagreement) -> Option<OperandRule> {
     match case.refusal()? {
         EncodeError::Operand { rule, .. } if case.text.trim_start().to_lowercase().starts_with("v_") => Some(rule),
         _ => None,
@@ -122,9 +110,18 @@ fn masked_modifier(case: &Disagreement) -> bool {
             modifier: it @ (OpSel | OpSelHi | NegLo | NegHi),
             rule: ModifierRule::NoSuchValue,
             ..
-        }) => llvm_ignores_list(case, it),
+        }) => llvm_ignores_list(case, it) || it == OpSel && llvm_prints_op_sel_that_it_drops(case),
+        Some(EncodeError::Modifier { modifier: OpSel, rule: ModifierRule::NotAllowed, .. }) => {
+            llvm_prints_op_sel_that_it_drops(case)
+        }
         _ => false,
     }
+}
+
+fn llvm_prints_op_sel_that_it_drops(case: &Disagreement) -> bool {
+    let has_no_bit =
+        |text: &str| ["v_cvt_f16_fp8", "v_cvt_f16_bf8", "v_pk_fmac_f16"].iter().any(|it| text.contains(it));
+    case.llvm.accepted().is_some_and(|it| has_no_bit(&it.text)) && case.llvm_bytes_differ_from_its_text()
 }
 
 /// Whether LLVM's text lacks an element that the input set.
@@ -140,90 +137,50 @@ fn llvm_ignores_list(case: &Disagreement, modifier: Modifier) -> bool {
 
 /// LLVM parses `abs`, `neg` or `sext`, and leaves it out of the bytes.
 fn dropped_source_modifier(case: &Disagreement) -> bool {
-    let wrappers = |text: &str| text.matches('|').count() / 2 + text.matches("abs(").count();
+    let Some(theirs) = case.llvm.accepted().map(|it| &it.text) else { return false };
+    let bars = |text: &str| text.matches('|').count() / 2 + text.matches("abs(").count();
+    let extensions = |text: &str| text.matches("sext(").count();
     broken_operand_rule(case) == Some(OperandRule::SourceModifier)
         && (case.llvm_bytes_differ_from_its_text()
-            || case
-                .llvm
-                .accepted()
-                .is_some_and(|it| it.text.contains("v_div_scale") && wrappers(&it.text) < wrappers(&case.text)))
+            || theirs.starts_with("v_div_scale") && bars(theirs) < bars(&case.text)
+            || ["v_pk_fmac_f16", "v_cvt_pk_f32_"].iter().any(|it| theirs.starts_with(it))
+                && extensions(theirs) < extensions(&case.text))
 }
 
-/// LLVM cuts a register's number to fit, or names a literal that it does not emit.
+/// LLVM cuts a register's number to fit, names a literal that it does not emit, or itself prints
+/// that the register is invalid.
 fn mangled_operand(case: &Disagreement) -> bool {
     use OperandRule::*;
+    let is_invalid = |theirs: &Accepted| theirs.text.starts_with("v_") && theirs.text.contains("/*Invalid register");
     matches!(broken_operand_rule(case), Some(Class { .. } | Width { .. } | LacksRegister { .. } | SecondLiteral))
         && case.llvm_bytes_differ_from_its_text()
+        || case.kind == Kind::WeRefuse && case.llvm.accepted().is_some_and(is_invalid)
 }
 
-/// With 64-bit literals, LLVM widens the word, and so moves a float's high word to the low one.
-fn literal_stays_short(case: &Disagreement) -> bool {
-    let theirs = case.second_opinion.as_ref().unwrap_or(&case.llvm).bytes();
-    let is_widened = |(theirs, ours): (&[u8], &[u8])| {
-        theirs.len() == ours.len() + 4 && theirs[ours.len() - 4..] == [&ours[ours.len() - 4..], &[0; 4]].concat()
-    };
-    case.text.contains("lit(")
+/// On gfx1250 LLVM compares the banks of the wrong operands of this one instruction. Where that
+/// refuses text we follow it, unless the verdict depends on how a constant is spelt.
+fn skewed_banks(case: &Disagreement) -> bool {
+    let is_skewed = case.processor.name.starts_with("gfx125") && case.text.contains("v_dual_dot2acc_f32_bf16");
+    let is_wide = |answer: &Answer| answer.accepted().is_some_and(|it| it.form.contains("_e96"));
+    let has_constant = |text: &str| text.contains("0x") || text.contains('.');
+    is_skewed
         && match case.kind {
+            Kind::LlvmRefusesOurText => case.llvm_message().contains("different VGPR banks"),
+            Kind::WeAccept => case.llvm_message().contains("different VGPR banks") && has_constant(&case.text),
+            Kind::WeRefuse => broken_operand_rule(case) == Some(OperandRule::InlineFloat) && !is_wide(&case.llvm),
             Kind::OtherBytes | Kind::LlvmAssemblesOurTextOtherwise => {
-                theirs.zip(case.ours.bytes()).is_some_and(is_widened)
+                case.text.contains("0x3e22f983") && is_wide(case.second_opinion.as_ref().unwrap_or(&case.llvm))
             }
             _ => false,
         }
 }
 
-/// LLVM reads it as `lit()`.
-fn long_literal_for_short_operand(case: &Disagreement) -> bool {
-    let as_short = || Some(Ours::assemble(case.processor.target().ok()?, &case.text.replace("lit64(", "lit(")));
-    case.kind == Kind::WeRefuse
-        && case.text.contains("lit64(")
-        && (as_short().is_some_and(|ours| ours.bytes() == case.llvm.bytes()) || case.llvm_bytes_differ_from_its_text())
-}
-
-/// LLVM prints `|lit(0x1)|`, and reads that as `|1|`.
-fn literal_between_bars(case: &Disagreement) -> bool {
-    static FORCED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\|lit(?:64)?(\(.*\))\|").unwrap());
-    let theirs = case.second_opinion.as_ref().unwrap_or(&case.llvm).bytes();
-    let unforced = || {
-        let inner = FORCED.captures(&case.text)?.get(1)?.as_str();
-        let text = FORCED.replace(&case.text, format!("abs{inner}"));
-        Some(Ours::assemble(case.processor.target().ok()?, &text))
-    };
-    theirs.is_some() && unforced().is_some_and(|ours| ours.bytes() == theirs)
-}
-
-/// LLVM checks a bfloat16 against the range of a half.
-fn bfloat16_range(case: &Disagreement) -> bool {
-    let is_beyond_a_half = |it: f64| it != 0.0 && !(SMALLEST_HALF..65520.0).contains(&it);
-    case.kind == Kind::WeAccept && case.text.to_lowercase().contains("bf16") && floats(&case.text).any(is_beyond_a_half)
-}
-
-/// LLVM prints the bits of the half, which it then assembles to a literal.
-fn inline_float_of_integer(case: &Disagreement) -> bool {
-    const HALVES: [(&str, &str); 9] = [
-        ("0x3800", "0.5"),
-        ("0xb800", "-0.5"),
-        ("0x3c00", "1.0"),
-        ("0xbc00", "-1.0"),
-        ("0x4000", "2.0"),
-        ("0xc000", "-2.0"),
-        ("0x4400", "4.0"),
-        ("0xc400", "-4.0"),
-        ("0x3118", "0.15915494"),
-    ];
-    let as_floats = |text: &str| HALVES.iter().fold(text.to_owned(), |text, (bits, float)| text.replace(bits, float));
-    case.kind == Kind::WeDropBitsThatLlvmReads
-        && case.llvm.accepted().is_some_and(|it| it.text != case.text && as_floats(&it.text) == as_floats(&case.text))
-}
-
-/// As in LLVM, the text then assembles to a literal with its usual high half.
-fn unread_half_of_literal(case: &Disagreement) -> bool {
-    let Some((theirs, ours)) = case.second_opinion.as_ref().and_then(|it| it.bytes()).zip(case.ours.bytes()) else {
-        return false;
-    };
-    let Some((start, [low, high, _, _])) = ours.split_last_chunk() else { return false };
-    case.kind == Kind::OurTextLosesBits
-        && theirs == [start, &[*low, *high, 0, 0]].concat()
-        && case.text.contains(&format!("{:#x}", u16::from_le_bytes([*low, *high])))
+/// LLVM assembles it without counting it on the constant bus, and disassembles only its first half.
+fn hardware_value_as_accumulator(case: &Disagreement) -> bool {
+    let text = if case.kind == Kind::WeRefuse { case.llvm.accepted().map_or("", |it| &it.text) } else { &case.text };
+    text.starts_with("v_wmma_scale")
+        && Statement::parse(text).operands.get(3).is_some_and(|it| it.starts_with("src_"))
+        && (case.kind == Kind::OtherSize || matches!(broken_operand_rule(case), Some(OperandRule::ConstantBus { .. })))
 }
 
 /// As in LLVM, a pair has one text in VOPD and VOPD3, and some 8-bit conversions have one in VOP1 and VOP3.
@@ -237,45 +194,6 @@ fn unnamed_form(case: &Disagreement) -> bool {
                 && case.llvm.accepted().is_some_and(|it| it.form.contains("_e64"))
     };
     case.kind == Kind::OurTextLosesBits && again.is_some_and(is_other_form)
-}
-
-/// In SDWA and DPP, LLVM takes every inline float but this one for a 16-bit integer.
-fn inverse_of_two_pi(case: &Disagreement) -> bool {
-    let Some(printed) = case.ours.reading().map(|it| &it.text) else { return false };
-    let has_any = |parts: &[&str]| parts.iter().any(|part| printed.contains(part));
-    matches!(case.kind, Kind::WeAccept | Kind::LlvmRefusesOurText)
-        && printed.contains("0.15915494")
-        && has_any(&["src0_sel", "row_mask", "dpp8"])
-        && has_any(&["_i16", "_u16", "_b16", "v_align"])
-}
-
-fn floats(text: &str) -> impl Iterator<Item = f64> {
-    static FLOAT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b\d+((\.\d*)?[eE]-?\d+|\.\d*)").unwrap());
-    FLOAT.find_iter(text).filter_map(|float| float.as_str().parse().ok())
-}
-
-const SMALLEST_HALF: f64 = 6.103515625e-5;
-
-/// LLVM refuses it too, unless it rounds to zero in an operand that takes no literal.
-fn underflow(case: &Disagreement) -> bool {
-    broken_operand_rule(case) == Some(OperandRule::Unrepresentable)
-        && floats(&case.text).any(|it| it > 0.0 && it < SMALLEST_HALF)
-        && case.llvm.accepted().is_some_and(|it| it.text.split([' ', ',', '|', '(', ')']).any(|word| word == "0"))
-}
-
-/// On gfx1250 LLVM goes by the first mnemonic: after it, any constant takes a float's modifiers, and
-/// after a move they are folded before VOPD3 is tried.
-fn modified_constant_in_pair(case: &Disagreement) -> bool {
-    static MODIFIED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(neg\(|abs\(|\|)([-~(.\d]|lit)").unwrap());
-    let Some((x, y)) = case.text.split_once("::") else { return false };
-    case.processor.name.starts_with("gfx125")
-        && MODIFIED.is_match(y)
-        && (broken_operand_rule(case) == Some(OperandRule::SourceModifier)
-            || x.contains("v_dual_mov_b32")
-                && matches!(
-                    case.kind,
-                    Kind::WeAccept | Kind::OtherBytes | Kind::LlvmRefusesOurText | Kind::LlvmAssemblesOurTextOtherwise
-                ))
 }
 
 #[cfg(test)]

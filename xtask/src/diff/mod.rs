@@ -3,10 +3,12 @@
 pub mod compare;
 mod disagreement;
 pub mod explained;
+mod explained_constants;
 mod mutate_bytes;
 mod mutate_text;
 mod opcodes;
 mod ours;
+mod replay;
 mod report;
 mod seeds;
 mod statement;
@@ -53,12 +55,21 @@ pub struct Options {
     /// Examples to print for each group
     #[arg(long, default_value_t = 3)]
     examples: usize,
-    /// Write every unexplained disagreement to this file, one a line
+    /// Write every disagreement to this file, one a line, after its explanation or `unexplained`
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
+    /// Compare again the inputs in these lines of a log, and mutate nothing
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["targets", "count", "seed", "only", "opcodes"])]
+    replay: Option<PathBuf>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
+    if let Some(log) = &options.replay {
+        let inputs = replay::read(log)?;
+        let mut report = Report::new(options.examples, options.log.as_deref())?;
+        replay::compare(&inputs, &mut report)?;
+        return report.finish(options.groups);
+    }
     let folder = options.vectors.clone().unwrap_or_else(|| workspace::path("tests/vectors"));
     let seeds = Seeds::read(&folder, options.only.as_ref())?;
     let mut report = Report::new(options.examples, options.log.as_deref())?;

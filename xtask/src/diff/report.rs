@@ -68,16 +68,17 @@ impl Report {
     }
 
     pub fn add_disagreement(&mut self, found: Disagreement) -> Result<()> {
-        if let Some(name) = explanation(&found) {
+        let name = explanation(&found);
+        if let Some(log) = &mut self.log {
+            let fields: Vec<String> = found.lines().iter().map(|line| line.replace('\t', "\\t")).collect();
+            writeln!(log, "{}\t{:?}\t{}", name.unwrap_or("unexplained"), found.kind, fields.join("\t"))?;
+        }
+        if let Some(name) = name {
             self.current.explained += 1;
             *self.explained.entry(name.into()).or_default() += 1;
             return Ok(());
         }
         self.current.unexplained += 1;
-        if let Some(log) = &mut self.log {
-            let fields: Vec<String> = found.lines().iter().map(|line| line.replace('\t', "\\t")).collect();
-            writeln!(log, "{:?}\t{}", found.kind, fields.join("\t"))?;
-        }
         let key = (found.kind, without_particulars(found.cause()), family(&found.text));
         let group = self.groups.entry(key).or_default();
         group.count += 1;

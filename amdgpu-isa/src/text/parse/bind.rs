@@ -202,7 +202,8 @@ impl Statement {
     fn may_modify_constant(&self, target: &Target, shape: &Shape, place: &Place, token: &Token) -> bool {
         let has_bit = |other: &Shape| {
             let place = other.position(place.name).map(|index| other.places()[index].get());
-            place.is_some_and(|place| if token.sext { place.sext.exists() } else { place.neg.exists() })
+            let takes_constants = place.filter(|place| token.sext || place.accepts(class::INLINE));
+            takes_constants.is_some_and(|place| if token.sext { place.sext.exists() } else { place.neg.exists() })
         };
         // With `vcc` left out, the first source stands where no modifier can.
         let is_first = || core::ptr::eq(token, &self.operands[0]) && self.is_terse(shape);

@@ -32,12 +32,15 @@ impl Site<'_> {
         }
         let apply = |bits: u64, sign: u64| bits & !(sign * u64::from(token.abs)) ^ (sign * u64::from(token.neg));
         let bits = place.number.bits();
+        // In a packed operand, as for a float, the sign is that of the low half.
+        let is_packed = matches!(place.number, Number::PackedFloat16 | Number::PackedBfloat16 | Number::SplatFloat16);
+        let sign = 1 << if is_packed { 15 } else { bits - 1 };
         let atom = match token.atom {
             _ if place.neg.exists() || !place.accepts(class::LITERAL) => None,
             _ if self.shape.frame.get().words > 1 && !self.shape.is_dual() => None,
             Atom::Float(value) => Some(Atom::Float(f64::from_bits(apply(value.to_bits(), 1 << 63)))),
             Atom::Integer(value) if bits < 64 => {
-                place.number.pattern_of_integer(value).map(|it| Atom::Integer(apply(it, 1 << (bits - 1)) as i64))
+                place.number.pattern_of_integer(value).map(|it| Atom::Integer(apply(it, sign) as i64))
             }
             _ => None,
         };
@@ -62,9 +65,10 @@ impl Site<'_> {
             (_, Some(pattern)) if token.literal == 64 || number.bits() == 64 && place.field.is_empty() => {
                 instruction.store_both(Slot::LITERAL64, pattern)
             }
-            (Constant::Inline(code), Some(pattern)) if must_be_literal(code) => {
-                instruction.store(number.literal(pattern))
-            }
+            (Constant::Inline(code), Some(pattern)) if must_be_literal(code) => match number.literal(pattern) {
+                Constant::Wide(_) if token.literal == 32 => Slot::invalid(Flaw::Number),
+                literal => instruction.store(literal),
+            },
             (Constant::Wide(_), _) if token.literal == 32 => Slot::invalid(Flaw::Number),
             (Constant::Wide(pattern), _) if self.has_long_literals() => {
                 instruction.store_both(Slot::LITERAL64, pattern)
