@@ -1,8 +1,16 @@
 //! Checks the library against LLVM's answers in `tests/vectors/`.
 #![cfg(feature = "text")]
 
+#[cfg(feature = "all-generations")]
+#[path = "vectors/differences.rs"]
+mod differences;
+#[cfg(feature = "all-generations")]
+#[path = "vectors/errors.rs"]
+mod errors;
 #[path = "vectors/format.rs"]
 mod format;
+#[path = "vectors/vector_spellings.rs"]
+mod vector_spellings;
 
 use std::{fmt::Debug, path::Path, sync::LazyLock};
 

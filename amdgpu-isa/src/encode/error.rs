@@ -230,6 +230,8 @@ pub enum ModifierRule {
     },
     /// The value means nothing on this chip, or to this instruction.
     NoSuchValue,
+    /// DPP on a 64-bit operation has only the control that reads one lane of each row.
+    WideControl,
     /// A gather or a multi-sample load reads exactly one component.
     OneComponent,
     /// An image atomic's `dmask` is 0x1 or 0x3, and that of a compare-and-swap 0x3 or 0xf.

@@ -7,7 +7,7 @@ use crate::{
     Chip, Generation, Modifier, Opcode,
     isa::{Classes, class::*},
     message::Message,
-    operand::Register,
+    operand::{NamedRegister, Register},
 };
 
 impl fmt::Display for EncodeError {
@@ -121,14 +121,16 @@ impl Message {
     }
 
     const fn operand_rule(&mut self, rule: OperandRule, register: Option<Register>, chip: Chip) -> &mut Self {
-        let chip = chip.name();
+        let (generation, chip) = (chip.generation(), chip.name());
         match rule {
             OperandRule::Missing => self.text("the operand is missing"),
             OperandRule::Class { accepts: OperandClasses(OFF) } => {
                 self.text("with these modifiers and operands, it must be off on ").text(chip)
             }
             OperandRule::Class { accepts } => {
-                self.subject(register).text(" cannot go here on ").text(chip).text("; use ").classes(accepts.0)
+                let has_null = NamedRegister::Null.info().codes[generation as usize].is_some();
+                let accepts = if has_null { accepts.0 } else { accepts.0 & !NULL };
+                self.subject(register).text(" cannot go here on ").text(chip).text("; use ").classes(accepts)
             }
             OperandRule::NoSuchRegister => {
                 self.text("there is no such register; numbers end at 255, and a tuple has 1 to 12, 16 or 32 registers")
@@ -140,6 +142,10 @@ impl Message {
                 .text(" is number ")
                 .number(count as i64 - 1),
             OperandRule::LacksRegister { register } => self.text(chip).text(" has no ").text(register.name()),
+            OperandRule::Width { dwords: dwords @ (1 | 2) } if register.is_none() => {
+                self.text("this has the wrong width; use ");
+                self.text(if dwords == 1 { "a single register, such as vcc_lo" } else { "2 registers, such as vcc" })
+            }
             OperandRule::Width { dwords: 1 } => {
                 self.subject(register).text(" has the wrong width; use a single register")
             }
@@ -178,7 +184,9 @@ impl Message {
             OperandRule::ConstantBus { limit } => {
                 let (nth, most) = if limit == 1 { ("second", "one") } else { ("third", "two") };
                 self.subject(register).text(" is a ").text(nth).text(" scalar source, and ").text(chip);
-                self.text(" reads only ").text(most).text("; move it to a VGPR")
+                self.text(" reads only ").text(most);
+                self.text(if limit < generation.info().constant_bus { " in this instruction" } else { "" });
+                self.text("; move it to a VGPR")
             }
             OperandRule::ScalarHalves => self
                 .text("a scalar source gives only its low half on ")
@@ -209,6 +217,12 @@ impl Message {
             ModifierRule::NotAllowed => {
                 self.text("no form of the instruction on ").text(chip.name());
                 self.text(" takes it with these operands and modifiers; leave it out")
+            }
+            ModifierRule::Missing if matches!(modifier, Modifier::DppCtrl) => {
+                self.text("a DPP form needs a control; add one such as row_shl:1 or quad_perm:[0,1,2,3]")
+            }
+            ModifierRule::WideControl => {
+                self.text("a 64-bit operation can only read one lane of each row; use row_newbcast or row_share")
             }
             ModifierRule::Missing => self.text("the instruction needs it here; add ").text(modifier.name()),
             ModifierRule::Range { min, max } => self.range(min as i64, max as i64).text(" on ").text(chip.name()),

@@ -127,7 +127,7 @@ impl Packer<'_> {
         }
         let dmask = self.instruction.modifier(Modifier::Dmask);
         if shape.has(WIDE_DPP) && !matches!(self.detail(Modifier::DppCtrl), Some(Detail::Argument { wide: true, .. })) {
-            Some((Modifier::DppCtrl, ModifierRule::NoSuchValue))
+            Some((Modifier::DppCtrl, ModifierRule::WideControl))
         } else if shape.has(GATHER) && !matches!(dmask, Some(1 | 2 | 4 | 8)) {
             Some((Modifier::Dmask, ModifierRule::OneComponent))
         } else if shape.has(GATHER) && !shape.has(MSAA) && self.data_width() == 3 {

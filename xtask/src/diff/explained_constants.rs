@@ -192,7 +192,7 @@ fn floats(text: &str) -> impl Iterator<Item = f64> {
 /// The operands that are integer expressions.
 fn integers(text: &str) -> impl Iterator<Item = i64> {
     let words = text.split([',', ' ', '\t']);
-    words.filter_map(|word| evaluate(word.trim_start_matches(char::is_alphabetic), &mut |_| None).ok())
+    words.filter_map(|word| evaluate(word.trim_start_matches(char::is_alphabetic), |_| None).ok())
 }
 
 fn fits(value: i64, bits: u32) -> bool {
@@ -211,7 +211,7 @@ fn argument(rest: &str) -> &str {
 
 /// Whether it is an integer beyond 32 bits, or a float with a low word.
 fn needs_64_bits(number: &str) -> bool {
-    match evaluate(number, &mut |_| None) {
+    match evaluate(number, |_| None) {
         Ok(integer) => !fits(integer, 32),
         Err(_) => number.parse::<f64>().is_ok_and(|float| float.to_bits() as u32 != 0),
     }

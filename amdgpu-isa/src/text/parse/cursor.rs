@@ -174,7 +174,8 @@ impl<'t, 's> Cursor<'t, 's> {
         let token = &self.text[self.at..][..(0..rest.len()).take_while(is_part).count()];
         let is_float =
             matches!(rest, [b'0'..=b'9' | b'.', ..]) && token.bytes().any(|byte| byte == b'.' || marks.contains(&byte));
-        let value = if !is_float {
+        let is_octal = matches!(rest, [b'0', b'0'..=b'9', ..]);
+        let value = if !is_float || is_octal {
             None
         } else if is_hex {
             hex_float(&token[2..])

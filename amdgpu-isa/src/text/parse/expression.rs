@@ -112,9 +112,14 @@ impl Cursor<'_, '_> {
                 let value = self.binary(1, depth + 1)?;
                 self.expect(b')').map(|()| value)
             }
-            b'\'' if let [_, letter @ b' '..=b'~', b'\'', ..] = *self.rest() => {
+            b'\'' if let [_, letter @ (b' '..=b'[' | b']'..=b'~'), b'\'', ..] = *self.rest() => {
                 self.advance(3);
                 Ok(letter.into())
+            }
+            b'\'' if let [_, b'\\', letter @ b' '..=b'~', b'\'', ..] = *self.rest() => {
+                self.advance(4);
+                let control = b"btn\0fr".iter().position(|known| *known == letter);
+                Ok(control.map_or(letter.into(), |index| 8 + index as i64))
             }
             _ if self.eat_call("max") => self.fold(i64::max, depth),
             _ if self.eat_call("or") => self.fold(|a, b| a | b, depth),
@@ -171,12 +176,12 @@ fn operator(text: &[u8]) -> Option<(usize, u8, Operation)> {
     })
 }
 
-/// `10`, `0x1f`, `1fh`, `0b11` or `017`, with any of C's suffixes.
+/// `10`, `0x1f`, `0b11` or `017`, with any suffix from `u` to `ull`.
 fn integer(word: &str) -> Option<u64> {
-    let word = word.trim_end_matches(['u', 'U', 'l', 'L']);
+    let suffix = [['l', 'L'], ['l', 'L'], ['u', 'U']];
+    let word = suffix.into_iter().fold(word, |word, letter| word.strip_suffix(letter).unwrap_or(word));
     let (digits, radix) = match word.as_bytes() {
         [b'0', b'x' | b'X', ..] => (&word[2..], 16),
-        [.., b'h' | b'H'] => (&word[..word.len() - 1], 16),
         [b'0', b'b' | b'B', ..] => (&word[2..], 2),
         [b'0', _, ..] => (word, 8),
         _ => (word, 10),

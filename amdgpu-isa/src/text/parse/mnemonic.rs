@@ -2,7 +2,7 @@
 
 use super::ParseErrorKind;
 use crate::{
-    EncodeError, Form, Opcode, Target,
+    EncodeError, Feature, Form, Opcode, Target,
     isa::{self, BUCKET_BITS, BUCKET_STARTS, SPELLINGS, Shape, Spelling, rule},
 };
 
@@ -41,8 +41,8 @@ impl Mnemonic {
         asked.copied().next().filter(|_| self.has_suffix())
     }
 
-    pub fn find(target: &Target, word: &str) -> Result<Self, ParseErrorKind> {
-        Self::lookup(target, word).ok_or_else(|| unknown(target, split_suffix(word).0))
+    pub fn find(target: &Target, word: &str, is_second: bool) -> Result<Self, ParseErrorKind> {
+        Self::lookup(target, word).ok_or_else(|| unknown(target, split_suffix(word).0, is_second))
     }
 
     pub fn lookup(target: &Target, word: &str) -> Option<Self> {
@@ -139,7 +139,7 @@ fn spellings(name: &str) -> impl Iterator<Item = &'static Spelling> {
 }
 
 #[cold]
-fn unknown(target: &Target, name: &str) -> ParseErrorKind {
+fn unknown(target: &Target, name: &str, is_second: bool) -> ParseErrorKind {
     let chip = target.chip();
     let as_half = |opcode| {
         let found = SPELLINGS.iter().find(|it| it.1 == opcode && it.2 && it.3 & target.generation().bit() != 0)?;
@@ -148,8 +148,11 @@ fn unknown(target: &Target, name: &str) -> ParseErrorKind {
     let renamed = spellings(name).find_map(|it| if it.2 { as_half(it.1) } else { target.mnemonic(it.1) });
     match (renamed, spellings(name).next()) {
         (Some(mnemonic), _) => ParseErrorKind::Renamed { chip, mnemonic },
+        (None, Some(&Spelling(_, opcode, true, _))) if !target.has(Feature::HasVOPD) => {
+            ParseErrorKind::Illegal(EncodeError::MissingFeature { chip, opcode, feature: Feature::HasVOPD })
+        }
         (None, Some(&Spelling(_, opcode, true, _))) => {
-            ParseErrorKind::Illegal(EncodeError::CannotPair { chip, opcode, is_second: false })
+            ParseErrorKind::Illegal(EncodeError::CannotPair { chip, opcode, is_second })
         }
         (None, Some(&Spelling(_, opcode, ..))) => ParseErrorKind::Illegal(EncodeError::Unsupported { chip, opcode }),
         (None, None) => {

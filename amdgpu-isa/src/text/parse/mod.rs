@@ -78,13 +78,15 @@ impl Target {
     #[inline(never)]
     fn parse_generally(&self, text: &str, symbols: &mut dyn FnMut(&str) -> Option<Symbol>) -> Result<Instruction> {
         let mut parser = Parser { target: self, cursor: Cursor::new(text, symbols) };
-        let mut first = parser.mnemonic()?;
+        let mut first = parser.mnemonic(false)?;
         parser.arguments(&mut first)?;
-        if parser.cursor.is_at_end() {
+        if parser.cursor.is_at_end() && first.mnemonic.is_dual {
+            return Err(parser.cursor.expected("`::` and the second half of the pair"));
+        } else if parser.cursor.is_at_end() {
             return resolve(self, &first, None);
         }
         parser.cursor.advance("::".len());
-        let mut second = parser.mnemonic()?;
+        let mut second = parser.mnemonic(true)?;
         if second.mnemonic.has_suffix() || text[second.name.clone()].bytes().any(|byte| byte.is_ascii_uppercase()) {
             let what = "the second mnemonic in lower case, with no suffix";
             return Err(ParseError { kind: ParseErrorKind::Expected { what }, span: second.name });
@@ -136,13 +138,13 @@ struct Parser<'t, 's> {
 }
 
 impl Parser<'_, '_> {
-    fn mnemonic(&mut self) -> Result<Statement> {
+    fn mnemonic(&mut self, is_second: bool) -> Result<Statement> {
         let (start, word) = (self.cursor.at, self.cursor.word());
         if word.is_empty() {
             return Err(self.cursor.expected("an instruction"));
         }
         self.cursor.advance(word.len());
-        let mnemonic = Mnemonic::find(self.target, word).map_err(|kind| self.cursor.error(start, kind))?;
+        let mnemonic = Mnemonic::find(self.target, word, is_second).map_err(|kind| self.cursor.error(start, kind))?;
         Ok(Statement {
             mnemonic,
             name: self.cursor.since(start),

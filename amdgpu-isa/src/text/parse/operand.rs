@@ -186,7 +186,7 @@ impl Cursor<'_, '_> {
         let tuple =
             entries.iter().zip(0..).all(is_next).then(|| Register::new(first.file(), first.first(), len as u32));
         Ok(Atom::Brackets {
-            tuple: tuple.or((len == 1).then_some(first)),
+            tuple: tuple.or((len == 1 && first.half().is_none()).then_some(first)),
             list: RegisterList::new(entries).filter(|_| len > 1),
             has_range: entries.iter().any(|entry| entry.count() > 1),
         })

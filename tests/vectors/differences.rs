@@ -1,0 +1,302 @@
+//! One test for each row of `docs/llvm-differences.md`. Where LLVM refuses or misreads a text, the
+//! bytes are its answer to another spelling, or bytes that it disassembles to that text.
+
+use amdgpu_isa::{
+    DecodeError, Target,
+    operand::{int, s_range},
+    ops::s_mov_b64,
+};
+
+use super::{assemble, encode};
+
+fn target(chip: &str) -> Target {
+    chip.parse().unwrap()
+}
+
+#[track_caller]
+fn gives(chip: &str, text: &str, bytes: &str) {
+    assert_eq!(assemble(target(chip), text).as_deref(), Ok(bytes), "{chip}: {text}");
+}
+
+#[track_caller]
+fn refuses(chip: &str, text: &str, reason: &str) {
+    let got = assemble(target(chip), text);
+    assert!(got.as_ref().is_err_and(|message| message.contains(reason)), "{chip}: {text}: {got:?}");
+}
+
+/// The bytes decode, print as the text, and encode again.
+#[track_caller]
+fn prints(chip: &str, bytes: &str, text: &str) {
+    let (instruction, _) = target(chip).decode(&hex::decode(bytes).unwrap()).unwrap();
+    assert_eq!(target(chip).display(&instruction).to_string(), text);
+    assert_eq!(encode(target(chip), &instruction).as_deref(), Ok(bytes), "{chip}: {text}");
+}
+
+#[track_caller]
+fn round_trips(chip: &str, bytes: &str, text: &str) {
+    prints(chip, bytes, text);
+    gives(chip, text, bytes);
+}
+
+#[test]
+fn the_page_names_each_test_here_and_no_other() {
+    let page = include_str!("../../docs/llvm-differences.md").lines();
+    let mut named: Vec<&str> =
+        page.filter_map(|row| row.strip_suffix("` |")?.rsplit_once("| `")).map(|it| it.1).collect();
+    let tests = include_str!("differences.rs").split("#[test]\nfn ").skip(2);
+    let mut tests: Vec<&str> = tests.map(|rest| rest.split_once('(').unwrap().0).collect();
+    named.sort_unstable();
+    tests.sort_unstable();
+    assert_eq!(named, tests);
+}
+
+#[test]
+fn inexact_double() {
+    refuses("gfx900", "v_sqrt_f64 v[2:3], 0.3", "no 32-bit literal gives this value");
+    gives("gfx900", "v_sqrt_f64 v[2:3], 0.375", "ff50047e0000d83f");
+    gives("gfx1250", "v_sqrt_f64 v[2:3], 0.3", "fe68047e333333333333d33f");
+    gives("gfx1030", "v_fract_f64 v[2:3], neg(0.15915494309189532)", "0200bed5f8000020");
+}
+
+#[test]
+fn underflow() {
+    refuses("gfx90a", "v_pk_add_f32 v[0:1], 1e-46, v[2:3]", "cannot hold the value");
+}
+
+#[test]
+fn wide_constant() {
+    refuses("gfx1100", "v_ldexp_f16_e64 v1, v2, 0x12345", "cannot hold the value");
+    refuses("gfx942", "v_pk_mul_f32 v[0:1], v[2:3], 0x3ff0000000000000", "cannot hold the value");
+    gives("gfx900", "v_cmp_class_f16_sdwa vcc, v1, 0x3f800000", "f9e4297c01000686");
+}
+
+#[test]
+fn float_in_expression() {
+    refuses("gfx900", "v_cmp_ne_u64_e64 s[0:1], --2.0, v[2:3]", "expected an integer");
+    refuses("gfx900", "v_mov_b32 v0, 1e", "expected an integer");
+}
+
+#[test]
+fn bfloat16_range() {
+    gives("gfx1250", "v_cvt_f32_bf16 v0, 65536.0", "ffe4007e80470000");
+}
+
+#[test]
+fn inverse_of_two_pi() {
+    round_trips(
+        "gfx900",
+        "f902004cf8168606",
+        "v_add_u16_sdwa v0, 0.15915494, v1 dst_sel:DWORD dst_unused:UNUSED_PRESERVE src0_sel:DWORD src1_sel:DWORD",
+    );
+}
+
+#[test]
+fn modified_constant_in_pair() {
+    round_trips(
+        "gfx1250",
+        "135020cff810000009730017",
+        "v_dual_mov_b32 v9, s19 :: v_dual_sub_f32 v23, neg(0.15915494), v115",
+    );
+    refuses("gfx1250", "v_dual_mul_f32 v9, s1, v2 :: v_dual_min_i32 v2, neg(3), v3", "cannot be encoded");
+}
+
+#[test]
+fn vop3_has_no_long_literal() {
+    gives("gfx1250", "v_mul_f64_e64 v[2:3], v[4:5], lit(0x1234)", "020006d504ff010034120000");
+    refuses("gfx1250", "v_mul_f64_e64 v[2:3], v[4:5], lit64(3)", "no 64-bit literal here");
+}
+
+#[test]
+fn lit_gives_32_bits() {
+    gives("gfx1250", "v_sqrt_f64 v[2:3], lit(123.0)", "ff68047e00c05e40");
+    refuses("gfx1250", "v_sqrt_f64 v[2:3], lit(0.1)", "cannot hold the value");
+    refuses("gfx1250", "v_cmp_le_i64 vcc_lo, lit(0x3fc45f306dc9c882), v[2:3]", "cannot hold the value");
+}
+
+#[test]
+fn lit64_needs_64_bits() {
+    refuses("gfx1250", "v_mov_b32 v0, lit64(0x1234)", "cannot hold the value");
+    refuses("gfx900", "v_mov_b32 v0, lit64(0x1234)", "no 64-bit literal");
+}
+
+#[test]
+fn lit_inside_modifier() {
+    gives("gfx1030", "v_add_f32_e64 v0, |lit(1)|, v1", "000103d5ff02020001000000");
+    gives("gfx900", "v_add_u16_e32 v0, sext(lit(1)), v1", "ff02004c01000000");
+}
+
+#[test]
+fn lit_wherever_printed() {
+    round_trips("gfx1030", "ff806a7900000000", "v_pk_fmac_f16 v181, lit(0x0), v64");
+}
+
+#[test]
+fn modified_not_a_number() {
+    round_trips("gfx1100", "0001b1d5ff000000f0ffffff", "v_rsq_f64_e64 v[0:1], |lit(0xfffffff0)|");
+}
+
+#[test]
+fn builder_keeps_a_64_bit_value() {
+    gives("gfx1030", "s_mov_b64 s[2:3], -100", "ff0482be9cffffff");
+    assert!(Target::GFX1030.encode(&s_mov_b64(s_range(2, 3), int(-100))).is_err());
+}
+
+#[test]
+fn masked_modifier() {
+    refuses("gfx900", "v_mov_b32_dpp v0, v1 row_mirror row_mask:0x1f", "from 0 to 15");
+    refuses("gfx906", "v_dot2_u32_u16 v0, v1, v2, v3 op_sel:[0,0,0,1]", "op_sel");
+    refuses("gfx1250", "v_cvt_f16_fp8_e64 v1.h, v2 op_sel:[1,1]", "op_sel");
+}
+
+#[test]
+fn dropped_source_modifier() {
+    refuses("gfx1100", "v_div_scale_f32 v4, vcc_lo, v2, v2, |v0|", "cannot be encoded");
+    refuses("gfx908", "v_pk_fmac_f16_sdwa v5, v1, sext(v2)", "cannot be encoded");
+}
+
+#[test]
+fn mangled_operand() {
+    refuses("gfx90a", "v_add_f16 v1, v3, v[2:3] row_shl:1", "wrong width");
+    refuses("gfx803", "v_cvt_f32_f64 v0, v2 row_mirror", "HasDPALU_DPP");
+    refuses("gfx900", "v_add_f32_e64 v0, lit(1.0), v2", "cannot go here");
+}
+
+#[test]
+fn plain_vgpr() {
+    gives("gfx1100", "v_mov_b16 v0, v1.h", "8139007e");
+}
+
+#[test]
+fn comparison_without_vcc() {
+    gives("gfx1100", "v_cmp_eq_f32 v1, v2 row_mirror", "fa04247c014001ff");
+    gives("gfx1100", "v_cmp_eq_f32 lit(1.0), v2", "ff04247c0000803f");
+}
+
+#[test]
+fn pair_may_share_a_source() {
+    let text = "v_dual_mul_f32 v10, v4, v1 :: v_dual_add_f32 v11, v4, v2";
+    round_trips("gfx1200", "0403c8c804050a0a", text);
+    refuses("gfx1100", text, "same VGPR bank");
+    refuses("gfx1200", &text.replace("v11, v4", "v11, v8"), "same VGPR bank");
+}
+
+#[test]
+fn skewed_banks() {
+    prints("gfx1250", "939960cb34123f1b", "v_dual_dot2acc_f32_bf16 v27, v147, v76 :: v_dual_add_nc_u32 v62, s52, v137");
+}
+
+#[test]
+fn hardware_value_as_accumulator() {
+    let text = "v_wmma_scale_f32_16x16x128_f8f6f4 v[80:87], v[0:15], v[184:199], src_scc, v62, v4";
+    round_trips("gfx1250", "000035cc3e090204500033cc0071f703", text);
+    refuses("gfx1250", &text.replace("v62, v4", "s62, s4"), "third scalar source");
+}
+
+#[test]
+fn reserved_values() {
+    let decode = |bytes| Target::GFX900.decode(&hex::decode(bytes).unwrap()).unwrap_err();
+    // v_mov_b32 from selector 209, and SDWA with a dst_sel of 7.
+    assert!(matches!(decode("d102007e"), DecodeError::ReservedOperand { .. }));
+    assert!(matches!(decode("f902007e01070600"), DecodeError::ReservedModifier { .. }));
+}
+
+#[test]
+fn inline_float_of_an_integer() {
+    round_trips("gfx900", "f408064c", "v_add_u16_e32 v3, 2.0, v4");
+}
+
+#[test]
+fn literal_that_looks_inline() {
+    round_trips("gfx1100", "ff68007e0000f03f", "v_sqrt_f64_e32 v[0:1], lit(0x3ff00000)");
+}
+
+#[test]
+fn early_generations_decode() {
+    round_trips("gfx600", "01040006", "v_add_f32_e32 v0, s1, v2");
+}
+
+#[test]
+fn early_divide_scale() {
+    let text = "v_div_scale_f32 v4, vcc, v2, v1, v0";
+    gives("gfx600", "v_div_scale_f32 v4, vcc, v2, |v1|, v0 clamp", "046adad202030204");
+    prints("gfx600", "046adad202030204", text);
+}
+
+#[test]
+fn unread_half_of_literal() {
+    prints("gfx900", "ff02003e3412cdab", "v_add_f16_e32 v0, 0x1234, v1");
+}
+
+#[test]
+fn unnamed_form() {
+    let text = "v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v3, v2";
+    prints("gfx1250", "018120cf0201000000000003", text);
+    gives("gfx1250", "v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v3, v2", "010110ca02010200");
+}
+
+#[test]
+fn truncated_number() {
+    refuses("gfx900", "buffer_load_dword v0, off, s[0:3], 0 offset:8191", "from 0 to 4095");
+    refuses("gfx900", "s_setreg_imm32_b32 hwreg(1), 0x100000001", "cannot hold the value");
+}
+
+#[test]
+fn truncated_register() {
+    refuses("gfx900", "s_mov_b32 src_scc, s0", "cannot go here");
+}
+
+#[test]
+fn second_scalar_literal() {
+    refuses("gfx900", "s_add_u32 s0, lit(1), lit(2)", "one literal");
+}
+
+#[test]
+fn foreign_operation() {
+    refuses("gfx900", "s_sendmsg sendmsg(1, GS_OP_CUT)", "");
+}
+
+#[test]
+fn float_for_integer() {
+    refuses("gfx900", "s_nop 1.0", "simm16");
+}
+
+#[test]
+fn float_for_hardware_register() {
+    gives("gfx900", "s_setreg_imm32_b32 hwreg(1), 1.0", "01f800ba0000803f");
+}
+
+#[test]
+fn dropped_modifier() {
+    refuses("gfx700", "v_cmp_lg_f32_e64 s[2:3], v1, v2 noclamp", "not a register, a modifier");
+}
+
+#[test]
+fn returning_atomic() {
+    refuses("gfx1200", "global_atomic_add_u32 v[6:7], v3, off th:TH_ATOMIC_RETURN", "");
+}
+
+#[test]
+fn unpaired_export() {
+    refuses("gfx900", "exp mrt0 v0, v1, v2, v3 compr", "each register twice");
+}
+
+#[test]
+fn oversized_address_list() {
+    refuses("gfx1100", "image_sample_c_b_cl v0, [v1, v2, v3, v4, v[5:6]], s[0:7], s[8:11] dmask:0x1 dim:2D", "entries");
+}
+
+#[test]
+fn sc1_with_agprs() {
+    // LLVM gives 00803ddd0204ff00. With VGPRs it sets bit 25 too.
+    round_trips("gfx942", "00803ddf0204ff00", "global_atomic_add_f64 a[0:1], v[2:3], a[4:5], off sc0 sc1");
+}
+
+#[test]
+fn bits_that_text_leaves_out() {
+    prints("gfx900", "8c198cbf", "s_waitcnt vmcnt(12) expcnt(0) lgkmcnt(9)");
+}
+
+#[test]
+fn placeholder_processors() {
+    assert!(["generic", "generic-hsa"].iter().all(|name| name.parse::<Target>().is_err()));
+}
