@@ -9,6 +9,10 @@ mod differences;
 mod errors;
 #[path = "vectors/format.rs"]
 mod format;
+#[cfg(feature = "all-generations")]
+#[path = "vectors/memory_spellings.rs"]
+mod memory_spellings;
+#[cfg(feature = "all-generations")]
 #[path = "vectors/vector_spellings.rs"]
 mod vector_spellings;
 

@@ -40,7 +40,7 @@ enum Task {
     /// Check that each stream in a folder decodes, and encodes back to the same bytes
     Streams(round_trip::Options),
     /// Remake tests/vectors from LLVM's answers
-    Vectors,
+    Vectors(vectors::Options),
     /// Check that compiled code waits for each result on the counter that the facts give
     Waits(facts::waits::Options),
 }
@@ -54,7 +54,7 @@ fn main() -> Result<()> {
         Task::Kernels => kernels::run(),
         Task::Peer(options) => workspace::in_profile("release", || peer::run(&options)),
         Task::Streams(options) => round_trip::run(&options),
-        Task::Vectors => vectors::run(),
+        Task::Vectors(options) => vectors::run(&options),
         Task::Waits(options) => facts::waits::run(&options),
     }
 }

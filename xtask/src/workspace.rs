@@ -47,7 +47,7 @@ pub fn cannot_start(command: &Command) -> String {
 pub fn output(command: &mut Command) -> Result<String> {
     let done = command.stderr(Stdio::inherit()).output().with_context(|| cannot_start(command))?;
     ensure!(done.status.success(), "{command:?} failed: {}", done.status);
-    Ok(String::from_utf8(done.stdout)?)
+    Ok(String::from_utf8_lossy(&done.stdout).into_owned())
 }
 
 pub fn cargo(subcommand: &str, package: &str, profile: &str) -> Command {

@@ -1,10 +1,11 @@
-//! Assembles in one pass, and then fills in the branches and data that name later symbols.
+//! Assembles in one pass, and then fills in the branches, literals and data that name later symbols.
 
 use std::ops::Range;
 
 use amdgpu_isa::text::Symbol;
 use amdgpu_isa::{Encoded, Instruction, Target};
 
+use super::literal::LateLiteral;
 use super::source::{self, Fragment, name_length};
 use super::symbols::{Position, Symbols, Value};
 use super::{Diagnostic, Program};
@@ -18,6 +19,7 @@ pub struct Assembler<'a> {
     pub(super) program: Program,
     pub(super) symbols: Symbols<'a>,
     pub(super) late_data: Vec<LateData<'a>>,
+    pub(super) late_literals: Vec<LateLiteral<'a>>,
     branches: Vec<Branch<'a>>,
     errors: Vec<Diagnostic>,
 }
@@ -45,6 +47,7 @@ impl<'a> Assembler<'a> {
             program: Program { bytes: Vec::new(), statements: Vec::new() },
             symbols: Symbols::default(),
             late_data: Vec::new(),
+            late_literals: Vec::new(),
             branches: Vec::new(),
             errors: Vec::new(),
         }
@@ -65,6 +68,10 @@ impl<'a> Assembler<'a> {
         }
         for branch in std::mem::take(&mut self.branches) {
             let resolved = self.resolve_branch(branch);
+            self.errors.extend(resolved.err());
+        }
+        for literal in std::mem::take(&mut self.late_literals) {
+            let resolved = self.resolve_literal(literal);
             self.errors.extend(resolved.err());
         }
         for data in std::mem::take(&mut self.late_data) {
@@ -135,7 +142,9 @@ impl<'a> Assembler<'a> {
                 self.branches.push(Branch { instruction, label, bytes: at.output..at.output + size });
                 instruction
             }
-            (_, Some(_)) => self.parse_without_later_labels(statement, at)?,
+            (_, Some(name)) => self
+                .parse_without_later_labels(statement, at)
+                .or_else(|error| self.defer_literal(statement, name, at, error))?,
         };
         for word in self.encode(&instruction, statement)?.as_words() {
             self.program.bytes.extend_from_slice(&word.to_le_bytes());

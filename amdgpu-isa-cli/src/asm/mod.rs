@@ -3,6 +3,7 @@
 mod assembler;
 mod diagnostics;
 mod directives;
+mod literal;
 mod source;
 mod symbols;
 

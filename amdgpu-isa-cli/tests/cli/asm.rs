@@ -72,6 +72,22 @@ fn a_variable_has_its_value_of_the_moment() {
 }
 
 #[test]
+fn an_operand_with_labels_or_later_symbols_is_a_literal() {
+    let source =
+        "a: s_getpc_b64 s[0:1]\nb: s_add_u32 s0, s0, e - b\ns_add_u32 s0, s0, a - .\ns_mov_b32 s0, N\ne: N = 5";
+    let code = [0xbe80_4700, 0x8000_ff00, 0x18, 0x8000_ff00, 0xffff_fff4, 0xbe80_00ff, 5];
+    assert_eq!(assemble(source).bytes(), words(&code));
+
+    assemble("s_mov_b32 s0, a\na:").assert_refused("raw code has no addresses");
+    assemble("s_mov_b32 s0, N\nN = 1 << 32").assert_refused("does not fit in 32 bits");
+    for source in ["s_movk_i32 s0, N\nN = 1", "v_add_f32 v0, v1, v2 clmp"] {
+        assemble(source).assert_refused("or a defined symbol");
+    }
+    // Its 32-bit literal would not be sign-extended.
+    run("asm - --target gfx1250", "a: s_add_nc_u64 s[0:1], s[0:1], a - b\nb:").assert_refused("1 error");
+}
+
+#[test]
 fn a_name_set_to_a_label_is_a_branch_target() {
     let source = "a: s_nop 0\nb = a + 4\ns_branch b\ns_branch .";
     let expected = [NOP, 0xbfa0_ffff, 0xbfa0_ffff];

@@ -18,7 +18,7 @@ macro_rules! vocabularies {
 }
 
 vocabularies! {
-    CLASSES, "class": vgpr agpr sgpr vcc exec exec_hi m0 null status lds_direct inline literal immediate list off;
+    CLASSES, "class": vgpr agpr sgpr vcc exec exec_hi m0 null status aperture lds_direct inline literal immediate list off;
     KINDS, "kind": vector scalar scalar_source source constant;
     ROLES, "role": use def tied returns;
     SOURCE_MODIFIERS, "source modifier": neg abs sext;

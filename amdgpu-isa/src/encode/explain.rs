@@ -95,7 +95,7 @@ impl Message {
             (LIST, "a list of VGPRs"),
             (OFF, "off"),
         ];
-        classes &= !(EXEC_HI | STATUS | LDS_DIRECT);
+        classes &= !(EXEC_HI | STATUS | APERTURE | LDS_DIRECT);
         each!(&(class, name) in &NAMES => {
             if classes & class != 0 {
                 classes &= !class;

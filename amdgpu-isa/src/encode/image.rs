@@ -78,7 +78,7 @@ impl Address {
         }
         // Older assemblers wrote four registers for three, and had no tuples of five to seven.
         let widest = if self.most < 4 { 4 } else { tuple_for(self.most) };
-        let is_rounded_up = width == 8 && self.dwords < 8 && widest > 4 && (self.dwords > 4 || !self.is_exact);
+        let is_rounded_up = width == 8 && self.dwords <= 8 && widest > 4 && (self.dwords > 4 || !self.is_exact);
         let allowed = if self.is_exact { self.tuple_width() } else { widest };
         if is_rounded_up {
             Ok(())

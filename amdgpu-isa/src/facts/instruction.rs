@@ -184,7 +184,7 @@ impl Facts {
                     add_entries(&mut set, &self.instruction.list(len), 2..4);
                 }
                 Content::List(len) => add_entries(&mut set, &self.instruction.list(len), 0..len as usize),
-                Content::Named(named) if named.info().class & (class::NULL | class::STATUS) == 0 => {
+                Content::Named(named) if named.info().class & (class::NULL | class::STATUS | class::APERTURE) == 0 => {
                     set.add(Location::Named(named));
                 }
                 _ => {}

@@ -17,7 +17,7 @@ pub(crate) type Classes = u16;
 
 /// What an operand can be. `spec/registers.toml` puts each named register in one of these.
 pub(crate) mod class {
-    bit_flags!(super::Classes, 0; VGPR AGPR SGPR VCC EXEC EXEC_HI M0 NULL STATUS LDS_DIRECT INLINE LITERAL IMMEDIATE LIST OFF);
+    bit_flags!(super::Classes, 0; VGPR AGPR SGPR VCC EXEC EXEC_HI M0 NULL STATUS APERTURE LDS_DIRECT INLINE LITERAL IMMEDIATE LIST OFF);
 }
 
 /// A set of the constants in [`rule`].

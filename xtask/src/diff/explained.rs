@@ -10,7 +10,7 @@ use regex_lite::{Captures, Regex};
 
 use super::{
     disagreement::{Disagreement, Kind},
-    explained_constants,
+    explained_constants, explained_memory,
     statement::Statement,
 };
 use crate::oracle::{Accepted, Answer};
@@ -31,7 +31,7 @@ const DIFFERENCES: &[(&str, Predicate)] = &[
 
 /// The name of the deliberate difference that covers this disagreement.
 pub fn explanation(case: &Disagreement) -> Option<&'static str> {
-    let mut all = [explained_constants::DIFFERENCES, DIFFERENCES].into_iter().flatten();
+    let mut all = [explained_constants::DIFFERENCES, DIFFERENCES, explained_memory::DIFFERENCES].into_iter().flatten();
     all.find(|(_, covers)| covers(case)).map(|(name, _)| *name)
 }
 

@@ -4,6 +4,7 @@ pub mod compare;
 mod disagreement;
 pub mod explained;
 mod explained_constants;
+mod explained_memory;
 mod mutate_bytes;
 mod mutate_text;
 mod opcodes;

@@ -82,7 +82,7 @@ fn literal(rng: &mut Rng) -> u32 {
 }
 
 fn set_bits(bytes: &mut [u8], offset: usize, width: usize, value: u32) {
-    for (place, bit) in (offset..offset + width).enumerate() {
+    for (place, bit) in (offset..(offset + width).min(bytes.len() * 8)).enumerate() {
         let cleared = bytes[bit / 8] & !(1 << (bit % 8));
         bytes[bit / 8] = cleared | u8::from(value >> place & 1 == 1) << (bit % 8);
     }

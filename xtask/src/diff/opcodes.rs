@@ -15,7 +15,7 @@ use super::{
     ours::Ours,
     report::Report,
     seeds::Seeds,
-    statement::mnemonic,
+    statement::{FORM_SUFFIXES, mnemonic},
 };
 use crate::{oracle::Answer, vector_format::Processor};
 
@@ -32,8 +32,14 @@ pub fn compare(processor: &Processor, seeds: &Seeds, report: &mut Report) -> Res
     let sweep = comparison.oracle.sweep(1, SWEEP_PATIENCE)?;
     let mut probes = probes_from_vectors(seeds);
     probes.extend(sweep.examples.values().flatten().map(|example| example.text.as_str()));
-    let probes: Vec<&str> = probes.into_iter().collect();
-    let verdicts = comparison.texts(&probes)?;
+    let mut probes: Vec<&str> = probes.into_iter().collect();
+    let mut verdicts = comparison.texts(&probes)?;
+
+    let missed = unconfirmed_forms(comparison.target, &verdicts).into_iter();
+    let guesses: BTreeSet<String> =
+        missed.filter_map(|(opcode, _)| comparison.target.mnemonic(opcode)).flat_map(guesses).collect();
+    probes.extend(guesses.iter().map(String::as_str));
+    verdicts.extend(comparison.texts(&probes[verdicts.len()..])?);
 
     for (opcode, form) in unconfirmed_forms(comparison.target, &verdicts) {
         let text = comparison.target.mnemonic(opcode).unwrap_or(opcode.name());
@@ -61,6 +67,21 @@ pub fn compare(processor: &Processor, seeds: &Seeds, report: &mut Report) -> Res
     open.into_values().try_for_each(|found| report.add_disagreement(found))?;
     report.close_processor(processor);
     Ok(())
+}
+
+/// Each suffix, with each list of up to four VGPRs and pairs. The sweep misses a form that prints as
+/// another does, and often one that takes few DPP controls.
+fn guesses(mnemonic: &str) -> Vec<String> {
+    let mut texts = Vec::new();
+    for (count, pairs) in (0..=4).flat_map(|count| (0..1 << count).map(move |pairs| (count, pairs))) {
+        let operands: Vec<&str> =
+            (0..count).map(|index| if pairs >> index & 1 == 1 { "v[2:3]" } else { "v2" }).collect();
+        texts.extend(FORM_SUFFIXES.map(|suffix| {
+            let control = if suffix.ends_with("_dpp") { "row_share:1" } else { "" };
+            format!("{mnemonic}{suffix} {} {control}", operands.join(", "))
+        }));
+    }
+    texts
 }
 
 /// The mnemonics of a text, and whether it is DPP8, which shares its suffix with DPP16.

@@ -16,7 +16,7 @@ use anyhow::{Result, ensure};
 use crate::{
     diff::{compare::Comparison, explained::explanation},
     oracle::{Accepted, Answer, Sweep},
-    vector_format::{Expected, Processor, Row},
+    vector_format::{self, Expected, Processor, Row},
     workspace,
 };
 
@@ -39,21 +39,39 @@ const MAX_TOTAL_BYTES: usize = 10_000_000;
 /// Each row, and the processors that it holds for.
 type Pool = BTreeMap<Row, Vec<Processor>>;
 
-pub fn run() -> Result<()> {
+#[derive(clap::Args)]
+pub struct Options {
+    /// Remake only these processors' rows, separated by commas, and keep the rest [default: all]
+    #[arg(long, value_delimiter = ',', value_parser = PROCESSORS)]
+    targets: Vec<String>,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let is_remade = |name: &str| options.targets.is_empty() || options.targets.iter().any(|target| target == name);
     let mut pool = Pool::new();
-    for name in PROCESSORS {
+    for mut section in vector_format::read(&workspace::path("tests/vectors"))? {
+        section.processors.retain(|processor| !is_remade(&processor.name));
+        if !section.processors.is_empty() {
+            pool.extend(section.rows.into_iter().map(|row| (row, section.processors.clone())));
+        }
+    }
+    for name in PROCESSORS.into_iter().filter(|name| is_remade(name)) {
         add_processor(&mut pool, &name.into())?;
         if WITH_BOTH_WAVE_SIZES.contains(&name) {
             add_processor(&mut pool, &Processor { name: name.into(), wave64: true })?;
         }
     }
+    pool.values_mut().for_each(|processors| processors.sort_by_key(age_rank));
     write(&pool)
 }
 
 fn add_processor(pool: &mut Pool, processor: &Processor) -> Result<()> {
     let comparison = Comparison::new(processor)?;
-    let sweep = comparison.oracle.sweep(CANDIDATES_PER_FORM, SWEEP_PATIENCE)?;
     let decodes = comparison.oracle.has_disassembler()?;
+    let mut sweep = comparison.oracle.sweep(CANDIDATES_PER_FORM * if decodes { 1 } else { 3 }, SWEEP_PATIENCE)?;
+    if !decodes {
+        drop_truncated(&mut sweep, &comparison)?;
+    }
     let mut reusable = reusable_rows(pool, &comparison, decodes)?;
 
     let (mut forms, mut rows) = (0, Vec::new());
@@ -83,15 +101,35 @@ fn add_processor(pool: &mut Pool, processor: &Processor) -> Result<()> {
     Ok(())
 }
 
+/// With no disassembler to round-trip through, most examples of some forms hold a value that LLVM truncates.
+fn drop_truncated(sweep: &mut Sweep, comparison: &Comparison) -> Result<()> {
+    let texts: Vec<&String> = sweep.examples.values().flatten().map(|example| &example.text).collect();
+    let mut verdicts = comparison.texts(&texts)?.into_iter();
+    for (form, examples) in &mut sweep.examples {
+        examples.retain(|_| verdicts.next().and_then(|it| explanation(&it.disagreement?)).is_none());
+        ensure!(!examples.is_empty(), "no example of {form} is left");
+    }
+    Ok(())
+}
+
 fn age_rank(processor: &Processor) -> Option<usize> {
     PROCESSORS.iter().position(|name| *name == processor.name)
 }
 
 fn row(example: &Accepted, llvm_decodes: bool) -> Row {
     // An early image instruction's bytes do not give its address width, and only LLVM's
-    // disassembler could say which width to print.
-    let expected = if !llvm_decodes && example.is_image() { Expected::Assembles } else { Expected::RoundTrips };
+    // disassembler could say which width to print. Its assembler also echoes the sign of a 16-bit
+    // immediate and some modifiers of a division's scaling, which the bytes do not keep.
+    let text = &example.text;
+    let has_idle_modifier = text.starts_with("v_div_scale") && (text.contains('|') || text.contains("clamp"));
+    let is_echo = example.is_image() || has_negative_immediate(example) || has_idle_modifier;
+    let expected = if !llvm_decodes && is_echo { Expected::Assembles } else { Expected::RoundTrips };
     Row { text: example.text.clone(), expected: expected(example.bytes.clone()) }
+}
+
+fn has_negative_immediate(example: &Accepted) -> bool {
+    let last = example.text.rsplit(' ').next().and_then(|word| word.parse::<i16>().ok());
+    last.is_some_and(|value| value < 0 && example.bytes.len() == 4 && example.bytes.starts_with(&value.to_le_bytes()))
 }
 
 fn legal_rows(pool: &Pool) -> impl Iterator<Item = (&Row, &[u8])> {

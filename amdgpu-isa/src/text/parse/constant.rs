@@ -55,6 +55,8 @@ impl Site<'_> {
             Atom::Integer(value) => self.integer(value, token),
             _ => UNFIT,
         };
+        // A chip with no 64-bit literal gives a 64-bit integer the only literal that it has.
+        let is_short = || matches!(number, Number::Uint64 | Number::Int64) && !self.has_long_literals();
         let must_be_literal = |code| {
             token.literal != 0
                 || place.accepts & (class::INLINE | class::LITERAL) == class::LITERAL
@@ -62,7 +64,9 @@ impl Site<'_> {
         };
         match (shortest, pattern) {
             (Constant::Unfit, _) => Slot::invalid(Flaw::Number),
-            (_, Some(pattern)) if token.literal == 64 || number.bits() == 64 && place.field.is_empty() => {
+            (_, Some(pattern))
+                if token.literal == 64 && !is_short() || number.bits() == 64 && place.field.is_empty() =>
+            {
                 instruction.store_both(Slot::LITERAL64, pattern)
             }
             (Constant::Inline(code), Some(pattern)) if must_be_literal(code) => match number.literal(pattern) {

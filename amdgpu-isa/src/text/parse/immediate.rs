@@ -11,11 +11,15 @@ impl Parser<'_, '_> {
     pub(super) fn symbolic_immediate(&mut self, syntax: &'static Syntax) -> Result<Option<i64>> {
         let is_call =
             |parser: &Self| !parser.cursor.word().is_empty() && parser.cursor.after(parser.cursor.word().len()) == b'(';
+        let is_literal = |parser: &Self| is_call(parser) && matches!(parser.cursor.word(), "lit" | "lit64");
         let bits = match syntax.style {
+            Style::Branch | Style::Optional | Style::Set | Style::Hwreg | Style::Sendmsg if is_literal(self) => {
+                return Err(self.cursor.expected("a plain number: this immediate is never a literal"));
+            }
             Style::Symbol => self.symbol(syntax.symbols)?.number.into(),
             Style::Attribute => self.attribute()?,
             Style::Branch if self.label() => 0,
-            Style::Version => return self.version(syntax).map(Some),
+            Style::Version if !is_literal(self) => return self.version(syntax).map(Some),
             Style::Counters | Style::Dependencies if is_call(self) => self.counters(syntax)?,
             Style::Delay if is_call(self) => self.delay(syntax)?,
             Style::Set if self.cursor.eat_call(syntax.name) => self.set(syntax)?,

@@ -1,0 +1,218 @@
+//! Where we differ from LLVM on purpose, in scalar, memory and export instructions.
+//!
+//! Most are texts that LLVM accepts although its bytes mean something else. Those predicates ask
+//! for proof of that, so that a range or a class that is too narrow here still shows.
+
+use std::sync::LazyLock;
+
+use amdgpu_isa::{EncodeError, ModifierRule, OperandName, OperandRule};
+use regex_lite::Regex;
+
+use super::{
+    disagreement::{Disagreement, Kind},
+    explained::Predicate,
+    ours::Ours,
+};
+
+pub(super) const DIFFERENCES: &[(&str, Predicate)] = &[
+    ("a number that does not fit its field is refused", truncated_number),
+    ("a register that its field cannot name is refused", truncated_register),
+    ("a scalar instruction has one literal, forced or not", second_literal),
+    ("an operation's name must go with its message", foreign_operation),
+    ("a float is no integer immediate", float_for_integer),
+    ("a float for a hardware register has 32 bits", float_for_hardware_register),
+    ("a modifier that would not be encoded is refused", dropped_modifier),
+    ("an atomic that returns needs a destination", returning_atomic_without_result),
+    ("a compressed export names each register twice", unpaired_export),
+    ("an address list holds no more than the address", oversized_address_list),
+    ("sc1 is encoded on a 64-bit float atomic with AGPRs", dropped_sc1),
+    ("LLVM's text leaves out bits that change nothing", lossy_text),
+    ("LLVM's placeholders are no processors", placeholder_processor),
+];
+
+macro_rules! matches_regex {
+    ($pattern:literal, $text:expr) => {{
+        static REGEX: LazyLock<Regex> = LazyLock::new(|| Regex::new($pattern).unwrap());
+        REGEX.is_match($text)
+    }};
+}
+
+/// The operand and the rule for which we refuse an instruction that is not of the vector ALU.
+fn broken_rule(case: &Disagreement) -> Option<(OperandName, OperandRule)> {
+    match refusal(case)? {
+        EncodeError::Operand { name, rule, .. } => Some((name, rule)),
+        _ => None,
+    }
+}
+
+fn refusal(case: &Disagreement) -> Option<EncodeError> {
+    case.refusal().filter(|_| !llvm_text(case).starts_with("v_"))
+}
+
+fn llvm_text(case: &Disagreement) -> &str {
+    case.llvm.accepted().map_or("", |llvm| &llvm.text)
+}
+
+fn has_float(text: &str) -> bool {
+    matches_regex!(r"(?i)[^\w.](\d+\.\d*|\.\d+|\d+e[-+]?\d+|0x[0-9a-f.]+p[-+]?\d+)", text)
+}
+
+fn truncated_number(case: &Disagreement) -> bool {
+    match refusal(case) {
+        // LLVM prints this one after it has truncated it.
+        Some(EncodeError::Operand { name: OperandName::K, rule: OperandRule::Unrepresentable, .. }) => {
+            llvm_text(case).starts_with("s_setreg_imm32")
+        }
+        // And this one, if its low word is small.
+        Some(EncodeError::Operand { name: OperandName::Simm16, rule: OperandRule::Range { .. }, .. })
+            if only_operand(&case.input).is_some_and(|value| i32::try_from(value).is_err()) =>
+        {
+            true
+        }
+        Some(
+            EncodeError::Operand { rule: OperandRule::Range { .. }, .. }
+            | EncodeError::Modifier { rule: ModifierRule::Range { .. }, .. },
+        ) => case.llvm_bytes_differ_from_its_text(),
+        _ => false,
+    }
+}
+
+fn only_operand(text: &str) -> Option<i64> {
+    let (_, operand) = text.trim().split_once(char::is_whitespace)?;
+    amdgpu_isa::text::evaluate(&operand.replace("lit64(", "(").replace("lit(", "("), &mut |_: &str| None).ok()
+}
+
+/// The field has seven bits, or leaves out the lowest, or reads `null` as "there is a vector address".
+fn truncated_register(case: &Disagreement) -> bool {
+    matches!(broken_rule(case), Some((_, OperandRule::Class { .. } | OperandRule::Width { .. })))
+        && matches_regex!(r"\bsrc_|\bnull\b|^s_(get_|wakeup_)?barrier", llvm_text(case))
+        && (case.llvm_bytes_differ_from_its_text() || barrier_from_register(case))
+}
+
+/// LLVM reads the register's number in its own tables as a constant.
+fn barrier_from_register(case: &Disagreement) -> bool {
+    matches_regex!(r"^s_\w*barrier.* -?\d+$", llvm_text(case))
+        && matches_regex!(r"[\s,\[](src_)?(scc|shared_\w+|private_\w+|flat_scratch_base_\w+)[\s,\]]*$", &case.input)
+}
+
+/// LLVM does not count one in `lit()`, and emits only the first.
+fn second_literal(case: &Disagreement) -> bool {
+    matches!(broken_rule(case), Some((_, OperandRule::SecondLiteral))) && case.llvm_bytes_differ_from_its_text()
+}
+
+/// LLVM takes the name's number, and itself prints the result without that name.
+fn foreign_operation(case: &Disagreement) -> bool {
+    case.kind == Kind::WeRefuse
+        && llvm_text(case).starts_with("s_sendmsg")
+        && matches_regex!(r"\b(GS|SYSMSG)_OP_", &case.input)
+        && !llvm_text(case).contains("_OP_")
+}
+
+/// LLVM takes the low bits of the float's 64-bit pattern.
+fn float_for_integer(case: &Disagreement) -> bool {
+    use OperandName::*;
+    let is_expression = case.kind == Kind::WeRefuse && case.ours.message().starts_with("expected an integer");
+    (matches!(broken_rule(case), Some((Simm16 | Imm | Offset | Ioffset | K, _)))
+        || is_expression && !llvm_text(case).starts_with("v_"))
+        && has_float(&case.input)
+        && !has_float(llvm_text(case))
+}
+
+fn float_for_hardware_register(case: &Disagreement) -> bool {
+    let (llvm, ours) = (case.second_opinion.as_ref().unwrap_or(&case.llvm).accepted(), case.ours.bytes());
+    let (Some(llvm), Some(ours)) = (llvm, ours) else { return false };
+    matches!(case.kind, Kind::OtherBytes | Kind::LlvmAssemblesOurTextOtherwise)
+        && llvm.text.starts_with("s_setreg_imm32")
+        && has_float(&case.text)
+        && llvm.bytes[..4] == ours[..4]
+}
+
+/// We give LLVM's bytes once the modifiers that it ignores are gone, or are what it took them for.
+fn dropped_modifier(case: &Disagreement) -> bool {
+    static SUSPECT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\s(no[a-z0-9]+|dlc|scc|nt)\b").unwrap());
+    let (Kind::WeRefuse, Some(bytes), Ok(target)) = (case.kind, case.llvm.bytes(), case.processor.target()) else {
+        return false;
+    };
+    SUSPECT.captures_iter(&case.input).any(|found| {
+        let (span, positive) = (found.get(1).unwrap().range(), found[1].strip_prefix("no"));
+        let with =
+            |word: &str| Ours::assemble(target, &[&case.input[..span.start], word, &case.input[span.end..]].concat());
+        match positive.map(with).as_ref().and_then(Ours::bytes) {
+            Some(when_set) => when_set == bytes,
+            None => with("").bytes() == Some(bytes),
+        }
+    })
+}
+
+/// LLVM leaves the destination at v0.
+fn returning_atomic_without_result(case: &Disagreement) -> bool {
+    let Some(llvm) = case.llvm.accepted() else { return false };
+    case.kind == Kind::WeRefuse
+        && matches_regex!(r"^(flat|global)_atomic.*_RETURN", &llvm.text)
+        && !llvm.form.contains("_RTN")
+}
+
+fn unpaired_export(case: &Disagreement) -> bool {
+    matches!(broken_rule(case), Some((_, OperandRule::Unpaired)))
+}
+
+/// LLVM does not look at the width of the last entry if one register is enough.
+fn oversized_address_list(case: &Disagreement) -> bool {
+    matches!(broken_rule(case), Some((_, OperandRule::AddressList { .. })))
+        && llvm_text(case).contains("]],")
+        && case.llvm_bytes_differ_from_its_text()
+}
+
+fn dropped_sc1(case: &Disagreement) -> bool {
+    let (llvm, ours) = (case.second_opinion.as_ref().unwrap_or(&case.llvm).accepted(), case.ours.bytes());
+    let (Some(llvm), Some(ours)) = (llvm, ours) else { return false };
+    let mut with_sc1 = llvm.bytes.clone();
+    with_sc1[3] |= 2;
+    matches_regex!(r"^(flat|global)_atomic_\w+_f64 .*\ba\[.* sc1$", &llvm.text) && with_sc1 == ours
+}
+
+/// Unused bits of a wait, a swizzle that has two encodings, and the scope of CDNA 2's write-back.
+fn lossy_text(case: &Disagreement) -> bool {
+    let (Some(llvm), Some(ours)) = (case.second_opinion.as_ref().and_then(|it| it.bytes()), case.ours.bytes()) else {
+        return false;
+    };
+    case.kind == Kind::OurTextLosesBits
+        && matches_regex!(r"^s_waitcnt |offset:swizzle\(|^buffer_wbl2$", &case.text)
+        && case.llvm.accepted().is_none_or(|decoded| decoded.text == case.text)
+        && llvm[2..] == ours[2..]
+}
+
+fn placeholder_processor(case: &Disagreement) -> bool {
+    case.kind == Kind::UnknownProcessor && ["generic", "generic-hsa"].contains(&case.processor.name.as_str())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn refused(text: &str, llvm_text: &str, llvm_bytes: &str) -> Disagreement {
+        Disagreement {
+            processor: "gfx900".into(),
+            kind: Kind::WeRefuse,
+            input: text.into(),
+            text: text.into(),
+            llvm: format!("ok\t{llvm_bytes}\t{llvm_text}\tFORM\t").parse().unwrap(),
+            ours: Ours::Refused(String::new()),
+            second_opinion: None,
+        }
+    }
+
+    #[test]
+    fn a_range_is_excused_only_if_llvm_lost_bits() {
+        let text = "buffer_load_dword v0, off, s[0:3], 0 offset:8191";
+        assert!(truncated_number(&refused(text, text, "ff0f50e000000080")));
+        assert!(!truncated_number(&refused(text, &text.replace("8191", "4095"), "ff0f50e000000080")));
+    }
+
+    #[test]
+    fn a_modifier_is_excused_only_if_it_changed_nothing() {
+        let text = "buffer_load_dword v0, off, s[0:3], 0 dlc";
+        assert!(dropped_modifier(&refused(text, text, "000050e000000080")));
+        assert!(!dropped_modifier(&refused(text, text, "008050e000000080")));
+    }
+}
