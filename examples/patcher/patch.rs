@@ -63,7 +63,7 @@ fn emit(asm: &mut Assembler, facts: &Facts, destination: Option<Label>, shifts: 
     match destination {
         Some(label) => asm.emit_branch(instruction, label)?,
         // The old form keeps the old size. Another serves where the registers or the chip rule it out.
-        None => asm.emit(instruction).or_else(|_| asm.emit(instruction.in_any_form()))?,
+        None => asm.emit(instruction).or_else(|error| asm.emit(instruction.in_any_form()).or(Err(error)))?,
     }
     Ok(())
 }

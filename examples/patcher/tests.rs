@@ -97,7 +97,7 @@ fn what_cannot_be_patched_says_where_and_why() {
         ("s_mov_b64 s[2:3], 0", same, "s0+1", "s[3:4] is misaligned on gfx1030"),
         ("v_mov_b32 v1, 0", same, "v0+4294967295", "there is no such register"),
         ("v_movrels_b32 v1, v2", same, "v8+1", "its registers cannot be renamed"),
-        ("v_mov_b32_sdwa v1, v2 src0_sel:BYTE_1", newer, "", "at 0x0, `v_mov_b32_sdwa"),
+        ("v_mov_b32_sdwa v1, v2 src0_sel:BYTE_1", newer, "", "needs HasSDWA, which gfx1100 lacks"),
         ("s_branch 5", same, "", "the branch at 0x0 leads to no instruction"),
         ("s_getpc_b64 s[0:1]; v_add_f16 v200, v1, v2; s_endpgm", newer, "", "instructions would move"),
         ("s_nop 0", Target::GFX900, "", "lane masks of different widths"),

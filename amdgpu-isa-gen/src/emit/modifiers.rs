@@ -36,7 +36,7 @@ pub fn methods(isa: &Isa) -> TokenStream {
 
 fn method(name: &str, about: &str, parameter: TokenStream, body: TokenStream) -> TokenStream {
     let (name, about) = (ident(name), doc(about));
-    quote!(#about #[inline(always)] #[must_use] pub const fn #name #parameter -> Self { #body })
+    quote!(#about #[inline(always)] pub const fn #name #parameter -> Self { #body })
 }
 
 fn modifier_methods(isa: &Isa, modifier: &ModifierInfo) -> TokenStream {

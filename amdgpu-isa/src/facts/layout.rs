@@ -7,7 +7,7 @@ use crate::{
     Modifier, OperandName,
     encode::MAX_WORDS,
     instruction::slot::Content,
-    isa::{Bit, Field, Frame, Place, Shape},
+    isa::{Field, Frame, Place, Shape},
 };
 
 /// Neighbouring bits of one word that have one use.
@@ -156,16 +156,16 @@ impl BitUses {
         for (entry, field) in (0..entries).zip([&place.field].into_iter().chain(place.list)) {
             self.mark(field, FieldUse::Operand(index, place.name), entry);
         }
-        let single: [(Bit, fn(u8, OperandName) -> FieldUse); 6] = [
-            (place.neg, FieldUse::Neg),
-            (place.abs, FieldUse::Abs),
-            (place.sext, FieldUse::Sext),
-            (place.half, FieldUse::Half),
-            (place.acc, FieldUse::File),
-            (place.scalar, FieldUse::File),
+        let single = [
+            (place.neg, FieldUse::Neg(index, place.name)),
+            (place.abs, FieldUse::Abs(index, place.name)),
+            (place.sext, FieldUse::Sext(index, place.name)),
+            (place.half, FieldUse::Half(index, place.name)),
+            (place.acc, FieldUse::File(index, place.name)),
+            (place.scalar, FieldUse::File(index, place.name)),
         ];
         for (bit, usage) in single.into_iter().filter(|(bit, _)| bit.exists()) {
-            self.0[usize::from(bit.0)] = (usage(index, place.name), 0);
+            self.0[usize::from(bit.0)] = (usage, 0);
         }
     }
 }

@@ -64,7 +64,7 @@ impl Field {
         let (mut field, mut count) = ([Piece::new(0, 0); 3], 0);
         each!(piece in pieces => {
             let last = &mut field[if count == 0 { 0 } else { count - 1 }];
-            if count > 0 && piece.from == last.from + last.width && piece.at == last.at + last.width && piece.at % 32 != 0 {
+            if count > 0 && piece.from == last.from + last.width && piece.at == last.at + last.width && !piece.at.is_multiple_of(32) {
                 last.width += piece.width;
             } else {
                 field[count] = *piece;
