@@ -1,7 +1,7 @@
 //! Renames the registers of compiled code, moves it to another chip, or both.
 //!
 //! ```text
-//! llvm-objcopy --dump-section .text=in.bin kernel.hsaco
+//! llvm-objcopy -O binary --only-section=.text kernel.hsaco in.bin
 //! cargo run --release --example patcher -- gfx1030 in.bin gfx1030 out.bin v4+8 s16+4
 //! cargo run --release --example patcher -- gfx1030 in.bin gfx1100 out.bin
 //! ```
