@@ -47,5 +47,10 @@ pub fn check_bytes(target: Target, bytes: &[u8], text: &str) -> Instruction {
 /// A legal instruction's text parses, and prints the same.
 pub fn check_text(target: Target, text: &str) {
     let parsed = target.parse(text).unwrap_or_else(|error| panic!("{target}: `{text}` does not parse: {error}"));
-    assert_eq!(target.display(&parsed).to_string(), text, "{target}: the text changes");
+    let again = target.display(&parsed).to_string();
+    // As in LLVM, several masks print as one `BITMASK_PERM`, whose usual mask may have a shorter name.
+    if again != text && text.contains("BITMASK_PERM") {
+        return assert_eq!(target.parse(&again), Ok(parsed), "{target}: `{text}` changes its meaning");
+    }
+    assert_eq!(again, text, "{target}: the text changes");
 }
