@@ -220,6 +220,8 @@ fn early_divide_scale() {
     let text = "v_div_scale_f32 v4, vcc, v2, v1, v0";
     gives("gfx600", "v_div_scale_f32 v4, vcc, v2, |v1|, v0 clamp", "046adad202030204");
     prints("gfx600", "046adad202030204", text);
+    gives("gfx600", "s_branch -3", "fdff82bf");
+    prints("gfx600", "fdff82bf", "s_branch 65533");
 }
 
 #[test]
@@ -243,6 +245,10 @@ fn truncated_number() {
 #[test]
 fn truncated_register() {
     refuses("gfx900", "s_mov_b32 src_scc, s0", "cannot go here");
+    refuses("gfx1200", "buffer_load_b32 v1, off, s[4:7], src_scc", "cannot go here");
+    gives("gfx1200", "buffer_load_b32 v1, off, s[4:7], m0", "7d0005c40108800000000000");
+    refuses("gfx1010", "scratch_load_dword v1, off, null", "saddr");
+    gives("gfx1010", "scratch_load_dword v1, v0, off", "004030dc00007d01");
 }
 
 #[test]
@@ -294,6 +300,7 @@ fn sc1_with_agprs() {
 #[test]
 fn bits_that_text_leaves_out() {
     prints("gfx900", "8c198cbf", "s_waitcnt vmcnt(12) expcnt(0) lgkmcnt(9)");
+    prints("gfx700", "ff4a30c0aa000000", "s_load_dword s96, s[74:75], 0xaa");
 }
 
 #[test]

@@ -96,6 +96,9 @@ fn scalar_operands() {
     check(&[
         ("gfx900", "s_getreg_b32 s9, {}", "00f889b8"),
         ("gfx1100", "s_sendmsg sendmsg(3, 2, 1)", "2301b6bf"),
+        ("gfx1200", "s_load_b96 ttmp[0:2], s[4:5], 0", REFUSED),
+        ("gfx1250", "ds_load_b128 [v254, v255, v256, v257], v1", REFUSED),
+        ("gfx900", "v_readlane_b32 src_shared_base, v1, s0", REFUSED),
         ("gfx900", "s_movrels_b32 s9, src_private_base", REFUSED),
         ("gfx900", "s_movrels_b32 s9, src_scc", "fd2a89be"),
         ("gfx900", "s_mov_b32 s9, src_private_base", "ed0089be"),

@@ -51,6 +51,8 @@ pub(crate) const fn selector(target: &Target, register: Register, alignment: Ali
     let may_run_on = matches!(register.file(), File::Vgpr) && target.has(Feature::Has1024AddressableVGPRs);
     if first + if may_run_on { 1 } else { count } > size {
         Err(OperandRule::BeyondFile { count: size as u16 })
+    } else if matches!(register.file(), File::Ttmp) && count == 3 {
+        Err(OperandRule::NoSuchRegister)
     } else if first % multiple != 0 {
         Err(OperandRule::Alignment { multiple: multiple as u8 })
     } else {

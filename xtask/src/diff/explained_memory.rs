@@ -69,12 +69,23 @@ fn truncated_number(case: &Disagreement) -> bool {
         {
             true
         }
+        Some(EncodeError::Operand { rule: OperandRule::Range { .. } | OperandRule::Unrepresentable, .. })
+            if lost_long_number(case) =>
+        {
+            true
+        }
         Some(
             EncodeError::Operand { rule: OperandRule::Range { .. }, .. }
             | EncodeError::Modifier { rule: ModifierRule::Range { .. }, .. },
         ) => case.llvm_bytes_differ_from_its_text(),
         _ => false,
     }
+}
+
+/// Whether the text has a positive number of over 32 bits, and LLVM's text has none.
+fn lost_long_number(case: &Disagreement) -> bool {
+    let has_one = |text| matches_regex!(r"(?i)[\s,(]0x[1-7][0-9a-f]{8,15}\b", text);
+    has_one(&case.input) && !has_one(llvm_text(case))
 }
 
 fn only_operand(text: &str) -> Option<i64> {
@@ -176,10 +187,14 @@ fn lossy_text(case: &Disagreement) -> bool {
     let (Some(llvm), Some(ours)) = (case.second_opinion.as_ref().and_then(|it| it.bytes()), case.ours.bytes()) else {
         return false;
     };
+    // On GFX7 a small offset fits the instruction's own word, and a literal too.
+    let is_short_offset = matches_regex!(r"^s_(buffer_)?load_dword.*, 0x[0-9a-f]{1,2}( glc)?$", &case.text)
+        && case.processor.name.starts_with("gfx7")
+        && (llvm.len(), ours.len()) == (4, 8);
     case.kind == Kind::OurTextLosesBits
-        && matches_regex!(r"^s_waitcnt |offset:swizzle\(|^buffer_wbl2$", &case.text)
+        && (is_short_offset
+            || llvm[2..] == ours[2..] && matches_regex!(r"^s_waitcnt |offset:swizzle\(|^buffer_wbl2$", &case.text))
         && case.llvm.accepted().is_none_or(|decoded| decoded.text == case.text)
-        && llvm[2..] == ours[2..]
 }
 
 fn placeholder_processor(case: &Disagreement) -> bool {

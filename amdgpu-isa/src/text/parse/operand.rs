@@ -181,7 +181,8 @@ impl Cursor<'_, '_> {
         self.expect(b']')?;
         let (entries, first) = (&entries[..len], entries[0]);
         let is_next = |(entry, step): (&Register, u32)| {
-            *entry == Register::new(first.file(), first.first().saturating_add(step), 1)
+            // A range may run on past v255 on some chips, but no register there has a name.
+            entry.first() < 256 && *entry == Register::new(first.file(), first.first().saturating_add(step), 1)
         };
         let tuple =
             entries.iter().zip(0..).all(is_next).then(|| Register::new(first.file(), first.first(), len as u32));
