@@ -2,12 +2,13 @@
 //!
 //! ```text
 //! llvm-objcopy -O binary --only-section=.text kernel.hsaco in.bin
-//! cargo run --release --example patcher -- gfx1030 in.bin gfx1030 out.bin v4+8 s16+4
+//! cargo run --release --example patcher -- gfx1030 in.bin gfx1030 out.bin v0+8 s0+4
 //! cargo run --release --example patcher -- gfx1030 in.bin gfx1100 out.bin
 //! ```
 //!
 //! The files are raw instructions, for each chip's default wave size. `v4+8` moves `v4` and every
-//! later VGPR up by eight, which frees `v4` to `v11` for code of your own.
+//! later VGPR up by eight, which frees `v4` to `v11` for code of your own. It is an error
+//! if that would split a tuple such as `v[3:4]`.
 //!
 //! The result is legal on its chip, and its branches lead where they did. The rest is the caller's:
 //! the descriptor's register counts, the registers that hold inputs at entry, and another chip's
