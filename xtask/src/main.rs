@@ -37,7 +37,7 @@ enum Task {
     Kernels,
     /// Time the library and the command-line tool beside LLVM
     Peer(peer::Options),
-    /// Check that each stream in a folder decodes, and encodes back to the same bytes
+    /// Check that each stream in a folder decodes, encodes back to the same bytes, and parses back
     Streams(round_trip::Options),
     /// Remake tests/vectors from LLVM's answers
     Vectors(vectors::Options),

@@ -1,8 +1,11 @@
-//! Checks that streams decode completely, and encode back to the same bytes.
+//! Checks that streams decode completely, encode back to the same bytes, and print text that parses back.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{
+    collections::{BTreeSet, HashSet},
+    path::PathBuf,
+};
 
-use amdgpu_isa::Target;
+use amdgpu_isa::{Instruction, Target};
 use anyhow::{Result, ensure};
 
 use crate::{streams::Stream, workspace};
@@ -40,8 +43,9 @@ pub fn run(options: &Options) -> Result<()> {
 /// Returns the number of instructions, and a line for each that does not come back the same.
 fn compare(target: Target, code: &[u8]) -> (usize, Vec<String>) {
     let (mut offset, mut instructions, mut differences) = (0, 0, Vec::new());
+    let mut sound = HashSet::new();
     while offset < code.len() {
-        let (size, difference) = compare_first(target, &code[offset..]);
+        let (size, difference) = compare_first(target, &code[offset..], &mut sound);
         differences.extend(difference.map(|difference| format!("{offset:#08x}  {difference}")));
         instructions += 1;
         offset += size;
@@ -49,7 +53,8 @@ fn compare(target: Target, code: &[u8]) -> (usize, Vec<String>) {
     (instructions, differences)
 }
 
-fn compare_first(target: Target, code: &[u8]) -> (usize, Option<String>) {
+/// Real code repeats itself, so `sound` holds the instructions that have passed.
+fn compare_first<'a>(target: Target, code: &'a [u8], sound: &mut HashSet<&'a [u8]>) -> (usize, Option<String>) {
     let (instruction, size) = match target.decode(code) {
         Ok(decoded) => decoded,
         Err(error) => {
@@ -57,13 +62,31 @@ fn compare_first(target: Target, code: &[u8]) -> (usize, Option<String>) {
             return (4, Some(format!("{start}  does not decode: {error}")));
         }
     };
+    if sound.contains(&code[..size]) {
+        return (size, None);
+    }
     let outcome = match target.encode(&instruction).map(|encoded| encoded.bytes().collect::<Vec<u8>>()) {
-        Ok(bytes) if bytes == code[..size] => return (size, None),
+        Ok(bytes) if bytes == code[..size] => match reads_back(target, &instruction) {
+            Ok(()) => {
+                sound.insert(&code[..size]);
+                return (size, None);
+            }
+            Err(error) => format!("does not parse back: {error}"),
+        },
         Ok(bytes) => format!("encodes to {}", hex::encode(bytes)),
         Err(error) => format!("does not encode: {error}"),
     };
     let (bytes, text) = (hex::encode(&code[..size]), target.display(&instruction));
     (size, Some(format!("{bytes}  {text}  {outcome}")))
+}
+
+/// Text may leave out bits, so it need only assemble to bytes that print the same.
+fn reads_back(target: Target, instruction: &Instruction) -> Result<()> {
+    let text = target.display(instruction).to_string();
+    let bytes: Vec<u8> = target.encode(&target.parse(&text)?)?.bytes().collect();
+    let again = target.display(&target.decode(&bytes)?.0).to_string();
+    ensure!(again == text, "it becomes {again}");
+    Ok(())
 }
 
 #[cfg(test)]
