@@ -227,6 +227,7 @@ pub(crate) struct Place {
     pub syntax: SyntaxId,
     pub min: i32,
     pub max: i64,
+    #[cfg_attr(not(feature = "text"), allow(dead_code))]
     pub hidden: bool,
     #[cfg_attr(not(feature = "text"), allow(dead_code))]
     pub comma: bool,
