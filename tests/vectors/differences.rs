@@ -273,6 +273,7 @@ fn float_for_hardware_register() {
 
 #[test]
 fn dropped_modifier() {
+    refuses("gfx900", "buffer_load_dword v[0:1], off, s[0:3], 0 notfe", "not a register, a modifier");
     refuses("gfx700", "v_cmp_lg_f32_e64 s[2:3], v1, v2 noclamp", "not a register, a modifier");
 }
 
@@ -306,4 +307,19 @@ fn bits_that_text_leaves_out() {
 #[test]
 fn placeholder_processors() {
     assert!(["generic", "generic-hsa"].iter().all(|name| name.parse::<Target>().is_err()));
+}
+
+#[test]
+fn bit_pattern_in_dpp() {
+    gives("gfx1200", "v_dot2_f16_f16 v0.l, v1, 0x3800, v2.l row_mirror", "000066d6fae00904014001ff");
+}
+
+#[test]
+fn foreign_symbol() {
+    refuses("gfx1030", "s_setprio UC_VERSION_W64_BIT", "a defined symbol");
+}
+
+#[test]
+fn scc_as_operand() {
+    gives("gfx1030", "buffer_load_ubyte v0, off, s[4:7], scc", "000020e0000001fd");
 }

@@ -49,6 +49,10 @@ fn defaults_may_be_left_out_or_spelt_out() {
         ("gfx900", "v_pk_add_f16 v0, v1, v2", "00408fd301050218"),
         ("gfx900", "v_pk_add_f16 v0, v1, v2 op_sel:[0,0] op_sel_hi:[1,1]", "00408fd301050218"),
         ("gfx900", "v_add_f32_e64 v0, v1, v2 mul:1", "000001d101050200"),
+        ("gfx1200", "s_prefetch_inst s[2:3], s1, 11", "c18204f400000002"),
+        ("gfx1200", "s_prefetch_inst s[2:3], 8, s1", REFUSED),
+        ("gfx900", "scratch_load_ubyte off, s9 lds", "006040dc00000900"),
+        ("gfx900", "scratch_load_ubyte off, off, s9 lds", REFUSED),
         ("gfx1030", "v_cmp_eq_f32 v1, v2", "0105047c"),
         ("gfx1030", "v_cndmask_b32 v0, v1, v2", "01050002"),
         ("gfx1030", "v_mov_b32_dpp v0, v1 row_mirror bound_ctrl:0", "fa02007e014009ff"),
@@ -116,6 +120,16 @@ fn register_lists_and_ranges() {
         ("gfx908", "v_accvgpr_write_b32 acc3, v1", "0340d9d301010018"),
         ("gfx900", "v_add_f64 [v0,v2], v[2:3], v[4:5]", REFUSED),
         ("gfx900", "v_add_f64 [v0,s1], v[2:3], v[4:5]", REFUSED),
+        ("gfx1250", "v_mov_b64 v[0:1], [v254, v255]", "fe3b007e"),
+        ("gfx1250", "v_mov_b64 v[0:1], [[v2, v3]]", REFUSED),
+        ("gfx1250", "ds_store_b128 v0, [v254, v255, v256, v257]", REFUSED),
+        (
+            "gfx1200",
+            "image_sample_c_cl_o v0, [v1, v2, v3, [v8, v9]], s[0:7], s[4:7] dmask:0x1 dim:2D",
+            "014052e40000000201020308",
+        ),
+        ("gfx1200", "image_sample_c_cl_o v0, [v1, v2, v3, [v8, v10]], s[0:7], s[4:7] dmask:0x1 dim:2D", REFUSED),
+        ("gfx1200", "s_load_b96 ttmp[0:2], s[2:3], 0", REFUSED),
         ("gfx900", "v_add_f64 v[1:0], v[2:3], v[4:5]", REFUSED),
     ]);
 }

@@ -21,6 +21,8 @@ const DIFFERENCES: &[(&str, Predicate)] = &[
     ("GFX12 lets both halves of a VOPD pair read one register", shared_vopd_source),
     ("a bfloat16 dot product in a pair has the usual banks", skewed_banks),
     ("a comparison may leave out vcc whatever follows", comparison_without_vcc),
+    ("scc is a register wherever an operand is due", scc_as_operand),
+    ("a named value belongs to its own operand", foreign_symbol),
     ("a plain VGPR stands for a half", plain_vgpr_for_half),
     ("a vector modifier that does not fit its field is refused", masked_modifier),
     ("a source modifier that has no bit is refused", dropped_source_modifier),
@@ -35,12 +37,16 @@ pub fn explanation(case: &Disagreement) -> Option<&'static str> {
     all.find(|(_, covers)| covers(case)).map(|(name, _)| *name)
 }
 
+static SCC_OPERAND: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(,\s*)scc\b").unwrap());
+
 /// Rewrites the spellings that only we take. `printed` is our text for the same instruction.
 pub fn in_llvm_spelling(text: &str, printed: &str) -> Option<String> {
     static VGPR: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\[v(?:\d+|\[[^\]]*\])\]|\bv(?:\d+\b|\[[^\]]*\])(\.[lh])?").unwrap());
-    if explained_constants::has_modified_constant_in_pair(text) {
+    if explained_constants::has_modified_constant_in_pair(text) || explained_constants::is_dot_product_in_dpp(printed) {
         return Some(printed.to_owned());
+    } else if SCC_OPERAND.is_match(text) {
+        return Some(SCC_OPERAND.replace(text, "${1}src_scc").into_owned());
     }
     let mut printed_vgprs = VGPR.find_iter(printed).map(|found| found.as_str());
     let respelled = VGPR.replace_all(text, |vgpr: &Captures| {
@@ -64,6 +70,17 @@ fn is_terse_comparison(text: &str) -> bool {
 
 fn comparison_without_vcc(case: &Disagreement) -> bool {
     is_terse_comparison(&case.text) && llvm_agrees_when_respelled(case)
+}
+
+/// In a memory instruction LLVM takes it for the cache policy bit.
+fn scc_as_operand(case: &Disagreement) -> bool {
+    SCC_OPERAND.is_match(&case.text) && llvm_agrees_when_respelled(case)
+}
+
+/// LLVM defines the names of microcode versions as symbols, for any expression.
+fn foreign_symbol(case: &Disagreement) -> bool {
+    let is_elsewhere = |theirs: &Accepted| !theirs.text.starts_with("s_version");
+    case.kind == Kind::WeRefuse && case.text.contains("UC_VERSION_") && case.llvm.accepted().is_some_and(is_elsewhere)
 }
 
 fn plain_vgpr_for_half(case: &Disagreement) -> bool {

@@ -18,6 +18,7 @@ pub(super) const DIFFERENCES: &[(&str, Predicate)] = &[
     ("a float has no place in an expression", float_in_expression),
     ("a bfloat16 has the range of its own type", bfloat16_range),
     ("1/(2*pi) is inline wherever other floats are", inverse_of_two_pi),
+    ("a bit pattern is inline in DPP as it is elsewhere", bit_pattern_in_dpp),
     ("a constant in a pair takes the modifiers of its own operand", modified_constant_in_pair),
     ("VOP3 never carries a 64-bit literal", vop3_with_64_bit_literal),
     ("lit() gives 32 bits", literal_stays_short),
@@ -46,7 +47,6 @@ fn underflow(case: &Disagreement) -> bool {
 
 /// LLVM checks a bfloat16 against the range of a half.
 fn bfloat16_range(case: &Disagreement) -> bool {
-    let is_beyond_a_half = |it: f64| it != 0.0 && !(SMALLEST_HALF..65520.0).contains(&it);
     case.kind == Kind::WeAccept && case.text.to_lowercase().contains("bf16") && floats(&case.text).any(is_beyond_a_half)
 }
 
@@ -58,6 +58,17 @@ fn inverse_of_two_pi(case: &Disagreement) -> bool {
         && printed.contains("0.15915494")
         && has_any(&["src0_sel", "row_mask", "dpp8"])
         && has_any(&["_i16", "_u16", "_b16", "v_align", "v_ldexp_f16", "_bf16"])
+}
+
+pub(super) fn is_dot_product_in_dpp(printed: &str) -> bool {
+    printed.starts_with("v_dot2_") && printed.contains("_dpp ") && !printed.contains("0.15915494")
+}
+
+/// LLVM takes the same constant when it is spelt as it is printed.
+fn bit_pattern_in_dpp(case: &Disagreement) -> bool {
+    case.ours.reading().is_some_and(|it| is_dot_product_in_dpp(&it.text))
+        && integers(&case.text).any(|it| !(-16..=64).contains(&it))
+        && llvm_agrees_when_respelled(case)
 }
 
 pub(super) fn has_modified_constant_in_pair(text: &str) -> bool {
@@ -159,6 +170,8 @@ fn truncated_constant(case: &Disagreement) -> bool {
     let is_unfit = broken_operand_rule(case) == Some(OperandRule::Unrepresentable);
     if PACKED.is_match(form) {
         is_unfit && (integers.any(|it| !fits(it, 32)) || floats(&case.text).any(|it| it > f32::MAX.into()))
+    } else if form.starts_with("V_CVT_PK_BF8_F16") || form.starts_with("V_CVT_PK_FP8_F16") {
+        is_unfit && floats(&case.text).any(is_beyond_a_half)
     } else if form.starts_with("V_LDEXP_F16_fake16") {
         is_unfit && integers.any(|it| !fits(it, 16))
     } else {
@@ -193,6 +206,10 @@ fn floats(text: &str) -> impl Iterator<Item = f64> {
 fn integers(text: &str) -> impl Iterator<Item = i64> {
     let words = text.split([',', ' ', '\t']);
     words.filter_map(|word| evaluate(word.trim_start_matches(char::is_alphabetic), |_| None).ok())
+}
+
+fn is_beyond_a_half(magnitude: f64) -> bool {
+    magnitude != 0.0 && !(SMALLEST_HALF..65520.0).contains(&magnitude)
 }
 
 fn fits(value: i64, bits: u32) -> bool {

@@ -82,9 +82,9 @@ fn truncated_number(case: &Disagreement) -> bool {
     }
 }
 
-/// Whether the text has a positive number of over 32 bits, and LLVM's text has none.
+/// Whether the text has a number of over 32 bits, and LLVM's text has none.
 fn lost_long_number(case: &Disagreement) -> bool {
-    let has_one = |text| matches_regex!(r"(?i)[\s,(]0x[1-7][0-9a-f]{8,15}\b", text);
+    let has_one = |text| matches_regex!(r"(?i)[\s,(]-?0x[1-7][0-9a-f]{8,15}\b", text);
     has_one(&case.input) && !has_one(llvm_text(case))
 }
 

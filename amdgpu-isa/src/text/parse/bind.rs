@@ -22,9 +22,15 @@ impl Statement {
     pub fn tokens<'a>(&'a self, shape: &'a Shape) -> impl Iterator<Item = (&'static Place, Option<&'a Token>)> {
         let places = shape.places().iter().map(|place| place.get());
         let is_terse = self.is_terse(shape);
-        let mut tokens = self.operands().iter();
-        places
-            .map(move |place| (place, if place.hidden || is_terse && is_implied(place) { None } else { tokens.next() }))
+        let is_one_short = self.operands().len() + 1 == shape.places().len();
+        let mut tokens = self.operands().iter().peekable();
+        places.map(move |place| {
+            // A constant offset may be left out before the register that adds to it.
+            let is_skipped = is_one_short
+                && place.name == OperandName::Ioffset
+                && tokens.peek().is_some_and(|next| !matches!(next.atom, Atom::Integer(_) | Atom::Float(_)));
+            (place, if place.hidden || is_skipped || is_terse && is_implied(place) { None } else { tokens.next() })
+        })
     }
 
     /// Whether the text leaves out every `vcc` that the encoding implies, where that is allowed.

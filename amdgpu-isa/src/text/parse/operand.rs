@@ -193,8 +193,25 @@ impl Cursor<'_, '_> {
         })
     }
 
-    /// A register may have brackets of its own, to any depth.
+    /// A register, or a list of its own that spells a tuple.
     fn list_entry(&mut self) -> Result<Option<Register>> {
+        if !self.eat(b'[') {
+            return self.numbered_register();
+        }
+        let Some(first) = self.bracketed_register()? else { return Ok(None) };
+        let (is_single, mut tuple) = (first.count() == 1 && first.half().is_none(), first);
+        while self.eat(b',') {
+            let (start, file, number) = (self.at, tuple.file(), tuple.first().saturating_add(tuple.count()));
+            if self.bracketed_register()? != Some(Register::new(file, number, 1)) || number >= 256 || !is_single {
+                return Err(self.error(start, ParseErrorKind::Expected { what: "the next register of the tuple" }));
+            }
+            tuple = Register::new(file, tuple.first(), tuple.count() + 1);
+        }
+        self.expect(b']').map(|()| Some(tuple))
+    }
+
+    /// A register may have brackets of its own, to any depth.
+    fn bracketed_register(&mut self) -> Result<Option<Register>> {
         let depth = core::iter::from_fn(|| self.eat(b'[').then_some(())).count();
         let entry = self.numbered_register()?;
         (0..depth).try_for_each(|_| self.expect(b']')).map(|()| entry)

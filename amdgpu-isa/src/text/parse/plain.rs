@@ -150,7 +150,11 @@ impl Parser<'_, '_> {
                 Some(Slot::register(register))
             }
             Atom::Named(register) => Some(Slot::named(register)),
-            Atom::Off => Some(Slot::OFF),
+            // A sibling shape may take it, but not one that leaves this operand unwritten.
+            Atom::Off => {
+                let mut places = target.shapes(mnemonic.opcode).iter().filter_map(|it| it.places().get(index));
+                places.any(|it| it.get().accepts(class::OFF) && !it.get().hidden).then_some(Slot::OFF)
+            }
             Atom::Register(_) | Atom::Brackets { .. } => None,
             _ if is_modified => None,
             // A sibling shape may be the one that takes it, and may count in other units.
