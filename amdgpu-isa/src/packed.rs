@@ -66,7 +66,7 @@ impl fmt::Debug for Packed {
 }
 
 pub(crate) const fn spread(field: &Field, value: u32) -> u32 {
-    field.spread(value as u64) as u32
+    field.in_word(value)
 }
 
 /// Whether a part that is left out is all ones, which waits for nothing.

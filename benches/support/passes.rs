@@ -2,7 +2,7 @@
 //!
 //! The target is hidden from the optimizer, as it is in a backend that chooses one at run time.
 
-use std::{fmt::Write, hint::black_box};
+use std::hint::black_box;
 
 use amdgpu_isa::{Instruction, Target};
 
@@ -47,7 +47,7 @@ pub fn print(target: Target, instructions: &[Instruction], line: &mut String) {
     let target = black_box(target);
     for instruction in instructions {
         line.clear();
-        write!(line, "{}", target.display(instruction)).expect("a String takes any text");
+        target.display(instruction).write_to(line).expect("a String takes any text");
         black_box(&*line);
     }
 }

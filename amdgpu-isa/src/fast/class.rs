@@ -4,8 +4,8 @@
 //! is two bits out of five, and no width is a subset of another.
 
 use crate::{
-    instruction::slot::{LOW_HALF, Slot, kind},
-    isa::{COMMON_REGISTERS, class},
+    instruction::slot::{HIGH_HALF, LOW_HALF, Slot, kind, scalar_alignment},
+    isa::{COMMON_REGISTERS, class, selector::FIRST_VGPR},
 };
 
 pub(super) type Traits = u16;
@@ -59,6 +59,7 @@ pub(super) const fn traits(slot: Slot) -> Traits {
     let (kind, size) = (slot.0 >> 12, slot.0 >> 9 & 7);
     let odd = if kind == kind::ODD_VGPR { ODD } else { 0 };
     match kind {
+        _ if slot.has_overflowed() => UNKNOWN,
         kind::VGPR | kind::ODD_VGPR if size < LOW_HALF => VGPR | odd | width(size),
         kind::VGPR | kind::ODD_VGPR if size == LOW_HALF => HALF | odd | width(0),
         kind::SGPR if size < LOW_HALF => SGPR | SCALAR | width(size),
@@ -94,10 +95,38 @@ const IN_LANE: &[[Lanes; 256]; 4] = &{
     lanes
 };
 
-/// The optimizer can fold a `match` on a slot that it partly knows, but not a table.
 #[inline(always)]
-pub(super) const fn in_lane<const FOLDS: bool>(slot: Slot, lane: usize) -> Lanes {
-    if FOLDS { (traits(slot) as Lanes) << (16 * lane) } else { IN_LANE[lane][slot.0 as usize >> 8] }
+pub(super) const fn in_lane(slot: Slot, lane: usize) -> Lanes {
+    IN_LANE[lane][slot.0 as usize >> 8]
+}
+
+/// A slot's traits, found so that the optimizer is left with a range check and a constant when all
+/// but a register's number is known. A high half counts as the low one.
+#[inline(always)]
+pub(super) const fn folding_traits(slot: Slot, sgprs: u8) -> Option<Traits> {
+    let (kind, size, code) = (slot.kind(), slot.size(), slot.code());
+    let traits = if (kind == kind::SGPR) | (kind == kind::ODD_SGPR) {
+        let count = slot.width() as u16;
+        if code & FIRST_VGPR != 0
+            || (code & 0xff) + count > sgprs as u16
+            || code & (scalar_alignment(count as u32) as u16 - 1) != 0
+        {
+            return None;
+        }
+        traits(Slot::new(kind::SGPR, size, 0))
+    } else if (kind == kind::VGPR) | (kind == kind::ODD_VGPR) | (kind == kind::TTMP) {
+        if (code < FIRST_VGPR) | (kind == kind::TTMP) {
+            return None;
+        }
+        let size = if size == HIGH_HALF { LOW_HALF } else { size };
+        match traits(Slot::new(kind::VGPR, size, FIRST_VGPR)) {
+            UNKNOWN => return None,
+            even => return Some(even | (ODD * (kind == kind::ODD_VGPR) as Traits)),
+        }
+    } else {
+        traits(slot)
+    };
+    if traits == UNKNOWN { None } else { Some(traits) }
 }
 
 #[inline(always)]

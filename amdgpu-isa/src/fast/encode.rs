@@ -67,16 +67,19 @@ const fn slot_lanes(instruction: &Instruction, base: usize) -> Lanes {
     lanes(&[slots[base].0, slots[base + 1].0, slots[base + 2].0, slots[base + 3].0])
 }
 
-/// The traits of four slots, and their bits if their codes go in as they are.
 #[inline(always)]
-const fn pack<const FOLDS: bool>(instruction: &Instruction, base: usize, plan: &Plan) -> (Lanes, u64) {
-    let (mut traits, mut bits) = (0, 0);
-    unrolled!(slot in [0, 1, 2, 3] => {
-        let operand = instruction.slots[base + slot];
-        traits |= class::in_lane::<FOLDS>(operand, slot);
-        bits |= plan.spots[slot].put(operand.0);
-    });
-    (traits, bits)
+const fn traits(instruction: &Instruction, base: usize) -> Lanes {
+    let mut traits = 0;
+    unrolled!(slot in [0, 1, 2, 3] => { traits |= class::in_lane(instruction.slots[base + slot], slot) });
+    traits
+}
+
+/// The bits of four slots, if their codes go in as they are.
+#[inline(always)]
+const fn pack(instruction: &Instruction, base: usize, plan: &Plan) -> u64 {
+    let mut bits = 0;
+    unrolled!(slot in [0, 1, 2, 3] => { bits |= plan.spots[slot].put(instruction.slots[base + slot].0) });
+    bits
 }
 
 #[inline(never)]
@@ -93,14 +96,16 @@ pub(crate) const fn encode_from(target: &Target, instruction: &Instruction, Star
     // These need no plan, so a wrong guess at the branch is found out early.
     let extras = instruction.modifiers[0] | instruction.modifiers[1] | instruction.slots[4].0 as u64;
     if extras == 0 && matches!(instruction.fault, Fault::None) {
-        let ((traits, bits), [literal, immediate]) = (pack::<false>(instruction, 0, plan), instruction.words);
+        let (traits, [literal, immediate]) = (traits(instruction, 0), instruction.words);
         if traits & plan.awkward | target.lacks(plan) == 0
             && target.foreign(instruction, plan) | plan.has_extras as u8 == 0
             && allows(instruction, plan.form)
             && immediate <= plan.immediate.max as u32
             && scalar_count(traits, plan.bus) <= plan.bus_limit as u32
         {
-            let bits = plan.bits_with(op) | bits | (immediate as u64).wrapping_shl(plan.immediate.at as u32);
+            let bits = plan.bits_with(op)
+                | pack(instruction, 0, plan)
+                | (immediate as u64).wrapping_shl(plan.immediate.at as u32);
             return Short::new(bits, literal, plan, has_literal(traits));
         }
     }
@@ -109,7 +114,8 @@ pub(crate) const fn encode_from(target: &Target, instruction: &Instruction, Star
 
 #[inline(never)]
 const fn encode_at_length(target: &Target, instruction: &Instruction, op: u16, plan: &Plan) -> Short {
-    match apply::<false>(target, instruction, plan, op) {
+    let traits = [traits(instruction, 0), class::in_lane(instruction.slots[4], 0)];
+    match apply::<false>(target, instruction, traits, plan, op) {
         Verdict::Done(short) => short,
         Verdict::Misfit => encode_by_next(target, instruction, op, plan),
         Verdict::Unsure => Short::NONE,
@@ -128,9 +134,15 @@ pub(crate) const fn encode_inline(target: &Target, instruction: &Instruction) ->
     if instruction.partner.is_some() {
         return Short::NONE;
     }
-    let Start(op, plan) = target.start(instruction);
-    let verdict = match apply::<true>(target, instruction, plan, op) {
-        Verdict::Misfit => apply::<true>(target, instruction, target.plan(plan.next), op),
+    let (Start(op, plan), mut traits) = (target.start(instruction), [0; 2]);
+    unrolled!(slot in [0, 1, 2, 3, 4] => {
+        let Some(its) = class::folding_traits(instruction.slots[slot], target.generation().info().sgprs) else {
+            return Short::NONE;
+        };
+        traits[slot / 4] |= (its as Lanes) << (16 * slot % 64);
+    });
+    let verdict = match apply::<true>(target, instruction, traits, plan, op) {
+        Verdict::Misfit => apply::<true>(target, instruction, traits, target.plan(plan.next), op),
         verdict => verdict,
     };
     if let Verdict::Done(short) = verdict { short } else { Short::NONE }
@@ -142,7 +154,13 @@ const fn is_sound(instruction: &Instruction) -> bool {
 }
 
 #[inline(always)]
-const fn apply<const FOLDS: bool>(target: &Target, instruction: &Instruction, plan: &Plan, op: u16) -> Verdict<Short> {
+const fn apply<const FOLDS: bool>(
+    target: &Target,
+    instruction: &Instruction,
+    [mut traits, fifth]: [Lanes; 2],
+    plan: &Plan,
+    op: u16,
+) -> Verdict<Short> {
     let (stored, [mut last, immediate]) = (instruction.modifiers[0], instruction.words);
     let is_foreign = target.foreign(instruction, plan) != 0 && instruction.dialect.0 != Dialect::RAW.0;
     if !target.can_use(plan) || !is_sound(instruction) || is_foreign || matches!(plan.form, Form::Vopd) {
@@ -151,17 +169,19 @@ const fn apply<const FOLDS: bool>(target: &Target, instruction: &Instruction, pl
         return Verdict::Misfit;
     }
 
-    let (mut traits, mut bits) = pack::<FOLDS>(instruction, 0, plan);
+    let mut bits = pack(instruction, 0, plan);
     unrolled!(slot in [0, 1, 2, 3] => {
-        if traits & plan.awkward & 0xffff << (16 * slot) != 0 {
-            match mend(target, plan, slot, instruction.slots[slot]) {
+        let operand = instruction.slots[slot];
+        if traits & plan.awkward & 0xffff << (16 * slot) != 0 || FOLDS && is_high(operand) {
+            let lane = (traits >> (16 * slot)) as Traits;
+            let low = if !FOLDS && is_high(operand) { class::traits(Slot(operand.0 ^ HIGH_BIT)) } else { lane };
+            match mend(target, plan, slot, operand, low) {
                 Verdict::Done(change) => (traits, bits) = (traits & !change.0, bits ^ change.1),
                 Verdict::Misfit => return Verdict::Misfit,
                 Verdict::Unsure => return Verdict::Unsure,
             }
         }
     });
-    let fifth = class::in_lane::<FOLDS>(instruction.slots[4], 0);
     if fifth as Traits & plan.rejects[4] != 0 {
         return if fifth as Traits == class::UNKNOWN { Verdict::Unsure } else { Verdict::Misfit };
     }
@@ -177,7 +197,7 @@ const fn apply<const FOLDS: bool>(target: &Target, instruction: &Instruction, pl
         }
         last = plan.third.put(instruction.slots[plan.third_slot as usize % 8].0) as u32;
     }
-    if stored != 0 {
+    if FOLDS || stored != 0 {
         let offset = offset(stored, plan);
         if stored & !plan.required & !plan.movable != 0 || !plan.offset.holds(offset) {
             return Verdict::Unsure;
@@ -193,13 +213,18 @@ const fn apply<const FOLDS: bool>(target: &Target, instruction: &Instruction, pl
     Verdict::Done(Short::new(bits, last, plan, has_literal))
 }
 
-/// For an awkward operand, the traits that it has not after all, and the bits to flip.
 #[inline(always)]
-const fn mend(target: &Target, plan: &Plan, slot: usize, operand: Slot) -> Verdict<(Lanes, u64)> {
-    let (half, size, is_named) = (plan.halves[slot], operand.0 >> 9 & 7, operand.0 >> 12 == kind::NAMED);
-    let is_high = half.exists() && size == HIGH_HALF && !is_named;
-    let traits = class::traits(Slot(operand.0 ^ (HIGH_BIT * is_high as u16)));
-    if traits == class::UNKNOWN {
+const fn is_high(operand: Slot) -> bool {
+    (operand.size() == HIGH_HALF) & ((operand.kind() == kind::VGPR) | (operand.kind() == kind::ODD_VGPR))
+}
+
+/// For an awkward operand, the traits that it has not after all, and the bits to flip. `traits` are
+/// those that it would have as a low half.
+#[inline(always)]
+const fn mend(target: &Target, plan: &Plan, slot: usize, operand: Slot, traits: Traits) -> Verdict<(Lanes, u64)> {
+    let (half, size, is_named) = (plan.halves[slot], operand.size(), operand.kind() == kind::NAMED);
+    let is_high = is_high(operand);
+    if traits == class::UNKNOWN || is_high && !half.exists() {
         Verdict::Unsure
     } else if traits & plan.rejects[slot] != 0 {
         Verdict::Misfit
@@ -271,8 +296,7 @@ const fn distinct_count(instruction: &Instruction, scalars: [Lanes; 2]) -> u8 {
 const fn encode_pair(target: &Target, instruction: &Instruction, partner: Opcode) -> Short {
     const VCC_LO: Slot = Slot::named(NamedRegister::VccLo);
     let (first, second) = (target.half_plan(instruction.opcode, false), target.half_plan(partner, true));
-    let (x, x_bits) = pack::<false>(instruction, 0, first);
-    let (y, y_bits) = pack::<false>(instruction, SECOND_HALF, second);
+    let (x, y) = (traits(instruction, 0), traits(instruction, SECOND_HALF));
     if x & first.awkward | y & second.awkward | instruction.modifiers[0] == 0
         && is_sound(instruction)
         && target.can_use(first)
@@ -285,7 +309,8 @@ const fn encode_pair(target: &Target, instruction: &Instruction, partner: Opcode
         && instruction.slots[SECOND_HALF + 1].0 != VCC_LO.0
     {
         let ops = first.bits_with(target.route(instruction.opcode).0) | second.bits_with(target.route(partner).0);
-        return Short::new(ops | x_bits | y_bits, instruction.words[0], first, has_literal(x | y));
+        let bits = ops | pack(instruction, 0, first) | pack(instruction, SECOND_HALF, second);
+        return Short::new(bits, instruction.words[0], first, has_literal(x | y));
     }
     Short::NONE
 }

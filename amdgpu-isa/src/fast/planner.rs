@@ -15,7 +15,7 @@ use crate::{
     },
     isa::{
         Alignment, COMMON_REGISTERS, Features, ModifierPlace, Number, Place, ROWS, RequirementId, Role, Rules, Shape,
-        Sizing, class::*, rule::*, symbol_numbers_below,
+        Sizing, class::*, rule::*, selector, symbol_numbers_below,
     },
 };
 
@@ -175,7 +175,7 @@ impl Planner {
         let (mut taken, mut awkward): (Traits, Traits) = (0, 0);
         if place.accepts(VGPR) {
             some!(require(room & 0xfe == 0xfe && (room & 1 == 1 || self.plan.is_second_half)));
-            taken |= traits(Slot::new(kind::VGPR, size, 0));
+            taken |= traits(Slot::new(kind::VGPR, size, selector::FIRST_VGPR));
             taken |= match (place.half.exists(), place.half_is_in_field()) {
                 (true, true) => class::HALF,
                 (true, false) => class::HALF | class::ODD,

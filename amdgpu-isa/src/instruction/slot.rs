@@ -8,6 +8,9 @@
 //! Kind and size together are the operand's class, one of 64, so one bit of a mask says whether a
 //! place takes it. Whatever would need a further check has a class of its own: a misaligned tuple,
 //! or a register that some chips lack. For the common classes the code is the hardware's selector.
+//!
+//! A number that is too large for a VGPR or an SGPR flips only the top bit of the code. So the
+//! optimizer knows the kind and the size of `v(n)` without knowing `n`.
 
 use crate::{
     isa::{COMMON_REGISTERS, GENERATIONS, selector},
@@ -116,7 +119,18 @@ impl Slot {
     }
 
     #[inline(always)]
-    const fn size(self) -> u16 {
+    pub const fn kind(self) -> u16 {
+        self.0 >> 12 & 7
+    }
+
+    /// The number of registers in a slot of some register's kind.
+    #[inline(always)]
+    pub const fn width(self) -> u8 {
+        WIDTHS[self.size() as usize]
+    }
+
+    #[inline(always)]
+    pub const fn size(self) -> u16 {
         self.0 >> 15 << 3 | self.0 >> 9 & 7
     }
 
@@ -137,26 +151,32 @@ impl Slot {
     pub const fn register(register: Register) -> Self {
         let (first, count) = (register.first(), register.count());
         let size = match (register.half(), Self::size_of(count), register.file()) {
-            (None, Some(size), _) if first <= 256 - count => size,
-            (None, Some(size), File::Vgpr) if first < 256 => {
-                return Self::new(kind::TTMP, size, selector::FIRST_VGPR | first as u16);
-            }
-            (Some(half), Some(0), File::Vgpr) if first < 256 => LOW_HALF + half as u16,
+            (None, Some(size), _) => size,
+            (Some(half), Some(0), File::Vgpr) => LOW_HALF + half as u16,
             _ => return Self::invalid(Flaw::Register),
         };
-        let vector_code = selector::FIRST_VGPR | first as u16;
+        let (code, fits) = (first as u16 & 0xff, first <= 256 - count);
         match register.file() {
-            File::Vgpr if count > 1 && first % 2 == 1 || register.half().is_some() && first >= 128 => {
-                Self::new(kind::ODD_VGPR, size, vector_code)
+            File::Vgpr => {
+                let is_odd = (count > 1) & (first % 2 == 1) | register.half().is_some() & (first >= 128);
+                let kind = if (count > 1) & !fits & (first < 256) { kind::TTMP } else { kind::VGPR + is_odd as u16 };
+                Self::new(kind, size, code | (selector::FIRST_VGPR * (first < 256) as u16))
             }
-            File::Vgpr => Self::new(kind::VGPR, size, vector_code),
-            File::Agpr => Self::new(kind::AGPR, size, vector_code),
-            File::Sgpr if first % scalar_alignment(count) == 0 && first + count <= COMMON_SGPRS => {
-                Self::new(kind::SGPR, size, first as u16)
+            File::Sgpr => {
+                let is_common = (first & (scalar_alignment(count) - 1) == 0) & (first <= COMMON_SGPRS - count);
+                Self::new(kind::SGPR + !is_common as u16, size, code | (selector::FIRST_VGPR * !fits as u16))
             }
-            File::Sgpr => Self::new(kind::ODD_SGPR, size, first as u16),
-            File::Ttmp => Self::new(kind::TTMP, size, first as u16),
+            File::Agpr if fits => Self::new(kind::AGPR, size, selector::FIRST_VGPR | code),
+            File::Ttmp if fits => Self::new(kind::TTMP, size, code),
+            File::Agpr | File::Ttmp => Self::invalid(Flaw::Register),
         }
+    }
+
+    /// Whether it is a VGPR or an SGPR whose number was too large to store.
+    #[inline(always)]
+    pub const fn has_overflowed(self) -> bool {
+        let (kind, is_vector) = (self.kind(), self.0 & selector::FIRST_VGPR != 0);
+        ((kind == kind::VGPR) | (kind == kind::ODD_VGPR)) & !is_vector | (kind == kind::ODD_SGPR) & is_vector
     }
 
     /// A common register's code is its selector on the newest generation that has it.
@@ -180,7 +200,8 @@ impl Slot {
     #[inline]
     pub const fn content(self) -> Content {
         let (size, code) = (self.size(), self.code());
-        let file = match self.0 >> 12 & 7 {
+        let file = match self.kind() {
+            _ if self.has_overflowed() => return Content::Invalid(Flaw::Register),
             kind::VGPR | kind::ODD_VGPR => File::Vgpr,
             kind::SGPR | kind::ODD_SGPR => File::Sgpr,
             kind::AGPR => File::Agpr,

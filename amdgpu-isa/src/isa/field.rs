@@ -53,6 +53,11 @@ impl Piece {
     const fn of(self, word: u32) -> u32 {
         (word.unbounded_shr(self.at as u32) & self.ones() as u32) << self.from
     }
+
+    #[inline(always)]
+    const fn in_word(self, value: u32) -> u32 {
+        (value >> self.from & self.ones() as u32).unbounded_shl(self.at as u32)
+    }
 }
 
 /// Up to three pieces. The rest have no width.
@@ -127,9 +132,17 @@ impl Field {
     }
 
     /// Reads the field out of a value that fits in one word.
+    #[inline]
     pub const fn of(&self, word: u32) -> u32 {
-        let [a, b, c] = self.0;
-        a.of(word) | b.of(word) | c.of(word)
+        let [a, b, c] = &self.0;
+        if b.width == 0 { a.of(word) } else { a.of(word) | b.of(word) | c.of(word) }
+    }
+
+    /// The inverse of [`of`](Self::of).
+    #[inline]
+    pub const fn in_word(&self, value: u32) -> u32 {
+        let [a, b, c] = &self.0;
+        if b.width == 0 { a.in_word(value) } else { a.in_word(value) | b.in_word(value) | c.in_word(value) }
     }
 
     /// The only bit of a one-bit field.

@@ -20,6 +20,7 @@ const IN_NAMES: [bool; 256] = {
 };
 
 impl<'t, 's> Cursor<'t, 's> {
+    #[inline(always)]
     pub fn new(text: &'t str, symbols: &'s mut dyn FnMut(&str) -> Option<Symbol>) -> Self {
         let mut cursor = Self { text, at: 0, end: 0, symbols };
         cursor.advance(0);
@@ -58,7 +59,7 @@ impl<'t, 's> Cursor<'t, 's> {
         })
     }
 
-    /// Takes all that comes before the next space or control character, eight bytes at a time.
+    /// Takes all the printable ASCII that comes before the next space, eight bytes at a time.
     #[inline(always)]
     pub fn take_until_space(&mut self) -> Option<&'t str> {
         let (start, mut len) = (self.at, 0);
@@ -67,7 +68,8 @@ impl<'t, 's> Cursor<'t, 's> {
         }
         loop {
             let window = self.window(start + len);
-            let blanks = window.wrapping_sub(each_byte(b' ' + 1)) & !window & each_byte(0x80);
+            let blanks =
+                (window.wrapping_sub(each_byte(b' ' + 1)) | window.wrapping_add(each_byte(1))) & each_byte(0x80);
             len += blanks.trailing_zeros() as usize / 8;
             if blanks != 0 {
                 self.advance(len);

@@ -9,6 +9,12 @@ use crate::{
 /// No mnemonic is half as long, and this bounds the search for a near one.
 const MAX_LEN: usize = 128;
 
+const DUAL_FORMS: u32 = {
+    let mut forms = 0;
+    each!(index, form in Form::ALL => { forms |= (form.info().dual.is_some() as u32) << index });
+    forms
+};
+
 #[derive(Clone, Copy)]
 pub(super) struct Mnemonic {
     pub opcode: Opcode,
@@ -20,6 +26,7 @@ pub(super) struct Mnemonic {
 }
 
 impl Mnemonic {
+    #[inline(always)]
     pub fn allows(&self, shape: &Shape) -> bool {
         if shape.has(rule::LONG_ALIAS) && self.is_alias && shape.form != Form::E64 {
             return false;
@@ -32,7 +39,7 @@ impl Mnemonic {
     }
 
     fn allows_form(&self, form: Form) -> bool {
-        self.forms >> form as u32 & 1 != 0 && form.info().dual.is_some() == self.is_dual
+        (self.forms & if self.is_dual { DUAL_FORMS } else { !DUAL_FORMS }) >> form as u32 & 1 != 0
     }
 
     /// A form that its suffix asks for, to name in an error.
@@ -45,6 +52,7 @@ impl Mnemonic {
         Self::lookup(target, word).ok_or_else(|| unknown(target, split_suffix(word).0, is_second))
     }
 
+    #[inline(always)]
     pub fn lookup(target: &Target, word: &str) -> Option<Self> {
         let (name, forms) = split_suffix(word);
         let mut found: Option<&Spelling> = None;
@@ -63,7 +71,7 @@ impl Mnemonic {
 }
 
 /// Each distinct suffix, longest first, with the forms that answer to it.
-const SUFFIXES: [(&str, u32); Form::ALL.len()] = {
+const SUFFIXES: &[(&str, u32); Form::ALL.len()] = &{
     let (mut suffixes, mut count, mut done) = ([("", 0); Form::ALL.len()], 0, 0);
     each!(shortfall < 32 => {
         each!(index, form in Form::ALL => {
@@ -93,9 +101,9 @@ const fn folded(name: &[u8], at: usize) -> u64 {
 }
 
 /// The last eight bytes of each suffix, and the mask of those that it has.
-const ENDINGS: [(u64, u64); SUFFIXES.len()] = {
+const ENDINGS: &[(u64, u64); SUFFIXES.len()] = &{
     let mut endings = [(1, 0); SUFFIXES.len()];
-    each!(index, (suffix, _) in &SUFFIXES => {
+    each!(index, (suffix, _) in SUFFIXES => {
         if !suffix.is_empty() {
             let mask = !u64::MAX.unbounded_shr(8 * suffix.len() as u32);
             endings[index] = (folded(suffix.as_bytes(), suffix.len().saturating_sub(8)) & mask, mask);
@@ -107,23 +115,22 @@ const ENDINGS: [(u64, u64); SUFFIXES.len()] = {
 #[inline(always)]
 fn split_suffix(word: &str) -> (&str, u32) {
     let ending = folded(word.as_bytes(), word.len().saturating_sub(8));
-    for ((suffix, forms), (bytes, mask)) in SUFFIXES.into_iter().zip(ENDINGS) {
-        if ending & mask == bytes
-            && let Some((name, end)) = word.split_at_checked(word.len().wrapping_sub(suffix.len()))
-            && (end == suffix || end.eq_ignore_ascii_case(suffix))
-        {
-            return (name, forms);
-        }
+    let Some(index) = ENDINGS.iter().position(|&(bytes, mask)| ending & mask == bytes) else { return (word, u32::MAX) };
+    let (suffix, forms) = SUFFIXES[index];
+    match word.split_at_checked(word.len().wrapping_sub(suffix.len())) {
+        Some((name, end)) if suffix.len() <= 8 || end.eq_ignore_ascii_case(suffix) => (name, forms),
+        _ => (word, u32::MAX),
     }
-    (word, u32::MAX)
 }
 
 /// The generator files each spelling under the same hash: of its start, its middle and its end.
 #[inline(always)]
 fn bucket(name: &str) -> &'static [Spelling] {
     let last = name.len().saturating_sub(8);
-    let words = [0, last / 2, last].map(|at| folded(name.as_bytes(), at));
-    let hash = words.iter().fold(0u64, |hash, word| (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let mut hash = 0u64;
+    unrolled!(at in [0, last / 2, last] => {
+        hash = (hash.rotate_left(23) ^ folded(name.as_bytes(), at)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    });
     let bucket = (hash >> (64 - BUCKET_BITS)) as usize;
     &SPELLINGS[BUCKET_STARTS[bucket].into()..BUCKET_STARTS[bucket + 1].into()]
 }

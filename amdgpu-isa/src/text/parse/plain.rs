@@ -114,8 +114,8 @@ impl Parser<'_, '_> {
             (Slot::register(Register::new(file, number, 1).with_half(Some(half))), at + digits + 3)
         } else {
             // Both files number their slots in order, so the choice needs no branch.
-            let [vector, scalar] =
-                [RegisterFile::Vgpr, RegisterFile::Sgpr].map(|it| Slot::register(Register::new(it, 0, 1)));
+            let vector = const { Slot::register(Register::new(RegisterFile::Vgpr, 0, 1)) };
+            let scalar = const { Slot::register(Register::new(RegisterFile::Sgpr, 0, 1)) };
             let (zero, count) = if is_vector { (vector, 256) } else { (scalar, COMMON_SGPRS) };
             (Slot(zero.0 + (number < count).then_some(number as u16)?), at + digits + 1)
         };

@@ -7,7 +7,7 @@ use crate::{
     isa::{Number, Place, Shape, Style, class},
 };
 
-impl Printer<'_, '_> {
+impl Printer<'_> {
     pub(super) fn inline(&mut self, code: u16, number: Number) {
         match (inline_integer(code), inline_float(code)) {
             (Some(integer), _) => self.out.decimal(integer),

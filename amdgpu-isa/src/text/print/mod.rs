@@ -1,6 +1,7 @@
 //! Prints an instruction as LLVM does.
 
 mod constant;
+mod pieces;
 mod plain;
 mod symbolic;
 mod writer;
@@ -10,7 +11,7 @@ use core::fmt;
 use writer::Writer;
 
 use crate::{
-    Form, Instruction, Opcode, Target,
+    Instruction, Opcode, Target,
     encode::general::{self, Shapes},
     instruction::{
         ABS, NAMED_MODIFIERS, NEG, SECOND_HALF, SEXT,
@@ -58,6 +59,30 @@ impl<'a> Display<'a> {
     /// Prints only the first mnemonic, with its suffix.
     pub const fn mnemonic_only(self) -> Self {
         Self { is_mnemonic_only: true, ..self }
+    }
+
+    /// Writes the text. It is quicker than `write!`, which it is otherwise the same as.
+    ///
+    /// # Errors
+    /// If `out` fails.
+    pub fn write_to(&self, out: &mut dyn fmt::Write) -> fmt::Result {
+        let Self { target, instruction, label, is_mnemonic_only } = self;
+        let Some(shapes) = self.only_shape().or_else(|| self.shapes()) else {
+            return if *is_mnemonic_only {
+                out.write_str(instruction.opcode.name())
+            } else {
+                write!(out, "{instruction:?}")
+            };
+        };
+        let mut printer = Printer { target, instruction, label: *label, out: Writer::new(out) };
+        match plain::mnemonic(&mut printer.out.bytes, target.row(instruction.opcode).name, shapes.0) {
+            Some(len) if shapes.1.is_none() && !is_mnemonic_only => {
+                printer.out.len = len;
+                printer.arguments(shapes.0, 0);
+            }
+            _ => printer.unusual(shapes, *is_mnemonic_only),
+        }
+        printer.out.finish()
     }
 
     /// Most instructions are in the form of their first or second shape, and of no other.
@@ -109,92 +134,67 @@ fn shows_everything(shape: &Shape, instruction: &Instruction) -> bool {
 }
 
 impl fmt::Display for Display<'_> {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some((first, second)) = self.only_shape().or_else(|| self.shapes()) else {
-            return if self.is_mnemonic_only {
-                self.instruction.opcode.fmt(f)
-            } else {
-                write!(f, "{:?}", self.instruction)
-            };
-        };
-        let mut printer =
-            Printer { target: &self.target, instruction: &self.instruction, label: self.label, out: Writer::new(f) };
-        printer.half(self.instruction.opcode, first, 0, self.is_mnemonic_only);
-        if let (Some(partner), Some(second), false) = (self.instruction.partner, second, self.is_mnemonic_only) {
-            printer.out.text(" :: ");
-            printer.half(partner, second, SECOND_HALF, false);
-        }
-        printer.out.finish()
+        self.write_to(f)
     }
 }
 
-/// Each form's suffix with its length, if it is short enough to copy in one go.
-const SUFFIXES: &[Option<([u8; 8], u8)>; Form::ALL.len()] = &{
-    let mut suffixes = [None; Form::ALL.len()];
-    each!(index, form in Form::ALL => {
-        let (suffix, mut padded) = (form.info().suffix.as_bytes(), [0; 8]);
-        if let (Some((room, _)), None) = (padded.split_at_mut_checked(suffix.len()), form.info().dual) {
-            room.copy_from_slice(suffix);
-            suffixes[index] = Some((padded, suffix.len() as u8));
-        }
-    });
-    suffixes
-};
-
-struct Printer<'a, 'f> {
+struct Printer<'a> {
     target: &'a Target,
     instruction: &'a Instruction,
     label: Option<&'a str>,
-    out: Writer<'a, 'f>,
+    out: Writer<'a>,
 }
 
-impl Printer<'_, '_> {
-    fn half(&mut self, opcode: Opcode, shape: &Shape, base: usize, is_mnemonic_only: bool) {
-        let number = self.target.row(opcode).name;
-        let span = isa::mnemonic_span(number);
-        match (isa::MNEMONICS.as_bytes()[span.start..].first_chunk::<32>(), &SUFFIXES[shape.form as usize]) {
-            (Some(name), Some((suffix, len))) if span.len() <= name.len() => {
-                self.out.part_of(name, span.len()).part_of(suffix, usize::from(len * u8::from(shape.has_suffix)));
+impl Printer<'_> {
+    #[inline(never)]
+    fn unusual(&mut self, (first, second): Shapes, is_mnemonic_only: bool) {
+        self.mnemonic(self.instruction.opcode, first);
+        if !is_mnemonic_only {
+            self.arguments(first, 0);
+            if let (Some(partner), Some(second)) = (self.instruction.partner, second) {
+                self.out.text(" :: ");
+                self.mnemonic(partner, second);
+                self.arguments(second, SECOND_HALF);
             }
-            _ => self.unusual_mnemonic(isa::mnemonic(number), shape),
-        }
-        if is_mnemonic_only {
-            return;
-        }
-        let may_have_halves = self.plain_operands(shape, base).unwrap_or_else(|| {
-            self.operands(shape, base);
-            true
-        });
-        if (self.instruction.modifier_bits() & NAMED_MODIFIERS != 0)
-            | shape.modifiers.get().always_shows
-            | may_have_halves
-        {
-            self.modifiers(shape, may_have_halves);
         }
     }
 
-    #[inline(never)]
-    fn unusual_mnemonic(&mut self, name: &str, shape: &Shape) {
-        let form = shape.form.info();
+    fn mnemonic(&mut self, opcode: Opcode, shape: &Shape) {
+        let (name, form) = (isa::mnemonic(self.target.row(opcode).name), shape.form.info());
         match form.dual {
             Some(prefix) => self.out.text(prefix).text(name.split_once('_').map_or(name, |(_, stem)| stem)),
             None => self.out.text(name).text(if shape.has_suffix { form.suffix } else { "" }),
         };
+        if self.out.len > plain::MAX_START {
+            _ = self.out.flush();
+        }
+    }
+
+    #[inline(always)]
+    fn arguments(&mut self, shape: &Shape, base: usize) {
+        let plain = plain::operands(&mut self.out.bytes, self.out.len, self.instruction, shape, base);
+        self.out.len = plain.len;
+        if plain.operands < shape.places().len() {
+            self.operands(shape, base, plain.operands);
+        }
+        let is_set = self.instruction.modifier_bits() & NAMED_MODIFIERS != 0;
+        if is_set | shape.modifiers.get().always_shows | plain.may_have_high_half {
+            self.modifiers(shape, plain.may_have_high_half);
+        }
     }
 
     #[inline(never)]
-    fn operands(&mut self, shape: &Shape, base: usize) {
-        let mut has_comma = false;
-        for (slot, place) in (base..).zip(shape.places()) {
+    fn operands(&mut self, shape: &Shape, base: usize, done: usize) {
+        let mut has_comma = done > 0;
+        for (slot, place) in (base + done..).zip(&shape.places()[done..]) {
             let place = place.get();
             let is_left_out = || place.syntax.get().style == Style::Optional && self.instruction.words[1] == 0;
             if place.hidden || self.instruction.slots[slot] == Slot::IMMEDIATE && is_left_out() {
                 continue;
             }
-            if has_comma {
-                self.out.text(",");
-            }
-            self.out.text(" ");
+            self.out.part_of(if has_comma { b", " } else { b"  " }, 1 + usize::from(has_comma));
             self.operand(shape, slot, place);
             has_comma = place.comma;
         }
@@ -222,9 +222,13 @@ impl Printer<'_, '_> {
         if elements & 0b1000 != 0 && shape.repeats_result_half() { elements | 0b100 } else { elements }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn operand(&mut self, shape: &Shape, slot: usize, place: &Place) {
-        let content = self.instruction.slots[slot].content();
+        let content = match self.instruction.slots[slot] {
+            Slot::LITERAL => Content::Literal(0),
+            Slot::IMMEDIATE => Content::Immediate(None),
+            other => other.content(),
+        };
         if !self.instruction.is(NEG | ABS | SEXT, slot) {
             return self.content(shape, content, place);
         }

@@ -8,7 +8,7 @@ use crate::{
     text::swizzle::{self, Swizzle},
 };
 
-impl Printer<'_, '_> {
+impl Printer<'_> {
     fn name(&self, symbols: &'static [Symbol], value: u32) -> Option<&'static str> {
         symbol_for(symbols, self.target, value, None).map(|symbol| symbol.name)
     }
@@ -74,36 +74,40 @@ impl Printer<'_, '_> {
 
     /// Leaves out the counters that are at their maximum, unless all are.
     fn counters(&mut self, syntax: &Syntax, bits: u32) {
-        let mut separator = "";
+        let mut gap = 0;
         for shows_all in [false, true] {
             for part in syntax.parts {
                 if let Some(field) = part.field(self.target)
                     && (shows_all || field.of(!bits) != 0)
                 {
-                    self.out.text(separator).text(part.name).text("(").decimal(field.of(bits)).text(")");
-                    separator = " ";
+                    self.out.part_of(b" ", gap).text(part.name).text("(").decimal(field.of(bits)).text(")");
+                    gap = 1;
                 }
             }
-            if !separator.is_empty() {
+            if gap > 0 {
                 break;
             }
         }
     }
 
     fn delay(&mut self, syntax: &Syntax, bits: u32) {
-        let is_named = |part: &Part| self.name(part.symbols, self.part(part, bits)).is_some();
-        if bits == 0 || self.has_stray_bits(syntax, bits) || !syntax.parts.iter().all(is_named) {
+        let (mut names, mut stray) = ([None; 4], bits);
+        for (part, name) in syntax.parts.iter().zip(&mut names) {
+            if let Some(field) = part.field(self.target)
+                && let value @ 1.. = field.of(bits)
+                && let Some(symbol) = self.name(part.symbols, value)
+            {
+                (*name, stray) = (Some(symbol), stray & !spread(field, value));
+            }
+        }
+        if bits == 0 || stray != 0 {
             self.out.decimal(bits);
             return;
         }
-        let mut separator = "";
-        for part in syntax.parts {
-            if let value @ 1.. = self.part(part, bits)
-                && let Some(name) = self.name(part.symbols, value)
-            {
-                self.out.text(separator).text(part.name).text("(").text(name).text(")");
-                separator = " | ";
-            }
+        for (index, (part, name)) in
+            syntax.parts.iter().zip(names).filter_map(|(part, name)| Some((part, name?))).enumerate()
+        {
+            self.out.part_of(b" | ", if index == 0 { 0 } else { 3 }).text(part.name).text("(").text(name).text(")");
         }
     }
 

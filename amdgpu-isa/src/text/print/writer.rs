@@ -2,67 +2,37 @@
 
 use core::fmt;
 
-const CAPACITY: usize = 128;
+const CAPACITY: usize = 160;
+/// Nearly every line fits in this much.
+const USUAL: usize = 64;
 
-/// A few ASCII bytes, with their number in the last byte.
-#[derive(Clone, Copy)]
-pub(super) struct Snippet([u8; 8]);
-
-impl Snippet {
-    pub const EMPTY: Self = Self([0; 8]);
-    pub const ROOM: usize = 7;
-
-    #[inline(always)]
-    pub const fn len(self) -> usize {
-        self.0[Self::ROOM] as usize & Self::ROOM
-    }
-
-    const fn byte(mut self, byte: u8) -> Self {
-        assert!(self.len() < Self::ROOM && byte.is_ascii());
-        self.0[self.len()] = byte;
-        self.0[Self::ROOM] += 1;
-        self
-    }
-
-    pub const fn text(mut self, text: &str) -> Self {
-        each!(&byte in text.as_bytes() => { self = self.byte(byte) });
-        self
-    }
-
-    pub const fn number(self, number: i64) -> Self {
-        match number {
-            ..0 => self.byte(b'-').number(-number),
-            0..10 => self.byte(b'0' + number as u8),
-            _ => self.number(number / 10).number(number % 10),
-        }
-    }
-}
+pub(super) type Line = [u8; CAPACITY];
 
 /// It holds only ASCII, so that it is valid text wherever it is cut.
 #[repr(C)]
-pub(super) struct Writer<'a, 'f> {
-    bytes: [u8; CAPACITY],
-    len: usize,
-    out: &'a mut fmt::Formatter<'f>,
+pub(super) struct Writer<'a> {
+    pub bytes: Line,
+    pub len: usize,
+    out: &'a mut dyn fmt::Write,
     result: fmt::Result,
 }
 
-impl<'a, 'f> Writer<'a, 'f> {
+impl<'a> Writer<'a> {
     #[inline(always)]
-    pub fn new(out: &'a mut fmt::Formatter<'f>) -> Self {
+    pub fn new(out: &'a mut dyn fmt::Write) -> Self {
         Self { out, bytes: [0; CAPACITY], len: 0, result: Ok(()) }
     }
 
     #[inline(always)]
     pub fn finish(&mut self) -> fmt::Result {
         // Checking a fixed length costs less than a wrong guess at where the line ends.
-        let checked = if self.len <= CAPACITY / 2 { &self.bytes[..CAPACITY / 2] } else { &self.bytes };
+        let checked = if self.len <= USUAL { &self.bytes[..USUAL] } else { &self.bytes };
         let text = str::from_utf8(checked).ok().and_then(|text| text.get(..self.len)).ok_or(fmt::Error)?;
         self.result.and_then(|()| self.out.write_str(text))
     }
 
     #[cold]
-    fn flush(&mut self) -> fmt::Result {
+    pub fn flush(&mut self) -> fmt::Result {
         (self.result, self.len) = (self.finish(), 0);
         self.result
     }
@@ -73,16 +43,6 @@ impl<'a, 'f> Writer<'a, 'f> {
         self.room::<N>().copy_from_slice(bytes);
         self.len += len;
         self
-    }
-
-    /// An operand in two pieces. With an empty head there is no separator either.
-    #[inline(always)]
-    pub fn snippets(&mut self, separator: &str, head: Snippet, tail: Snippet) {
-        let (room, middle) = (self.room::<20>(), separator.len() + head.len());
-        room[..separator.len()].copy_from_slice(separator.as_bytes());
-        room[separator.len()..][..8].copy_from_slice(&head.0);
-        room[middle..][..8].copy_from_slice(&tail.0);
-        self.len += if head.len() == 0 { 0 } else { middle + tail.len() };
     }
 
     #[inline(always)]
