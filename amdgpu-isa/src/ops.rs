@@ -27,7 +27,7 @@ macro_rules! builds {
     ($($name:ident($($index:literal $operand:ident $kind:ident),*);)*) => {$(
         #[inline(always)]
         const fn $name<$($kind),*>(opcode: Opcode, $($operand: Operand<$kind>),*) -> Instruction {
-            Instruction::new(opcode)$(.filling($index, $operand.any()))*
+            Instruction::new(opcode)$(.filling($index, &opcode.folding_interface().parameters[$index], $operand.any()))*
         }
     )*};
 }

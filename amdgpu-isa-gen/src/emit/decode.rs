@@ -36,7 +36,7 @@ pub fn emit(isa: &Isa, fields: &mut Fields) -> Code {
     });
     let generations: Vec<_> = generations.collect();
     Code::default()
-        .table("pub(crate) const DECODERS: &[Decoder; ENABLED_GENERATIONS]", &generations)
+        .table("pub(crate) static DECODERS: &[Decoder; ENABLED_GENERATIONS]", &generations)
         .then(pool.constants(quote!(OpcodeTable)))
 }
 

@@ -41,7 +41,7 @@ fn histories(isa: &Isa) -> Code {
         format!("/* {} */ HistoryId::{id}", operation.key)
     });
     let rows: Vec<_> = rows.collect();
-    let head = format!("pub(super) const HISTORIES: &[HistoryId; {}]", rows.len());
+    let head = format!("pub(super) static HISTORIES: &[HistoryId; {}]", rows.len());
     let entries = entries.table("EntryId", quote!((Unit, Traits)));
     let histories = histories.table("HistoryId", quote!([EntryId; ENABLED_GENERATIONS]));
     Code::default().table(&head, &rows).then(histories).then(entries)

@@ -59,11 +59,11 @@ pub fn emit(isa: &Isa, lists: &[String], docs: &[Docs], mnemonics: &mut Mnemonic
         })
         .table("const ALL_OPCODES: &[Opcode]", &filled(&all, 1))
         .table(&format!("pub(crate) const OPCODES: &[(InterfaceId, Generations); {count}]"), &infos)
-        .then(interfaces.table("InterfaceId", quote!(Interface)))
-        .table(&format!("pub(crate) const ROWS: &[[Row; ENABLED_GENERATIONS]; {count}]"), &rows)
+        .then(interfaces.foldable_table("InterfaceId", quote!(Interface)))
+        .table(&format!("pub(crate) static ROWS: &[[Row; ENABLED_GENERATIONS]; {count}]"), &rows)
         .items(quote! {
             #operand_names
-            pub(crate) const OPERAND_NAMES: &[&str] = &[#(#texts),*];
+            pub(crate) static OPERAND_NAMES: &[&str] = &[#(#texts),*];
         })
 }
 

@@ -51,7 +51,7 @@ pub fn emit(isa: &Isa) -> Code {
     let aligned = isa.enabled().map(|generation| needs_alignment(isa, generation));
     let opcodes = isa.operations.len();
     Code::default()
-        .table("pub(super) const PLANS: &[Plan]", &planner.plans)
+        .table(&format!("pub(super) const PLANS: &[Plan; {}]", planner.plans.len()), &planner.plans)
         .items(quote!(pub(super) const PLANS_ASSUME_ALIGNMENT: &[bool; ENABLED_GENERATIONS] = &[#(#aligned),*];))
         .table(&format!("pub(super) const ROUTES: &[[Route; {opcodes}]; ENABLED_GENERATIONS]"), &columns)
 }

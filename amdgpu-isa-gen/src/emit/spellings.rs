@@ -36,14 +36,14 @@ impl Mnemonics {
     /// One string and its offsets take half the room of a `&str` each.
     pub fn emit(&self) -> Code {
         let (mut text, mut starts, mut end) =
-            (String::from("pub(crate) const MNEMONICS: &str = \"\\\n"), Vec::new(), 0);
+            (String::from("pub(crate) static MNEMONICS: &str = \"\\\n"), Vec::new(), 0);
         for name in &self.names {
             text += &format!("    {} \\\n", name.escape_default());
             starts.push(end.to_string());
             end += name.len() + 1;
         }
         starts.push(end.to_string());
-        Code(text + "\";\n").table("pub(crate) const MNEMONIC_STARTS: &[u32]", &filled(&starts, 1))
+        Code(text + "\";\n").table("pub(crate) static MNEMONIC_STARTS: &[u32]", &filled(&starts, 1))
     }
 }
 
@@ -92,8 +92,8 @@ pub fn emit(isa: &Isa, mnemonics: &mut Mnemonics) -> Code {
     }
     starts.resize((1 << BUCKET_BITS) + 1, entries.len().to_string());
     Code(format!("pub(crate) const BUCKET_BITS: u32 = {BUCKET_BITS};\n"))
-        .table("pub(crate) const BUCKET_STARTS: &[u16]", &filled(&starts, 1))
-        .table("pub(crate) const SPELLINGS: &[Spelling]", &entries)
+        .table("pub(crate) static BUCKET_STARTS: &[u16]", &filled(&starts, 1))
+        .table("pub(crate) static SPELLINGS: &[Spelling]", &entries)
 }
 
 /// What its mnemonics start with as half of a pair, and none for an instruction by itself.

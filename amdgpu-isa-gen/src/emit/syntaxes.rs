@@ -66,7 +66,7 @@ pub fn emit(isa: &Isa, requirements: &mut Requirements) -> Code {
     let items = quote! {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub(crate) enum SyntaxId { #(#ids),* }
-        pub(crate) const SYNTAXES: &[Syntax; #count] = &[#(#syntaxes),*];
+        pub(crate) static SYNTAXES: &[Syntax; #count] = &[#(#syntaxes),*];
     };
     Code::from(items).then(tables)
 }

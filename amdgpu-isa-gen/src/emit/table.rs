@@ -65,7 +65,12 @@ impl<K: Hash + Eq + Clone> Pool<K> {
     /// An enum of the names, whose `get` gives the value. An id is two bytes where a reference would
     /// be eight and a relocation.
     pub fn table(&self, id: &str, r#type: TokenStream) -> Code {
-        self.entries.table(id, r#type)
+        self.entries.table(id, r#type, "static")
+    }
+
+    /// As [`Self::table`], for values that the optimizer must be able to read from another crate.
+    pub fn foldable_table(&self, id: &str, r#type: TokenStream) -> Code {
+        self.entries.table(id, r#type, "const")
     }
 }
 
@@ -85,7 +90,7 @@ impl Entries {
         Code(self.names.iter().zip(&self.values).map(constant).collect())
     }
 
-    fn table(&self, name: &str, r#type: TokenStream) -> Code {
+    fn table(&self, name: &str, r#type: TokenStream, item: &str) -> Code {
         let variants = block('{', &filled(&self.names, 1), '}');
         let rows: Vec<_> = self.names.iter().zip(&self.values).map(|(name, it)| format!("// {name}\n{it}")).collect();
         let (id, all) = (ident(name), ident(&format!("BY_{}", name.to_ascii_uppercase())));
@@ -98,6 +103,6 @@ impl Entries {
                     }
                 }
             })
-            .table(&format!("pub(crate) const {all}: &[{}]", line(r#type)), &rows)
+            .table(&format!("pub(crate) {item} {all}: &[{}; {}]", line(r#type), rows.len()), &rows)
     }
 }

@@ -130,7 +130,7 @@ fn feature_enum(isa: &Isa) -> TokenStream {
     });
     quote! {
         #listed
-        pub(crate) const FEATURES: &[(&str, &str)] = &[#(#texts),*];
+        pub(crate) static FEATURES: &[(&str, &str)] = &[#(#texts),*];
     }
 }
 
@@ -155,7 +155,7 @@ fn chips(isa: &Isa) -> TokenStream {
         names.map(move |name| quote!((#name, Generation::#generation)))
     });
     quote! {
-        pub(crate) const CHIPS: &[ChipInfo] = &[#(#infos),*];
+        pub(crate) static CHIPS: &[ChipInfo] = &[#(#infos),*];
         pub(crate) const DISABLED_CHIPS: &[(&str, Generation)] = &[#(#disabled),*];
 
         impl Chip {

@@ -10,7 +10,7 @@ use crate::{
 
 /// An instruction has 128 bits for modifiers, and its operands' own take the lowest.
 const STORAGE: std::ops::Range<u8> = 24..128;
-const MAX_MODIFIERS: usize = 128;
+const MAX_MODIFIERS: usize = 127;
 const MAX_BITS: u8 = 30;
 
 /// A modifier that is not a variant of another.

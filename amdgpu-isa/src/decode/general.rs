@@ -159,7 +159,7 @@ impl Unpacker<'_> {
         }
         self.unread &= !place.field.spread(u64::MAX);
         if value != place.default as i64 {
-            self.instruction = self.instruction.with_modifier(place.modifier, value);
+            self.instruction.set_modifier(place.modifier, value);
             if !target.meets(place.requires)
                 || syntax.needs_symbol() && symbol_for(syntax.symbols, target, value as u32, None).is_none()
             {

@@ -188,7 +188,7 @@ impl Packer<'_> {
     const fn check_modifier_set(&self, shape: &Shape) -> Result<(), Failure> {
         let (instruction, list) = (self.instruction, shape.modifiers.get());
         let stored = instruction.modifier_bits() & NAMED_MODIFIERS;
-        let (depth, modifier, rule) = match instruction.fault {
+        let (depth, modifier, rule) = match instruction.fault.get() {
             Fault::NoSuchOperand => {
                 return Err(Failure { depth: 0, error: EncodeError::NoSuchOperand { opcode: instruction.opcode } });
             }

@@ -74,7 +74,7 @@ impl Instruction {
     /// ```
     #[inline(always)]
     pub const fn encode(&self, target: Target) -> Result<Encoded, EncodeError> {
-        match fast::encode::encode_inline(&target, self).encoded() {
+        match fast::encode::encode_inline(&target, self) {
             Some(encoded) => Ok(encoded),
             // A copy lets the instruction stay in registers on the way to success.
             None => Ok(Encoded::from_pairs(tri!(Self { ..*self }.encode_out_of_line(target)))),

@@ -86,7 +86,7 @@ pub(super) type Lanes = u64;
 pub(super) const EACH_LANE: Lanes = 0x0001_0001_0001_0001;
 
 /// By a slot's high byte, its traits in each lane.
-const IN_LANE: &[[Lanes; 256]; 4] = &{
+static IN_LANE: [[Lanes; 256]; 4] = {
     let mut lanes = [[0; 256]; 4];
     each!(high < 256 => {
         let traits = traits(Slot((high as u16) << 8)) as Lanes;
@@ -100,33 +100,31 @@ pub(super) const fn in_lane(slot: Slot, lane: usize) -> Lanes {
     IN_LANE[lane][slot.0 as usize >> 8]
 }
 
-/// A slot's traits, found so that the optimizer is left with a range check and a constant when all
-/// but a register's number is known. A high half counts as the low one.
+/// What the optimizer can make of a slot when it knows all but a register's number.
+pub(super) struct Folded {
+    /// The same code, with constants wherever that is settled.
+    pub slot: Slot,
+    /// A high half has those of the low one.
+    pub traits: Traits,
+    /// The range check, on which the rest depends.
+    pub exists: bool,
+}
+
+/// A register must start below number 256.
 #[inline(always)]
-pub(super) const fn folding_traits(slot: Slot, sgprs: u8) -> Option<Traits> {
-    let (kind, size, code) = (slot.kind(), slot.size(), slot.code());
-    let traits = if (kind == kind::SGPR) | (kind == kind::ODD_SGPR) {
-        let count = slot.width() as u16;
-        if code & FIRST_VGPR != 0
-            || (code & 0xff) + count > sgprs as u16
-            || code & (scalar_alignment(count as u32) as u16 - 1) != 0
-        {
-            return None;
-        }
-        traits(Slot::new(kind::SGPR, size, 0))
-    } else if (kind == kind::VGPR) | (kind == kind::ODD_VGPR) | (kind == kind::TTMP) {
-        if (code < FIRST_VGPR) | (kind == kind::TTMP) {
-            return None;
-        }
-        let size = if size == HIGH_HALF { LOW_HALF } else { size };
-        match traits(Slot::new(kind::VGPR, size, FIRST_VGPR)) {
-            UNKNOWN => return None,
-            even => return Some(even | (ODD * (kind == kind::ODD_VGPR) as Traits)),
-        }
+pub(super) const fn fold(slot: Slot, sgprs: u8) -> Folded {
+    let (size, number, count) = (slot.size(), slot.0 & 0xff, slot.width() as u16);
+    if slot.is_in(kind::SGPR) {
+        let exists = (number + count <= sgprs as u16) & (number & (scalar_alignment(count as u32) as u16 - 1) == 0);
+        Folded { slot: Slot::new(kind::SGPR, size, number), traits: traits(Slot::new(kind::SGPR, size, 0)), exists }
+    } else if slot.is_in(kind::VGPR) {
+        let even = Slot::new(kind::VGPR, if size == HIGH_HALF { LOW_HALF } else { size }, FIRST_VGPR);
+        let is_odd = if even.size() == LOW_HALF { number >= 128 } else { (count > 1) & (number % 2 == 1) };
+        let traits = traits(even) | (ODD * is_odd as Traits);
+        Folded { slot: Slot::new(kind::VGPR, size, FIRST_VGPR | number), traits, exists: number + count <= 256 }
     } else {
-        traits(slot)
-    };
-    if traits == UNKNOWN { None } else { Some(traits) }
+        Folded { slot, traits: traits(slot), exists: true }
+    }
 }
 
 #[inline(always)]

@@ -1,7 +1,7 @@
 //! Encodes by plan.
 
 use super::{
-    HIGH_BIT, Verdict,
+    HIGH_BIT, PLANS, ROUTES, Route, Verdict,
     class::{self, EACH_LANE, Lanes, Traits, has_literal, lanes, scalar_count},
     plan::{MAX_MOVES, Plan, Ranged},
 };
@@ -76,9 +76,12 @@ const fn traits(instruction: &Instruction, base: usize) -> Lanes {
 
 /// The bits of four slots, if their codes go in as they are.
 #[inline(always)]
-const fn pack(instruction: &Instruction, base: usize, plan: &Plan) -> u64 {
+const fn pack<const FOLDS: bool>(instruction: &Instruction, base: usize, plan: &Plan) -> u64 {
     let mut bits = 0;
-    unrolled!(slot in [0, 1, 2, 3] => { bits |= plan.spots[slot].put(instruction.slots[base + slot].0) });
+    unrolled!(slot in [0, 1, 2, 3] => {
+        let (spot, code) = (&plan.spots[slot], instruction.slots[base + slot].0);
+        bits |= if FOLDS { spot.shift(code) } else { spot.put(code) };
+    });
     bits
 }
 
@@ -95,7 +98,7 @@ pub(crate) const fn encode_from(target: &Target, instruction: &Instruction, Star
     }
     // These need no plan, so a wrong guess at the branch is found out early.
     let extras = instruction.modifiers[0] | instruction.modifiers[1] | instruction.slots[4].0 as u64;
-    if extras == 0 && matches!(instruction.fault, Fault::None) {
+    if extras == 0 && instruction.fault.is_none() {
         let (traits, [literal, immediate]) = (traits(instruction, 0), instruction.words);
         if traits & plan.awkward | target.lacks(plan) == 0
             && target.foreign(instruction, plan) | plan.has_extras as u8 == 0
@@ -104,7 +107,7 @@ pub(crate) const fn encode_from(target: &Target, instruction: &Instruction, Star
             && scalar_count(traits, plan.bus) <= plan.bus_limit as u32
         {
             let bits = plan.bits_with(op)
-                | pack(instruction, 0, plan)
+                | pack::<false>(instruction, 0, plan)
                 | (immediate as u64).wrapping_shl(plan.immediate.at as u32);
             return Short::new(bits, literal, plan, has_literal(traits));
         }
@@ -116,9 +119,9 @@ pub(crate) const fn encode_from(target: &Target, instruction: &Instruction, Star
 const fn encode_at_length(target: &Target, instruction: &Instruction, op: u16, plan: &Plan) -> Short {
     let traits = [traits(instruction, 0), class::in_lane(instruction.slots[4], 0)];
     match apply::<false>(target, instruction, traits, plan, op) {
-        Verdict::Done(short) => short,
+        Verdict::Done((short, true)) => short,
         Verdict::Misfit => encode_by_next(target, instruction, op, plan),
-        Verdict::Unsure => Short::NONE,
+        _ => Short::NONE,
     }
 }
 
@@ -130,29 +133,36 @@ const fn encode_by_next(target: &Target, instruction: &Instruction, op: u16, pla
 
 /// Tries the first two plans with no loop and no table, so that constants fold all the way through.
 #[inline(always)]
-pub(crate) const fn encode_inline(target: &Target, instruction: &Instruction) -> Short {
+pub(crate) const fn encode_inline(target: &Target, instruction: &Instruction) -> Option<Encoded> {
     if instruction.partner.is_some() {
-        return Short::NONE;
+        return None;
     }
-    let (Start(op, plan), mut traits) = (target.start(instruction), [0; 2]);
+    let Route(op, ids) = ROUTES[target.column()][instruction.opcode as usize];
+    let plan = &PLANS[target.plan_index(ids[matches!(instruction.form, Some(Form::E64)) as usize])];
+    // With all range checks in one condition, the optimizer moves what only a failure needs out of the way.
+    let mut is_sure = !instruction.has_overflow & instruction.fault.is_none();
+    let (mut instruction, mut traits) = (Instruction { fault: Fault::None.stored(), ..*instruction }, [0; 2]);
     unrolled!(slot in [0, 1, 2, 3, 4] => {
-        let Some(its) = class::folding_traits(instruction.slots[slot], target.generation().info().sgprs) else {
-            return Short::NONE;
-        };
-        traits[slot / 4] |= (its as Lanes) << (16 * slot % 64);
+        let folded = class::fold(instruction.slots[slot], target.generation().info().sgprs);
+        (instruction.slots[slot], is_sure) = (folded.slot, is_sure & folded.exists);
+        traits[slot / 4] |= (folded.traits as Lanes) << (16 * slot % 64);
     });
-    let verdict = match apply::<true>(target, instruction, traits, plan, op) {
-        Verdict::Misfit => apply::<true>(target, instruction, traits, target.plan(plan.next), op),
+    let verdict = match apply::<true>(target, &instruction, traits, plan, op) {
+        Verdict::Misfit => apply::<true>(target, &instruction, traits, &PLANS[target.plan_index(plan.next)], op),
         verdict => verdict,
     };
-    if let Verdict::Done(short) = verdict { short } else { Short::NONE }
+    match verdict {
+        Verdict::Done((short, is_in_range)) if is_sure & is_in_range => short.encoded(),
+        _ => None,
+    }
 }
 
 #[inline(always)]
 const fn is_sound(instruction: &Instruction) -> bool {
-    instruction.modifiers[1] == 0 && matches!(instruction.fault, Fault::None)
+    instruction.modifiers[1] == 0 && instruction.fault.is_none()
 }
 
+/// Gives the words, and whether the immediate and the offset are in range.
 #[inline(always)]
 const fn apply<const FOLDS: bool>(
     target: &Target,
@@ -160,7 +170,7 @@ const fn apply<const FOLDS: bool>(
     [mut traits, fifth]: [Lanes; 2],
     plan: &Plan,
     op: u16,
-) -> Verdict<Short> {
+) -> Verdict<(Short, bool)> {
     let (stored, [mut last, immediate]) = (instruction.modifiers[0], instruction.words);
     let is_foreign = target.foreign(instruction, plan) != 0 && instruction.dialect.0 != Dialect::RAW.0;
     if !target.can_use(plan) || !is_sound(instruction) || is_foreign || matches!(plan.form, Form::Vopd) {
@@ -169,7 +179,7 @@ const fn apply<const FOLDS: bool>(
         return Verdict::Misfit;
     }
 
-    let mut bits = pack(instruction, 0, plan);
+    let mut bits = pack::<FOLDS>(instruction, 0, plan);
     unrolled!(slot in [0, 1, 2, 3] => {
         let operand = instruction.slots[slot];
         if traits & plan.awkward & 0xffff << (16 * slot) != 0 || FOLDS && is_high(operand) {
@@ -187,7 +197,8 @@ const fn apply<const FOLDS: bool>(
     }
     let has_literal = has_literal(traits | fifth);
     let scalars = [traits & plan.bus, fifth & plan.fifth_uses_bus as Lanes];
-    if !plan.immediate.holds(immediate as i32) || !fits_the_bus::<FOLDS>(instruction, scalars, plan.bus_limit) {
+    let mut is_in_range = plan.immediate.holds(immediate as i32);
+    if !fits_the_bus::<FOLDS>(instruction, scalars, plan.bus_limit) {
         return Verdict::Unsure;
     }
     bits |= plan.bits_with(op) | plan.spots[4].put(instruction.slots[4].0) | plan.immediate.placed(immediate as i32);
@@ -199,9 +210,10 @@ const fn apply<const FOLDS: bool>(
     }
     if FOLDS || stored != 0 {
         let offset = offset(stored, plan);
-        if stored & !plan.required & !plan.movable != 0 || !plan.offset.holds(offset) {
+        if stored & !plan.required & !plan.movable != 0 {
             return Verdict::Unsure;
         }
+        is_in_range &= plan.offset.holds(offset);
         let placed = plan.offset.placed(offset);
         if plan.offset.at < 64 {
             bits |= placed
@@ -210,12 +222,12 @@ const fn apply<const FOLDS: bool>(
         }
         bits ^= moved(plan, stored);
     }
-    Verdict::Done(Short::new(bits, last, plan, has_literal))
+    Verdict::Done((Short::new(bits, last, plan, has_literal), is_in_range))
 }
 
 #[inline(always)]
 const fn is_high(operand: Slot) -> bool {
-    (operand.size() == HIGH_HALF) & ((operand.kind() == kind::VGPR) | (operand.kind() == kind::ODD_VGPR))
+    (operand.size() == HIGH_HALF) & operand.is_in(kind::VGPR)
 }
 
 /// For an awkward operand, the traits that it has not after all, and the bits to flip. `traits` are
@@ -253,7 +265,7 @@ const fn offset(stored: u64, plan: &Plan) -> i32 {
 impl Ranged {
     #[inline(always)]
     const fn holds(&self, value: i32) -> bool {
-        self.min <= value && value <= self.max
+        (self.min <= value) & (value <= self.max)
     }
 
     /// Its bits within their pair of words.
@@ -309,7 +321,7 @@ const fn encode_pair(target: &Target, instruction: &Instruction, partner: Opcode
         && instruction.slots[SECOND_HALF + 1].0 != VCC_LO.0
     {
         let ops = first.bits_with(target.route(instruction.opcode).0) | second.bits_with(target.route(partner).0);
-        let bits = ops | pack(instruction, 0, first) | pack(instruction, SECOND_HALF, second);
+        let bits = ops | pack::<false>(instruction, 0, first) | pack::<false>(instruction, SECOND_HALF, second);
         return Short::new(bits, instruction.words[0], first, has_literal(x | y));
     }
     Short::NONE

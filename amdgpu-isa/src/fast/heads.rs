@@ -48,7 +48,7 @@ const fn key_count(table: &OpcodeTable) -> usize {
 }
 
 #[allow(long_running_const_eval)]
-const TABLES: &([[Head; MAX_HEADS]; ENABLED_GENERATIONS], [Entry; ENTRY_COUNT]) = &{
+static TABLES: ([[Head; MAX_HEADS]; ENABLED_GENERATIONS], [Entry; ENTRY_COUNT]) = {
     let (mut heads, mut entries) = ([[Head::NONE; MAX_HEADS]; ENABLED_GENERATIONS], [Entry::NONE; ENTRY_COUNT]);
     let mut start = 1;
     each!(column, decoder in DECODERS => {

@@ -35,6 +35,10 @@ mod generated {
     generated!("plans.rs");
 }
 
+// Each codegen unit that indexes a `const` at run time gets a copy of it, and these have just one.
+static STORED_PLANS: &[Plan; PLANS.len()] = PLANS;
+static STORED_ROUTES: &[[Route; Opcode::ALL.len()]; ROUTES.len()] = ROUTES;
+
 /// An opcode's number on one generation, and its first plan for each [`Way`].
 #[derive(Clone, Copy)]
 struct Route(u16, [u16; 3]);
@@ -84,13 +88,18 @@ impl Tuning {
 impl Target {
     #[inline(always)]
     const fn route(&self, opcode: Opcode) -> &'static Route {
-        &ROUTES[self.column()][opcode as usize]
+        &STORED_ROUTES[self.column()][opcode as usize]
     }
 
     /// An id is twice a plan's index, plus one if a wave64 twin follows it.
     #[inline(always)]
+    const fn plan_index(&self, id: u16) -> usize {
+        (id & self.tuning.id_mask).wrapping_add(self.tuning.is_wave64) as usize / 2
+    }
+
+    #[inline(always)]
     const fn plan(&self, id: u16) -> &'static Plan {
-        &PLANS[((id & self.tuning.id_mask).wrapping_add(self.tuning.is_wave64)) as usize / 2]
+        &STORED_PLANS[self.plan_index(id)]
     }
 
     /// The plan for one half of a pair. That of the second follows that of the first, if there is one.

@@ -51,6 +51,17 @@ impl Spot {
         ((code & self.mask) as u64).rotate_left(self.rotation as u32)
     }
 
+    /// The same in plain shifts, which is how a constant rotation is best done.
+    #[inline(always)]
+    pub const fn shift(&self, code: u16) -> u64 {
+        let code = (code & self.mask) as u64;
+        if self.mask.trailing_zeros() + self.rotation as u32 >= 64 {
+            code.wrapping_shr(64 - self.rotation as u32)
+        } else {
+            code << self.rotation
+        }
+    }
+
     #[inline(always)]
     pub const fn get(&self, bits: u64) -> u16 {
         bits.rotate_right(self.rotation as u32) as u16 & self.mask

@@ -50,7 +50,7 @@ pub(super) const IMMEDIATE: u16 = EMPTY - 2;
 
 /// The tables, and then a copy in which the common registers have their oldest selectors.
 #[allow(long_running_const_eval)]
-const TABLES: &[Selected; 2 * LEN] = &{
+static TABLES: [Selected; 2 * LEN] = {
     let mut tables = [Selected((UNKNOWN as u32) << 16); 2 * LEN];
     each!(index < LEN => {
         if let Some(slot) = entry(index) {

@@ -7,8 +7,11 @@ use proptest::{
 
 use super::encode;
 use crate::{
-    Chip, Feature, Instruction, Opcode, Target, WaveSize, decode::general::decode as decode_generally,
-    encode::general::encode as encode_generally, instruction::slot::Slot,
+    Chip, Feature, Instruction, Opcode, Operand, Target, WaveSize,
+    decode::general::decode as decode_generally,
+    encode::general::encode as encode_generally,
+    instruction::slot::Slot,
+    operand::{Register, Value},
 };
 
 /// A chip of each generation in each wave size, and one whose plans were not made for it.
@@ -29,8 +32,7 @@ struct Tally {
 
 fn check_encoding(target: &Target, instruction: &Instruction, tally: &Tally) {
     let general = encode_generally(target, instruction).map(|(encoded, _)| encoded);
-    let answers =
-        [encode::encode(target, instruction), encode::encode_inline(target, instruction)].map(|it| it.encoded());
+    let answers = [encode::encode(target, instruction).encoded(), encode::encode_inline(target, instruction)];
     for answer in answers.into_iter().flatten() {
         assert_eq!(Ok(answer), general, "{target:?} {instruction:?}");
     }
@@ -99,6 +101,16 @@ fn check(target: &Target, opcode: Opcode, noise: [u128; 4], before: &mut Instruc
             target,
             &before.in_any_form().with_operand(other, instruction.operand(index).unwrap_or(operand)),
             tally,
+        );
+    }
+    if let Some(old) = instruction.operand(index).and_then(Operand::register) {
+        let first = [100, 102, 104, 106, 127, 128, 254, 255, 256, 258, 512, u32::MAX][(noise[3] >> 48) as usize % 12];
+        let moved = Operand::new(Value::Register(Register::new(old.file(), first, old.count()).with_half(old.half())));
+        let edged = instruction.with_operand(index, moved);
+        check_encoding(target, &edged.in_any_form(), tally);
+        assert_eq!(
+            edged.with_operand(index, instruction.operand(index).unwrap()),
+            instruction.with_operand(index, instruction.operand(index).unwrap())
         );
     }
     core::mem::swap(before, &mut instruction);

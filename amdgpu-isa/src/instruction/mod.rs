@@ -1,16 +1,18 @@
 //! An instruction as data, independent of any target.
 
 pub(crate) mod constant;
+mod fault;
 mod modifiers;
 mod operands;
 pub(crate) mod slot;
 
 use core::fmt;
 
+pub(crate) use fault::{Fault, StoredFault};
 pub(crate) use modifiers::{ABS, NAMED_MODIFIERS, NEG, SEXT};
 use slot::Slot;
 
-use crate::{Form, Modifier, Opcode, Operand, isa::Style, operand::Value, packed::Dialect};
+use crate::{Form, Opcode, Operand, isa::Style, operand::Value, packed::Dialect};
 
 /// The first slot of a pair's second half.
 pub(crate) const SECOND_HALF: usize = 4;
@@ -35,7 +37,10 @@ pub struct Instruction {
     pub(crate) partner: Option<Opcode>,
     pub(crate) form: Option<Form>,
     pub(crate) dialect: Dialect,
-    pub(crate) fault: Fault,
+    pub(crate) fault: StoredFault,
+    /// A register starts past number 255. Its slot says so too, but the optimizer can turn a test of
+    /// this back into a range check.
+    pub(crate) has_overflow: bool,
     pub(crate) slots: [Slot; 8],
     /// Each one's difference from its default, so that none is zero. Two words keep the alignment at 8.
     pub(crate) modifiers: [u64; 2],
@@ -45,26 +50,18 @@ pub struct Instruction {
 
 const _: () = assert!(size_of::<Instruction>() == 48);
 
-/// Something that was asked for and could not be stored. Encoding reports it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Fault {
-    None,
-    NoSuchModifier(Modifier),
-    ModifierOutOfRange(Modifier),
-    NoSuchOperand,
-}
-
 impl Instruction {
     /// An instruction whose operands are yet to be set.
     #[inline(always)]
     pub const fn new(opcode: Opcode) -> Self {
-        let (dialect, fault) = (Dialect::RAW, Fault::None);
+        let (dialect, fault) = (Dialect::RAW, Fault::None.stored());
         Self {
             opcode,
             partner: None,
             form: None,
             dialect,
             fault,
+            has_overflow: false,
             slots: [Slot::EMPTY; 8],
             modifiers: [0; 2],
             words: [0; 2],
@@ -126,16 +123,16 @@ impl Instruction {
             || x.operand_count() > SECOND_HALF
             || y.operand_count() > SECOND_HALF
         {
-            return Self { fault: Fault::NoSuchOperand, ..pair };
+            return Self { fault: Fault::NoSuchOperand.stored(), ..pair };
         }
         each!(index < x.operand_count() => { pair = pair.filling_from(index, x, index) });
         each!(index < y.operand_count() => { pair = pair.filling_from(SECOND_HALF + index, y, index) });
         pair.set_modifier_bits(pair.modifier_bits() | y.modifier_bits() & NAMED_MODIFIERS);
         // Only the second half has a place for a modifier.
-        pair.fault = match (x.opcode.interface().modifier_in(x.modifier_bits()), x.fault) {
-            (Some(modifier), _) => Fault::NoSuchModifier(modifier),
-            (None, Fault::None) => y.fault,
-            (None, fault) => fault,
+        pair.fault = match x.opcode.interface().modifier_in(x.modifier_bits()) {
+            Some(modifier) => Fault::NoSuchModifier(modifier).stored(),
+            None if x.fault.is_none() => y.fault,
+            None => x.fault,
         };
         pair
     }
@@ -152,7 +149,7 @@ impl Instruction {
     pub const fn with_branch_offset(self, offset: i16) -> Self {
         match self.branch_operand() {
             Some(index) => self.with_operand(index, Operand::new(Value::Int(offset as u16 as i64))),
-            None => Self { fault: Fault::NoSuchOperand, ..self },
+            None => Self { fault: Fault::NoSuchOperand.stored(), ..self },
         }
     }
 

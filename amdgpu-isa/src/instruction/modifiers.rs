@@ -2,7 +2,7 @@
 
 use super::{Fault, Instruction};
 use crate::{
-    Modifier,
+    Modifier, Opcode,
     isa::Interface,
     packed::{Dialect, PORTABLE_NUMERIC_SHIFT},
     symbol,
@@ -22,12 +22,14 @@ impl Instruction {
     /// A modifier's value, which is its default if it was not set. A flag is 0 or 1, and a list has
     /// its first element in the lowest bit.
     ///
-    /// None if no form of the opcode has it, or if it has no default and was not set.
+    /// None if no form of the opcode has it, if it has no default and was not set, or if
+    /// it was set to more than any chip has room for.
     #[inline]
     pub const fn modifier(&self, modifier: Modifier) -> Option<i64> {
         let (interface, info) = (self.modifier_owner(), modifier.info());
         let stored = ((self.modifier_bits() ^ interface.defaults) & modifier.mask()) >> info.shift;
-        if !interface.has(modifier) || stored >> info.bits != 0 {
+        let is_unfit = self.fault.is(Fault::ModifierOutOfRange(modifier));
+        if !interface.has(modifier) || stored >> info.bits != 0 || is_unfit {
             return None;
         }
         Some(if info.signed { (stored as i64) << (64 - info.bits) >> (64 - info.bits) } else { stored as i64 })
@@ -43,20 +45,32 @@ impl Instruction {
     /// Sets a modifier by number. The methods named after each modifier are usually clearer.
     #[inline(always)]
     pub const fn with_modifier(mut self, modifier: Modifier, value: i64) -> Self {
-        let (interface, info) = (self.modifier_owner(), modifier.info());
+        self.store_modifier(self.last_opcode().folding_interface(), modifier, value);
+        self
+    }
+
+    /// The same, for an opcode that is only known at run time.
+    pub(crate) const fn set_modifier(&mut self, modifier: Modifier, value: i64) {
+        self.store_modifier(self.modifier_owner(), modifier, value);
+    }
+
+    #[inline(always)]
+    const fn store_modifier(&mut self, interface: &Interface, modifier: Modifier, value: i64) {
+        let info = modifier.info();
         let lowest = if info.signed { -1 << (info.bits - 1) } else { 0 };
         if !interface.has(modifier) {
-            self.fault = Fault::NoSuchModifier(modifier);
-        } else if value.wrapping_sub(lowest) >> info.bits != 0 {
-            self.fault = Fault::ModifierOutOfRange(modifier);
+            self.fault = Fault::NoSuchModifier(modifier).stored();
         } else {
+            // Storing it either way leaves the optimizer a plain range check, and no choice of values.
+            if value.wrapping_sub(lowest) >> info.bits != 0 {
+                self.fault = Fault::ModifierOutOfRange(modifier).stored();
+            }
             let stored = ((value & ((1 << info.bits) - 1)) as u128) << info.shift ^ interface.defaults;
             self.set_modifier_bits(self.modifier_bits() & !modifier.mask() | stored & modifier.mask());
             if let Modifier::Format = modifier {
                 self.dialect = Dialect::RAW;
             }
         }
-        self
     }
 
     /// Puts a modifier back to its default.
@@ -76,10 +90,12 @@ impl Instruction {
     /// In a pair, only the second half has modifiers.
     #[inline(always)]
     pub(crate) const fn modifier_owner(&self) -> &'static Interface {
-        match self.partner {
-            Some(partner) => partner.interface(),
-            None => self.opcode.interface(),
-        }
+        self.last_opcode().interface()
+    }
+
+    #[inline(always)]
+    const fn last_opcode(&self) -> Opcode {
+        if let Some(partner) = self.partner { partner } else { self.opcode }
     }
 
     /// Whether a flag is there and set.

@@ -54,9 +54,9 @@ impl Instruction {
     /// Sets or replaces an operand. With an index past the last, the instruction fails to encode.
     #[inline]
     pub const fn with_operand<Kind>(mut self, index: usize, operand: Operand<Kind>) -> Self {
-        let Some(slot) = self.slot_of(index) else { return Self { fault: Fault::NoSuchOperand, ..self } };
+        let Some(slot) = self.slot_of(index) else { return Self { fault: Fault::NoSuchOperand.stored(), ..self } };
         self.clear(slot);
-        self.filling(slot, operand.any())
+        self.filling(slot, self.parameter(slot), operand.any())
     }
 
     /// Replaces each numbered register or tuple that an operand names, in order, and each entry of
@@ -173,6 +173,12 @@ impl Instruction {
         let old = self.slots[slot];
         self.slots[slot] = Slot::EMPTY;
         self.modifiers[0] &= !((NEG | ABS | SEXT) << slot);
+        if self.has_overflow {
+            self.has_overflow = false;
+            each!(other in &self.slots => {
+                self.has_overflow |= other.has_overflowed() && matches!(other.content(), Content::Invalid(_));
+            });
+        }
         if old.words_used() == 0 {
             return;
         }
@@ -193,18 +199,20 @@ impl Instruction {
     pub(super) const fn filling_from(mut self, slot: usize, source: &Self, source_slot: usize) -> Self {
         let old = source.slots[source_slot];
         if matches!(old.content(), Content::Empty | Content::Invalid(_)) {
-            self.slots[slot] = old;
+            self.slots[slot] = if old.has_overflowed() { Slot::invalid(Flaw::Register) } else { old };
             return self;
         }
-        self.filling(slot, source.read(source_slot))
+        self.filling(slot, self.parameter(slot), source.read(source_slot))
     }
 
     /// Puts an operand in a slot that is empty.
     #[inline(always)]
-    pub(crate) const fn filling(mut self, slot: usize, operand: Operand) -> Self {
-        let parameter = self.parameter(slot);
+    pub(crate) const fn filling(mut self, slot: usize, parameter: &Parameter, operand: Operand) -> Self {
         self.slots[slot] = match operand.value() {
-            Value::Register(register) => Slot::register(register),
+            Value::Register(register) => {
+                self.has_overflow |= register.first() > 255;
+                Slot::register(register)
+            }
             Value::Named(register) => Slot::named(register),
             Value::Off => Slot::OFF,
             Value::Int(value) => self.store_integer(parameter, value),

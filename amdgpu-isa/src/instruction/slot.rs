@@ -9,8 +9,8 @@
 //! place takes it. Whatever would need a further check has a class of its own: a misaligned tuple,
 //! or a register that some chips lack. For the common classes the code is the hardware's selector.
 //!
-//! A number that is too large for a VGPR or an SGPR flips only the top bit of the code. So the
-//! optimizer knows the kind and the size of `v(n)` without knowing `n`.
+//! VGPRs or SGPRs that go past number 255 flip the top bit of the code, and keep their file's two
+//! kinds. So the optimizer knows what `v(n)` is without knowing `n`.
 
 use crate::{
     isa::{COMMON_REGISTERS, GENERATIONS, selector},
@@ -22,14 +22,14 @@ pub(crate) struct Slot(pub u16);
 
 pub(crate) mod kind {
     pub const OTHER: u16 = 0;
-    pub const VGPR: u16 = 1;
-    /// A tuple that starts at an odd register, or half of one above v127.
-    pub const ODD_VGPR: u16 = 2;
-    pub const AGPR: u16 = 3;
+    pub const AGPR: u16 = 1;
+    pub const VGPR: u16 = 2;
+    /// A tuple that starts at an odd register, or half of one above v127. If it has overflowed, a
+    /// tuple that starts within the file.
+    pub const ODD_VGPR: u16 = 3;
     pub const SGPR: u16 = 4;
     /// Misaligned, or beyond the registers that every chip has.
     pub const ODD_SGPR: u16 = 5;
-    /// With a VGPR's selector as its code, a tuple that runs past v255.
     pub const TTMP: u16 = 6;
     pub const NAMED: u16 = 7;
 }
@@ -159,12 +159,13 @@ impl Slot {
         match register.file() {
             File::Vgpr => {
                 let is_odd = (count > 1) & (first % 2 == 1) | register.half().is_some() & (first >= 128);
-                let kind = if (count > 1) & !fits & (first < 256) { kind::TTMP } else { kind::VGPR + is_odd as u16 };
-                Self::new(kind, size, code | (selector::FIRST_VGPR * (first < 256) as u16))
+                let kind = kind::VGPR | (fits & is_odd | !fits & (first < 256)) as u16;
+                Self::new(kind, size, code | (selector::FIRST_VGPR * fits as u16))
             }
             File::Sgpr => {
                 let is_common = (first & (scalar_alignment(count) - 1) == 0) & (first <= COMMON_SGPRS - count);
-                Self::new(kind::SGPR + !is_common as u16, size, code | (selector::FIRST_VGPR * !fits as u16))
+                let odd = Self::new(kind::ODD_SGPR, size, if fits { 0 } else { selector::FIRST_VGPR });
+                (if is_common { Self::new(kind::SGPR, size, 0) } else { odd }).with_code(code)
             }
             File::Agpr if fits => Self::new(kind::AGPR, size, selector::FIRST_VGPR | code),
             File::Ttmp if fits => Self::new(kind::TTMP, size, code),
@@ -172,11 +173,17 @@ impl Slot {
         }
     }
 
-    /// Whether it is a VGPR or an SGPR whose number was too large to store.
+    /// Whether it holds VGPRs or SGPRs that go past number 255.
     #[inline(always)]
     pub const fn has_overflowed(self) -> bool {
-        let (kind, is_vector) = (self.kind(), self.0 & selector::FIRST_VGPR != 0);
-        ((kind == kind::VGPR) | (kind == kind::ODD_VGPR)) & !is_vector | (kind == kind::ODD_SGPR) & is_vector
+        let has_top_bit = self.0 & selector::FIRST_VGPR != 0;
+        self.is_in(kind::VGPR) & !has_top_bit | self.is_in(kind::SGPR) & has_top_bit
+    }
+
+    /// Whether it is of this kind, or of its odd twin.
+    #[inline(always)]
+    pub const fn is_in(self, kind: u16) -> bool {
+        self.0 & 0x6000 == kind << 12
     }
 
     /// A common register's code is its selector on the newest generation that has it.
@@ -201,11 +208,10 @@ impl Slot {
     pub const fn content(self) -> Content {
         let (size, code) = (self.size(), self.code());
         let file = match self.kind() {
-            _ if self.has_overflowed() => return Content::Invalid(Flaw::Register),
+            kind if kind != kind::ODD_VGPR && self.has_overflowed() => return Content::Invalid(Flaw::Register),
             kind::VGPR | kind::ODD_VGPR => File::Vgpr,
             kind::SGPR | kind::ODD_SGPR => File::Sgpr,
             kind::AGPR => File::Agpr,
-            kind::TTMP if code >= selector::FIRST_VGPR => File::Vgpr,
             kind::TTMP => File::Ttmp,
             kind::NAMED if size == UNCOMMON => return Content::Named(NamedRegister::ALL[code as usize]),
             kind::NAMED => return Content::Named(COMMON_REGISTERS[size as usize]),

@@ -3,9 +3,13 @@
 use core::fmt;
 
 use super::{
-    Generations, MNEMONIC_STARTS, MNEMONICS, MODIFIERS, Modifier, Number, OPCODES, OPERAND_NAMES, Opcode, OperandName,
-    ShapesId, SyntaxId,
+    BY_INTERFACEID, Generations, InterfaceId, MNEMONIC_STARTS, MNEMONICS, MODIFIERS, Modifier, Number, OPCODES,
+    OPERAND_NAMES, Opcode, OperandName, ShapesId, SyntaxId,
 };
+
+// Each codegen unit that indexes a `const` at run time gets a copy of it, and these have just one.
+static STORED_OPCODES: &[(InterfaceId, Generations); OPCODES.len()] = OPCODES;
+static STORED_INTERFACES: &[Interface; BY_INTERFACEID.len()] = BY_INTERFACEID;
 
 /// An opcode on one generation.
 #[derive(Clone, Copy)]
@@ -85,12 +89,18 @@ impl Opcode {
 
     #[inline(always)]
     pub(crate) const fn interface(self) -> &'static Interface {
+        &STORED_INTERFACES[STORED_OPCODES[self as usize].0 as usize]
+    }
+
+    /// The same, for an opcode that is likely to be a constant.
+    #[inline(always)]
+    pub(crate) const fn folding_interface(self) -> &'static Interface {
         OPCODES[self as usize].0.get()
     }
 
     /// Those that have it on some chip, enabled or not.
     pub(crate) const fn generations(self) -> Generations {
-        OPCODES[self as usize].1
+        STORED_OPCODES[self as usize].1
     }
 }
 

@@ -307,6 +307,7 @@ pub(crate) struct ModifierList {
     /// The bits that must be clear there, and those that must be set.
     pub pinned: [u128; 2],
     /// Some are printed even at their defaults.
+    #[cfg_attr(not(feature = "text"), allow(dead_code))]
     pub always_shows: bool,
 }
 

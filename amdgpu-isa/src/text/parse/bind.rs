@@ -137,7 +137,7 @@ impl Statement {
                 }
                 value &= !0b100;
             }
-            *instruction = instruction.with_modifier(modifier, value);
+            instruction.set_modifier(modifier, value);
             if mention.place.syntax.get().has_dialects() {
                 instruction.dialect = Dialect::of(target.generation());
             }
@@ -232,10 +232,10 @@ impl Statement {
         let given = self.mention(Modifier::OpSel).map_or(0, |it| it.value);
         let half = register.half().unwrap_or(if op_sel & bit != 0 { Half::High } else { Half::Low });
         match (half, op_sel & bit != 0) {
-            (Half::High, true) => *instruction = instruction.with_modifier(Modifier::OpSel, op_sel & !bit),
+            (Half::High, true) => instruction.set_modifier(Modifier::OpSel, op_sel & !bit),
             // The same conflict as a low half whose bit is set, which the encoder reports.
             (Half::High, false) if given != 0 && bit != 0 => {
-                *instruction = instruction.with_modifier(Modifier::OpSel, op_sel | bit);
+                instruction.set_modifier(Modifier::OpSel, op_sel | bit);
                 return Slot::register(register.with_half(Some(Half::Low)));
             }
             _ => {}

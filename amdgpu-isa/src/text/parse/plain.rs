@@ -181,7 +181,7 @@ impl Parser<'_, '_> {
                 return None;
             }
             hint = mention.symbol.filter(|_| place.modifier == Modifier::Th).or(hint);
-            *out = out.with_modifier(place.modifier, mention.value);
+            out.set_modifier(place.modifier, mention.value);
         }
         hint.is_none_or(|hint| hint.goes_with(out.modifier(Modifier::Scope).unwrap_or(0) as u32)).then_some(())
     }

@@ -88,7 +88,7 @@ struct Pieces {
     tails: [Piece<8>; CODES],
 }
 
-const PIECES: &Pieces = &{
+static PIECES: Pieces = {
     let mut pieces = Pieces {
         classes: [Class { head: 0, tail: NO_TAIL, tail_mask: 0, quirks: ANY | NO_PIECES }; _],
         heads: [COMMA; _],

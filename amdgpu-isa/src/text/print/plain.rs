@@ -15,7 +15,7 @@ use crate::{
 const SLOTS: usize = 4;
 
 /// For each list of operands, the quirks that stop this path at each place.
-const STOPS: &[[Quirks; SLOTS]; BY_OPERANDSID.len()] = &{
+static STOPS: [[Quirks; SLOTS]; BY_OPERANDSID.len()] = {
     let mut stops = [[Quirks::MAX; SLOTS]; BY_OPERANDSID.len()];
     each!(index, places in BY_OPERANDSID => {
         each!(slot, place in *places => {
