@@ -3,6 +3,8 @@
 //! An input is a byte that picks the target, and then assembly.
 #![no_main]
 
+use std::{collections::HashSet, sync::LazyLock};
+
 use amdgpu_isa_fuzz::{check_bytes, check_text, seed, target, vectors};
 
 libfuzzer_sys::fuzz_target!(
@@ -10,9 +12,22 @@ libfuzzer_sys::fuzz_target!(
     |input: &[u8]| check(input)
 );
 
+/// Those of the seeds.
+static MNEMONICS: LazyLock<HashSet<String>> =
+    LazyLock::new(|| vectors().iter().flat_map(|(_, _, text)| mnemonics(text)).map(String::from).collect());
+
+fn mnemonics(text: &str) -> impl Iterator<Item = &str> {
+    text.split("::").filter_map(|half| half.split_ascii_whitespace().next())
+}
+
 fn check(input: &[u8]) {
     let [choice, text @ ..] = input else { return };
     let (target, text) = (target(*choice), String::from_utf8_lossy(text));
+    // Suggesting a mnemonic takes far longer than parsing, so most odd ones are passed over.
+    let sum: usize = input.iter().copied().map(usize::from).sum();
+    if !sum.is_multiple_of(64) && !mnemonics(&text).all(|word| MNEMONICS.contains(word)) {
+        return;
+    }
     match target.parse(&text) {
         Ok(instruction) => {
             let encoded = target.encode(&instruction).unwrap_or_else(|error| panic!("{target}: `{text}`: {error}"));

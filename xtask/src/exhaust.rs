@@ -8,7 +8,7 @@ use std::{
     thread,
 };
 
-use amdgpu_isa::Target;
+use amdgpu_isa::{DecodeError, Target};
 use anyhow::{Error, Result, anyhow, ensure};
 
 use crate::vector_format::Processor;
@@ -48,29 +48,34 @@ pub fn run(options: &Options) -> Result<()> {
         workers.into_iter().map(|worker| worker.join().expect("panics are caught")).sum::<Result<_>>()
     })?;
     let words = u64::from(options.to - options.from) + 1;
-    println!("{}: {words} first words, no panic; {decoded} of {} inputs decode", options.target, words * 3);
+    println!("{}: {words} first words, no panic; {decoded} start an instruction", options.target);
     Ok(())
 }
 
-/// Tries each word alone, before zeros, and before random words.
 fn count_decoded(target: Target, words: impl Iterator<Item = u32>, print: bool) -> Result<u64> {
-    let (mut decoded, mut line) = (0, String::new());
+    let (mut decoded, mut line) = (0, print.then(String::new));
     for word in words {
-        let (mut zeros, mut random) = ([0; 20], [0; 20]);
-        fastrand::Rng::with_seed(word.into()).fill(&mut random[4..]);
-        zeros[..4].copy_from_slice(&word.to_le_bytes());
-        random[..4].copy_from_slice(&word.to_le_bytes());
-        for bytes in [&zeros[..4], &zeros, &random] {
-            let attempt = AssertUnwindSafe(|| decodes(target, bytes, print.then_some(&mut line)));
-            let outcome = panic::catch_unwind(attempt);
-            decoded += u64::from(outcome.map_err(|_| anyhow!("panic on {}", hex::encode(bytes)))?);
-        }
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| starts_an_instruction(target, word, &mut line)));
+        decoded += u64::from(outcome.map_err(|_| anyhow!("panic on the first word {word:08x}"))?);
     }
     Ok(decoded)
 }
 
-fn decodes(target: Target, bytes: &[u8], line: Option<&mut String>) -> bool {
-    let Ok((instruction, size)) = target.decode(bytes) else { return false };
+/// Tries the word alone and, if the decoder asks for more, before zeros and before random words.
+fn starts_an_instruction(target: Target, word: u32, line: &mut Option<String>) -> bool {
+    match decode(target, &word.to_le_bytes(), line) {
+        Err(DecodeError::Truncated { .. }) => {}
+        alone => return alone.is_ok(),
+    }
+    let mut bytes = [0; 20];
+    bytes[..4].copy_from_slice(&word.to_le_bytes());
+    let before_zeros = decode(target, &bytes, line).is_ok();
+    fastrand::Rng::with_seed(word.into()).fill(&mut bytes[4..]);
+    decode(target, &bytes, line).is_ok() || before_zeros
+}
+
+fn decode(target: Target, bytes: &[u8], line: &mut Option<String>) -> Result<(), DecodeError> {
+    let (instruction, size) = target.decode(bytes)?;
     assert!((4..=bytes.len()).contains(&size), "decoded {size} bytes");
     if let Some(line) = line {
         line.clear();
@@ -78,5 +83,5 @@ fn decodes(target: Target, bytes: &[u8], line: Option<&mut String>) -> bool {
         // Bytes may break a rule across operands, so an error is as good as a result.
         std::hint::black_box(target.encode(&instruction).is_ok());
     }
-    true
+    Ok(())
 }

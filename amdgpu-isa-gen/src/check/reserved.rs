@@ -12,12 +12,12 @@ pub const BUILDERS: &str = "build0 build1 build2 build3 build4 build5 build6 dua
 
 /// Of `Instruction`.
 pub const METHODS: &str = "\
-    both_words branch_offset branch_operand buffer_format clear encode encode_out_of_line filling \
-    filling_from form halves has_flag immediate in_any_form in_registers index_of is list map_registers modifier modifier_bits \
-    modifier_owner modifiers new opcode operand operand_count operand_index operand_name operands pair parameter \
-    partner read set_modifier_bits set_source_modifiers slot_of store store_both store_immediate \
-    store_integer store_list with_branch_offset with_form with_modifier with_operand without_modifier \
-    words_used";
+    both_words branch_offset branch_operand buffer_format clear encode encode_out_of_line filling filling_from form \
+    halves has_flag immediate in_any_form in_registers index_of is last_opcode list map_registers modifier \
+    modifier_bits modifier_owner modifiers new opcode operand operand_count operand_index operand_name operands pair \
+    parameter partner read set_modifier set_modifier_bits set_source_modifiers slot_of store store_both \
+    store_immediate store_integer store_list store_modifier with_branch_offset with_form with_modifier with_operand \
+    without_modifier words_used";
 
 /// In `operand`.
 pub const OPERANDS: &str = "\

@@ -29,7 +29,7 @@ pub fn methods(isa: &Isa) -> TokenStream {
     quote! {
         /// Modifiers, named as in assembly. Encoding fails if the instruction has no such modifier,
         /// or if the value is out of range.
-        #[allow(clippy::should_implement_trait)]
+        #[allow(clippy::identity_op, clippy::should_implement_trait)]
         impl Instruction { #(#methods)* }
     }
 }

@@ -28,7 +28,7 @@ fn counts() {
         (253, "registers.r@ = { code = 1, class = 'vcc' }", "at most 255 named registers"),
         (6, "registers.r@ = { code = 1, class = 'vcc', common = true }", "at most 7 common registers"),
         (116, "formats.f@.size = 4", "at most 120 formats"),
-        (125, "modifiers.m@ = {}", "at most 127 modifiers"),
+        (124, "modifiers.m@ = {}", "at most 127 modifiers"),
         (30, "flags.F@ = 'A.'", "at most 32 flags"),
         (31, "counters.c@ = {}", "as many counters"),
         (252, "symbols.scope.SCOPE_S@ = @", "at most 255 symbols"),

@@ -175,7 +175,9 @@ impl Instruction {
         self.modifiers[0] &= !((NEG | ABS | SEXT) << slot);
         if self.has_overflow {
             self.has_overflow = false;
-            each!(other in &self.slots => {
+            // Only the operands' own slots count, since an address list spills into the others.
+            each!(index < self.operand_count() => {
+                let other = if let Some(other) = self.slot_of(index) { self.slots[other] } else { Slot::EMPTY };
                 self.has_overflow |= other.has_overflowed() && matches!(other.content(), Content::Invalid(_));
             });
         }

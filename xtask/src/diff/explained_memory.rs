@@ -103,7 +103,10 @@ fn truncated_register(case: &Disagreement) -> bool {
 /// LLVM reads the register's number in its own tables as a constant.
 fn barrier_from_register(case: &Disagreement) -> bool {
     matches_regex!(r"^s_\w*barrier.* -?\d+$", llvm_text(case))
-        && matches_regex!(r"[\s,\[](src_)?(scc|shared_\w+|private_\w+|flat_scratch_base_\w+)[\s,\]]*$", &case.input)
+        && matches_regex!(
+            r"[\s,\[](src_)?(null|scc|shared_\w+|private_\w+|flat_scratch_base_\w+)[\s,\]]*$",
+            &case.input
+        )
 }
 
 /// LLVM does not count one in `lit()`, and emits only the first.
