@@ -12,7 +12,7 @@ const COUNT: u32 = 1024;
 fn builders(criterion: &mut Criterion) {
     let inputs: Vec<typed::Numbers> =
         (0..COUNT).map(|n| [n * 7 % 106, n * 11 % 106, n * 13 % 53 * 2, n * 17 % 256]).collect();
-    assert!(typed::typed_constant().is_some());
+    assert!(typed::build_constant().is_some());
     for (name, builder, manual) in typed::PAIRS {
         let mut group = criterion.benchmark_group(*name);
         group.throughput(Throughput::Elements(COUNT.into()));

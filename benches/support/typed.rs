@@ -49,27 +49,27 @@ fn bits(instruction: Instruction) -> Option<u64> {
 }
 
 #[inline(always)]
-fn build_scalar([dst, a, b, _]: Numbers) -> Option<u64> {
+pub fn build_scalar([dst, a, b, _]: Numbers) -> Option<u64> {
     bits(s_add_u32(s(dst), s(a), s(b)))
 }
 
 #[inline(always)]
-fn build_vop2([dst, a, b, _]: Numbers) -> Option<u64> {
+pub fn build_vop2([dst, a, b, _]: Numbers) -> Option<u64> {
     bits(v_add_f32(v(dst), s(a), v(b)))
 }
 
 #[inline(always)]
-fn build_vop3([dst, a, b, c]: Numbers) -> Option<u64> {
+pub fn build_vop3([dst, a, b, c]: Numbers) -> Option<u64> {
     bits(v_fma_f32(v(dst), v(a), s(b), v(c)))
 }
 
 #[inline(always)]
-fn build_memory([dst, address, base, offset]: Numbers) -> Option<u64> {
+pub fn build_memory([dst, address, base, offset]: Numbers) -> Option<u64> {
     bits(global_load_b32(v(dst), v(address), s_range(base, base.wrapping_add(1))).offset(offset as i32))
 }
 
-#[inline(never)]
-pub fn typed_constant() -> Option<u64> {
+#[inline(always)]
+pub fn build_constant() -> Option<u64> {
     bits(v_fma_f32(v(1), -v(2), s(3), v(4)).clamp())
 }
 

@@ -208,6 +208,7 @@ fn inline_float_of_an_integer() {
 #[test]
 fn literal_that_looks_inline() {
     round_trips("gfx1100", "ff68007e0000f03f", "v_sqrt_f64_e32 v[0:1], lit(0x3ff00000)");
+    round_trips("gfx1250", "fe2c3046000000000f000000", "v_fmamk_f64 v[24:25], lit(0xf), 0xf, v[22:23]");
 }
 
 #[test]

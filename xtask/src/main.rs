@@ -10,6 +10,7 @@ mod peer;
 mod round_trip;
 mod vectors;
 mod workspace;
+mod zero_cost;
 
 // Shared with the benchmarks and tests, so that they cannot drift apart.
 #[path = "../../benches/support/passes.rs"]
@@ -43,6 +44,8 @@ enum Task {
     Vectors(vectors::Options),
     /// Check that compiled code waits for each result on the counter that the facts give
     Waits(facts::waits::Options),
+    /// Check that typed builders compile to no call and no table, and that no static is writable
+    ZeroCost,
 }
 
 fn main() -> Result<()> {
@@ -56,5 +59,6 @@ fn main() -> Result<()> {
         Task::Streams(options) => round_trip::run(&options),
         Task::Vectors(options) => vectors::run(&options),
         Task::Waits(options) => facts::waits::run(&options),
+        Task::ZeroCost => zero_cost::run(),
     }
 }

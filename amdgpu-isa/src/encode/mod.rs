@@ -77,7 +77,7 @@ impl Instruction {
         match fast::encode::encode_inline(&target, self) {
             Some(encoded) => Ok(encoded),
             // A copy lets the instruction stay in registers on the way to success.
-            None => Ok(Encoded::from_pairs(tri!(Self { ..*self }.encode_out_of_line(target)))),
+            None => Ok(Encoded::from_pairs(tri!(self.in_registers().encode_out_of_line(target)))),
         }
     }
 

@@ -3,6 +3,7 @@
 //! A place rejects each trait that none of its operands has. Widths exclude each other, so each
 //! is two bits out of five, and no width is a subset of another.
 
+use super::HIGH_BIT;
 use crate::{
     instruction::slot::{HIGH_HALF, LOW_HALF, Slot, kind, scalar_alignment},
     isa::{COMMON_REGISTERS, class, selector::FIRST_VGPR},
@@ -110,21 +111,22 @@ pub(super) struct Folded {
     pub exists: bool,
 }
 
-/// A register must start below number 256.
+/// A register must start below number 256. A branch in here would outlive inlining, and so there is none.
 #[inline(always)]
 pub(super) const fn fold(slot: Slot, sgprs: u8) -> Folded {
     let (size, number, count) = (slot.size(), slot.0 & 0xff, slot.width() as u16);
-    if slot.is_in(kind::SGPR) {
-        let exists = (number + count <= sgprs as u16) & (number & (scalar_alignment(count as u32) as u16 - 1) == 0);
-        Folded { slot: Slot::new(kind::SGPR, size, number), traits: traits(Slot::new(kind::SGPR, size, 0)), exists }
-    } else if slot.is_in(kind::VGPR) {
-        let even = Slot::new(kind::VGPR, if size == HIGH_HALF { LOW_HALF } else { size }, FIRST_VGPR);
-        let is_odd = if even.size() == LOW_HALF { number >= 128 } else { (count > 1) & (number % 2 == 1) };
-        let traits = traits(even) | (ODD * is_odd as Traits);
-        Folded { slot: Slot::new(kind::VGPR, size, FIRST_VGPR | number), traits, exists: number + count <= 256 }
-    } else {
-        Folded { slot, traits: traits(slot), exists: true }
-    }
+    let (is_sgpr, is_vgpr) = (slot.is_in(kind::SGPR), slot.is_in(kind::VGPR));
+    let is_aligned = number & (scalar_alignment(count as u32) as u16 - 1) == 0;
+    let exists = !is_sgpr & !is_vgpr
+        | is_sgpr & is_aligned & (number + count <= sgprs as u16)
+        | is_vgpr & (number + count <= 256);
+    // These are the bits of a register's class that its number decides.
+    let varying = (is_sgpr | is_vgpr) as u16 * Slot::new(kind::VGPR ^ kind::ODD_VGPR, 0, FIRST_VGPR).0;
+    let slot = Slot(slot.0 & !varying | (FIRST_VGPR * is_vgpr as u16));
+    let is_half = is_vgpr & (size | 1 == HIGH_HALF);
+    let is_odd = is_half & (number >= 128) | is_vgpr & (count > 1) & (number % 2 == 1);
+    let low = Slot(slot.0 & 0xff00 & !(HIGH_BIT * is_half as u16));
+    Folded { slot, traits: traits(low) | (ODD * is_odd as Traits), exists }
 }
 
 #[inline(always)]

@@ -28,6 +28,7 @@ fn targets() -> impl Iterator<Item = Target> {
 struct Tally {
     legal: core::cell::Cell<u32>,
     fast: core::cell::Cell<u32>,
+    inline: core::cell::Cell<u32>,
 }
 
 fn check_encoding(target: &Target, instruction: &Instruction, tally: &Tally) {
@@ -38,6 +39,7 @@ fn check_encoding(target: &Target, instruction: &Instruction, tally: &Tally) {
     }
     tally.legal.update(|count| count + u32::from(general.is_ok()));
     tally.fast.update(|count| count + u32::from(answers[0].is_some()));
+    tally.inline.update(|count| count + u32::from(answers[1].is_some()));
 }
 
 fn stirred(noise: [u128; 4]) -> [u128; 4] {
@@ -138,7 +140,9 @@ fn fast_paths_agree_with_the_general_ones() {
         });
         result.unwrap();
         let expected = if target.tuning.id_mask == 0 { 0 } else { tally.legal.get() / 4 };
-        assert!(tally.fast.get() >= expected, "{target:?}: {} of {}", tally.fast.get(), tally.legal.get());
+        for answered in [tally.fast.get(), tally.inline.get()] {
+            assert!(answered >= expected, "{target:?}: {answered} of {}", tally.legal.get());
+        }
     }
 }
 

@@ -68,7 +68,8 @@ impl Instruction {
         }
     }
 
-    /// A copy made field by field. A copy in wide loads would stall on the decoder's narrow stores.
+    /// A copy made field by field. One in wide loads would stall on the decoder's narrow stores, and
+    /// would hide a builder's operands from the optimizer.
     #[inline(always)]
     pub(crate) const fn in_registers(&self) -> Self {
         let ([a, b, c, d, e, f, g, h], [low, high], [first, second]) = (self.slots, self.modifiers, self.words);

@@ -71,7 +71,12 @@ impl Printer<'_> {
         if value >> 32 == 0 || as_word || is_inline || !is_always_long && !matches!(as_integer, Constant::Wide(_)) {
             self.out.text("lit64(").hex(value).text(")");
         } else if is_always_long && value as u32 == 0 {
-            self.out.hex(value >> 32);
+            // The high half stands for the float, but a source would read a small one as an inline integer.
+            if !place.field.is_empty() && matches!(place.number.integer((value >> 32) as i64), Constant::Inline(_)) {
+                self.out.text("lit(").hex(value >> 32).text(")");
+            } else {
+                self.out.hex(value >> 32);
+            }
         } else {
             self.out.hex(value);
         }
