@@ -1,6 +1,7 @@
 //! Development commands. Most compare the library with LLVM 22, which must be installed.
 
 mod api;
+mod costs;
 mod diff;
 mod exhaust;
 mod facts;
@@ -28,6 +29,8 @@ use clap::Parser;
 enum Task {
     /// Compare the public API with its listing in api/
     Api(api::Options),
+    /// Measure the build time and the size that a dependent pays
+    Costs,
     /// Compare with LLVM on mutated bytes and text, or on which opcodes each processor has
     Diff(diff::Options),
     /// Decode every possible first word, and fail on a panic
@@ -51,6 +54,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Api(options) => api::run(&options),
+        Task::Costs => costs::run(),
         Task::Diff(options) => diff::run(&options),
         Task::Exhaust(options) => workspace::in_profile("checked", || exhaust::run(&options)),
         Task::Facts(options) => facts::run(&options),

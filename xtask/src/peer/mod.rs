@@ -1,5 +1,6 @@
 //! Times the library and the command-line tool beside LLVM, on the same streams in the same run.
 
+mod chart;
 mod processes;
 
 use std::{fs, path::PathBuf};
@@ -27,6 +28,12 @@ pub struct Options {
     /// Leave out the whole-process figures, and do not build the command-line tool
     #[arg(long)]
     library_only: bool,
+    /// Make each stream this many times as long
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..))]
+    repeat: u8,
+    /// Draw the geometric means in this SVG file
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
 }
 
 /// Nanoseconds of CPU time for one instruction.
@@ -43,8 +50,11 @@ impl Figure {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let streams: Vec<Stream> =
+    let mut streams: Vec<Stream> =
         options.targets.iter().map(|name| Stream::read(&options.folder, name)).collect::<Result<_, _>>()?;
+    for stream in &mut streams {
+        stream.bytes = stream.bytes.repeat(options.repeat.into());
+    }
     let tool = (!options.library_only).then(processes::build_tool).transpose()?;
 
     println!("Nanoseconds of CPU time for one instruction, best of {}.\n", options.passes);
@@ -64,10 +74,16 @@ pub fn run(options: &Options) -> Result<()> {
     }
 
     println!("\n{:<16}{:>16}{:>9}", "work", "geometric mean", "lowest");
+    let mut means = Vec::new();
     for (index, Figure { work, .. }) in table[0].iter().enumerate() {
         let ratios: Vec<f64> = table.iter().map(|figures| figures[index].ratio()).collect();
         let lowest = ratios.iter().copied().fold(f64::INFINITY, f64::min);
-        println!("{work:<16}{:>15.1}x{lowest:>8.1}x", geometric_mean(&ratios));
+        let mean = geometric_mean(&ratios);
+        println!("{work:<16}{mean:>15.1}x{lowest:>8.1}x");
+        means.push((*work, mean));
+    }
+    if let Some(path) = &options.chart {
+        fs::write(path, chart::draw(&means)?)?;
     }
     Ok(())
 }
