@@ -25,8 +25,8 @@ pub fn build_tool() -> Result<PathBuf> {
 /// Both assemblers read one file, and both disassemblers read the object that LLVM made of it.
 pub fn time(tool: &Path, stream: &Stream, instructions: &[Instruction], passes: u32) -> Result<[Figure; 2]> {
     let scratch = tempfile::tempdir()?;
-    let [source, our_object, llvm_object, listing] =
-        ["stream.s", "ours.o", "llvm.o", "listing"].map(|name| scratch.path().join(name));
+    let [source, our_code, llvm_object, listing] =
+        ["stream.s", "ours.bin", "llvm.o", "listing"].map(|name| scratch.path().join(name));
     fs::write(&source, assembly(stream, instructions)?)?;
     let features = format!("--mattr={}", oracle::features(&stream.name.as_str().into()));
     let time = |command: &mut Command| -> Result<f64> {
@@ -42,10 +42,10 @@ pub fn time(tool: &Path, stream: &Stream, instructions: &[Instruction], passes: 
     llvm_mc.args(["--triple=amdgcn-amd-amdhsa", "--filetype=obj", &features, "--mcpu", &stream.name]);
     let asm = Figure {
         work: "asm",
-        ours: time(our_tool("asm").arg(&source).args(["--target", &stream.name, "-o"]).arg(&our_object))?,
+        ours: time(our_tool("asm").arg(&source).args(["--target", &stream.name, "-o"]).arg(&our_code))?,
         llvm: time(llvm_mc.arg(&source).arg("-o").arg(&llvm_object))?,
     };
-    ensure!(code(&our_object)? == code(&llvm_object)?, "{}: the assemblers disagree", stream.name);
+    ensure!(fs::read(&our_code)? == code(&llvm_object)?, "{}: the assemblers disagree", stream.name);
 
     let time_listing = |command: &mut Command| {
         let nanoseconds = time(command.arg(&llvm_object))?;
@@ -61,13 +61,12 @@ pub fn time(tool: &Path, stream: &Stream, instructions: &[Instruction], passes: 
     Ok([asm, disasm])
 }
 
-/// The stream as one function.
 fn assembly(stream: &Stream, instructions: &[Instruction]) -> Result<String> {
-    let mut text = String::from(".text\n.globl stream\n.type stream,@function\nstream:\n");
+    let mut text = String::from(".text\nstream:\n");
     for instruction in instructions {
         writeln!(text, "\t{}", stream.target.display(instruction))?;
     }
-    Ok(text + ".Lend:\n.size stream, .Lend-stream\n")
+    Ok(text)
 }
 
 fn code(path: &Path) -> Result<Vec<u8>> {
