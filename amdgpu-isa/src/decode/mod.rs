@@ -33,7 +33,7 @@ impl Target {
         Ok((instruction.in_registers(), size as usize))
     }
 
-    #[inline(never)]
+    #[inline]
     const fn decode_into(&self, bytes: &[u8], instruction: &mut Instruction) -> Result<u8, DecodeError> {
         match fast::decode::decode(self, bytes, fast::decode::sight(self, bytes), instruction) {
             0 => self.decode_generally(bytes, instruction),

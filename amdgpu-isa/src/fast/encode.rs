@@ -85,7 +85,7 @@ const fn pack<const FOLDS: bool>(instruction: &Instruction, base: usize, plan: &
     bits
 }
 
-#[inline(never)]
+#[inline]
 pub(crate) const fn encode(target: &Target, instruction: &Instruction) -> Short {
     encode_from(target, instruction, target.start(instruction))
 }

@@ -9,9 +9,10 @@ use crate::{
 impl Parser<'_, '_> {
     /// None if what comes next is an ordinary number or expression.
     pub(super) fn symbolic_immediate(&mut self, syntax: &'static Syntax) -> Result<Option<i64>> {
-        let is_call =
-            |parser: &Self| !parser.cursor.word().is_empty() && parser.cursor.after(parser.cursor.word().len()) == b'(';
-        let is_literal = |parser: &Self| is_call(parser) && matches!(parser.cursor.word(), "lit" | "lit64");
+        let is_call = |parser: &Self| matches!(parser.cursor.word().len(), len @ 1.. if parser.cursor.after(len) == b'(');
+        let is_literal = |parser: &Self| {
+            parser.cursor.peek() == b'l' && is_call(parser) && matches!(parser.cursor.word(), "lit" | "lit64")
+        };
         let bits = match syntax.style {
             Style::Branch | Style::Optional | Style::Set | Style::Hwreg | Style::Sendmsg if is_literal(self) => {
                 return Err(self.cursor.expected("a plain number: this immediate is never a literal"));
@@ -37,8 +38,8 @@ impl Parser<'_, '_> {
             return Err(self.cursor.expected("a name"));
         }
         self.cursor.advance(name.len());
-        let known = symbols.iter().filter(|symbol| symbol.is_on(self.target));
-        known.clone().find(|symbol| symbol.name == name).ok_or_else(|| {
+        symbols.iter().find(|symbol| is_same(symbol.name, name) && symbol.is_on(self.target)).ok_or_else(|| {
+            let known = symbols.iter().filter(|symbol| symbol.is_on(self.target));
             let nearest = nearest(name, known.map(|symbol| symbol.name));
             self.cursor.error(start, ParseErrorKind::UnknownValue { chip: self.target.chip(), nearest })
         })
@@ -93,9 +94,9 @@ impl Parser<'_, '_> {
     fn part(&mut self, syntax: &'static Syntax, suffix: &str) -> Result<(&'static Part, &'static Field, bool)> {
         let (start, word, target) = (self.cursor.at, self.cursor.take_word(), self.target);
         let name = word.strip_suffix(suffix).unwrap_or(word);
-        let known = syntax.parts.iter().filter_map(|part| Some((part, part.field(target)?, name != word)));
-        known.clone().find(|(part, ..)| part.name == name).ok_or_else(|| {
-            let nearest = nearest(name, known.map(|(part, ..)| part.name));
+        let mut named = syntax.parts.iter().filter(|part| is_same(part.name, name));
+        named.find_map(|part| Some((part, part.field(target)?, name.len() != word.len()))).ok_or_else(|| {
+            let nearest = nearest(name, self.fields(syntax).map(|(part, _)| part.name));
             self.cursor.error(start, ParseErrorKind::UnknownValue { chip: target.chip(), nearest })
         })
     }
@@ -239,4 +240,10 @@ impl Parser<'_, '_> {
         }
         self.cursor.expect(b')').map(|()| bits)
     }
+}
+
+/// The names of one list mostly differ at the end, which is quicker to compare than the whole.
+#[inline(always)]
+fn is_same(known: &str, name: &str) -> bool {
+    (known.len(), known.as_bytes().last()) == (name.len(), name.as_bytes().last()) && known == name
 }

@@ -264,7 +264,7 @@ impl Printer<'_> {
                 self.register(register.with_half(Some(half)));
             }
             Content::Register(register) => self.register(register),
-            Content::Named(register) => _ = self.out.text(register.name()),
+            Content::Named(register) => _ = self.out.name(register.name()),
             Content::Off => _ = self.out.text("off"),
             Content::Inline(code) => self.inline(code, place.number_on(self.target)),
             Content::Literal(word) => self.literal(self.instruction.words[word], shape, place),

@@ -80,7 +80,7 @@ impl Printer<'_> {
                 if let Some(field) = part.field(self.target)
                     && (shows_all || field.of(!bits) != 0)
                 {
-                    self.out.part_of(b" ", gap).text(part.name).text("(").decimal(field.of(bits)).text(")");
+                    self.out.part_of(b" ", gap).name(part.name).text("(").decimal(field.of(bits)).text(")");
                     gap = 1;
                 }
             }
@@ -107,7 +107,7 @@ impl Printer<'_> {
         for (index, (part, name)) in
             syntax.parts.iter().zip(names).filter_map(|(part, name)| Some((part, name?))).enumerate()
         {
-            self.out.part_of(b" | ", if index == 0 { 0 } else { 3 }).text(part.name).text("(").text(name).text(")");
+            self.out.part_of(b" | ", if index == 0 { 0 } else { 3 }).name(part.name).text("(").name(name).text(")");
         }
     }
 
@@ -165,7 +165,7 @@ impl Printer<'_> {
         if let (Style::Choice, Some(symbol)) = (syntax.style, symbol) {
             return self.choice(symbol, bits);
         }
-        self.out.text(place.modifier.name());
+        self.out.name(place.modifier.name());
         if matches!(syntax.style, Style::Flag | Style::Keyword) {
             return;
         }

@@ -57,6 +57,26 @@ impl<'a> Writer<'a> {
         self
     }
 
+    /// Text that is not a constant. Most names take four overlapping copies, with no branch on the length.
+    #[inline(always)]
+    pub fn name(&mut self, name: &str) -> &mut Self {
+        let len = name.len();
+        if !(4..=16).contains(&len) {
+            return self.any_text(name);
+        }
+        let (room, step) = (self.room::<16>(), len.min(15) / 8 * 4);
+        for at in [0, step.min(len - 4), (len - 4).saturating_sub(step), len - 4] {
+            room[at..at + 4].copy_from_slice(&name.as_bytes()[at..at + 4]);
+        }
+        self.len += len;
+        self
+    }
+
+    #[inline(never)]
+    fn any_text(&mut self, text: &str) -> &mut Self {
+        self.text(text)
+    }
+
     /// Text of any length, and in any script.
     #[cold]
     pub fn unbuffered(&mut self, text: &str) {
