@@ -77,6 +77,8 @@ fn a_form_with_no_modifier_bits_takes_them_into_the_constant() {
     check(&[
         ("gfx900", "v_add_f32 v0, neg(1.0), v2", "f3040002"),
         ("gfx900", "v_add_f32_e64 v0, neg(1.0), v2", "000001d1f2040220"),
+        ("gfx700", "v_cvt_f32_f16_e32 v1, neg(1.0)", "f316027e"),
+        ("gfx700", "v_cvt_f32_f16_e32 v1, neg(1)", "ff16027e01800000"),
         ("gfx900", "v_add_f32 v0, neg(3), v2", "ff04000203000080"),
         ("gfx900", "v_add_f16 v0, neg(3), v2", "ff04003e03800000"),
         ("gfx942", "v_dot2c_f32_f16_e32 v7, neg(3), v9", "ff120e6e03800000"),

@@ -208,7 +208,7 @@ impl Statement {
     fn may_modify_constant(&self, target: &Target, shape: &Shape, place: &Place, token: &Token) -> bool {
         let has_bit = |other: &Shape| {
             let place = other.position(place.name).map(|index| other.places()[index].get());
-            let takes_constants = place.filter(|place| token.sext || place.accepts(class::INLINE));
+            let takes_constants = place.filter(|place| token.sext || place.accepts(class::INLINE | class::SGPR));
             takes_constants.is_some_and(|place| if token.sext { place.sext.exists() } else { place.neg.exists() })
         };
         // With `vcc` left out, the first source stands where no modifier can.
