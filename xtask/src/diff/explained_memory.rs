@@ -65,7 +65,13 @@ fn truncated_number(case: &Disagreement) -> bool {
         }
         // And this one, if its low word is small.
         Some(EncodeError::Operand { name: OperandName::Simm16, rule: OperandRule::Range { .. }, .. })
-            if only_operand(&case.input).is_some_and(|value| i32::try_from(value).is_err()) =>
+            if first_operand(&case.input).is_some_and(|value| !(-0x8000..=0xffff).contains(&value)) =>
+        {
+            true
+        }
+        // Here its text shows another number than was written.
+        Some(EncodeError::Operand { name: OperandName::Imm, rule: OperandRule::Range { .. }, .. })
+            if first_operand(&case.input).zip(first_operand(llvm_text(case))).is_some_and(|(was, is)| was != is) =>
         {
             true
         }
@@ -88,8 +94,8 @@ fn lost_long_number(case: &Disagreement) -> bool {
     has_one(&case.input) && !has_one(llvm_text(case))
 }
 
-fn only_operand(text: &str) -> Option<i64> {
-    let (_, operand) = text.trim().split_once(char::is_whitespace)?;
+fn first_operand(text: &str) -> Option<i64> {
+    let operand = text.trim().split_once(char::is_whitespace)?.1.split(',').next()?;
     amdgpu_isa::text::evaluate(&operand.replace("lit64(", "(").replace("lit(", "("), &mut |_: &str| None).ok()
 }
 
