@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr2, memchr2_iter, memmem, memrchr2};
+use memchr::{memchr2, memchr2_iter, memchr3, memmem, memrchr2};
 
 use super::Diagnostic;
 use crate::limits::LINE_BYTES;
@@ -133,11 +133,18 @@ fn check_line_lengths(source: &[u8]) -> Result<(), Diagnostic> {
 
 /// The lines of prepared text that hold more than blanks and comments, without those.
 pub fn statements(text: &str) -> impl Iterator<Item = Fragment<'_>> {
-    let mut start = 0;
+    let find_mark =
+        |from: usize| memchr3(b';', b'/', b'#', &text.as_bytes()[from..]).map_or(text.len(), |at| from + at);
+    // A search that runs on over many lines spares those a search each.
+    let (mut start, mut mark) = (0, find_mark(0));
     memchr2_iter(b'\n', b'\r', text.as_bytes())
         .chain([text.len()])
         .map(move |end| {
-            let statement = Fragment::trimmed(without_line_comment(&text[start..end]), start);
+            let mut line = &text[start..end];
+            if mark < end {
+                (line, mark) = (without_line_comment(line), find_mark(end));
+            }
+            let statement = Fragment::trimmed(line, start);
             start = end + 1;
             statement
         })

@@ -168,7 +168,8 @@ impl Listing {
         let line = self.text.0.len();
         let labelled = branch_target(instruction, next).filter(|&to| plan.has_label(to));
         if self.exact || labelled.is_none() {
-            write!(self.text, "\t{}", target.display(instruction));
+            self.text.push("\t");
+            let _ = target.display(instruction).write_to(&mut self.text);
         }
         if self.exact && !assembles_to(target, &self.text.0[line + 1..], bytes) {
             self.text.0.truncate(line);

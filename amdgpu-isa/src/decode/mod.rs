@@ -26,16 +26,16 @@ impl Target {
     /// assert_eq!((instruction.opcode(), size), (Opcode::VAddF32, 4));
     /// # Ok::<(), amdgpu_isa::DecodeError>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub const fn decode(&self, bytes: &[u8]) -> Result<(Instruction, usize), DecodeError> {
         let mut instruction = Instruction::new(Opcode::ALL[0]);
         let size = tri!(self.decode_into(bytes, &mut instruction));
         Ok((instruction.in_registers(), size as usize))
     }
 
-    #[inline]
+    #[inline(always)]
     const fn decode_into(&self, bytes: &[u8], instruction: &mut Instruction) -> Result<u8, DecodeError> {
-        match fast::decode::decode(self, bytes, fast::decode::sight(self, bytes), instruction) {
+        match fast::decode::decode(self, bytes, instruction) {
             0 => self.decode_generally(bytes, instruction),
             size => Ok(size as u8),
         }

@@ -48,38 +48,23 @@ const fn select(plan: &Plan, slot: usize, code: u16, out: &mut Slot) -> u16 {
     selected.traits() & plan.rejects[slot]
 }
 
-/// What the first two words say of an instruction, before its operands are read.
-#[derive(Clone, Copy)]
-pub(crate) struct Sighting {
-    opcode: Opcode,
-    plan: &'static Plan,
-    literals: u64,
-    /// Its size, unless it has a suffix or a constant of its own.
-    pub likely_size: usize,
-}
-
-/// The first step. It is one long chain of loads, so a loop does well to run it an instruction ahead.
+/// The core, with no branch that depends on the opcode or on its operands.
 #[inline(always)]
-pub(crate) const fn sight(target: &Target, bytes: &[u8]) -> Sighting {
-    let bits = if let Some(window) = bytes.first_chunk() { first_words(window) } else { 0 };
+pub(crate) const fn decode(target: &Target, bytes: &[u8], out: &mut Instruction) -> usize {
+    let Some(window) = bytes.first_chunk() else { return decode_last(target, bytes, out) };
+    let bits = first_words(window);
     let head = Head::find(target, bits, false);
     let Entry(opcode, id) = head.entry(bits);
     let (plan, literals) = (target.plan(id), head.literals(bits));
-    Sighting { opcode, plan, literals, likely_size: 4 * (head.words as usize + (literals != 0) as usize) }
-}
-
-/// The core, with no branch that depends on the opcode or on its operands.
-#[inline(always)]
-pub(crate) const fn decode(target: &Target, bytes: &[u8], sighting: Sighting, out: &mut Instruction) -> usize {
-    let Some(window) = bytes.first_chunk() else { return decode_last(target, bytes, out) };
-    let (bits, Sighting { opcode, plan, literals, likely_size }) = (first_words(window), sighting);
+    // If this came later, it would be folded into a branch on the literal.
+    let size = 4 * (head.words as usize + (literals != 0) as usize);
     if (bits ^ plan.bits) & plan.settled | literals & !plan.sources | target.lacks(plan) == 0
         && !plan.has_extras
         && unpack(target, opcode, plan, bits, out) == 0
         && out.words[1] <= plan.immediate.max as u32
     {
         out.words[0] = literal(window, plan, literals != 0);
-        return likely_size;
+        return size;
     }
     match plan.form {
         Form::Vopd => decode_pair(target, opcode, window, out),
@@ -92,7 +77,7 @@ pub(crate) const fn decode(target: &Target, bytes: &[u8], sighting: Sighting, ou
 const fn decode_last(target: &Target, bytes: &[u8], out: &mut Instruction) -> usize {
     let mut padded = [0; size_of::<Window>()];
     padded.split_at_mut(bytes.len()).0.copy_from_slice(bytes);
-    let size = decode(target, &padded, sight(target, &padded), out);
+    let size = decode(target, &padded, out);
     if size <= bytes.len() { size } else { 0 }
 }
 

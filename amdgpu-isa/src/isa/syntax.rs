@@ -126,6 +126,7 @@ impl Symbol {
 }
 
 /// The symbol that `value` prints as.
+#[inline(always)]
 pub(crate) const fn symbol_for(
     symbols: &'static [Symbol],
     target: &Target,
@@ -141,6 +142,16 @@ pub(crate) const fn symbol_for(
     {
         return Some(symbol);
     }
+    search(symbols, target, value, context)
+}
+
+#[inline(never)]
+const fn search(
+    symbols: &'static [Symbol],
+    target: &Target,
+    value: u32,
+    context: Option<u32>,
+) -> Option<&'static Symbol> {
     each!(symbol in symbols => {
         let fits = match context {
             Some(context) => symbol.goes_with(context),

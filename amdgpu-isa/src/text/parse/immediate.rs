@@ -9,7 +9,8 @@ use crate::{
 impl Parser<'_, '_> {
     /// None if what comes next is an ordinary number or expression.
     pub(super) fn symbolic_immediate(&mut self, syntax: &'static Syntax) -> Result<Option<i64>> {
-        let is_call = |parser: &Self| matches!(parser.cursor.word().len(), len @ 1.. if parser.cursor.after(len) == b'(');
+        let is_call =
+            |parser: &Self| matches!(parser.cursor.word().len(), len @ 1.. if parser.cursor.after(len) == b'(');
         let is_literal = |parser: &Self| {
             parser.cursor.peek() == b'l' && is_call(parser) && matches!(parser.cursor.word(), "lit" | "lit64")
         };

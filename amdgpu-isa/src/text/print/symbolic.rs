@@ -9,6 +9,7 @@ use crate::{
 };
 
 impl Printer<'_> {
+    #[inline(always)]
     fn name(&self, symbols: &'static [Symbol], value: u32) -> Option<&'static str> {
         symbol_for(symbols, self.target, value, None).map(|symbol| symbol.name)
     }
@@ -91,23 +92,23 @@ impl Printer<'_> {
     }
 
     fn delay(&mut self, syntax: &Syntax, bits: u32) {
-        let (mut names, mut stray) = ([None; 4], bits);
+        let (mut names, mut stray) = ([("", false); 4], bits);
         for (part, name) in syntax.parts.iter().zip(&mut names) {
             if let Some(field) = part.field(self.target)
-                && let value @ 1.. = field.of(bits)
+                && let value = field.of(bits)
                 && let Some(symbol) = self.name(part.symbols, value)
             {
-                (*name, stray) = (Some(symbol), stray & !spread(field, value));
+                (*name, stray) = ((symbol, value != 0), stray & !spread(field, value));
             }
         }
         if bits == 0 || stray != 0 {
             self.out.decimal(bits);
             return;
         }
-        for (index, (part, name)) in
-            syntax.parts.iter().zip(names).filter_map(|(part, name)| Some((part, name?))).enumerate()
-        {
-            self.out.part_of(b" | ", if index == 0 { 0 } else { 3 }).name(part.name).text("(").name(name).text(")");
+        let mut gap = 0;
+        for (part, (name, is_shown)) in syntax.parts.iter().zip(names) {
+            self.out.call_if(is_shown, (b" | ", gap), part.name, name);
+            gap |= 3 * usize::from(is_shown);
         }
     }
 

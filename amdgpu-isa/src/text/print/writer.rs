@@ -1,6 +1,6 @@
 //! Gathers a line on the stack, since each call into `core::fmt` costs more than a word of text does.
 
-use core::fmt;
+use core::{fmt, hint::select_unpredictable};
 
 const CAPACITY: usize = 160;
 /// Nearly every line fits in this much.
@@ -70,6 +70,17 @@ impl<'a> Writer<'a> {
         }
         self.len += len;
         self
+    }
+
+    /// Writes `name(value)` after `gap`. It then takes that back unless `is_shown`, which costs less than a branch.
+    #[inline(always)]
+    pub fn call_if(&mut self, is_shown: bool, gap: (&[u8; 3], usize), name: &str, value: &str) {
+        let start = self.len;
+        let has_room = start + name.len() + value.len() + 32 <= CAPACITY;
+        if has_room | is_shown {
+            self.part_of(gap.0, gap.1).name(name).text("(").name(value).text(")");
+            self.len = select_unpredictable(is_shown, self.len, start);
+        }
     }
 
     #[inline(never)]
