@@ -40,7 +40,8 @@ impl Target {
     /// );
     /// # Ok::<(), amdgpu_isa::EncodeError>(())
     /// ```
-    #[inline]
+    // As a call, this would return through memory, and the caller's wide loads would stall on its narrow stores.
+    #[inline(always)]
     pub const fn encode(&self, instruction: &Instruction) -> Result<Encoded, EncodeError> {
         match fast::encode::encode(self, instruction).encoded() {
             Some(encoded) => Ok(encoded),
