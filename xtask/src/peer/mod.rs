@@ -22,9 +22,9 @@ pub struct Options {
     /// Which streams to time, separated by commas
     #[arg(long, value_delimiter = ',', default_values = MEASURED_TARGETS)]
     targets: Vec<String>,
-    /// Each figure is the best of this many passes
-    #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u32).range(1..))]
-    passes: u32,
+    /// Each side's figure is its best of this many rounds, of three passes each
+    #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
     /// Leave out the whole-process figures, and do not build the command-line tool
     #[arg(long)]
     library_only: bool,
@@ -35,6 +35,9 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
 }
+
+/// Passes in a row warm the caches. Rounds take turns, so that a slow spell of the machine spoils neither side.
+const PASSES: u32 = 3;
 
 /// Nanoseconds of CPU time for one instruction.
 struct Figure {
@@ -47,6 +50,10 @@ impl Figure {
     fn ratio(&self) -> f64 {
         self.llvm / self.ours
     }
+
+    fn keep_best(&mut self, other: &Self) {
+        (self.ours, self.llvm) = (self.ours.min(other.ours), self.llvm.min(other.llvm));
+    }
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -57,20 +64,29 @@ pub fn run(options: &Options) -> Result<()> {
     }
     let tool = (!options.library_only).then(processes::build_tool).transpose()?;
 
-    println!("Nanoseconds of CPU time for one instruction, best of {}.\n", options.passes);
+    let decoded: Vec<Vec<Instruction>> = streams.iter().map(Stream::instructions).collect::<Result<_, _>>()?;
+    let round = || -> Result<Vec<Vec<Figure>>> {
+        let time = |(stream, instructions): (&Stream, &Vec<Instruction>)| {
+            let mut figures = time_library(stream, instructions, PASSES)?;
+            if let Some(tool) = &tool {
+                figures.extend(processes::time(tool, stream, instructions, PASSES)?);
+            }
+            Ok(figures)
+        };
+        streams.iter().zip(&decoded).map(time).collect()
+    };
+    let mut table = round()?;
+    for _ in 1..options.rounds {
+        table.iter_mut().flatten().zip(round()?.iter().flatten()).for_each(|(best, figure)| best.keep_best(figure));
+    }
+
+    println!("Nanoseconds of CPU time for one instruction, best of {} passes.\n", options.rounds * PASSES);
     println!("{:<9}{:>13}  {:<16}{:>9}{:>10}{:>9}", "target", "instructions", "work", "ours", "LLVM", "ratio");
-    let mut table = Vec::new();
-    for stream in &streams {
-        let instructions = stream.instructions()?;
-        let mut figures = time_library(stream, &instructions, options.passes)?;
-        if let Some(tool) = &tool {
-            figures.extend(processes::time(tool, stream, &instructions, options.passes)?);
-        }
-        for figure @ Figure { work, ours, llvm } in &figures {
+    for ((stream, instructions), figures) in streams.iter().zip(&decoded).zip(&table) {
+        for figure @ Figure { work, ours, llvm } in figures {
             let (name, count, ratio) = (&stream.name, instructions.len(), figure.ratio());
             println!("{name:<9}{count:>13}  {work:<16}{ours:>9.1}{llvm:>10.1}{ratio:>8.1}x");
         }
-        table.push(figures);
     }
 
     println!("\n{:<16}{:>16}{:>9}", "work", "geometric mean", "lowest");
