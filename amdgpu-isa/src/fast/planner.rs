@@ -14,8 +14,8 @@ use crate::{
         slot::{LOW_HALF, Slot, kind, scalar_alignment},
     },
     isa::{
-        Alignment, COMMON_REGISTERS, Features, ModifierPlace, Number, Place, ROWS, RequirementId, Role, Rules, Shape,
-        Sizing, class::*, rule::*, selector, symbol_numbers_below,
+        Alignment, COMMON_REGISTERS, Features, ModifierPlace, Number, Place, ROWS, RegisterInfo, RequirementId, Role,
+        Rules, Shape, Sizing, class::*, rule::*, selector, symbol_numbers_below,
     },
 };
 
@@ -30,6 +30,29 @@ const KNOWN_RULES: Rules = SPELLING
     | SHARED_SOURCE
     | FREE_BANKS;
 
+/// What each operand's plan asks of a common register. The compiler's interpreter is slow, so it is worked out once.
+#[derive(Clone, Copy)]
+struct Common {
+    info: &'static RegisterInfo,
+    traits: Traits,
+    code: u16,
+}
+
+const COMMON: &[Common; COMMON_REGISTERS.len()] = &{
+    let mut all = [Common { info: COMMON_REGISTERS[0].info(), traits: 0, code: 0 }; _];
+    each!(index, &register in COMMON_REGISTERS => {
+        let slot = Slot::named(register);
+        all[index] = Common { info: register.info(), traits: traits(slot), code: slot.code() };
+    });
+    all
+};
+
+const COMMON_CLASSES: u16 = {
+    let mut classes = 0;
+    each!(common in COMMON => { classes |= common.info.class });
+    classes
+};
+
 impl Plan {
     /// The plan for an opcode's shape at `position`, or `NONE` if that has something unusual.
     #[allow(dead_code, reason = "there are no plans without a generation")]
@@ -37,7 +60,7 @@ impl Plan {
         let Some(column) = generation.info().column else { return Self::NONE };
         let shape = &ROWS[opcode as usize][column as usize].shapes.get()[position];
         let needs_alignment = PLANS_ASSUME_ALIGNMENT[column as usize];
-        let plan = Self { next, awkward: 0, rejects: [!traits(Slot::EMPTY); MAX_OPERANDS], ..Self::NONE };
+        let plan = Self { next, awkward: 0, rejects: [!const { traits(Slot::EMPTY) }; MAX_OPERANDS], ..Self::NONE };
         let mut planner = Planner { plan, shape, generation, is_wave64, needs_alignment, move_count: 0 };
         if planner.run().is_some() { planner.plan } else { Self::NONE }
     }
@@ -52,17 +75,21 @@ struct Planner {
     move_count: usize,
 }
 
-const fn require(condition: bool) -> Option<()> {
-    if condition { Some(()) } else { None }
+macro_rules! require {
+    ($condition:expr) => {
+        if !$condition {
+            return None;
+        }
+    };
 }
 
 impl Planner {
     const fn run(&mut self) -> Option<()> {
         let (shape, frame) = (self.shape, self.shape.frame.get());
         let op = frame.op.0[0];
-        some!(require(shape.rules & !KNOWN_RULES == 0 && shape.places().len() <= MAX_OPERANDS));
-        some!(require(frame.op.0[1].width == 0 && op.at < 32 && frame.op_offset as u64 <= frame.op.room()));
-        some!(require(frame.words <= 3 && (frame.bits | frame.fixed) >> 64 == 0));
+        require!(shape.rules & !KNOWN_RULES == 0 && shape.places().len() <= MAX_OPERANDS);
+        require!(frame.op.0[1].width == 0 && op.at < 32 && frame.op_offset as u64 <= frame.op.room());
+        require!(frame.words <= 3 && (frame.bits | frame.fixed) >> 64 == 0);
 
         let plan = &mut self.plan;
         (plan.form, plan.words, plan.frame) = (shape.form, frame.words, shape.frame);
@@ -102,9 +129,9 @@ impl Planner {
             _ => return None,
         } as u32;
         let piece = place.field.0[0];
-        some!(require(place.field.0[1].width == 0 && !place.scalar.exists()));
-        some!(require(matches!(place.alignment, Alignment::Tuples) && (place.accepts(VGPR) || !place.accepts(AGPR))));
-        some!(require(piece.at < 64 || place.accepts & !AGPR == VGPR && self.plan.third_slot == u8::MAX));
+        require!(place.field.0[1].width == 0 && !place.scalar.exists());
+        require!(matches!(place.alignment, Alignment::Tuples) && (place.accepts(VGPR) || !place.accepts(AGPR)));
+        require!(piece.at < 64 || place.accepts & !AGPR == VGPR && self.plan.third_slot == u8::MAX);
         if place.accepts(IMMEDIATE) {
             return self.immediate(slot, place);
         }
@@ -125,7 +152,7 @@ impl Planner {
             return self.takes_only(slot, only, index);
         }
 
-        some!(require(!place.accepts(OFF)));
+        require!(!place.accepts(OFF));
         some!(self.classes(slot, place, dwords));
         let (mask, rotation) = (place.field.room() as u16 & Slot::CODE, piece.at.wrapping_sub(piece.from) % 64);
         let spot = Spot { table: some!(selectors::start(place, dwords, self.generation)), mask, rotation };
@@ -138,7 +165,7 @@ impl Planner {
             (self.plan.third_slot, self.plan.third) = (slot as u8, spot);
         }
         if place.half.exists() {
-            some!(require(place.half.0 < 64 && slot < 4 && piece.at < 64));
+            require!(place.half.0 < 64 && slot < 4 && piece.at < 64);
             self.plan.halves[slot] = place.half;
         }
         each!(&(stored, bit) in &[(NEG, place.neg), (ABS, place.abs)] => {
@@ -153,7 +180,8 @@ impl Planner {
 
     const fn takes_only(&mut self, slot: usize, operand: Slot, index: u16) -> Option<()> {
         (self.plan.rejects[slot], self.plan.spots[slot].table) = (!traits(operand), index);
-        require(traits(operand) != class::UNKNOWN)
+        require!(traits(operand) != class::UNKNOWN);
+        Some(())
     }
 
     const fn uses_bus(&self, place: &Place) -> bool {
@@ -171,10 +199,10 @@ impl Planner {
 
     const fn classes(&mut self, slot: usize, place: &Place, dwords: u32) -> Option<()> {
         let (size, room) = (some!(Slot::size_of(dwords)), place.field.room());
-        some!(require(size < LOW_HALF));
+        require!(size < LOW_HALF);
         let (mut taken, mut awkward): (Traits, Traits) = (0, 0);
         if place.accepts(VGPR) {
-            some!(require(room & 0xfe == 0xfe && (room & 1 == 1 || self.plan.is_second_half)));
+            require!(room & 0xfe == 0xfe && (room & 1 == 1 || self.plan.is_second_half));
             taken |= traits(Slot::new(kind::VGPR, size, selector::FIRST_VGPR));
             taken |= match (place.half.exists(), place.half_is_in_field()) {
                 (true, true) => class::HALF,
@@ -184,35 +212,36 @@ impl Planner {
             awkward |= class::VGPR * (place.half.exists() && place.half_is_in_field()) as Traits;
         }
         if place.accepts(SGPR) {
-            some!(require(!room & 0x7f < scalar_alignment(dwords) as u64));
+            require!(!room & 0x7f < scalar_alignment(dwords) as u64);
             taken |= traits(Slot::new(kind::SGPR, size, 0));
         }
-        some!(require(!place.accepts(INLINE | LITERAL) || room & 0xff == 0xff));
-        taken |= traits(Slot::INLINE) * place.accepts(INLINE) as Traits;
+        require!(!place.accepts(INLINE | LITERAL) || room & 0xff == 0xff);
+        taken |= const { traits(Slot::INLINE) } * place.accepts(INLINE) as Traits;
         // One literal that is read at two widths takes the bus twice, which only the general path counts.
         if place.accepts(LITERAL) && dwords > 1 && self.has_narrow_literal() {
-            some!(require(self.plan.next == 0));
+            require!(self.plan.next == 0);
         } else if place.accepts(LITERAL) {
-            taken |= traits(Slot::LITERAL);
+            taken |= const { traits(Slot::LITERAL) };
         }
-        each!(&register in COMMON_REGISTERS => {
-            let (info, its) = (register.info(), traits(Slot::named(register)));
-            if let Some(code) = info.codes[self.generation as usize]
-                && place.accepts(info.class)
+        let mut rest: &[Common] = if place.accepts(COMMON_CLASSES) { COMMON } else { &[] };
+        while let [Common { info, traits: its, code: own_code }, others @ ..] = rest {
+            rest = others;
+            if place.accepts & info.class != 0
                 && (info.dwords == 0 || info.dwords as u32 == dwords)
+                && let Some(code) = info.codes[self.generation as usize]
                 && code as u64 & !room == 0
-                && its != class::UNKNOWN
+                && *its != class::UNKNOWN
             {
-                some!(require(matches!(info.requires, RequirementId::None) && place.accepts(SGPR)));
-                awkward |= if code as u16 == Slot::named(register).code() { 0 } else { its & !taken };
-                taken |= its;
+                require!(matches!(info.requires, RequirementId::None) && place.accepts(SGPR));
+                awkward |= if code as u16 == *own_code { 0 } else { *its & !taken };
+                taken |= *its;
             }
-        });
+        }
         if slot < 4 {
             self.plan.awkward |= (awkward as u64) << (16 * slot);
         } else {
             // The fifth slot has no second look, so it refuses what is awkward.
-            some!(require(awkward == 0 || self.plan.next == 0));
+            require!(awkward == 0 || self.plan.next == 0);
             taken &= !awkward;
         }
         self.plan.rejects[slot] = !taken;
@@ -221,9 +250,9 @@ impl Planner {
 
     const fn immediate(&mut self, slot: usize, place: &Place) -> Option<()> {
         let (piece, syntax, plan) = (place.field.0[0], place.syntax.get(), &mut self.plan);
-        some!(require(place.accepts == IMMEDIATE && matches!(place.number, Number::Number) && place.min <= 0));
-        some!(require(piece.from == 0 && piece.width < 32 && piece.at < 64 && !syntax.needs_symbol()));
-        some!(require(plan.immediate.ones == 0 && slot < 4));
+        require!(place.accepts == IMMEDIATE && matches!(place.number, Number::Number) && place.min <= 0);
+        require!(piece.from == 0 && piece.width < 32 && piece.at < 64 && !syntax.needs_symbol());
+        require!(plan.immediate.ones == 0 && slot < 4);
         plan.immediate = Ranged { min: place.min, max: place.max as i32, ones: piece.ones() as u32, at: piece.at };
         plan.settled &= !(piece.ones() << piece.at);
         plan.dialect_mask = if syntax.has_dialects() { u8::MAX } else { 0 };
@@ -232,8 +261,9 @@ impl Planner {
 
     const fn modifier(&mut self, place: &ModifierPlace) -> Option<()> {
         let (info, syntax, stored) = (place.modifier.info(), place.syntax.get(), place.modifier.mask());
-        some!(require(!info.required && !syntax.has_dialects() && place.field.spread(place.default as u64) >> 64 == 0));
-        self.plan.bits |= place.field.spread(place.default as u64) as u64;
+        let default = if place.default == 0 { 0 } else { place.field.spread(place.default as u64) };
+        require!(!info.required && !syntax.has_dialects() && default >> 64 == 0);
+        self.plan.bits |= default as u64;
         self.plan.modifiers |= stored as u64;
         let is_plain = stored >> 64 == 0 && matches!(place.requires, RequirementId::None) && !place.field.is_empty();
         match place.pin {
