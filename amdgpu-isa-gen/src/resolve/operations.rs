@@ -1,6 +1,9 @@
 //! Works out each row on each generation.
 
-use std::{collections::HashMap, rc::Rc};
+use std::{
+    collections::{HashMap, hash_map},
+    rc::Rc,
+};
 
 use super::{
     Chip, Context, Frame, Generation, Isa, Requirement, Set, Shape, ShapeList, Traits, facts,
@@ -207,10 +210,10 @@ impl<'s, 'i> Resolver<'s, 'i> {
             [(recipe.family, None)].into_iter().chain(recipe.also.iter().map(|&(name, op)| (name, Some(op))));
         for (family, own_op) in families {
             let ways = &self.ways[family];
-            if !self.shapes.contains_key(&(family, recipe.signature)) {
+            if let hash_map::Entry::Vacant(entry) = self.shapes.entry((family, recipe.signature)) {
                 let declared = signature.operands(cx, on)?;
                 let apply = |(index, way)| Some((index, shape(cx, way, signature, &declared)?));
-                self.shapes.insert((family, recipe.signature), ways.iter().enumerate().filter_map(apply).collect());
+                entry.insert(ways.iter().enumerate().filter_map(apply).collect());
             }
             let kept = |(way, _): &&(usize, Shape)| !is_excluded(&ways[*way], row.without.words(on));
             for (_, shape) in self.shapes[&(family, recipe.signature)].iter().filter(kept) {

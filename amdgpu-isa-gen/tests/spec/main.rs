@@ -50,7 +50,7 @@ fn files_under(path: &Path) -> Vec<(String, String)> {
 /// Names the first line that differs, since the whole output is too long to read.
 #[track_caller]
 fn assert_same(left: &Output, right: &Output) {
-    for ((name, left), (_, right)) in left.files().zip(right.files()).filter(|(left, right)| left != right) {
+    if let Some(((name, left), (_, right))) = left.files().zip(right.files()).find(|(left, right)| left != right) {
         panic!("{name} differs: {:?}", left.lines().zip(right.lines()).find(|(left, right)| left != right));
     }
 }
