@@ -10,11 +10,8 @@ mod errors;
 #[path = "vectors/format.rs"]
 mod format;
 #[cfg(feature = "all-generations")]
-#[path = "vectors/memory_spellings.rs"]
-mod memory_spellings;
-#[cfg(feature = "all-generations")]
-#[path = "vectors/vector_spellings.rs"]
-mod vector_spellings;
+#[path = "vectors/spellings/mod.rs"]
+mod spellings;
 
 use std::{fmt::Debug, path::Path, sync::LazyLock};
 

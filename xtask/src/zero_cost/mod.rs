@@ -18,8 +18,8 @@ const CONSTANT: u64 = 0x2410_0702_d613_8001;
 /// These must be found out, or the reading proves nothing.
 const CONTROLS: &str = "
     #[unsafe(no_mangle)]
-    pub fn calls(instruction: &amdgpu_isa::Instruction) -> bool {
-        amdgpu_isa::Target::GFX1100.encode(instruction).is_ok()
+    pub fn calls(text: &str) -> bool {
+        amdgpu_isa::Target::GFX1100.parse(text).is_ok()
     }
     #[unsafe(no_mangle)]
     pub fn loads(index: u8) -> amdgpu_isa::Opcode {

@@ -1,15 +1,6 @@
 //! Spellings of scalar and memory instructions that no disassembler prints, with LLVM's answers.
 
-use super::assemble;
-
-const REFUSED: &str = "refused";
-
-fn check(rows: &[(&str, &str, &str)]) {
-    for &(chip, text, expected) in rows {
-        let got = assemble(chip.parse().unwrap(), text);
-        assert_eq!(got.as_deref().unwrap_or(REFUSED), expected, "{chip}: {text}: {got:?}");
-    }
-}
+use super::{REFUSED, check};
 
 #[test]
 fn modifiers_that_look_like_registers() {
