@@ -110,6 +110,7 @@ fn vop3_has_no_long_literal() {
 fn lit_gives_32_bits() {
     gives("gfx1250", "v_sqrt_f64 v[2:3], lit(123.0)", "ff68047e00c05e40");
     refuses("gfx1250", "v_sqrt_f64 v[2:3], lit(0.1)", "cannot hold the value");
+    refuses("gfx1250", "s_mov_b64 s[2:3], lit(-4294967297)", "cannot hold the value");
     refuses("gfx1250", "v_cmp_le_i64 vcc_lo, lit(0x3fc45f306dc9c882), v[2:3]", "cannot hold the value");
 }
 
@@ -183,6 +184,8 @@ fn pair_may_share_a_source() {
 #[test]
 fn skewed_banks() {
     prints("gfx1250", "939960cb34123f1b", "v_dual_dot2acc_f32_bf16 v27, v147, v76 :: v_dual_add_nc_u32 v62, s52, v137");
+    let literal = "v_dual_dot2acc_f32_bf16 v51, 0x3f800000, v55 :: v_dual_subrev_f32 v96, s82, v253";
+    round_trips("gfx1250", "ff6e4ccb52fa61330000803f", literal);
 }
 
 #[test]
@@ -311,7 +314,9 @@ fn placeholder_processors() {
 }
 
 #[test]
-fn bit_pattern_in_dpp() {
+fn inline_bit_pattern() {
+    let pair = "v_dual_min_num_f64 v[0:1], 0x3ff00000, v[150:151] :: v_dual_lshlrev_b32 v115, 34, v60";
+    gives("gfx1250", pair, "f21091cfa2009600003c0073");
     gives("gfx1200", "v_dot2_f16_f16 v0.l, v1, 0x3800, v2.l row_mirror", "000066d6fae00904014001ff");
 }
 

@@ -43,7 +43,9 @@ static SCC_OPERAND: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(,\s*)scc\b"
 pub fn in_llvm_spelling(text: &str, printed: &str) -> Option<String> {
     static VGPR: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\[v(?:\d+|\[[^\]]*\])\]|\bv(?:\d+\b|\[[^\]]*\])(\.[lh])?").unwrap());
-    if explained_constants::has_modified_constant_in_pair(text) || explained_constants::is_dot_product_in_dpp(printed) {
+    if explained_constants::has_modified_constant_in_pair(text)
+        || explained_constants::llvm_takes_no_bit_pattern(printed)
+    {
         return Some(printed.to_owned());
     } else if SCC_OPERAND.is_match(text) {
         return Some(SCC_OPERAND.replace(text, "${1}src_scc").into_owned());
@@ -186,7 +188,9 @@ fn skewed_banks(case: &Disagreement) -> bool {
             Kind::WeAccept => case.llvm_message().contains("different VGPR banks") && has_constant(&case.text),
             Kind::WeRefuse => broken_operand_rule(case) == Some(OperandRule::InlineFloat) && !is_wide(&case.llvm),
             Kind::OtherBytes | Kind::LlvmAssemblesOurTextOtherwise => {
-                case.text.contains("0x3e22f983") && is_wide(case.second_opinion.as_ref().unwrap_or(&case.llvm))
+                let theirs = case.second_opinion.as_ref().unwrap_or(&case.llvm);
+                let names_a_literal = theirs.bytes().is_some_and(|it| it[0] == 0xff && it[1] & 1 == 0);
+                (case.text.contains("0x3e22f983") || names_a_literal) && is_wide(theirs)
             }
             _ => false,
         }

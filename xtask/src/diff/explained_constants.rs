@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use amdgpu_isa::{OperandRule, text::evaluate};
+use amdgpu_isa::{EncodeError, OperandRule, text::evaluate};
 use regex_lite::Regex;
 
 use super::{
@@ -18,7 +18,7 @@ pub(super) const DIFFERENCES: &[(&str, Predicate)] = &[
     ("a float has no place in an expression", float_in_expression),
     ("a bfloat16 has the range of its own type", bfloat16_range),
     ("1/(2*pi) is inline wherever other floats are", inverse_of_two_pi),
-    ("a bit pattern is inline in DPP as it is elsewhere", bit_pattern_in_dpp),
+    ("a bit pattern is inline wherever its float is", inline_bit_pattern),
     ("a constant in a pair takes the modifiers of its own operand", modified_constant_in_pair),
     ("VOP3 never carries a 64-bit literal", vop3_with_64_bit_literal),
     ("lit() gives 32 bits", literal_stays_short),
@@ -60,13 +60,15 @@ fn inverse_of_two_pi(case: &Disagreement) -> bool {
         && has_any(&["_i16", "_u16", "_b16", "v_align", "v_ldexp_f16", "_bf16"])
 }
 
-pub(super) fn is_dot_product_in_dpp(printed: &str) -> bool {
+/// A dot product in DPP or a double in a pair, with an inline float.
+pub(super) fn llvm_takes_no_bit_pattern(printed: &str) -> bool {
     printed.starts_with("v_dot2_") && printed.contains("_dpp ") && !printed.contains("0.15915494")
+        || printed.split_once("::").is_some_and(|(first, _)| first.contains("_f64 ") && first.contains('.'))
 }
 
 /// LLVM takes the same constant when it is spelt as it is printed.
-fn bit_pattern_in_dpp(case: &Disagreement) -> bool {
-    case.ours.reading().is_some_and(|it| is_dot_product_in_dpp(&it.text))
+fn inline_bit_pattern(case: &Disagreement) -> bool {
+    case.ours.reading().is_some_and(|it| llvm_takes_no_bit_pattern(&it.text))
         && integers(&case.text).any(|it| !(-16..=64).contains(&it))
         && llvm_agrees_when_respelled(case)
 }
@@ -112,7 +114,10 @@ fn literal_stays_short(case: &Disagreement) -> bool {
             Kind::OtherBytes | Kind::LlvmAssemblesOurTextOtherwise => {
                 theirs.zip(case.ours.bytes()).is_some_and(is_widened) || is_cut
             }
-            Kind::WeRefuse => is_cut && broken_operand_rule(case) == Some(OperandRule::Unrepresentable),
+            Kind::WeRefuse => {
+                is_cut
+                    && matches!(case.refusal(), Some(EncodeError::Operand { rule: OperandRule::Unrepresentable, .. }))
+            }
             _ => false,
         }
 }
