@@ -109,3 +109,16 @@ fn forced_literals() {
         ("gfx1030", "s_getreg_b32 s0, lit(1)", REFUSED),
     ]);
 }
+
+#[test]
+fn samples_with_no_result() {
+    check(&[
+        ("gfx1030", "image_sample off, v[2:3], s[12:19], s[96:99] dmask:0xf dim:2D", "080f80f002000303"),
+        ("gfx1150", "image_sample off, [v2, v4], s[12:19], s[96:99] dmask:0xf dim:2D tfe", "050f6cf00200236004000000"),
+        ("gfx1200", "image_sample off, [v2, v4], s[12:19], s[96:99] dmask:0x1 dim:2D", "01c046e40018003002040000"),
+        ("gfx900", "image_sample off, v[2:3], s[12:19], s[96:99] dmask:0x1", REFUSED),
+        ("gfx1100", "image_gather4 off, [v2, v4], s[12:19], s[96:99] dmask:0x1 dim:2D", REFUSED),
+        ("gfx1100", "image_msaa_load off, [v1, v2, v3], s[8:15] dmask:0x1 dim:2D_MSAA", REFUSED),
+        ("gfx1100", "image_bvh_intersect_ray off, v[9:19], s[4:7]", REFUSED),
+    ]);
+}

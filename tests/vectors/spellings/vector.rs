@@ -178,3 +178,22 @@ fn spaces_tabs_and_commas() {
         ("gfx1100", "v_dual_mov_b32 v0, v1::v_dual_mov_b32 v3, v2", "010110ca02010200"),
     ]);
 }
+
+#[test]
+fn the_high_word_of_a_double() {
+    check(&[
+        ("gfx900", "v_fma_f64 v[0:1], 0x3ff00000, v[150:151], v[0:1]", "0000ccd1f22c0304"),
+        ("gfx942", "v_mfma_f64_4x4x4_4b_f64 v[0:1], v[2:3], v[4:5], 0x3ff00000", REFUSED),
+        ("gfx1150", "v_wmma_f32_16x16x16_f16 v[209:216], v[96:103], v[161:168], 0x3ff00000", REFUSED),
+        ("gfx1250", "v_dual_min_num_f64 v[0:1], 0x3ff00000, v[150:151] :: v_dual_lshlrev_b32 v115, 34, v60", REFUSED),
+    ]);
+}
+
+#[test]
+fn sext_of_a_constant_outside_sdwa() {
+    check(&[
+        ("gfx900", "v_add_u32_e64 v0, sext(26), v1", "000034d19a020200"),
+        ("gfx900", "v_cmp_class_f16_e64 vcc, v0, sext(26)", "6a0014d000350100"),
+        ("gfx900", "v_ldexp_f16 v0, v1, sext(26)", REFUSED),
+    ]);
+}

@@ -27,8 +27,8 @@ impl Site<'_> {
     pub fn absorb(&self, token: &Token) -> Token {
         let place = self.place;
         if token.sext {
-            // Outside SDWA the whole operand is read, so there is nothing to extend.
-            return Token { sext: place.sext.exists(), ..token.clone() };
+            // Outside SDWA the whole operand is read, so there is nothing to extend. A float has no `sext`.
+            return Token { sext: place.sext.exists() || matches!(place.number, Number::Float16), ..token.clone() };
         }
         let apply = |bits: u64, sign: u64| bits & !(sign * u64::from(token.abs)) ^ (sign * u64::from(token.neg));
         let bits = place.number.bits();
@@ -88,6 +88,11 @@ impl Site<'_> {
         self.target.has(Feature::Has64BitLiterals)
     }
 
+    /// An accumulator or a half of a pair has no literal on any chip, so no word stands for a double there.
+    fn takes_high_word(&self) -> bool {
+        self.place.accepts(class::LITERAL) || self.place.accepts(class::SGPR) && !self.shape.is_dual()
+    }
+
     fn float(&self, value: f64, token: &Token) -> Reading {
         let number = self.place.number_on(self.target);
         let pattern = number.pattern_of_float(value);
@@ -116,7 +121,7 @@ impl Site<'_> {
             }
             // Whether the sign is bit 31 or bit 63 would be unclear. No float spells a NaN or an infinity, so `lit()` can.
             (Number::Float64, _) if (token.neg || token.abs) && !(token.literal == 32 && is_not_finite(value)) => UNFIT,
-            (Number::Float64, Some(word)) if token.literal != 64 => {
+            (Number::Float64, Some(word)) if token.literal != 64 && self.takes_high_word() => {
                 (number.integer((word << 32) as i64), Some(word << 32))
             }
             (Number::Uint64 | Number::Int64, Some(word))
