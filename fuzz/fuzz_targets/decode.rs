@@ -27,7 +27,8 @@ fn check(input: &[u8]) {
             assert_eq!(again.len(), size, "{target}: `{text}` encodes with another size");
             assert_eq!(check_bytes(target, &again, &text), instruction, "{target}: `{text}` encodes as another");
             // LLVM refuses some of its own text for this half of a pair; see docs/llvm-differences.md.
-            if target.generation() != Generation::Gfx1250 || !text.contains("v_dual_dot2acc_f32_bf16") {
+            let is_skewed = target.generation() == Generation::Gfx1250 && text.contains("v_dual_dot2acc_f32_bf16");
+            if !is_skewed && !shows_literal_and_its_half(encoded.as_words(), &text) {
                 check_text(target, &text);
             }
         }
@@ -36,4 +37,10 @@ fn check(input: &[u8]) {
         }
         Err(error) => assert!(!error.to_string().is_empty()),
     }
+}
+
+/// The raw literal is out of range for a 16-bit operand that shares it, so the text has two, as LLVM's does.
+fn shows_literal_and_its_half(words: &[u32], text: &str) -> bool {
+    let shows = |value: u32| text.split([' ', ',', '(', ')', '|']).any(|word| word == format!("{value:#x}"));
+    words.last().is_some_and(|&word| word > 0xffff && shows(word) && shows(word & 0xffff))
 }

@@ -230,6 +230,9 @@ fn early_divide_scale() {
 
 #[test]
 fn unread_half_of_literal() {
+    let shared = "v_alignbit_b32 v138, 0x40001234, 18, 0x1234 clamp";
+    prints("gfx1200", "8a8016d6ff24fd0334120040", shared);
+    refuses("gfx1200", shared, "one literal");
     prints("gfx900", "ff02003e3412cdab", "v_add_f16_e32 v0, 0x1234, v1");
 }
 
@@ -314,9 +317,17 @@ fn placeholder_processors() {
 }
 
 #[test]
-fn inline_bit_pattern() {
-    let pair = "v_dual_min_num_f64 v[0:1], 0x3ff00000, v[150:151] :: v_dual_lshlrev_b32 v115, 34, v60";
-    gives("gfx1250", pair, "f21091cfa2009600003c0073");
+fn shared_literal() {
+    gives("gfx1150", "v_add3_u32 v0, -2147483648, 0x80000000, s0", "000055d6fffe010000000080");
+}
+
+#[test]
+fn dmask_without_result() {
+    gives("gfx1100", "image_sample off, [v2, v4], s[12:19], s[96:99] dmask:0x7 dim:2D", "05076cf00200036004000000");
+}
+
+#[test]
+fn bit_pattern_in_dpp() {
     gives("gfx1200", "v_dot2_f16_f16 v0.l, v1, 0x3800, v2.l row_mirror", "000066d6fae00904014001ff");
 }
 

@@ -42,7 +42,7 @@ impl Comparison {
         let ours: Vec<Ours> = texts.iter().map(|text| Ours::assemble(self.target, text)).collect();
         let respelled = self.assemble_some((0..texts.len()).map(|row| {
             let printed = &ours[row].reading().filter(|_| llvm[row].accepted().is_none())?.text;
-            explained::in_llvm_spelling(texts[row], printed)
+            explained::in_llvm_spelling(texts[row], printed, llvm[row].message())
         }))?;
 
         let rows = texts.into_iter().zip(llvm).zip(ours).zip(respelled);

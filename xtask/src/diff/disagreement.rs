@@ -56,6 +56,7 @@ impl fmt::Display for Kind {
     }
 }
 
+#[derive(Clone)]
 pub struct Disagreement {
     pub processor: Processor,
     pub kind: Kind,

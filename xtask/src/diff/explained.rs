@@ -39,19 +39,20 @@ pub fn explanation(case: &Disagreement) -> Option<&'static str> {
 
 static SCC_OPERAND: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(,\s*)scc\b").unwrap());
 
-/// Rewrites the spellings that only we take. `printed` is our text for the same instruction.
-pub fn in_llvm_spelling(text: &str, printed: &str) -> Option<String> {
+/// Rewrites the spellings that only we take. `printed` is our text for the same instruction, and
+/// `refusal` is LLVM's message.
+pub fn in_llvm_spelling(text: &str, printed: &str, refusal: &str) -> Option<String> {
     static VGPR: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\[v(?:\d+|\[[^\]]*\])\]|\bv(?:\d+\b|\[[^\]]*\])(\.[lh])?").unwrap());
     if explained_constants::has_modified_constant_in_pair(text)
-        || explained_constants::llvm_takes_no_bit_pattern(printed)
+        || explained_constants::is_dot_product_in_dpp(printed)
+        || explained_constants::has_negative_twin(text, refusal)
     {
         return Some(printed.to_owned());
-    } else if SCC_OPERAND.is_match(text) {
-        return Some(SCC_OPERAND.replace(text, "${1}src_scc").into_owned());
     }
+    let with_scc = SCC_OPERAND.replace(text, "${1}src_scc");
     let mut printed_vgprs = VGPR.find_iter(printed).map(|found| found.as_str());
-    let respelled = VGPR.replace_all(text, |vgpr: &Captures| {
+    let respelled = VGPR.replace_all(&with_scc, |vgpr: &Captures| {
         let half = printed_vgprs.next().filter(|found| found.contains('.') && vgpr.get(1).is_none());
         half.unwrap_or(&vgpr[0]).to_owned()
     });
@@ -224,7 +225,7 @@ mod tests {
     #[test]
     fn only_plain_vgprs_that_we_read_as_halves_are_respelled() {
         let printed = "op v1.l, v1, v2.h, v3.l";
-        assert_eq!(in_llvm_spelling("op v1, v1, v2.h, v[3]", printed).unwrap(), "op v1.l, v1, v2.h, v3.l");
-        assert_eq!(in_llvm_spelling(printed, printed), None);
+        assert_eq!(in_llvm_spelling("op v1, v1, v2.h, v[3]", printed, "").unwrap(), "op v1.l, v1, v2.h, v3.l");
+        assert_eq!(in_llvm_spelling(printed, printed, ""), None);
     }
 }

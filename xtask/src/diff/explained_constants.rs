@@ -18,7 +18,8 @@ pub(super) const DIFFERENCES: &[(&str, Predicate)] = &[
     ("a float has no place in an expression", float_in_expression),
     ("a bfloat16 has the range of its own type", bfloat16_range),
     ("1/(2*pi) is inline wherever other floats are", inverse_of_two_pi),
-    ("a bit pattern is inline wherever its float is", inline_bit_pattern),
+    ("a bit pattern is inline in DPP as it is elsewhere", bit_pattern_in_dpp),
+    ("sources share a literal however each spells it", shared_literal),
     ("a constant in a pair takes the modifiers of its own operand", modified_constant_in_pair),
     ("VOP3 never carries a 64-bit literal", vop3_with_64_bit_literal),
     ("lit() gives 32 bits", literal_stays_short),
@@ -60,17 +61,24 @@ fn inverse_of_two_pi(case: &Disagreement) -> bool {
         && has_any(&["_i16", "_u16", "_b16", "v_align", "v_ldexp_f16", "_bf16"])
 }
 
-/// A dot product in DPP or a double in a pair, with an inline float.
-pub(super) fn llvm_takes_no_bit_pattern(printed: &str) -> bool {
+pub(super) fn is_dot_product_in_dpp(printed: &str) -> bool {
     printed.starts_with("v_dot2_") && printed.contains("_dpp ") && !printed.contains("0.15915494")
-        || printed.split_once("::").is_some_and(|(first, _)| first.contains("_f64 ") && first.contains('.'))
 }
 
 /// LLVM takes the same constant when it is spelt as it is printed.
-fn inline_bit_pattern(case: &Disagreement) -> bool {
-    case.ours.reading().is_some_and(|it| llvm_takes_no_bit_pattern(&it.text))
+fn bit_pattern_in_dpp(case: &Disagreement) -> bool {
+    case.ours.reading().is_some_and(|it| is_dot_product_in_dpp(&it.text))
         && integers(&case.text).any(|it| !(-16..=64).contains(&it))
         && llvm_agrees_when_respelled(case)
+}
+
+/// LLVM compares the numbers as written, so a negative one differs from its own bit pattern.
+pub(super) fn has_negative_twin(text: &str, refusal: &str) -> bool {
+    refusal.contains("unique literal") && integers(text).any(|it| it < -16)
+}
+
+fn shared_literal(case: &Disagreement) -> bool {
+    has_negative_twin(&case.text, case.llvm.message()) && llvm_agrees_when_respelled(case)
 }
 
 pub(super) fn has_modified_constant_in_pair(text: &str) -> bool {

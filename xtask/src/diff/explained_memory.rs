@@ -23,6 +23,7 @@ pub(super) const DIFFERENCES: &[(&str, Predicate)] = &[
     ("a float for a hardware register has 32 bits", float_for_hardware_register),
     ("a modifier that would not be encoded is refused", dropped_modifier),
     ("an atomic that returns needs a destination", returning_atomic_without_result),
+    ("a sample with no result takes any dmask", dmask_without_result),
     ("a compressed export names each register twice", unpaired_export),
     ("an address list holds no more than the address", oversized_address_list),
     ("sc1 is encoded on a 64-bit float atomic with AGPRs", dropped_sc1),
@@ -155,11 +156,14 @@ fn dropped_modifier(case: &Disagreement) -> bool {
     };
     SUSPECT.captures_iter(&case.input).any(|found| {
         let (span, positive) = (found.get(1).unwrap().range(), found[1].strip_prefix("no"));
-        let with =
-            |word: &str| Ours::assemble(target, &[&case.input[..span.start], word, &case.input[span.end..]].concat());
+        let replaced = |word: &str| [&case.input[..span.start], word, &case.input[span.end..]].concat();
+        let with = |word: &str| Ours::assemble(target, &replaced(word));
         match positive.map(with).as_ref().and_then(Ours::bytes) {
             Some(when_set) => when_set == bytes,
-            None => with("").bytes() == Some(bytes),
+            None => {
+                with("").bytes() == Some(bytes)
+                    || truncated_number(&Disagreement { text: replaced(""), ..case.clone() })
+            }
         }
     })
 }
@@ -170,6 +174,13 @@ fn returning_atomic_without_result(case: &Disagreement) -> bool {
     case.kind == Kind::WeRefuse
         && matches_regex!(r"^(flat|global)_atomic.*_RETURN", &llvm.text)
         && !llvm.form.contains("_RTN")
+}
+
+/// LLVM takes it for an atomic.
+fn dmask_without_result(case: &Disagreement) -> bool {
+    case.kind == Kind::WeAccept
+        && case.llvm_message() == "invalid atomic image dmask"
+        && case.ours.reading().is_some_and(|it| matches_regex!(r"^image_sample\w* off,", &it.text))
 }
 
 fn unpaired_export(case: &Disagreement) -> bool {
