@@ -121,7 +121,7 @@ impl Site<'_> {
             }
             // Whether the sign is bit 31 or bit 63 would be unclear. No float spells a NaN or an infinity, so `lit()` can.
             (Number::Float64, _) if (token.neg || token.abs) && !(token.literal == 32 && is_not_finite(value)) => UNFIT,
-            (Number::Float64, Some(word)) if token.literal != 64 && self.takes_high_word() => {
+            (Number::Float64, Some(word)) if token.literal == 32 || token.literal == 0 && self.takes_high_word() => {
                 (number.integer((word << 32) as i64), Some(word << 32))
             }
             (Number::Uint64 | Number::Int64, Some(word))
