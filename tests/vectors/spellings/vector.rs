@@ -197,3 +197,10 @@ fn sext_of_a_constant_outside_sdwa() {
         ("gfx900", "v_ldexp_f16 v0, v1, sext(26)", REFUSED),
     ]);
 }
+
+#[test]
+fn a_forced_literal_where_none_fits_is_not_blamed_on_its_value() {
+    let error = |text| super::assemble("gfx942".parse().unwrap(), text).unwrap_err();
+    let (double, single) = (error("v_cmp_o_f64 vcc, v[254:255], lit(12)"), error("v_cmp_o_f32 vcc, v254, lit(12)"));
+    assert_eq!(double, single);
+}
