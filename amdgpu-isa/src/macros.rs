@@ -18,6 +18,14 @@ macro_rules! some {
     };
 }
 
+macro_rules! require {
+    ($condition:expr) => {
+        if !$condition {
+            return None;
+        }
+    };
+}
+
 /// Loops over references to a slice's items, with their indices if asked, or over `0..count`.
 macro_rules! each {
     ($index:ident < $count:expr => $body:block) => {{

@@ -38,11 +38,12 @@ struct Planner<'i, 's> {
     ids: HashMap<Key<'i, 's>, usize>,
     /// By shape list, which belongs to one generation.
     routes: HashMap<usize, [usize; 3]>,
-    plans: Vec<String>,
+    /// One for each plan but the first, which is for shapes that have none.
+    requests: Vec<String>,
 }
 
 pub fn emit(isa: &Isa) -> Code {
-    let mut planner = Planner { isa, ids: HashMap::new(), routes: HashMap::new(), plans: vec!["Plan::NONE".into()] };
+    let mut planner = Planner { isa, ids: HashMap::new(), routes: HashMap::new(), requests: Vec::new() };
     let columns = isa.enabled().map(|generation| {
         let routes: Vec<_> = isa.operations.iter().map(|operation| planner.route(operation, generation)).collect();
         format!("// {}\n{}", generation.name, block('[', &filled(&routes, 2), ']'))
@@ -51,7 +52,7 @@ pub fn emit(isa: &Isa) -> Code {
     let aligned = isa.enabled().map(|generation| needs_alignment(isa, generation));
     let opcodes = isa.operations.len();
     Code::default()
-        .table(&format!("pub(super) const PLANS: &[Plan; {}]", planner.plans.len()), &planner.plans)
+        .table("pub(super) const PLAN_REQUESTS: &[Request]", &planner.requests)
         .items(quote!(pub(super) const PLANS_ASSUME_ALIGNMENT: &[bool; ENABLED_GENERATIONS] = &[#(#aligned),*];))
         .table(&format!("pub(super) const ROUTES: &[[Route; {opcodes}]; ENABLED_GENERATIONS]"), &columns)
 }
@@ -127,12 +128,12 @@ impl<'i, 's> Planner<'i, 's> {
             next,
         };
         *self.ids.entry(key).or_insert_with(|| {
-            let id = 2 * self.plans.len() + usize::from(waves.len() > 1);
+            let id = 2 * (self.requests.len() + 1) + usize::from(waves.len() > 1);
             let (opcode, on) = (&operation.opcode, camel(generation.name));
             let in_wave64 = if waves.len() > 1 { vec![false, true] } else { vec![generation.waves[0] == 64] };
             for in_wave64 in in_wave64 {
-                self.plans
-                    .push(format!("Plan::of(Opcode::{opcode}, Generation::{on}, {position}, {in_wave64}, {next})"));
+                self.requests
+                    .push(format!("Request(Opcode::{opcode}, Generation::{on}, {position}, {in_wave64}, {next})"));
             }
             id
         })

@@ -14,11 +14,12 @@ pub(crate) mod encode;
 mod heads;
 mod plan;
 mod planner;
+mod seat;
 mod selectors;
 #[cfg(test)]
 pub(crate) mod tests;
 
-use generated::{PLANS, PLANS_ASSUME_ALIGNMENT, ROUTES};
+use generated::{PLAN_REQUESTS, PLANS_ASSUME_ALIGNMENT, ROUTES};
 use plan::Plan;
 
 use crate::{
@@ -27,13 +28,16 @@ use crate::{
     isa::{Features, RequirementId},
 };
 
-#[allow(unused_doc_comments, unused_imports, long_running_const_eval)]
+#[allow(unused_doc_comments, unused_imports)]
 mod generated {
-    use super::{NO_ROUTE, Plan, Route};
+    use super::{NO_ROUTE, Route, planner::Request};
     use crate::{Generation, Opcode, isa::ENABLED_GENERATIONS};
 
     generated!("plans.rs");
 }
+
+#[allow(long_running_const_eval)]
+const PLANS: &[Plan; PLAN_REQUESTS.len() + 1] = &planner::plans(PLAN_REQUESTS);
 
 // Each codegen unit that indexes a `const` at run time gets a copy of it, and these have just one.
 static STORED_PLANS: &[Plan; PLANS.len()] = PLANS;

@@ -69,6 +69,7 @@ impl Spot {
 }
 
 /// What the cores read comes first, to keep it within two cache lines.
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub(super) struct Plan {
     /// The first two words with no opcode number, no operand, and each modifier at its default.

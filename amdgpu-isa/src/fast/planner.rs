@@ -1,21 +1,16 @@
-//! Works out a shape's plan, at compile time.
+//! Works out each shape's plan, at compile time.
 
 use super::{
-    PLANS_ASSUME_ALIGNMENT,
-    class::{self, Traits, traits},
-    plan::{MAX_MOVES, MAX_OPERANDS, Move, Plan, Ranged, Spot},
-    selectors,
+    class::{self, traits},
+    plan::{MAX_MOVES, MAX_OPERANDS, Move, Plan, Ranged},
+    seat::{Seat, Seats},
 };
 use crate::{
     Generation, Modifier, Opcode,
-    encode::register::implied,
-    instruction::{
-        ABS, NEG, SEXT,
-        slot::{LOW_HALF, Slot, kind, scalar_alignment},
-    },
+    instruction::{ABS, NEG, SEXT, slot::Slot},
     isa::{
-        Alignment, COMMON_REGISTERS, Features, ModifierPlace, Number, Place, ROWS, RegisterInfo, RequirementId, Role,
-        Rules, Shape, Sizing, class::*, rule::*, selector, symbol_numbers_below,
+        Bit, ModifierPlace, Number, Place, ROWS, RequirementId, Role, Rules, Shape, class::*, rule::*,
+        symbol_numbers_below,
     },
 };
 
@@ -30,61 +25,37 @@ const KNOWN_RULES: Rules = SPELLING
     | SHARED_SOURCE
     | FREE_BANKS;
 
-/// What each operand's plan asks of a common register. The compiler's interpreter is slow, so it is worked out once.
-#[derive(Clone, Copy)]
-struct Common {
-    info: &'static RegisterInfo,
-    traits: Traits,
-    code: u16,
-}
+/// An opcode, a generation, the position of one of its shapes there, whether in wave64, and the next plan's id.
+pub(super) struct Request(pub Opcode, pub Generation, pub usize, pub bool, pub u16);
 
-const COMMON: &[Common; COMMON_REGISTERS.len()] = &{
-    let mut all = [Common { info: COMMON_REGISTERS[0].info(), traits: 0, code: 0 }; _];
-    each!(index, &register in COMMON_REGISTERS => {
-        let slot = Slot::named(register);
-        all[index] = Common { info: register.info(), traits: traits(slot), code: slot.code() };
-    });
-    all
-};
-
-const COMMON_CLASSES: u16 = {
-    let mut classes = 0;
-    each!(common in COMMON => { classes |= common.info.class });
-    classes
-};
-
-impl Plan {
-    /// The plan for an opcode's shape at `position`, or `NONE` if that has something unusual.
-    #[allow(dead_code, reason = "there are no plans without a generation")]
-    pub const fn of(opcode: Opcode, generation: Generation, position: usize, is_wave64: bool, next: u16) -> Self {
-        let Some(column) = generation.info().column else { return Self::NONE };
+/// `Plan::NONE`, and then a plan for each request. That is `NONE` too for a shape with something unusual.
+pub(super) const fn plans<const COUNT: usize>(requests: &[Request]) -> [Plan; COUNT] {
+    const BLANK: Plan = Plan { awkward: 0, rejects: [!traits(Slot::EMPTY); MAX_OPERANDS], ..Plan::NONE };
+    let (mut plans, mut seats) = ([Plan::NONE; COUNT], Seats::new(Generation::ALL[0]));
+    each!(index, &Request(opcode, generation, position, is_wave64, next) in requests => {
+        let Some(column) = generation.info().column else { continue };
+        if seats.generation as u8 != generation as u8 {
+            seats = Seats::new(generation);
+        }
         let shape = &ROWS[opcode as usize][column as usize].shapes.get()[position];
-        let needs_alignment = PLANS_ASSUME_ALIGNMENT[column as usize];
-        let plan = Self { next, awkward: 0, rejects: [!const { traits(Slot::EMPTY) }; MAX_OPERANDS], ..Self::NONE };
-        let mut planner = Planner { plan, shape, generation, is_wave64, needs_alignment, move_count: 0 };
-        if planner.run().is_some() { planner.plan } else { Self::NONE }
-    }
+        let mut planner = Planner { plan: BLANK, shape, generation, move_count: 0 };
+        planner.plan.next = next;
+        if planner.run(&mut seats, is_wave64).is_some() {
+            plans[index + 1] = planner.plan;
+        }
+    });
+    plans
 }
 
 struct Planner {
     plan: Plan,
     shape: &'static Shape,
     generation: Generation,
-    is_wave64: bool,
-    needs_alignment: bool,
     move_count: usize,
 }
 
-macro_rules! require {
-    ($condition:expr) => {
-        if !$condition {
-            return None;
-        }
-    };
-}
-
 impl Planner {
-    const fn run(&mut self) -> Option<()> {
+    const fn run(&mut self, seats: &mut Seats, is_wave64: bool) -> Option<()> {
         let (shape, frame) = (self.shape, self.shape.frame.get());
         let op = frame.op.0[0];
         require!(shape.rules & !KNOWN_RULES == 0 && shape.places().len() <= MAX_OPERANDS);
@@ -107,7 +78,9 @@ impl Planner {
             plan.bus_limit = some!(limit.checked_sub(shape.has(READS_VCC | READS_M0) as u8));
         }
 
-        each!(slot, place in shape.places() => { some!(self.operand(slot, place.get())) });
+        each!(slot, &place in shape.places() => {
+            some!(self.operand(slot, place.get(), some!(seats.get(place, is_wave64))));
+        });
         each!(place in shape.modifiers.get().places => { some!(self.modifier(place)) });
         let plan = &mut self.plan;
         plan.awkward |= class::lanes(&plan.rejects);
@@ -116,136 +89,72 @@ impl Planner {
         Some(())
     }
 
-    const fn operand(&mut self, slot: usize, place: &Place) -> Option<()> {
-        let dwords = match place.sizing {
-            Sizing::Fixed => place.dwords,
-            Sizing::Where(when, dwords) if when.get().with.0 == Features::WAVE64.0 && when.get().without.0 == 0 => {
-                if self.is_wave64 {
-                    dwords
-                } else {
-                    place.dwords
-                }
-            }
-            _ => return None,
-        } as u32;
-        let piece = place.field.0[0];
-        require!(place.field.0[1].width == 0 && !place.scalar.exists());
-        require!(matches!(place.alignment, Alignment::Tuples) && (place.accepts(VGPR) || !place.accepts(AGPR)));
-        require!(piece.at < 64 || place.accepts & !AGPR == VGPR && self.plan.third_slot == u8::MAX);
-        if place.accepts(IMMEDIATE) {
-            return self.immediate(slot, place);
+    const fn operand(&mut self, slot: usize, place: &Place, mut seat: Seat) -> Option<()> {
+        let has_bus = self.shape.rules & CONSTANT_BUS != 0;
+        require!(!seat.lacks_low_bit || self.plan.is_second_half);
+        // One literal that is read at two widths takes the bus twice, which only the general path counts.
+        if seat.takes_wide_literal && has_bus && self.reads_narrow_literal() {
+            require!(self.plan.next == 0);
+        } else if seat.takes_wide_literal {
+            seat.rejects &= !const { traits(Slot::LITERAL) };
         }
+        let (plan, uses_bus) = (&mut self.plan, has_bus && seat.is_use);
         if slot < 4 {
-            self.plan.bus |= (self.uses_bus(place) as u64 * class::SCALAR as u64) << (16 * slot);
+            plan.bus |= (uses_bus as u64 * class::SCALAR as u64) << (16 * slot);
+            plan.awkward |= (seat.awkward as u64) << (16 * slot);
         } else {
-            self.plan.fifth_uses_bus = self.uses_bus(place);
+            // The fifth slot has no second look, so it refuses what is awkward.
+            require!(seat.awkward == 0 || plan.next == 0);
+            seat.rejects |= seat.awkward;
+            plan.fifth_uses_bus = uses_bus;
         }
-        if place.field.is_empty() {
-            let start = some!(selectors::start(place, dwords, self.generation));
-            self.plan.has_extras |= place.accepts == LITERAL;
-            let (only, index) = match implied(place, dwords) {
-                Some(register) => (Slot::named(register), start + Slot::named(register).code()),
-                None if place.accepts == OFF => (Slot::OFF, selectors::OFF),
-                None if place.accepts == LITERAL && dwords == 1 => (Slot::LITERAL, start + Slot::LITERAL.code()),
-                None => return None,
-            };
-            return self.takes_only(slot, only, index);
-        }
-
-        require!(!place.accepts(OFF));
-        some!(self.classes(slot, place, dwords));
-        let (mask, rotation) = (place.field.room() as u16 & Slot::CODE, piece.at.wrapping_sub(piece.from) % 64);
-        let spot = Spot { table: some!(selectors::start(place, dwords, self.generation)), mask, rotation };
-        if piece.at < 64 {
-            self.plan.spots[slot] = spot;
-            self.plan.settled &= !(piece.ones() << piece.at);
-            self.plan.sources |= (piece.ones() << piece.at) * place.accepts(LITERAL) as u64;
+        plan.rejects[slot] = seat.rejects;
+        plan.settled &= !seat.bits;
+        plan.sources |= seat.sources;
+        plan.has_extras |= seat.is_constant;
+        if seat.is_in_third_word {
+            require!(plan.third_slot == u8::MAX);
+            plan.spots[slot].table = seat.spot.table;
+            (plan.third_slot, plan.third) = (slot as u8, seat.spot);
         } else {
-            self.plan.spots[slot].table = spot.table;
-            (self.plan.third_slot, self.plan.third) = (slot as u8, spot);
+            plan.spots[slot] = seat.spot;
         }
-        if place.half.exists() {
-            require!(place.half.0 < 64 && slot < 4 && piece.at < 64);
-            self.plan.halves[slot] = place.half;
+        if place.accepts & IMMEDIATE != 0 {
+            self.immediate(slot, place)
+        } else if seat.spot.mask != 0 {
+            self.operand_modifiers(slot, place)
+        } else {
+            Some(())
         }
-        each!(&(stored, bit) in &[(NEG, place.neg), (ABS, place.abs)] => {
-            if bit.exists() {
-                self.plan.modifiers |= stored << slot;
-                self.add_move(stored.trailing_zeros() as u8 + slot as u8, bit.0, 1);
-            }
-        });
-        self.plan.modifiers |= (place.sext.exists() as u64 * SEXT) << slot;
-        Some(())
     }
 
-    const fn takes_only(&mut self, slot: usize, operand: Slot, index: u16) -> Option<()> {
-        (self.plan.rejects[slot], self.plan.spots[slot].table) = (!traits(operand), index);
-        require!(traits(operand) != class::UNKNOWN);
-        Some(())
-    }
-
-    const fn uses_bus(&self, place: &Place) -> bool {
-        self.shape.has(CONSTANT_BUS) && matches!(place.role, Role::Use)
-    }
-
-    const fn has_narrow_literal(&self) -> bool {
+    const fn reads_narrow_literal(&self) -> bool {
         each!(place in self.shape.places() => {
-            if place.get().dwords == 1 && place.get().accepts(LITERAL) && self.uses_bus(place.get()) {
+            if matches!(place.get(), Place { dwords: 1, role: Role::Use, accepts, .. } if *accepts & LITERAL != 0) {
                 return true;
             }
         });
         false
     }
 
-    const fn classes(&mut self, slot: usize, place: &Place, dwords: u32) -> Option<()> {
-        let (size, room) = (some!(Slot::size_of(dwords)), place.field.room());
-        require!(size < LOW_HALF);
-        let (mut taken, mut awkward): (Traits, Traits) = (0, 0);
-        if place.accepts(VGPR) {
-            require!(room & 0xfe == 0xfe && (room & 1 == 1 || self.plan.is_second_half));
-            taken |= traits(Slot::new(kind::VGPR, size, selector::FIRST_VGPR));
-            taken |= match (place.half.exists(), place.half_is_in_field()) {
-                (true, true) => class::HALF,
-                (true, false) => class::HALF | class::ODD,
-                _ => class::ODD * (dwords > 1 && !self.needs_alignment) as Traits,
-            };
-            awkward |= class::VGPR * (place.half.exists() && place.half_is_in_field()) as Traits;
+    const fn operand_modifiers(&mut self, slot: usize, place: &Place) -> Option<()> {
+        if place.half.exists() {
+            require!(place.half.0 < 64 && slot < 4 && place.field.0[0].at < 64);
+            self.plan.halves[slot] = place.half;
         }
-        if place.accepts(SGPR) {
-            require!(!room & 0x7f < scalar_alignment(dwords) as u64);
-            taken |= traits(Slot::new(kind::SGPR, size, 0));
+        if place.neg.exists() {
+            self.add_bit(NEG << slot, place.neg);
         }
-        require!(!place.accepts(INLINE | LITERAL) || room & 0xff == 0xff);
-        taken |= const { traits(Slot::INLINE) } * place.accepts(INLINE) as Traits;
-        // One literal that is read at two widths takes the bus twice, which only the general path counts.
-        if place.accepts(LITERAL) && dwords > 1 && self.has_narrow_literal() {
-            require!(self.plan.next == 0);
-        } else if place.accepts(LITERAL) {
-            taken |= const { traits(Slot::LITERAL) };
+        if place.abs.exists() {
+            self.add_bit(ABS << slot, place.abs);
         }
-        let mut rest: &[Common] = if place.accepts(COMMON_CLASSES) { COMMON } else { &[] };
-        while let [Common { info, traits: its, code: own_code }, others @ ..] = rest {
-            rest = others;
-            if place.accepts & info.class != 0
-                && (info.dwords == 0 || info.dwords as u32 == dwords)
-                && let Some(code) = info.codes[self.generation as usize]
-                && code as u64 & !room == 0
-                && *its != class::UNKNOWN
-            {
-                require!(matches!(info.requires, RequirementId::None) && place.accepts(SGPR));
-                awkward |= if code as u16 == *own_code { 0 } else { *its & !taken };
-                taken |= *its;
-            }
-        }
-        if slot < 4 {
-            self.plan.awkward |= (awkward as u64) << (16 * slot);
-        } else {
-            // The fifth slot has no second look, so it refuses what is awkward.
-            require!(awkward == 0 || self.plan.next == 0);
-            taken &= !awkward;
-        }
-        self.plan.rejects[slot] = !taken;
+        self.plan.modifiers |= (place.sext.exists() as u64 * SEXT) << slot;
         Some(())
+    }
+
+    const fn add_bit(&mut self, stored: u64, bit: Bit) {
+        self.plan.modifiers |= stored;
+        self.add_move(stored.trailing_zeros() as u8, bit.0, 1);
     }
 
     const fn immediate(&mut self, slot: usize, place: &Place) -> Option<()> {
@@ -254,9 +163,8 @@ impl Planner {
         require!(piece.from == 0 && piece.width < 32 && piece.at < 64 && !syntax.needs_symbol());
         require!(plan.immediate.ones == 0 && slot < 4);
         plan.immediate = Ranged { min: place.min, max: place.max as i32, ones: piece.ones() as u32, at: piece.at };
-        plan.settled &= !(piece.ones() << piece.at);
         plan.dialect_mask = if syntax.has_dialects() { u8::MAX } else { 0 };
-        self.takes_only(slot, Slot::IMMEDIATE, selectors::IMMEDIATE)
+        Some(())
     }
 
     const fn modifier(&mut self, place: &ModifierPlace) -> Option<()> {
