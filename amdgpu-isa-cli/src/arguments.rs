@@ -7,6 +7,8 @@ use amdgpu_isa::{Target, WaveSize};
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser};
 
+use crate::asm::arguments::Asm;
+
 /// Disassemble, assemble and survey AMD GPU code
 #[derive(Parser)]
 #[command(
@@ -31,12 +33,6 @@ Examples:
   echo 01040006 | amdgpu-isa disasm --lines --target gfx1100")]
     Disasm(Disasm),
 
-    /// Assemble text to raw bytes or a hex listing
-    #[command(after_help = "\
-Examples:
-  amdgpu-isa asm kernel.s --target gfx1100 -o kernel.bin
-  amdgpu-isa asm kernel.s --target gfx1030 --wave64
-  echo 'v_add_f32 v0, s1, v2' | amdgpu-isa asm --lines --target gfx1100")]
     Asm(Asm),
 
     /// Show an instruction's bit fields, the registers that it reads and writes, and its flags
@@ -151,25 +147,6 @@ pub struct Disasm {
 
     /// Read one instruction in hex per line of standard input, and print one line for each
     #[arg(long, requires = "target", conflicts_with_all = ["file", "exact", "kernel", "raw"])]
-    pub lines: bool,
-}
-
-/// The arguments of `asm`.
-#[derive(Args)]
-pub struct Asm {
-    /// The source file, or - for standard input
-    #[arg(required_unless_present = "lines", default_value = "-", hide_default_value = true)]
-    pub file: PathBuf,
-
-    #[command(flatten)]
-    pub target: TargetChoice,
-
-    /// Write raw bytes to this file, or with - to standard output, in place of a hex listing
-    #[arg(short, long, value_name = "OUT")]
-    pub output: Option<PathBuf>,
-
-    /// Read one instruction per line of standard input, and print one line of hex for each
-    #[arg(long, conflicts_with_all = ["file", "output"])]
     pub lines: bool,
 }
 

@@ -42,7 +42,6 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<ExitCode> {
     match command {
-        Command::Asm(arguments) if arguments.lines => lines::assemble(arguments.target.resolve()),
         Command::Asm(arguments) => asm::run(&arguments),
         Command::Disasm(arguments) if arguments.lines => lines::disassemble(arguments.selection.required_target()),
         Command::Disasm(arguments) => disasm::run(&arguments),

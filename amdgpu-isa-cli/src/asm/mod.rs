@@ -1,5 +1,6 @@
 //! `asm`: a source file to raw bytes.
 
+pub(crate) mod arguments;
 mod assembler;
 mod diagnostics;
 mod directives;
@@ -15,12 +16,12 @@ use std::process::ExitCode;
 use amdgpu_isa::Target;
 use anyhow::{Context, Result, ensure};
 
+use self::arguments::Asm;
 use self::assembler::Assembler;
 pub use self::diagnostics::Diagnostic;
 pub(crate) use self::source::{name_length, without_line_comment};
-use crate::arguments::Asm;
 use crate::escape::Inert;
-use crate::{BAD_INPUT, files, hex};
+use crate::{BAD_INPUT, files, hex, lines};
 
 /// The result of assembling.
 pub struct Program {
@@ -38,6 +39,9 @@ pub fn assemble(target: Target, source: &str, listing: bool) -> Result<Program, 
 
 pub(crate) fn run(arguments: &Asm) -> Result<ExitCode> {
     let target = arguments.target.resolve();
+    if arguments.lines {
+        return lines::assemble(target);
+    }
     let name = files::name(&arguments.file);
     let bytes = files::read(&arguments.file).with_context(|| name.clone())?;
     let (source, ..) = encoding_rs::UTF_8.decode(&bytes);
