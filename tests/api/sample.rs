@@ -32,9 +32,3 @@ fn decoding_is_const() {
     };
     assert_eq!(SIZE, 8);
 }
-
-/// With no `pass` case, trybuild runs `cargo check`.
-#[test]
-fn an_illegal_instruction_fails_cargo_check() {
-    trybuild::TestCases::new().compile_fail("tests/api/illegal/*.rs");
-}

@@ -1,4 +1,5 @@
-//! Lists the library's public API and compares it with `api/`, so that a break cannot land unseen.
+//! Lists the library's public API and compares it with `api/` and with the released listing, so that
+//! a break cannot land unseen.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet},
@@ -23,6 +24,7 @@ pub fn run(options: &Options) -> Result<()> {
     for (file, line) in items()?.iter().filter_map(|item| entry(item)) {
         listings.entry(file).or_default().push(line);
     }
+    check_released(&listings)?;
     let (mut lines, mut removed, mut added) = (0, 0, 0);
     for (file, listing) in &listings {
         let path = workspace::path("api").join(file);
@@ -42,6 +44,22 @@ pub fn run(options: &Options) -> Result<()> {
          If the change is meant, run `cargo xtask api --write`",
     );
     println!("{lines} lines of api/ agree with the library");
+    Ok(())
+}
+
+/// Remaking `api/` must not hide the loss of something that users were promised.
+fn check_released(listings: &BTreeMap<&str, Vec<String>>) -> Result<()> {
+    let mut lost = 0;
+    for (file, listing) in listings {
+        let path = workspace::path("tests/released/api").join(file);
+        let released = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let present: HashSet<&str> = listing.iter().map(String::as_str).collect();
+        for line in released.lines().filter(|line| !present.contains(line)) {
+            println!("{file}: released, and now gone: {line}");
+            lost += 1;
+        }
+    }
+    ensure!(lost == 0, "the API lacks {lost} lines of the released listing; put them back");
     Ok(())
 }
 

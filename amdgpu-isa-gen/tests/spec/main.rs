@@ -7,6 +7,7 @@ mod limits;
 mod manual;
 mod messages;
 mod overlays;
+mod released;
 mod styles;
 
 use std::{fs, path::Path};

@@ -50,7 +50,8 @@ pub fn in_llvm_spelling(text: &str, printed: &str, refusal: &str) -> Option<Stri
     {
         return Some(printed.to_owned());
     }
-    let with_scc = SCC_OPERAND.replace(text, "${1}src_scc");
+    let with_patterns = explained_constants::with_bfloat16_patterns(text, printed);
+    let with_scc = SCC_OPERAND.replace(&with_patterns, "${1}src_scc");
     let mut printed_vgprs = VGPR.find_iter(printed).map(|found| found.as_str());
     let respelled = VGPR.replace_all(&with_scc, |vgpr: &Captures| {
         let half = printed_vgprs.next().filter(|found| found.contains('.') && vgpr.get(1).is_none());

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use amdgpu_isa::{EncodeError, OperandRule, text::evaluate};
-use regex_lite::Regex;
+use regex_lite::{Captures, Regex};
 
 use super::{
     disagreement::{Disagreement, Kind},
@@ -46,9 +46,28 @@ fn underflow(case: &Disagreement) -> bool {
         && case.llvm.accepted().is_some_and(|it| it.text.split([' ', ',', '|', '(', ')']).any(|word| word == "0"))
 }
 
-/// LLVM checks a bfloat16 against the range of a half.
+/// LLVM checks a bfloat16 against the range of a half, but takes the same number as a bit pattern.
 fn bfloat16_range(case: &Disagreement) -> bool {
-    case.kind == Kind::WeAccept && case.text.to_lowercase().contains("bf16") && floats(&case.text).any(is_beyond_a_half)
+    case.ours.reading().is_some_and(|it| with_bfloat16_patterns(&case.text, &it.text) != case.text)
+        && llvm_agrees_when_respelled(case)
+}
+
+/// Writes each float that no half holds as the bits of a bfloat16, if `printed` has those bits.
+pub(super) fn with_bfloat16_patterns(text: &str, printed: &str) -> String {
+    static FLOAT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"-?\b\d+((\.\d*)?[eE]-?\d+|\.\d*)").unwrap());
+    let respelled = FLOAT.replace_all(text, |float: &Captures| {
+        let value: f64 = float[0].parse().unwrap_or_default();
+        let single = (value as f32).to_bits();
+        let nearest_even = (single + 0x7fff + (single >> 16 & 1)) >> 16;
+        // A modifier around the number may have been folded into its sign.
+        let is_printed = [0, 0x8000].iter().any(|sign| printed.contains(&format!("{:#x}", nearest_even ^ sign)));
+        if printed.contains("bf16") && is_beyond_a_half(value.abs()) && is_printed {
+            format!("{nearest_even:#x}")
+        } else {
+            float[0].to_owned()
+        }
+    });
+    respelled.into_owned()
 }
 
 /// In SDWA and DPP, LLVM takes every inline float but this one for a 16-bit integer or a bfloat16.
@@ -244,5 +263,30 @@ fn needs_64_bits(number: &str) -> bool {
     match evaluate(number, |_| None) {
         Ok(integer) => !fits(integer, 32),
         Err(_) => number.parse::<f64>().is_ok_and(|float| float.to_bits() as u32 != 0),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bfloat16_is_excused_only_if_llvm_gives_our_bytes_for_its_pattern() {
+        let (text, printed) = ("v_cvt_f32_bf16 v0, 65536.0", "v_cvt_f32_bf16_e32 v0, 0x4780");
+        assert_eq!(with_bfloat16_patterns(text, printed), "v_cvt_f32_bf16 v0, 0x4780");
+        assert_eq!(with_bfloat16_patterns(text, "v_cvt_f32_bf16_e32 v0, 0x7c00"), text);
+
+        let case = |second_opinion: &str| Disagreement {
+            processor: "gfx1250".into(),
+            kind: Kind::WeAccept,
+            input: text.into(),
+            text: text.into(),
+            llvm: crate::oracle::Answer::Refused("invalid operand for instruction".into()),
+            ours: Ours::assemble(amdgpu_isa::Target::GFX1250, text),
+            second_opinion: format!("ok\t{second_opinion}\t{printed}\tFORM\t").parse().ok(),
+        };
+        assert!(bfloat16_range(&case("ffe4007e80470000")));
+        assert!(!bfloat16_range(&case("ffe4007e007c0000")));
+        assert!(!bfloat16_range(&Disagreement { second_opinion: None, ..case("ffe4007e80470000") }));
     }
 }

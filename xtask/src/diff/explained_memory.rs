@@ -12,6 +12,7 @@ use super::{
     disagreement::{Disagreement, Kind},
     explained::Predicate,
     ours::Ours,
+    statement::Statement,
 };
 
 pub(super) const DIFFERENCES: &[(&str, Predicate)] = &[
@@ -183,8 +184,15 @@ fn dmask_without_result(case: &Disagreement) -> bool {
         && case.ours.reading().is_some_and(|it| matches_regex!(r"^image_sample\w* off,", &it.text))
 }
 
+/// LLVM's own text shows that it exports other registers than the input names.
 fn unpaired_export(case: &Disagreement) -> bool {
+    let Ok(target) = case.processor.target() else { return false };
+    // Without `compr` the input has the same four sources, which we print as LLVM would.
+    let uncompressed = Ours::assemble(target, &case.input.replace("compr", ""));
+    let sources = |text: &str| Statement::parse(&text.replacen(' ', "_", 1)).operands;
     matches!(broken_rule(case), Some((_, OperandRule::Unpaired)))
+        && llvm_text(case).contains(" compr")
+        && uncompressed.reading().is_some_and(|named| sources(&named.text) != sources(llvm_text(case)))
 }
 
 /// LLVM does not look at the width of the last entry if one register is enough.
@@ -242,6 +250,13 @@ mod tests {
         let text = "buffer_load_dword v0, off, s[0:3], 0 offset:8191";
         assert!(truncated_number(&refused(text, text, "ff0f50e000000080")));
         assert!(!truncated_number(&refused(text, &text.replace("8191", "4095"), "ff0f50e000000080")));
+    }
+
+    #[test]
+    fn an_export_is_excused_only_if_llvm_dropped_a_register() {
+        let text = "exp mrt0 v0, v1, v2, v3 compr";
+        assert!(unpaired_export(&refused(text, "exp mrt0 v0, v0, v2, v2 compr", "0f0400c400020000")));
+        assert!(!unpaired_export(&refused(text, text, "0f0400c400010203")));
     }
 
     #[test]
