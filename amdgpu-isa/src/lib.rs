@@ -67,7 +67,7 @@ extern crate alloc;
 #[macro_use]
 mod macros;
 
-mod abi;
+pub mod abi;
 #[cfg(feature = "alloc")]
 mod assembler;
 #[cfg(feature = "code-object")]

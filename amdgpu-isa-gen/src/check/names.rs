@@ -112,7 +112,7 @@ fn sections(isa: &Isa, report: &Report) {
         (spec.signatures.keys(), Case::Lower, |name| format!("S{}", upper_text(name))),
         (spec.encodings.keys(), Case::Lower, |name| format!("E{}", upper_text(name))),
         (spec.abi.keys(), Case::Lower, same),
-        (spec.descriptor.keys(), Case::Lower, upper_text),
+        (spec.descriptor.keys(), Case::Lower, camel_text),
         (spec.inputs.keys(), Case::Lower, camel_text),
         (spec.hidden_arguments.keys(), Case::Lower, camel_text),
     ];

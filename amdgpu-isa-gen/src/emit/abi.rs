@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
 use super::{
-    names::{camel, ident, number, option, upper},
+    names::{camel, ident, number, option},
     targets::{Requirements, listed_enum},
 };
 use crate::{load::PerGen, order::sort_by_key, resolve::Isa};
@@ -28,7 +28,7 @@ pub fn values(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
         };
         let name = ident(name);
         quote! {
-            pub(crate) const fn #name(target: Target) -> #result {
+            pub const fn #name(target: Target) -> #result {
                 match target.generation() { #all _ => #otherwise }
             }
         }
@@ -53,28 +53,39 @@ fn arms<T: PartialEq, Tokens: ToTokens>(
     arms.collect()
 }
 
+/// The fields of a kernel descriptor as an enum, with where each lies and how source text sets it.
+pub fn descriptor_fields(isa: &Isa) -> TokenStream {
+    let variants: Vec<_> = isa.spec.descriptor.keys().map(|name| (camel(name), format!("`{name}`."))).collect();
+    let listed =
+        listed_enum("DescriptorField", "A field of a [`KernelDescriptor`](super::KernelDescriptor).", &variants);
+    let infos = isa.spec.descriptor.iter().zip(&isa.abi.fields).map(|((name, field), places)| {
+        let enabled = isa.abi.inputs.iter().filter(|input| input.entry.user && input.entry.enable.text == name.text);
+        let user_sgprs = number(enabled.map(|input| u32::from(input.entry.dwords.unwrap_or(1))).sum::<u32>());
+        let places = isa.generations.iter().zip(places).map(|(generation, bits)| {
+            let directive = option(field.directive.at(&generation.lineage).map(|key| format!(".amdhsa_{key}")));
+            let bits = bits.map(|(low, width)| [low, width].map(number));
+            option(bits.map(|[low, width]| quote!(FieldPlace { low: #low, width: #width, directive: #directive })))
+        });
+        let (name, byte) = (&name.text, number(field.byte));
+        let [default, directive_default] =
+            [field.default, field.directive_default.unwrap_or(field.default)].map(number);
+        quote!(FieldInfo {
+            name: #name, byte: #byte, default: #default, directive_default: #directive_default,
+            user_sgprs: #user_sgprs, places: &[#(#places),*]
+        })
+    });
+    quote! {
+        #listed
+        pub(super) const FIELDS: &[FieldInfo] = &[#(#infos),*];
+    }
+}
+
 pub fn launch(isa: &Isa) -> TokenStream {
-    [descriptor(isa), inputs(isa), hidden_arguments(isa)].into_iter().collect()
+    [inputs(isa), hidden_arguments(isa)].into_iter().collect()
 }
 
 fn bits(bits: Option<(u8, u8)>) -> TokenStream {
     option(bits.map(|(low, width)| [low, width].map(number)).map(|[low, width]| quote!(Bits::new(#low, #width))))
-}
-
-fn descriptor(isa: &Isa) -> TokenStream {
-    let fields = isa.spec.descriptor.iter().zip(&isa.abi.fields).map(|((name, field), places)| {
-        let (name, byte, default) = (upper(name), number(field.byte), number(field.default));
-        let places = places.iter().copied().map(bits);
-        quote! {
-            pub(super) const #name: &DescriptorField =
-                &DescriptorField { byte: #byte, default: #default, bits: &[#(#places),*] };
-        }
-    });
-    let names = isa.spec.descriptor.keys().map(|name| upper(name));
-    quote! {
-        #(#fields)*
-        pub(super) const DESCRIPTOR_FIELDS: &[&DescriptorField] = &[#(#names),*];
-    }
 }
 
 fn inputs(isa: &Isa) -> TokenStream {
@@ -90,9 +101,9 @@ fn inputs(isa: &Isa) -> TokenStream {
                 quote!(Home { register: #register, bits: #bits })
             }))
         });
-        let (is_user, enable) = (input.entry.user, upper(&input.entry.enable));
+        let (is_user, enable) = (input.entry.user, camel(&input.entry.enable));
         let [dwords, level] = [input.entry.dwords, input.entry.level].map(|value| number(value.unwrap_or(1)));
-        quote!(InputInfo { dwords: #dwords, is_user: #is_user, enable: #enable, level: #level, homes: &[#(#homes),*] })
+        quote!(InputInfo { dwords: #dwords, is_user: #is_user, enable: DescriptorField::#enable, level: #level, homes: &[#(#homes),*] })
     });
     quote! {
         #listed

@@ -53,6 +53,7 @@ pub fn emit(isa: &Isa) -> Vec<(&'static str, String)> {
         ("counters.rs", waits::counters(isa).into()),
         ("waits.rs", waits::instructions(isa).into()),
         ("abi.rs", abi::values(isa, &mut requirements).into()),
+        ("descriptor.rs", abi::descriptor_fields(isa).into()),
         ("launch.rs", abi::launch(isa).into()),
         ("facts.rs", facts::emit(isa)),
         ("targets.rs", targets::emit(isa, requirements)),

@@ -181,6 +181,8 @@ entries! {
         byte: u8,
         bits: PerGen<Word>,
         default: u32,
+        directive: PerGen<Word>,
+        directive_default: Option<u32>,
     }
     Input {
         order: u8,

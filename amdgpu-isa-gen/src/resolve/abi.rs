@@ -60,7 +60,7 @@ fn fields(cx: Context, generations: &[Generation]) -> Vec<Vec<Option<Bits>>> {
         if *word & ones << low != 0 {
             return cx.fail(name, format!("`{name}` overlaps another field on {}", generation.name));
         }
-        if u64::from(field.default) > ones {
+        if u64::from(field.default.max(field.directive_default.unwrap_or(0))) > ones {
             return cx.fail(name, format!("the default of `{name}` does not fit its bits"));
         }
         *word |= ones << low;

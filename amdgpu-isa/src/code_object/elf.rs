@@ -12,12 +12,8 @@ use object::{
     },
 };
 
-use super::{
-    CodeObject, Version, WORD,
-    descriptor::{DESCRIPTOR_BYTES, Descriptor},
-    metadata,
-};
-use crate::{Target, abi};
+use super::{CodeObject, Version, WORD, descriptor, metadata};
+use crate::abi::KernelDescriptor;
 
 const ELFOSABI_AMDGPU_HSA: elf::OsAbi = elf::OsAbi(64);
 const NT_AMDGPU_METADATA: u32 = 32;
@@ -82,17 +78,6 @@ fn note(metadata: &[u8]) -> Vec<u8> {
 }
 
 fn file_header(object: &CodeObject) -> FileHeader {
-    // What the file can run on is a matter of the chip, whatever features the code was held to.
-    let (target, chip) = (object.target, Target::new(object.target.chip()));
-    let setting = |state: Option<bool>, [any, off, on]: [fn(Target) -> u32; 3]| match state {
-        None => any(chip),
-        Some(false) => off(chip),
-        Some(true) => on(chip),
-    };
-    let flags = u32::from(target.chip().elf_machine())
-        | setting(target.xnack(), [abi::xnack_any, abi::xnack_off, abi::xnack_on])
-        | setting(target.sramecc(), [abi::sramecc_any, abi::sramecc_off, abi::sramecc_on])
-        | abi::generic_version(target);
     FileHeader {
         os_abi: ELFOSABI_AMDGPU_HSA,
         abi_version: match object.version {
@@ -102,7 +87,7 @@ fn file_header(object: &CodeObject) -> FileHeader {
         e_type: elf::ET_DYN,
         e_machine: elf::EM_AMDGPU,
         e_entry: 0,
-        e_flags: elf::FileFlags(flags),
+        e_flags: elf::FileFlags(object.target.elf_flags()),
     }
 }
 
@@ -153,7 +138,7 @@ impl Plan {
         let count = writer.dynamic_symbol_count();
         let hash = writer.reserve_hash(count, count);
         let dynstr = writer.reserve_dynstr()?;
-        let rodata = (rodata, extent(writer, DESCRIPTOR_BYTES * object.entries.len(), DESCRIPTOR_BYTES));
+        let rodata = (rodata, extent(writer, KernelDescriptor::SIZE * object.entries.len(), KernelDescriptor::SIZE));
         let text = (text, extent(writer, text_bytes, object.text_alignment));
         let offset = writer.reserve_dynamic(DYNAMIC_ENTRIES);
         let dynamic = Extent { offset, size: writer.reserved_len() - offset, alignment: 8 };
@@ -188,8 +173,8 @@ impl Plan {
 
         writer.pad_until(self.rodata.1.offset);
         for (entry, (code, descriptor)) in object.entries.iter().zip(self.addresses(object)) {
-            let descriptor = Descriptor::new(&entry.kernel, entry.resources, code - descriptor);
-            writer.write(&descriptor.bytes().collect::<Vec<_>>());
+            let descriptor = descriptor::descriptor(&entry.kernel, entry.resources, code - descriptor);
+            writer.write(&descriptor.to_bytes());
         }
         writer.pad_until(self.text.1.offset);
         writer.write(text);
@@ -241,7 +226,7 @@ impl Plan {
     /// Each kernel's code and descriptor.
     fn addresses(&self, object: &CodeObject) -> impl Iterator<Item = (u64, u64)> {
         let code = object.entries.iter().map(|entry| TEXT_SHIFT + self.text.1.offset + entry.code.start as u64);
-        code.zip((self.rodata.1.offset..).step_by(DESCRIPTOR_BYTES))
+        code.zip((self.rodata.1.offset..).step_by(KernelDescriptor::SIZE))
     }
 
     /// In the order of `names`, but without them.
@@ -258,7 +243,7 @@ impl Plan {
         object.entries.iter().zip(self.addresses(object)).flat_map(move |(entry, (code, descriptor))| {
             [
                 symbol(&self.text.0, elf::STT_FUNC, code, entry.code.len()),
-                symbol(&self.rodata.0, elf::STT_OBJECT, descriptor, DESCRIPTOR_BYTES),
+                symbol(&self.rodata.0, elf::STT_OBJECT, descriptor, KernelDescriptor::SIZE),
             ]
         })
     }

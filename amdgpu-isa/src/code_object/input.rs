@@ -3,24 +3,34 @@
 use alloc::{collections::BTreeSet, vec::Vec};
 use core::ops::Range;
 
-use super::{
-    ErrorKind, Input,
-    descriptor::{Bits, DescriptorField},
-    generated::INPUTS,
-};
+use super::{ErrorKind, Input, generated::INPUTS};
 use crate::{
     Operand, Target, abi,
+    abi::DescriptorField,
     operand::{Register, RegisterFile},
 };
 
 pub(super) struct InputInfo {
     pub dwords: u32,
     pub is_user: bool,
-    pub enable: &'static DescriptorField,
+    pub enable: DescriptorField,
     /// The least value of `enable` that turns it on.
     pub level: u32,
     /// On each generation that has it.
     pub homes: &'static [Option<Home>],
+}
+
+/// Some neighbouring bits of a register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Bits {
+    low: u32,
+    width: u32,
+}
+
+impl Bits {
+    pub const fn new(low: u32, width: u32) -> Self {
+        Self { low, width }
+    }
 }
 
 pub(super) struct Home {

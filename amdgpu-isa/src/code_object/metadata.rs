@@ -4,10 +4,9 @@ use alloc::{collections::BTreeMap, format, string::String, vec, vec::Vec};
 
 use rmp::encode::{self, ByteBuf, RmpWrite, ValueWriteError};
 
-use super::{
-    Argument, CodeObject, Entry, Kernel, argument::Kind, descriptor::Descriptor, generated::WORKGROUP_PROCESSOR_MODE,
-};
+use super::{Argument, CodeObject, Entry, Kernel, argument::Kind, descriptor::descriptor};
 use crate::abi;
+use crate::abi::DescriptorField;
 
 /// That of the metadata, in code objects of both versions.
 const VERSION: [u32; 2] = [1, 2];
@@ -52,7 +51,7 @@ fn kernel(&Entry { ref kernel, resources, .. }: &Entry) -> Node {
         (".max_flat_workgroup_size", Number(resources.max_workgroup_size())),
         (".args", List(arguments(kernel))),
     ]);
-    let processor_mode = Descriptor::new(kernel, resources, 0).get(WORKGROUP_PROCESSOR_MODE);
+    let processor_mode = descriptor(kernel, resources, 0).get(DescriptorField::WorkgroupProcessorMode);
     let optional = [
         (".agpr_count", (abi::most_agprs(target) > 0).then_some(Number(resources.agprs()))),
         (".reqd_workgroup_size", description.workgroup_size.map(|size| List(size.map(Number).into()))),

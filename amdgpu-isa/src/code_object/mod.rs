@@ -53,10 +53,12 @@ use crate::{Chip, Code, Target, abi};
 mod generated {
     use super::{
         argument::HiddenInfo,
-        descriptor::{Bits, DescriptorField},
-        input::{Home, InputInfo},
+        input::{Bits, Home, InputInfo},
     };
-    use crate::operand::{Register, RegisterFile};
+    use crate::{
+        abi::DescriptorField,
+        operand::{Register, RegisterFile},
+    };
 
     generated!("launch.rs");
 }
