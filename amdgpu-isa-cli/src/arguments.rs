@@ -35,11 +35,25 @@ Examples:
 
     Asm(Asm),
 
+    /// List a file's code objects, and their kernels, descriptors, arguments and metadata
+    #[command(after_help = "\
+Examples:
+  amdgpu-isa info kernel.hsaco --descriptors --metadata
+  amdgpu-isa info librocrand.so --target gfx90a --kernel '*philox*' --json")]
+    Info(Info),
+
+    /// Write each code object of a library, an archive or a bundle to a file of its own
+    #[command(after_help = "\
+Examples:
+  amdgpu-isa extract librocrand.so --target gfx90a -o objects")]
+    Extract(Extract),
+
     /// Show an instruction's bit fields, the registers that it reads and writes, and its flags
     #[command(after_help = "\
 Examples:
   amdgpu-isa explain --target gfx1100 'v_add_f32 v0, s1, v2'
   amdgpu-isa explain --target gfx1100 01040006
+  amdgpu-isa explain --target gfx1100 --words BE8000FF 12345678
   echo 's_and_saveexec_b64 s[0:1], vcc' | amdgpu-isa explain --lines --target gfx900")]
     Explain(Explain),
 
@@ -110,7 +124,7 @@ pub struct Selection {
     #[arg(short, long, value_name = "NAME")]
     pub kernel: Vec<String>,
 
-    /// Take the input as raw code even if it starts like an ELF file or a bundle
+    /// Take the input as raw code even if it looks like text or a file of a known format
     #[arg(long, requires = "target")]
     pub raw: bool,
 
@@ -148,12 +162,65 @@ pub struct Disasm {
     /// Read one instruction in hex per line of standard input, and print one line for each
     #[arg(long, requires = "target", conflicts_with_all = ["file", "exact", "kernel", "raw"])]
     pub lines: bool,
+
+    /// Take hex without 0x as 32-bit words, as listings print them, and not as bytes in memory order
+    #[arg(long, requires = "lines")]
+    pub words: bool,
+}
+
+/// The arguments of `info`.
+#[derive(Args)]
+pub struct Info {
+    /// The file to read, or - for standard input
+    pub file: PathBuf,
+
+    /// List only this processor's code: gfx1100, fiji, gfx90a:xnack-
+    #[arg(short, long, visible_alias = "mcpu")]
+    pub target: Option<Target>,
+
+    /// List only kernels of this symbol name, in which * and ? are wildcards. Repeatable
+    #[arg(short, long, value_name = "NAME")]
+    pub kernel: Vec<String>,
+
+    /// Add every field of each kernel descriptor
+    #[arg(long)]
+    pub descriptors: bool,
+
+    /// Add all the metadata of each code object
+    #[arg(long)]
+    pub metadata: bool,
+
+    /// Write JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Info {
+    /// Whether every entry is to be listed.
+    pub fn is_unfiltered(&self) -> bool {
+        self.target.is_none() && self.kernel.is_empty()
+    }
+}
+
+/// The arguments of `extract`.
+#[derive(Args)]
+pub struct Extract {
+    /// The file to read, or - for standard input
+    pub file: PathBuf,
+
+    /// Write only this processor's code: gfx1100, fiji, gfx90a:xnack-
+    #[arg(short, long, visible_alias = "mcpu")]
+    pub target: Option<Target>,
+
+    /// The folder to write to, which is made if it is missing
+    #[arg(short, long, value_name = "DIR", default_value = ".")]
+    pub output: PathBuf,
 }
 
 /// The arguments of `explain`.
 #[derive(Args)]
 pub struct Explain {
-    /// The instruction, as text or as hex bytes in memory order [default: each line of standard input]
+    /// The instruction, as text or as hex [default: each line of standard input]
     pub instruction: Vec<String>,
 
     #[command(flatten)]
@@ -162,6 +229,10 @@ pub struct Explain {
     /// Read one instruction per line of standard input, and print one JSON object for each
     #[arg(long, conflicts_with = "instruction")]
     pub lines: bool,
+
+    /// Take hex without 0x as 32-bit words, as listings print them, and not as bytes in memory order
+    #[arg(long)]
+    pub words: bool,
 }
 
 /// The arguments of `census`.

@@ -7,8 +7,12 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use tempfile::SpooledTempFile;
 
-use crate::container::Input;
 use crate::limits;
+
+/// A file, or a copy of a stream.
+pub trait Input: Read + Seek {}
+
+impl<T: Read + Seek> Input for T {}
 
 fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"

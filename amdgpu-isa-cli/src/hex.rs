@@ -11,23 +11,74 @@ pub fn push_bytes(text: &mut String, bytes: impl IntoIterator<Item = u8>) {
     }
 }
 
-/// Replaces `bytes` with what `text` spells in memory order. Blanks may separate the bytes.
-pub fn parse_bytes(text: &str, bytes: &mut Vec<u8>) -> Result<()> {
+/// What hex digits without `0x` stand for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bare {
+    /// Bytes in memory order.
+    Bytes,
+    /// Words of eight digits, as listings print them.
+    Words,
+}
+
+impl Bare {
+    /// What the option `--words` asks for.
+    pub fn new(words: bool) -> Self {
+        if words { Self::Words } else { Self::Bytes }
+    }
+}
+
+const WORD_DIGITS: usize = 8;
+
+/// Whether `text` is meant as hex. No mnemonic starts as these do, or is made of hex digits alone.
+pub fn is_hex(text: &str) -> bool {
+    let is_bare = |byte: u8| byte.is_ascii_hexdigit() || byte.is_ascii_whitespace() || byte == b',';
+    text.starts_with(|first: char| first.is_ascii_digit() || "[{\\".contains(first))
+        || listed_words(text).is_some()
+        || !text.is_empty() && text.bytes().all(is_bare)
+}
+
+/// Replaces `bytes` with what `text` spells. Blanks or commas separate its groups, and brackets may enclose them.
+pub fn parse_bytes(text: &str, bare: Bare, bytes: &mut Vec<u8>) -> Result<()> {
     bytes.clear();
-    for group in text.split_ascii_whitespace() {
-        let mut high = None;
-        for character in group.chars() {
-            let Some(digit) = character.to_digit(16) else {
-                bail!("`{character}` is not a hex digit");
-            };
-            match high.take() {
-                None => high = Some(digit),
-                Some(high) => bytes.push((high << 4 | digit) as u8),
-            }
+    let (text, bare) = listed_words(text).map_or((text, bare), |words| (words, Bare::Words));
+    let enclosed = |(open, close)| text.strip_prefix(open)?.strip_suffix(close);
+    let text = [('[', ']'), ('{', '}')].into_iter().find_map(enclosed).unwrap_or(text);
+    let groups = text.split([' ', '\t', ',', '\\']).filter(|group| !group.is_empty());
+    // Leading zeros may be missing, so a short number beside a long one is a word too.
+    let longest_number = groups.clone().filter_map(after_prefix).map(str::len).max().unwrap_or(0);
+    for group in groups {
+        let digits = after_prefix(group).unwrap_or(group);
+        if let Some(character) = digits.chars().find(|character| !character.is_ascii_hexdigit()) {
+            bail!("`{character}` is not a hex digit");
         }
-        ensure!(high.is_none(), "odd number of hex digits");
+        let (group_digits, size) = match (after_prefix(group), longest_number, bare) {
+            (Some(""), ..) => bail!("`{group}` has no digits"),
+            (Some(_), ..=2, Bare::Bytes) => (digits.len(), 1),
+            (Some(_), 7..=WORD_DIGITS, _) | (Some(_), ..=WORD_DIGITS, Bare::Words) => (digits.len(), 4),
+            (Some(_), ..) => bail!("a number with 0x is a byte or a word of 8 digits, but one has {longest_number}"),
+            (None, _, Bare::Bytes) => (2, 1),
+            (None, _, Bare::Words) => (WORD_DIGITS, 4),
+        };
+        let is_whole = digits.len().is_multiple_of(group_digits);
+        ensure!(is_whole || size == 1, "a word has {WORD_DIGITS} hex digits, but `{group}` has {}", digits.len());
+        ensure!(is_whole, "odd number of hex digits");
+        for start in (0..digits.len()).step_by(group_digits) {
+            let value = u32::from_str_radix(&digits[start..start + group_digits], 16)?;
+            bytes.extend(&value.to_le_bytes()[..size]);
+        }
     }
     Ok(())
+}
+
+/// The digits after `0x`, or after the `x` of a string's `\x`.
+fn after_prefix(group: &str) -> Option<&str> {
+    ["0x", "0X", "x"].into_iter().find_map(|prefix| group.strip_prefix(prefix))
+}
+
+/// The words in the comment of a listing, which follow an address of twelve digits.
+fn listed_words(text: &str) -> Option<&str> {
+    let (address, words) = text.trim_start_matches(['/', ' ']).split_once(':')?;
+    (address.len() == 12 && address.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(words)
 }
 
 /// The eight upper-case digits of a word, all computed at once.

@@ -5,13 +5,14 @@ mod arguments;
 pub mod asm;
 mod catalog;
 mod census;
-pub mod code_object;
-pub mod container;
 mod disasm;
 mod escape;
 mod explain;
+mod extract;
 mod files;
+mod filter;
 mod hex;
+mod info;
 pub mod limits;
 mod lines;
 mod report;
@@ -24,6 +25,9 @@ use anyhow::Result;
 use clap::Parser;
 
 use crate::arguments::Command;
+
+/// Code is read in words of this many bytes.
+const WORD: usize = 4;
 
 /// The exit status for input that cannot be read, decoded or assembled. Bad usage is clap's 2.
 const BAD_INPUT: u8 = 1;
@@ -43,8 +47,9 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Asm(arguments) => asm::run(&arguments),
-        Command::Disasm(arguments) if arguments.lines => lines::disassemble(arguments.selection.required_target()),
         Command::Disasm(arguments) => disasm::run(&arguments),
+        Command::Info(arguments) => info::run(&arguments),
+        Command::Extract(arguments) => extract::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Census(arguments) => census::run(&arguments),
         Command::Targets(arguments) => catalog::targets(&arguments),

@@ -8,6 +8,7 @@ use amdgpu_isa::{Instruction, Target};
 use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::escape::Inert;
+use crate::hex::Bare;
 use crate::{BAD_INPUT, asm, hex, limits};
 
 /// Calls `answer` on each trimmed line, and prints what it appends to the string, or its error.
@@ -65,10 +66,10 @@ pub fn assemble(target: Target) -> Result<ExitCode> {
 }
 
 /// `disasm --lines`.
-pub fn disassemble(target: Target) -> Result<ExitCode> {
+pub fn disassemble(target: Target, bare: Bare) -> Result<ExitCode> {
     let mut bytes = Vec::new();
     run(|line, answer| {
-        let instruction = decode_hex(target, line, &mut bytes)?;
+        let instruction = decode_hex(target, line, bare, &mut bytes)?;
         Ok(write!(answer, "{}", target.display(&instruction))?)
     })
 }
@@ -79,8 +80,26 @@ pub fn parse_text(target: Target, line: &str) -> Result<Instruction> {
 }
 
 /// Decodes a line of hex that must be exactly one instruction, and leaves its bytes in `bytes`.
-pub fn decode_hex(target: Target, line: &str, bytes: &mut Vec<u8>) -> Result<Instruction> {
-    hex::parse_bytes(line, bytes)?;
+pub fn decode_hex(target: Target, line: &str, bare: Bare, bytes: &mut Vec<u8>) -> Result<Instruction> {
+    decode_exactly(target, line, bare, bytes).map_err(|error| with_words_hint(error, target, line, bare))
+}
+
+/// Adds to the error of some hex, if that would have decoded as words.
+pub fn with_words_hint(error: anyhow::Error, target: Target, line: &str, bare: Bare) -> anyhow::Error {
+    match as_words(target, line).filter(|_| bare == Bare::Bytes) {
+        Some(instruction) => anyhow!("{error:#}; as words, with --words, it is `{}`", target.display(&instruction)),
+        None => error,
+    }
+}
+
+/// What a line of hex is under `--words`, if that makes it another instruction.
+pub fn as_words(target: Target, line: &str) -> Option<Instruction> {
+    let decode = |bare| decode_exactly(target, line, bare, &mut Vec::new()).ok();
+    decode(Bare::Words).filter(|&instruction| decode(Bare::Bytes) != Some(instruction))
+}
+
+fn decode_exactly(target: Target, line: &str, bare: Bare, bytes: &mut Vec<u8>) -> Result<Instruction> {
+    hex::parse_bytes(line, bare, bytes)?;
     let (instruction, size) = target.decode(bytes)?;
     let given = bytes.len();
     ensure!(size == given, "the instruction ends after {size} of the {given} bytes");

@@ -1,18 +1,19 @@
-//! What `disasm` and `census` share: reading files in batches, filtering, threads and progress.
+//! What the commands that decode share: reading files in batches, filtering, threads and progress.
 
-use std::collections::BTreeSet;
 use std::io::{Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use amdgpu_isa::{Target, WaveSize};
+use amdgpu_isa_files::code_object::Section;
+use amdgpu_isa_files::container::{self, Contents, Entry};
+use amdgpu_isa_files::{CodeObject, limits};
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use wildmatch::WildMatch;
 
 use crate::arguments::Selection;
-use crate::code_object::{Elf, Part, Section, TargetId};
-use crate::container::{self, Item, Kind};
-use crate::{files, report};
+use crate::files::{self, Input};
+use crate::filter::{self, NameFilter, Skipped, TargetFilter};
+use crate::report;
 
 /// Code objects are gathered until they hold this much, and then shared out among the threads.
 const BATCH_BYTES: usize = 32 << 20;
@@ -20,8 +21,11 @@ const BATCH_BYTES: usize = 32 << 20;
 /// The selected code of one code object.
 pub struct Code<'a> {
     pub place: &'a str,
-    pub id: TargetId,
+    pub target: Target,
     pub sections: Vec<Section<'a>>,
+    /// None for raw code.
+    #[allow(dead_code, reason = "printing source will use it")]
+    pub object: Option<CodeObject<'a>>,
 }
 
 /// Calls `process` on batches of the selected code of `paths`, in file order.
@@ -31,24 +35,37 @@ pub fn run(
     allow_progress_bar: bool,
     process: &mut dyn FnMut(&[Code]) -> Result<()>,
 ) -> Result<()> {
+    run_with_text(paths, selection, allow_progress_bar, process, &mut |name, _| {
+        bail!("{name}: this is text, not machine code; `asm` reads source, `disasm --lines` hex, and --raw any bytes")
+    })
+}
+
+/// The same, where `process_text` takes the name and the bytes of each file that is text.
+pub fn run_with_text(
+    paths: &[PathBuf],
+    selection: &Selection,
+    allow_progress_bar: bool,
+    process: &mut dyn FnMut(&[Code]) -> Result<()>,
+    process_text: &mut dyn FnMut(&str, Vec<u8>) -> Result<()>,
+) -> Result<()> {
     rayon::ThreadPoolBuilder::new()
         .num_threads(selection.threads.map_or(0, |count| count.get().into()))
         .use_current_thread()
         .build_global()?;
-    let patterns = selection.kernel.iter();
     let mut scan = Scan {
         selection,
-        patterns: patterns.map(|name| (WildMatch::new(name), false)).collect(),
         process,
+        process_text,
+        allow_progress_bar,
         bar: ProgressBar::hidden(),
         batch: Vec::new(),
         batch_bytes: 0,
-        other_targets: BTreeSet::new(),
-        skipped: BTreeSet::new(),
-        found_target: false,
+        targets: TargetFilter::new(selection.target),
+        names: NameFilter::new(&selection.kernel),
+        skipped: Skipped::default(),
+        found_code: false,
     };
-    let outcome =
-        paths.iter().try_for_each(|path| scan.read_file(path, allow_progress_bar)).and_then(|()| scan.process_batch());
+    let outcome = paths.iter().try_for_each(|path| scan.read_file(path)).and_then(|()| scan.process_batch());
     scan.bar.finish_and_clear();
     outcome?;
     scan.finish(paths)
@@ -56,45 +73,130 @@ pub fn run(
 
 struct Scan<'a> {
     selection: &'a Selection,
-    /// Each `--kernel`, and whether it has matched.
-    patterns: Vec<(WildMatch, bool)>,
     process: &'a mut dyn FnMut(&[Code]) -> Result<()>,
+    process_text: &'a mut dyn FnMut(&str, Vec<u8>) -> Result<()>,
+    allow_progress_bar: bool,
     bar: ProgressBar,
     batch: Vec<Item>,
     batch_bytes: usize,
-    /// The targets that `--target` left out.
-    other_targets: BTreeSet<String>,
-    /// The kinds of code that we cannot read.
-    skipped: BTreeSet<String>,
-    found_target: bool,
+    targets: TargetFilter,
+    names: NameFilter,
+    skipped: Skipped,
+    found_code: bool,
+}
+
+/// Selected code, not yet divided into functions.
+struct Item {
+    place: String,
+    bytes: Vec<u8>,
+    target: Target,
+    is_raw: bool,
+}
+
+/// What one pass over a file has met.
+#[derive(Default)]
+struct Pass {
+    file_size: u64,
+    /// The target for code objects whose processor is unknown.
+    stand_in: Option<Target>,
+    has_known_code: bool,
+    has_unknown_code: bool,
+    is_raw: bool,
+    is_text: bool,
 }
 
 impl Scan<'_> {
-    fn read_file(&mut self, path: &Path, allow_progress_bar: bool) -> Result<()> {
+    fn read_file(&mut self, path: &Path) -> Result<()> {
         let name = files::name(path);
         let mut input = files::open(path).with_context(|| name.clone())?;
-        let size = input.seek(SeekFrom::End(0)).with_context(|| name.clone())?;
+        let file_size = input.seek(SeekFrom::End(0)).with_context(|| name.clone())?;
         self.bar.finish_and_clear();
         self.bar = ProgressBar::hidden();
-        if self.selection.raw {
-            return self.add(container::read_raw(&mut input, &name)?, None);
+
+        let mut pass = Pass { file_size, is_raw: self.selection.raw, ..Pass::default() };
+        if !pass.is_raw {
+            container::read(&mut input, &name, |entry| self.consider(entry, &mut pass))?;
         }
-        container::read(&mut input, &name, &mut |item| self.add(item, allow_progress_bar.then_some(size)))
+        // Beside code for known processors, that for an unknown one is surely not for `--target`.
+        if pass.has_unknown_code && !pass.has_known_code && self.selection.target.is_some() {
+            pass.stand_in = self.selection.assumed_target();
+            container::read(&mut input, &name, |entry| self.consider(entry, &mut pass))?;
+        }
+        if pass.is_text {
+            let bytes = read_whole(&mut input, file_size).with_context(|| name.clone())?;
+            self.process_batch()?;
+            self.found_code = true;
+            (self.process_text)(&name, bytes)?;
+        } else if pass.is_raw {
+            let Some(target) = self.selection.assumed_target() else {
+                bail!("{name}: this is in no known format; for raw code, name the processor with --target");
+            };
+            let bytes = read_whole(&mut input, file_size).with_context(|| name.clone())?;
+            self.add(Item { place: name, bytes, target, is_raw: true }, None)?;
+        }
+        Ok(())
     }
 
-    /// Adds to the batch. A run that fills one is long enough for a bar, up to `file_size`.
-    fn add(&mut self, item: Item, file_size: Option<u64>) -> Result<()> {
-        let progress = item.progress;
+    fn consider(&mut self, entry: Entry, pass: &mut Pass) -> Result<()> {
+        match entry.contents {
+            Contents::CodeObject(bytes) => {
+                let target = self.select(&bytes, &entry.name, pass).with_context(|| entry.place.clone())?;
+                if let Some(target) = target {
+                    let item = Item { place: entry.place, bytes, target, is_raw: false };
+                    self.add(item, Some((entry.progress, pass.file_size)))?;
+                }
+            }
+            Contents::Text => pass.is_text = true,
+            Contents::Other(what) => self.skipped.add(&entry.name, what),
+            _ => pass.is_raw = true,
+        }
+        Ok(())
+    }
+
+    /// The target to read a code object for, unless it is left out.
+    fn select(&mut self, bytes: &[u8], name: &str, pass: &mut Pass) -> Result<Option<Target>> {
+        let object = CodeObject::parse(bytes)?;
+        let Some(target) = object.target() else {
+            pass.has_unknown_code = true;
+            return self.select_unknown(&object, name, pass.stand_in);
+        };
+        pass.has_known_code = true;
+        let wide = target.with_wave_size(WaveSize::Wave64).ok().filter(|_| self.selection.wave64);
+        Ok(self.targets.keeps(&object).then_some(wide.unwrap_or(target)))
+    }
+
+    fn select_unknown(&mut self, object: &CodeObject, name: &str, stand_in: Option<Target>) -> Result<Option<Target>> {
+        let (processor, names_one) = (filter::processor(object), object.machine() != 0);
+        match (self.selection.target, stand_in) {
+            (None, _) if names_one => self.skipped.add(name, format!("code for {processor}, which needs --target")),
+            (None, _) => bail!("its e_flags name no processor; give one with --target"),
+            (Some(_), None) if names_one => _ = self.targets.keeps(object),
+            (Some(_), None) => return Ok(self.selection.assumed_target()),
+            (Some(_), Some(target)) if names_one => {
+                report::warning(format_args!("{name}: reading code for {processor} as {target}"));
+                return Ok(stand_in);
+            }
+            // The first pass took it.
+            (Some(_), Some(_)) => {}
+        }
+        Ok(None)
+    }
+
+    /// Adds to the batch. A run that fills one is long enough for a bar, given a position and a length.
+    fn add(&mut self, item: Item, progress: Option<(u64, u64)>) -> Result<()> {
+        self.found_code = true;
         self.batch_bytes += item.bytes.len() + item.place.len();
         self.batch.push(item);
         if self.batch_bytes < BATCH_BYTES {
             return Ok(());
         }
-        if let (Some(size), None) = (file_size, self.bar.length()) {
-            let template = "{wide_bar} {bytes}/{total_bytes}, {eta} left";
-            self.bar = ProgressBar::new(size).with_style(ProgressStyle::with_template(template)?);
+        if let Some((position, length)) = progress.filter(|_| self.allow_progress_bar) {
+            if self.bar.length().is_none() {
+                let template = "{wide_bar} {bytes}/{total_bytes}, {eta} left";
+                self.bar = ProgressBar::new(length).with_style(ProgressStyle::with_template(template)?);
+            }
+            self.bar.set_position(position);
         }
-        self.bar.set_position(progress);
         self.process_batch()
     }
 
@@ -103,110 +205,56 @@ impl Scan<'_> {
         self.batch_bytes = 0;
         let mut codes = Vec::new();
         for item in &items {
-            let code = self.open(item).with_context(|| item.place.clone())?;
-            self.found_target |= code.is_some();
-            codes.extend(code.and_then(|code| self.keep_selected_functions(code)));
+            let code = item.open().with_context(|| item.place.clone())?;
+            codes.extend(self.keep_selected_functions(code));
         }
         (self.process)(&codes)
     }
 
-    /// The code of an item, unless it is for another target or cannot be decoded.
-    fn open<'i>(&mut self, item: &'i Item) -> Result<Option<Code<'i>>> {
-        let (id, sections) = match item.kind {
-            Kind::Foreign => {
-                let entry = item.place.rsplit(": ").next().unwrap_or_default();
-                let reason = format!("{entry}, which is not AMD GPU machine code");
-                self.skipped.insert(reason);
-                return Ok(None);
-            }
-            Kind::Raw => {
-                let target = self.selection.assumed_target().context(
-                    "not an ELF file, an archive or an offload bundle; \
-                     for raw code, name the processor with --target",
-                )?;
-                (target.into(), vec![Section::raw(&item.bytes, target)?])
-            }
-            Kind::CodeObject => {
-                let elf = Elf::parse(&item.bytes)?;
-                let Some(id) = self.selected_id(&elf)? else {
-                    return Ok(None);
-                };
-                let mut target = Target::new(id.chip);
-                if self.selection.wave64 {
-                    target = target.with_wave_size(WaveSize::Wave64).unwrap_or(target);
-                }
-                (id, elf.sections(target)?)
-            }
-        };
-        Ok(Some(Code { place: &item.place, id, sections }))
-    }
-
-    fn selected_id(&mut self, elf: &Elf) -> Result<Option<TargetId>> {
-        match (elf.target_id(), self.selection.target) {
-            (Some(id), Some(wanted)) if !id.runs_on(wanted) => {
-                self.other_targets.insert(id.to_string());
-                Ok(None)
-            }
-            (Some(id), _) => Ok(Some(id)),
-            (None, wanted) if elf.machine() == 0 => wanted
-                .map(|target| Some(target.into()))
-                .context("its e_flags name no processor; give one with --target"),
-            (None, wanted) => {
-                let processor = format!("an unknown processor ({:#x} in e_flags)", elf.machine());
-                match wanted {
-                    Some(_) => self.other_targets.insert(processor),
-                    None => self.skipped.insert(format!("code for {processor}")),
-                };
-                Ok(None)
-            }
-        }
-    }
-
     fn keep_selected_functions<'i>(&mut self, mut code: Code<'i>) -> Option<Code<'i>> {
-        if self.patterns.is_empty() {
+        if self.names.keeps_all() {
             return Some(code);
         }
         code.sections.retain_mut(|section| {
-            section.parts.retain(|part| self.selects(part));
+            section.parts.retain(|part| self.names.keeps(&part.spans[0].names));
             !section.parts.is_empty()
         });
         (!code.sections.is_empty()).then_some(code)
     }
 
-    fn selects(&mut self, part: &Part) -> bool {
-        let mut selected = false;
-        for name in &part.spans[0].names {
-            let name = String::from_utf8_lossy(name);
-            for (pattern, matched) in &mut self.patterns {
-                if pattern.matches(&name) {
-                    (*matched, selected) = (true, true);
-                }
-            }
-        }
-        selected
-    }
-
     /// Fails if the selection found nothing, and otherwise says what was left out.
     fn finish(self, paths: &[PathBuf]) -> Result<()> {
-        let join = |set: BTreeSet<String>, separator| Vec::from_iter(set).join(separator);
         let files = match paths {
             [path] => files::name(path),
             _ => format!("{} files", paths.len()),
         };
-        if !self.found_target {
-            if let (Some(target), false) = (self.selection.target, self.other_targets.is_empty()) {
-                let (wanted, others) = (TargetId::from(target), join(self.other_targets, ", "));
-                bail!("{files}: no code for {wanted}, only for {others}");
-            }
-            ensure!(!self.skipped.is_empty(), "{files}: no AMD GPU code");
-            bail!("{files}: found only {}", join(self.skipped, "; "));
+        if !self.found_code {
+            self.targets.explain_nothing(&files)?;
+            self.skipped.explain_nothing(&files)?;
         }
-        if let Some((pattern, _)) = self.patterns.iter().find(|(_, matched)| !matched) {
-            bail!("{files}: no function is named `{pattern}`; match part of a name as '*part*'");
-        }
-        for reason in self.skipped {
-            report::warning(format_args!("skipped {reason}"));
-        }
+        self.names.finish(&files, "function")?;
+        self.skipped.warn();
         Ok(())
     }
+}
+
+impl Item {
+    fn open(&self) -> Result<Code<'_>> {
+        let (object, sections) = if self.is_raw {
+            (None, vec![Section::raw(&self.bytes, self.target)?])
+        } else {
+            let object = CodeObject::parse(&self.bytes)?.assuming(self.target);
+            (Some(object), object.sections()?)
+        };
+        Ok(Code { place: &self.place, target: self.target, sections, object })
+    }
+}
+
+fn read_whole(input: &mut dyn Input, size: u64) -> Result<Vec<u8>> {
+    ensure!(size > 0, "the file is empty");
+    ensure!(size <= limits::WHOLE_BYTES, "it has {size} bytes, over the limit of {}", limits::WHOLE_BYTES);
+    let mut bytes = vec![0; size as usize];
+    input.rewind()?;
+    input.read_exact(&mut bytes)?;
+    Ok(bytes)
 }

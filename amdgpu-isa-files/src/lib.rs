@@ -4,3 +4,14 @@
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
+
+#[expect(dead_code, reason = "editing will use the rest")]
+pub mod code_object;
+pub mod container;
+mod error;
+pub mod limits;
+mod metadata;
+
+pub use code_object::CodeObject;
+pub use error::Error;
+pub use metadata::Metadata;

@@ -9,7 +9,7 @@ use super::literal::LateLiteral;
 use super::source::{self, Fragment, name_length};
 use super::symbols::{Position, Symbols, Value};
 use super::{Diagnostic, Program};
-use crate::code_object::WORD;
+use crate::WORD;
 use crate::limits;
 
 pub struct Assembler<'a> {

@@ -6,7 +6,7 @@ use super::Diagnostic;
 use super::assembler::{Assembler, LateData};
 use super::source::{Fragment, name_length};
 use super::symbols::Value;
-use crate::code_object::WORD;
+use crate::WORD;
 use crate::limits;
 
 const BYTE_VALUES: RangeInclusive<i64> = -128..=255;

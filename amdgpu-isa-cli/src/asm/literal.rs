@@ -9,7 +9,7 @@ use super::Diagnostic;
 use super::assembler::Assembler;
 use super::source::{Fragment, name_length};
 use super::symbols::{Position, Value};
-use crate::code_object::WORD;
+use crate::WORD;
 
 /// No inline constant, too wide for 16 bits, and negative, so that a 64-bit literal shows.
 const STAND_IN: i32 = -0x1234_5678;

@@ -19,7 +19,7 @@ use anyhow::{Context, Result, ensure};
 use self::arguments::Asm;
 use self::assembler::Assembler;
 pub use self::diagnostics::Diagnostic;
-pub(crate) use self::source::{name_length, without_line_comment};
+pub(crate) use self::source::without_line_comment;
 use crate::escape::Inert;
 use crate::{BAD_INPUT, files, hex, lines};
 

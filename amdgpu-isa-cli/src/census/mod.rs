@@ -25,7 +25,7 @@ pub fn run(arguments: &Census) -> Result<ExitCode> {
         let tallies: Vec<Tally> =
             codes.par_iter().with_max_len(1).map(|code| Tally::of(code, arguments.forms)).collect();
         for (code, tally) in codes.iter().zip(tallies) {
-            let chip = Chip::ALL.iter().position(|&chip| chip == code.id.chip);
+            let chip = Chip::ALL.iter().position(|&chip| chip == code.target.chip());
             let group = chip.filter(|_| arguments.by_target);
             groups.entry(group).or_default().merge(tally);
         }

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use amdgpu_isa::{Form, Instruction, Opcode, Target};
+use amdgpu_isa_files::code_object::{Part, Role, Section};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::code_object::{Part, Role, Section, WORD};
+use crate::WORD;
 use crate::scan::Code;
 
 /// The counts for some code.
@@ -62,7 +63,7 @@ impl Tally {
         let mut tally = counter.tally;
         let usages = counter.slots.into_iter();
         tally.mnemonics = usages.map(|slot| (slot.mnemonic, slot.usage)).collect();
-        let generation = code.id.chip.generation().name();
+        let generation = code.target.generation().name();
         tally.encodings.insert(generation, counter.encodings);
         tally
     }

@@ -1,19 +1,22 @@
 //! The second pass: the text of a listing, which `asm` can read back.
 
-use std::fmt::{self, Write};
+use std::cell::RefCell;
+use std::fmt::Write;
 
 use amdgpu_isa::{Instruction, Target};
+use amdgpu_isa_files::code_object::{Relocation, Role};
 
 use super::plan::{Piece, Plan, Run};
+use super::recent::{self, Key, Recent};
 use super::step::{Step, branch_target, step};
-use crate::asm::name_length;
+use super::text::Text;
+use crate::WORD;
 use crate::catalog::lanes;
-use crate::code_object::{Role, WORD};
 use crate::escape::Inert;
-use crate::hex;
 
-/// The width of a line before its comment, counting the tab as one. `llvm-objdump` uses the same.
-const TEXT_WIDTH: usize = 59;
+thread_local! {
+    static RECENT: RefCell<Recent> = RefCell::new(Recent::new());
+}
 
 /// A reusable buffer for the text of one piece, with counts over all that it has held.
 pub struct Listing {
@@ -24,34 +27,10 @@ pub struct Listing {
     pub inexact: u64,
 }
 
-/// UTF-8 kept as bytes, so that digits can be appended in blocks without validation.
-struct Text(Vec<u8>);
-
-impl Text {
-    #[inline]
-    fn push(&mut self, text: &str) {
-        self.0.extend_from_slice(text.as_bytes());
-    }
-
-    /// The target of `write!`, which cannot fail on memory.
-    #[inline]
-    fn write_fmt(&mut self, arguments: fmt::Arguments) {
-        let _ = Write::write_fmt(self, arguments);
-    }
-}
-
-impl Write for Text {
-    #[inline]
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.push(text);
-        Ok(())
-    }
-}
-
 impl Listing {
     /// An empty listing. `exact` is the option of that name.
     pub fn new(exact: bool) -> Self {
-        Self { exact, text: Text(Vec::new()), label: String::new(), undecodable: 0, inexact: 0 }
+        Self { exact, text: Text::default(), label: String::new(), undecodable: 0, inexact: 0 }
     }
 
     /// The text of the last piece.
@@ -66,7 +45,7 @@ impl Listing {
             if run.range.start == run.span.range.start {
                 self.headings(plan, run);
             }
-            self.lines(plan, run);
+            RECENT.with_borrow_mut(|recent| self.lines(plan, run, recent));
         }
     }
 
@@ -75,7 +54,7 @@ impl Listing {
         let section = plan.section();
         let wave = lanes(run.part.target);
         if run.range.start == section.parts[0].spans[0].range.start {
-            let (place, id) = (Inert(plan.code.place), plan.code.id);
+            let (place, id) = (Inert(plan.code.place), plan.code.target);
             match section.name.map(<[u8]>::escape_ascii) {
                 Some(name) => writeln!(self.text, "\n// {place}: {id}, section {name}"),
                 None => writeln!(self.text, "// {place}: {id}, wave{wave}"),
@@ -86,7 +65,7 @@ impl Listing {
             match run.part.role {
                 Role::Kernel => writeln!(self.text, "\n// kernel, wave{wave}"),
                 Role::Function => writeln!(self.text, "\n// function, wave{wave}"),
-                Role::Gap => self.text.push("\n"),
+                _ => self.text.push("\n"),
             }
         }
         for name in &run.span.names {
@@ -96,7 +75,8 @@ impl Listing {
 
     /// Prints a symbol as a label, in quotes and with escapes unless it is a plain name.
     fn symbol(&mut self, name: &[u8]) {
-        if name_length(name) == name.len() {
+        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.$".contains(byte);
+        if name.iter().all(is_plain) && !name.first().is_some_and(u8::is_ascii_digit) {
             self.text.0.extend_from_slice(name);
             return self.text.push(":\n");
         }
@@ -111,51 +91,105 @@ impl Listing {
         self.text.push("\":\n");
     }
 
-    fn lines(&mut self, plan: &Plan, run: &Run) {
+    fn lines(&mut self, plan: &Plan, run: &Run, recent: &mut Recent) {
         let section = plan.section();
-        let target = run.part.target;
         let mut offset = run.range.start;
+        let mut relocations = &section.relocations[section.relocations.partition_point(|it| it.offset < offset)..];
+        // Only the low half of an address is replaced in a remembered line.
+        let has_short_addresses = section.address.saturating_add(run.range.end as u64) <= u32::MAX.into();
+        recent.set_target(run.part.target);
         while offset < run.range.end {
-            if plan.has_label(offset) {
+            let mark = plan.mark(offset);
+            if mark.has_label() {
                 name_label(&mut self.label, plan, offset);
                 self.text.push(&self.label);
                 self.text.push(":\n");
             }
-            let (step, size) = step(section.bytes, run.part, run.span, offset);
-            let mut bytes = &section.bytes[offset..offset + size];
-            let address = section.address.wrapping_add(offset as u64);
-            offset += size;
-
-            let line = self.text.0.len();
-            let mut as_comment = None;
-            match &step {
-                Step::Instruction(instruction) => {
-                    if !self.instruction(plan, target, instruction, bytes, offset) {
-                        self.inexact += 1;
-                        self.words(bytes);
-                        as_comment = Some(instruction);
-                    }
-                }
-                Step::Undecodable => {
-                    self.undecodable += 1;
-                    self.words(bytes);
-                }
-                Step::DataWord => self.words(bytes),
-                Step::Byte => write!(self.text, "\t.byte {:#04x}", bytes[0]),
-                Step::Zeros => {
-                    write!(self.text, ".zero {size}");
-                    bytes = &[];
-                }
+            let size = mark.plain_bytes();
+            let is_relocated = relocations.first().is_some_and(|relocation| relocation.offset < offset + size);
+            let key = key(&section.bytes[offset..], size).filter(|_| has_short_addresses && !is_relocated);
+            let start = self.text.0.len();
+            if let Some(line) = key.and_then(|key| recent.get(key)) {
+                self.text.push_part(&line.text, line.length.into());
+                self.text.set_address(start + usize::from(line.address_column), section.address as u32 + offset as u32);
+                offset += size;
+                continue;
             }
-            self.comment(line, address, bytes);
-            if let Some(instruction) = as_comment {
-                write!(self.text, " {}", target.display(instruction));
+
+            let inexact = self.inexact;
+            let (size, address_position) = self.line(plan, run, offset);
+            offset += size;
+            while let Some(relocation) = relocations.first().filter(|relocation| relocation.offset < offset) {
+                self.relocation(relocation);
+                relocations = &relocations[1..];
             }
             self.text.push("\n");
+            if let Some(key) = key.filter(|_| self.inexact == inexact) {
+                self.remember(recent, key, start, address_position);
+            }
         }
     }
 
-    /// Prints an instruction that ends at `next`. Prints nothing and is false if it fails `--exact`.
+    /// Keeps the last line, which starts at `start`, unless it is too long.
+    #[inline]
+    fn remember(&mut self, recent: &mut Recent, key: Key, start: usize, address_position: usize) {
+        let end = self.text.0.len();
+        if end - start <= recent::LINE_BYTES {
+            self.text.0.extend_from_slice(&[0; recent::LINE_BYTES]);
+            let text = self.text.0[start..].first_chunk().expect("it was just made long enough");
+            recent.insert(key, text, (end - start) as u8, (address_position - start) as u8);
+            self.text.0.truncate(end);
+        }
+    }
+
+    /// Prints the line at `offset`, without its end. Gives its size in bytes, and the position of its address.
+    #[inline]
+    fn line(&mut self, plan: &Plan, run: &Run, offset: usize) -> (usize, usize) {
+        let (section, target) = (plan.section(), run.part.target);
+        let (step, size) = step(section.bytes, run.part, run.span, offset);
+        let mut bytes = &section.bytes[offset..offset + size];
+        let start = self.text.0.len();
+        let mut as_comment = None;
+        match &step {
+            Step::Instruction(instruction) => {
+                let is_branch = plan.mark(offset).plain_bytes() == 0;
+                let words = if is_branch { instruction.branch_offset() } else { None };
+                let destination = words.and_then(|words| branch_target(words, offset + size));
+                if !self.instruction(plan, target, instruction, bytes, destination) {
+                    self.inexact += 1;
+                    self.words(bytes);
+                    as_comment = Some(instruction);
+                }
+            }
+            Step::Undecodable => {
+                self.undecodable += 1;
+                self.words(bytes);
+            }
+            Step::DataWord => self.words(bytes),
+            Step::Byte => write!(self.text, "\t.byte {:#04x}", bytes[0]),
+            Step::Zeros => {
+                write!(self.text, ".zero {size}");
+                bytes = &[];
+            }
+        }
+        let address_position = self.text.comment(start, section.address.wrapping_add(offset as u64), bytes);
+        if let Some(instruction) = as_comment {
+            write!(self.text, " {}", target.display(instruction));
+        }
+        (size, address_position)
+    }
+
+    #[cold]
+    fn relocation(&mut self, Relocation { kind, symbol, addend, .. }: &Relocation) {
+        write!(self.text, " {kind} {}", symbol.escape_ascii());
+        match addend {
+            0 if !symbol.is_empty() => {}
+            0.. => write!(self.text, "+{addend:#x}"),
+            _ => write!(self.text, "-{:#x}", addend.unsigned_abs()),
+        }
+    }
+
+    /// Prints an instruction. Prints nothing and is false if it fails `--exact`.
     #[inline]
     fn instruction(
         &mut self,
@@ -163,10 +197,10 @@ impl Listing {
         target: Target,
         instruction: &Instruction,
         bytes: &[u8],
-        next: usize,
+        destination: Option<usize>,
     ) -> bool {
         let line = self.text.0.len();
-        let labelled = branch_target(instruction, next).filter(|&to| plan.has_label(to));
+        let labelled = destination.filter(|&to| plan.mark(to).has_label());
         if self.exact || labelled.is_none() {
             self.text.push("\t");
             let _ = target.display(instruction).write_to(&mut self.text);
@@ -191,28 +225,13 @@ impl Listing {
             lead = ", ";
         }
     }
+}
 
-    /// Pads the line that starts at `line`, and adds its address and words.
-    #[inline]
-    fn comment(&mut self, line: usize, address: u64, bytes: &[u8]) {
-        let text = &mut self.text.0;
-        // A copy of fixed size, cut back, is faster than one of the right size.
-        let padded = text.len().max(line + TEXT_WIDTH);
-        text.extend_from_slice(&[b' '; TEXT_WIDTH]);
-        text.truncate(padded);
-        text.extend_from_slice(b" // ");
-        let high = hex::word_digits((address >> 32) as u32);
-        if address >> 48 != 0 {
-            text.extend_from_slice(&high[..4]);
-        }
-        text.extend_from_slice(&high[4..]);
-        text.extend_from_slice(&hex::word_digits(address as u32));
-        text.push(b':');
-        for &word in bytes.as_chunks::<WORD>().0 {
-            text.push(b' ');
-            text.extend_from_slice(&hex::word_digits(u32::from_le_bytes(word)));
-        }
-    }
+/// The key of the instruction of `size` bytes at the start of `bytes`, if its line can be remembered.
+#[inline]
+fn key(bytes: &[u8], size: usize) -> Option<Key> {
+    let unused_bytes = size_of::<Key>().checked_sub(size).filter(|_| size > 0)?;
+    Some(Key::from_le_bytes(*bytes.first_chunk()?) & Key::MAX >> (8 * unused_bytes))
 }
 
 /// Replaces `label` with the name of the label at `offset`.

@@ -2,7 +2,9 @@
 
 mod listing;
 mod plan;
+mod recent;
 mod step;
+mod text;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
@@ -13,11 +15,16 @@ use rayon::prelude::*;
 use self::listing::Listing;
 use self::plan::Plan;
 use crate::arguments::Disasm;
+use crate::hex::Bare;
+use crate::lines;
 use crate::report::{self, counted};
 use crate::scan::{self, Code};
 
 /// Prints the listing of a file.
 pub fn run(arguments: &Disasm) -> Result<ExitCode> {
+    if arguments.lines {
+        return lines::disassemble(arguments.selection.required_target(), Bare::new(arguments.words));
+    }
     let mut output = io::stdout().lock();
     // The bar and the listing would garble each other on one terminal.
     let allow_progress_bar = !output.is_terminal();

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use amdgpu_isa_files::code_object::{Part, Section, Span};
+
 use super::step::{Step, branch_target, step};
-use crate::code_object::{Part, Section, Span, WORD};
+use crate::WORD;
 use crate::scan::Code;
 
 /// The code that one thread prints at a time. Its text, 15 times as long, fits in a core's cache.
@@ -14,8 +16,8 @@ pub struct Plan<'a> {
     pub code: &'a Code<'a>,
     pub section_index: usize,
     pub pieces: Vec<Piece<'a>>,
-    /// The words that a line starts at and a branch leads to.
-    labels: WordSet,
+    /// One for each word.
+    marks: Vec<Mark>,
 }
 
 /// Consecutive lines of the listing.
@@ -32,8 +34,7 @@ impl<'a> Plan<'a> {
     /// Decodes one section of `code`.
     pub fn new(code: &'a Code<'a>, section_index: usize) -> Self {
         let section = &code.sections[section_index];
-        let mut line_starts = WordSet::new(section.bytes.len());
-        let mut labels = WordSet::new(section.bytes.len());
+        let mut marks = vec![Mark::default(); section.bytes.len().div_ceil(WORD)];
         let mut pieces = Vec::new();
         let mut piece = Piece::new();
         let mut room = PIECE_BYTES;
@@ -43,16 +44,7 @@ impl<'a> Plan<'a> {
                 while offset < span.range.end {
                     let start = offset;
                     let stop = span.range.end.min(start + room);
-                    while offset < stop {
-                        line_starts.insert(offset);
-                        let (step, size) = step(section.bytes, part, span, offset);
-                        offset += size;
-                        if let Step::Instruction(instruction) = &step
-                            && let Some(target) = branch_target(instruction, offset)
-                        {
-                            labels.insert(target);
-                        }
-                    }
+                    offset = mark_lines(section, part, span, start..stop, &mut marks);
                     let range = start..offset;
                     room = room.saturating_sub(range.len());
                     piece.push(Run { part, span, range });
@@ -64,8 +56,7 @@ impl<'a> Plan<'a> {
             }
         }
         pieces.push(piece);
-        labels.intersect(&line_starts);
-        Self { code, section_index, pieces, labels }
+        Self { code, section_index, pieces, marks }
     }
 
     /// The section that this plan is for.
@@ -73,41 +64,51 @@ impl<'a> Plan<'a> {
         &self.code.sections[self.section_index]
     }
 
-    /// Whether the listing has a label at `offset`.
+    /// What the first pass found at `offset`.
     #[inline]
-    pub fn has_label(&self, offset: usize) -> bool {
-        self.labels.contains(offset)
+    pub fn mark(&self, offset: usize) -> Mark {
+        let mark = self.marks.get(offset / WORD).filter(|_| offset.is_multiple_of(WORD));
+        mark.copied().unwrap_or_default()
     }
 }
 
-/// A set of a section's word offsets. Other offsets are never in it.
-struct WordSet(Vec<u64>);
+/// What is known of one word of a section.
+#[derive(Clone, Copy, Default)]
+pub struct Mark(u8);
 
-impl WordSet {
-    const BYTES_PER_BLOCK: usize = WORD * u64::BITS as usize;
+impl Mark {
+    const STARTS_LINE: u8 = 1 << 7;
+    const IS_DESTINATION: u8 = 1 << 6;
+    const PLAIN_BYTES: u8 = Self::IS_DESTINATION - 1;
 
-    fn new(section_bytes: usize) -> Self {
-        Self(vec![0; section_bytes.div_ceil(Self::BYTES_PER_BLOCK)])
+    /// Whether a line starts here, and a branch leads to it.
+    pub fn has_label(self) -> bool {
+        self.0 & !Self::PLAIN_BYTES == Self::STARTS_LINE | Self::IS_DESTINATION
     }
 
-    fn bit(offset: usize) -> u64 {
-        u64::from(offset.is_multiple_of(WORD)) << (offset % Self::BYTES_PER_BLOCK / WORD)
+    /// The size of the instruction that starts here, if its bytes alone decide its text. Otherwise 0.
+    pub fn plain_bytes(self) -> usize {
+        (self.0 & Self::PLAIN_BYTES).into()
     }
+}
 
-    fn insert(&mut self, offset: usize) {
-        if let Some(block) = self.0.get_mut(offset / Self::BYTES_PER_BLOCK) {
-            *block |= Self::bit(offset);
+/// Marks the lines of a span that start in `range`, and gives the offset after the last.
+fn mark_lines(section: &Section, part: &Part, span: &Span, range: Range<usize>, marks: &mut [Mark]) -> usize {
+    let mut offset = range.start;
+    while offset < range.end {
+        let (step, size) = step(section.bytes, part, span, offset);
+        let mut mark = if offset.is_multiple_of(WORD) { Mark::STARTS_LINE } else { 0 };
+        if let Step::Instruction(instruction) = &step {
+            match instruction.branch_offset() {
+                None => mark |= size as u8,
+                Some(words) => {
+                    let destination = branch_target(words, offset + size).and_then(|to| marks.get_mut(to / WORD));
+                    destination.into_iter().for_each(|it| it.0 |= Mark::IS_DESTINATION);
+                }
+            }
         }
+        marks[offset / WORD].0 |= mark;
+        offset += size;
     }
-
-    fn contains(&self, offset: usize) -> bool {
-        let block = self.0.get(offset / Self::BYTES_PER_BLOCK);
-        block.is_some_and(|block| block & Self::bit(offset) != 0)
-    }
-
-    fn intersect(&mut self, other: &Self) {
-        for (block, other) in self.0.iter_mut().zip(&other.0) {
-            *block &= other;
-        }
-    }
+    offset
 }

@@ -1,8 +1,9 @@
 //! Decides what each line of a listing covers. Both passes take the same steps.
 
 use amdgpu_isa::Instruction;
+use amdgpu_isa_files::code_object::{Part, Role, Span};
 
-use crate::code_object::{Part, Role, Span, WORD};
+use crate::WORD;
 
 /// What the bytes of one line are.
 pub enum Step {
@@ -38,8 +39,8 @@ pub fn step(section: &[u8], part: &Part, span: &Span, offset: usize) -> (Step, u
     }
 }
 
-/// The offset that an instruction branches to, given the offset that follows it.
+/// The offset that a branch by `words` leads to, given the offset that follows it.
 #[inline]
-pub fn branch_target(instruction: &Instruction, next: usize) -> Option<usize> {
-    next.checked_add_signed(isize::from(instruction.branch_offset()?) * WORD as isize)
+pub fn branch_target(words: i16, next: usize) -> Option<usize> {
+    next.checked_add_signed(isize::from(words) * WORD as isize)
 }

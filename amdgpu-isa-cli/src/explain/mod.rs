@@ -12,22 +12,31 @@ use amdgpu_isa::{Instruction, Opcode, Target};
 use anyhow::{Context, Result};
 
 use crate::arguments::Explain;
-use crate::lines;
+use crate::hex::{self, Bare};
+use crate::{lines, report};
 
 /// Explains the instruction in the arguments, or each line of standard input.
 pub fn run(arguments: &Explain) -> Result<ExitCode> {
     let target = arguments.target.resolve();
+    let bare = Bare::new(arguments.words);
     if arguments.lines {
-        return lines::run(|line, answer| json::write(&Subject::read(target, line)?, answer));
+        return lines::run(|line, answer| json::write(&Subject::read(target, line, bare)?, answer));
     } else if arguments.instruction.is_empty() {
         return lines::run(|line, answer| match line {
             "" => Ok(()),
-            _ => Ok(readable::write(&Subject::read(target, line)?, answer)?),
+            _ => Ok(readable::write(&Subject::read(target, line, bare)?, answer)?),
         });
     }
     let mut answer = String::new();
-    readable::write(&Subject::read(target, arguments.instruction.join(" ").trim_ascii())?, &mut answer)?;
+    let line = arguments.instruction.join(" ");
+    readable::write(&Subject::read(target, line.trim_ascii(), bare)?, &mut answer)?;
     io::stdout().write_all(answer.as_bytes())?;
+    // Listings print words in upper case, and we print bytes in lower case.
+    let looks_like_words = bare == Bare::Bytes && line.contains(|it: char| it.is_ascii_uppercase());
+    if let Some(other) = lines::as_words(target, line.trim_ascii()).filter(|_| looks_like_words) {
+        let other = target.display(&other);
+        report::warning(format_args!("read as bytes in memory order; as words, with --words, it is `{other}`"));
+    }
     Ok(ExitCode::SUCCESS)
 }
 
@@ -42,15 +51,13 @@ struct Subject {
 }
 
 impl Subject {
-    fn read(target: Target, line: &str) -> Result<Self> {
-        // No mnemonic starts with a digit, or is made of hex digits alone.
-        let is_hex = line.starts_with(|first: char| first.is_ascii_digit())
-            || !line.is_empty() && line.bytes().all(|byte| byte.is_ascii_hexdigit() || byte.is_ascii_whitespace());
-        if is_hex {
+    fn read(target: Target, line: &str, bare: Bare) -> Result<Self> {
+        if hex::is_hex(line) {
             let mut bytes = Vec::new();
-            let instruction = lines::decode_hex(target, line, &mut bytes)?;
+            let instruction = lines::decode_hex(target, line, bare, &mut bytes)?;
             let facts = target.facts(&instruction);
-            let facts = facts.with_context(|| format!("`{}` is not legal", target.display(&instruction)))?;
+            let facts = facts.with_context(|| format!("`{}` is not legal", target.display(&instruction)));
+            let facts = facts.map_err(|error| lines::with_words_hint(error, target, line, bare))?;
             return Ok(Self { target, instruction, facts, bytes, uncertainty: facts.uncertainty() });
         }
         let instruction = lines::parse_text(target, line)?;

@@ -3,8 +3,7 @@
 use std::io::Cursor;
 
 use amdgpu_isa::Target;
-use amdgpu_isa_cli::code_object::Elf;
-use amdgpu_isa_cli::container::{self, Kind};
+use amdgpu_isa_files::{CodeObject as Parsed, container};
 
 use crate::fixtures::*;
 use crate::run::run;
@@ -19,18 +18,6 @@ fn kernels(options: &str, file: &[u8]) -> String {
     let outcome = run(&format!("disasm - {options}"), file);
     let lines = outcome.code().into_iter();
     lines.filter_map(|line| line.strip_suffix(':')).collect()
-}
-
-/// A file of each format. Each holds the one kernel `k`.
-fn samples() -> Vec<Vec<u8>> {
-    let plain = small_bundle("k");
-    let library = host(".hip_fatbin", &plain);
-    let mut samples = vec![small_object("k"), archive(&[("k.o", &library)]), library];
-    for version in 1..=3 {
-        samples.extend([ZLIB, ZSTD].map(|method| compressed(version, method, &plain)));
-    }
-    samples.push(plain);
-    samples
 }
 
 #[test]
@@ -62,6 +49,8 @@ fn an_archive_may_have_members_without_device_code() {
         ("b.o", &host(".hip_fatbin", &small_bundle("b"))),
     ]);
     assert_eq!(kernels("", &file), "ab");
+    let warnings = "warning: skipped code for the host: cpu.o\nwarning: skipped text: notes\n";
+    assert_eq!(run("disasm -", &file).stderr, warnings);
 }
 
 #[test]
@@ -87,7 +76,7 @@ fn entries_that_we_cannot_read_are_named_and_skipped() {
     assert_eq!(kernels("", &file), "k");
     let warnings = run("disasm -", &file).stderr;
     assert!(warnings.contains("unknown processor (0xfe"), "{warnings}");
-    assert!(warnings.contains("gfx900, which is not"), "{warnings}");
+    assert!(warnings.contains("LLVM bitcode: hipv4-amdgcn-amd-amdhsa--gfx900"), "{warnings}");
     run("disasm -", future).assert_refused_in_one_line("unknown processor (0xfe");
 }
 
@@ -96,6 +85,40 @@ fn target_stands_in_for_empty_flags() {
     let object = CodeObject::linked(0).kernel("k", 32, &[END]).build();
     run("disasm -", &object).assert_refused_in_one_line("give one with --target");
     assert_eq!(kernels("-t gfx1100", &object), "k");
+}
+
+#[test]
+fn target_stands_in_for_unknown_flags_unless_known_code_is_beside_them() {
+    let retired = CodeObject::linked(0xfe).kernel("r", 32, &[END]).build();
+    for file in [retired.clone(), bundle(&[("gfx9999", &retired)])] {
+        assert_eq!(kernels("-t gfx1100", &file), "r");
+        let warning = run("disasm - -t gfx1100", &file).stderr;
+        assert!(warning.ends_with("reading code for an unknown processor (0xfe in e_flags) as gfx1100\n"), "{warning}");
+    }
+    assert_eq!(kernels("-t gfx1100", &bundle(&[("gfx9999", &retired), ("gfx1100", &small_object("k"))])), "k");
+}
+
+#[test]
+fn a_file_that_is_not_code_is_named_unless_raw_is_given() {
+    let utf16 = Vec::from_iter("\u{feff}s_nop 0".encode_utf16().flat_map(u16::to_le_bytes));
+    for (mut file, cause) in [
+        (b"s_nop 0\r\ns_endpgm ; \xe9\r\n  ".to_vec(), "this is text"),
+        ("s_nop 0 ; плохо!!!".as_bytes().to_vec(), "this is text"),
+        (utf16, "this is text"),
+        (dll(".text", &[0x90; 4]), "this Windows DLL or program is for X86_64"),
+        (coff(".text", &[0x90; 4]), "this COFF object is for X86_64"),
+        (host(".rocm_kpack_ref", &[1]), "moved to .kpack files"),
+        (b"PK\x03\x04".to_vec(), "a zip file"),
+        (b"!<thin>\n".to_vec(), "a thin archive"),
+    ] {
+        file.resize(file.len().next_multiple_of(4), b' ');
+        run("disasm - -t gfx1100", &file).assert_refused_in_one_line(cause);
+        assert!(!run("disasm - -t gfx1100 --raw", &file).code().is_empty());
+    }
+    // These are instructions that start as a DLL and a COFF object do.
+    for first in [0x0600_5a4d, 0x0600_8664] {
+        assert_eq!(run("disasm - -t gfx1100", words(&[first, END, NOP, NOP, NOP, NOP])).code().len(), 6);
+    }
 }
 
 fn patched(mut file: Vec<u8>, offset: usize, bytes: &[u8]) -> Vec<u8> {
@@ -132,6 +155,11 @@ fn each_kind_of_bad_input_gets_one_message() {
         (patched(packed.clone(), 21, &[1]), "over the limit"),
         (patched(packed.clone(), 24, &[1; 8]), "header's hash"),
         (compressed(3, ZSTD, &packed), "no offload bundle starts"),
+        (offload_binary(3, &object), "unknown version 3 of offload binary"),
+        (patched(offload_binary(2, &object), 24, &[0xff; 8]), "the table of entries"),
+        (patched(kernel_pack(true, &object), 4, &[2]), "unknown version 2 of ROCm's kernel pack"),
+        (patched(kernel_pack(true, &object), 24, b"?"), "cannot decompress"),
+        ((0..9).fold(object.clone(), |inner, _| archive(&[("a", &inner)])), "archives nest over 8 deep"),
     ] {
         for command in ["disasm", "census"] {
             let outcome = run(&format!("{command} - -t gfx1100"), &file);
@@ -146,12 +174,9 @@ fn each_kind_of_bad_input_gets_one_message() {
 /// Reads a file in process, and checks that the spans of each section cover it exactly.
 fn read_sections(file: &[u8]) -> anyhow::Result<usize> {
     let mut count = 0;
-    container::read(&mut Cursor::new(file), "file", &mut |item| {
-        if item.kind != Kind::CodeObject {
-            return Ok(());
-        }
-        let target: Target = "gfx1100".parse()?;
-        for section in Elf::parse(&item.bytes)?.sections(target)? {
+    container::read(Cursor::new(file), "file", |entry| -> anyhow::Result<()> {
+        let Some(bytes) = entry.code_object() else { return Ok(()) };
+        for section in Parsed::parse(bytes)?.assuming(Target::GFX1100).sections()? {
             let mut end = 0;
             for span in section.parts.iter().flat_map(|part| &part.spans) {
                 assert!(span.range.start == end && !span.range.is_empty());
@@ -167,12 +192,12 @@ fn read_sections(file: &[u8]) -> anyhow::Result<usize> {
 
 #[test]
 fn every_truncation_is_an_error() {
-    // A file that ends within its magic number is raw code.
-    const LONGEST_MAGIC: usize = 24;
     for sample in samples() {
+        // A file that ends within its magic number is raw code.
+        let magic_bytes = if sample.starts_with(b"MZ") { 68 } else { 24 };
         assert_eq!(read_sections(&sample).unwrap(), 1);
         // An archive's last byte may be padding.
-        for size in LONGEST_MAGIC..sample.len() - 1 {
+        for size in magic_bytes..sample.len() - 1 {
             assert!(read_sections(&sample[..size]).is_err(), "{size}");
         }
     }

@@ -22,6 +22,16 @@ main:
 }
 
 #[test]
+fn a_repeated_instruction_has_its_own_address_and_relocation() {
+    let code = [[0xbe80_00ff, 0]; 4].concat();
+    let object = CodeObject::relocatable(GFX1100).function("f", &code).relocation(20, 1, "g", 0);
+    let outcome = run("disasm -", object.build());
+    let comments = Vec::from_iter(outcome.text().lines().filter_map(|line| Some(line.split_once(" // 0000000000")?.1)));
+    let relocated = "10: BE8000FF 00000000 R_AMDGPU_ABS32_LO g";
+    assert_eq!(comments, ["00: BE8000FF 00000000", "08: BE8000FF 00000000", relocated, "18: BE8000FF 00000000"]);
+}
+
+#[test]
 fn a_branch_to_no_line_keeps_its_number() {
     let code = [0xbfa0_0001, 0xbe80_00ff, 0x1234_5678, 0xbfa0_8000, 0xbfa0_0000];
     let outcome = run("disasm - -t gfx1100", words(&code));
@@ -33,9 +43,9 @@ fn a_branch_to_no_line_keeps_its_number() {
 fn each_kernel_has_the_wave_size_of_its_descriptor() {
     let (narrow, wide) = ("\tv_cmp_eq_u32_e32 vcc_lo, v0, v1", "\tv_cmp_eq_u32_e32 vcc, v0, v1");
     for start in [CodeObject::linked, CodeObject::relocatable] {
-        let mixed = start(GFX1100).kernel("a", 32, &[COMPARE]).kernel("b", 64, &[COMPARE]);
+        let mixed = start(GFX1100).kernel("a", 32, &[COMPARE]).kernel("b", 64, &[COMPARE; 2]);
         let outcome = run("disasm -", mixed.build());
-        assert_eq!(outcome.code(), ["a:", narrow, "b:", wide]);
+        assert_eq!(outcome.code(), ["a:", narrow, "b:", wide, wide]);
     }
     let alone = CodeObject::linked(GFX1100).function("f", &[COMPARE]);
     assert_eq!(run("disasm -", alone.build()).code()[1], narrow);
@@ -98,6 +108,54 @@ fn a_version_2_kernel_starts_with_its_descriptor() {
     let object = CodeObject::linked(GFX900).named("old", 10, 260, &code);
     let outcome = run("disasm -", object.build());
     assert_eq!(outcome.code()[64..], ["\t.long 0x00000000", "\ts_endpgm"]);
+}
+
+#[test]
+fn a_relocation_follows_the_words_that_it_changes() {
+    let object = CodeObject::relocatable(GFX1100).function("f", &[0x8000_ff00, 0, 0x8201_ff01, 0, END]);
+    let object = object.relocation(12, 11, "g\n", -12).relocation(4, 10, "table", 4);
+    let outcome = run("disasm -", object.build());
+    let comments = Vec::from_iter(outcome.text().lines().filter_map(|line| Some(line.split_once(" // ")?.1)));
+    let expected = [
+        "000000000000: 8000FF00 00000000 R_AMDGPU_REL32_LO table+0x4",
+        "000000000008: 8201FF01 00000000 R_AMDGPU_REL32_HI g\\n-0xc",
+        "000000000010: BFB00000",
+    ];
+    assert_eq!(comments, expected);
+}
+
+/// The comments that head the functions of an object, once it is for the ABI of this number.
+fn headings(abi: u8, object: &CodeObject) -> String {
+    let mut file = object.build();
+    file[7..9].copy_from_slice(&[abi, 0]);
+    let outcome = run("disasm -", file);
+    Vec::from_iter(outcome.text().lines().filter_map(|line| line.strip_prefix("// ")).skip(1)).join("; ")
+}
+
+#[test]
+fn a_pal_shader_is_a_kernel_in_the_wave_size_of_its_stage() {
+    let stages = map([
+        (".ps", map([(".entry_point_symbol", "pixel".into())])),
+        (".cs", map([(".wavefront_size", 64.into())])),
+        (".gs", map([(".entry_point", "geometry".into())])),
+    ]);
+    // SPI_PS_IN_CONTROL with PS_W32_EN, and VGT_SHADER_STAGES_EN with VS_W32_EN but not GS_W32_EN.
+    let registers = rmpv::Value::Map(vec![(0xa1b6.into(), 0x8000.into()), (0xa2d5.into(), 0x80_0000.into())]);
+    let pipeline = map([(".hardware_stages", stages), (".registers", registers)]);
+    let mut object = CodeObject::relocatable(GFX1100).metadata(&map([("amdpal.pipelines", vec![pipeline].into())]));
+    for name in ["pixel", "_amdgpu_cs_main", "geometry", "_amdgpu_vs_main", "helper"] {
+        object = object.function(name, &[END]);
+    }
+    let expected = "kernel, wave32; kernel, wave64; kernel, wave64; kernel, wave32; function, wave32";
+    assert_eq!(headings(65, &object), expected);
+}
+
+#[test]
+fn a_mesa_shader_is_a_kernel_in_the_wave_size_that_its_code_shows() {
+    // `s_mov_b64 exec, s[0:1]`, `s_mov_b32 exec_lo, s0` and `s_setpc_b64 s[30:31]`.
+    let (wide, narrow, back) = (0xbefe_0100, 0xbefe_0000, 0xbe80_481e);
+    let object = CodeObject::relocatable(GFX1100).function("a", &[wide, END]).function("b", &[narrow]);
+    assert_eq!(headings(66, &object.function("f", &[back])), "kernel, wave64; kernel, wave32; function, wave32");
 }
 
 #[test]

@@ -35,6 +35,40 @@ fn disasm_takes_exactly_one_instruction() {
 }
 
 #[test]
+fn hex_is_read_as_people_paste_it() {
+    let input = [
+        "[0xff,0x00,0x80,0xbe,0x78,0x56,0x34,0x12]",
+        "0xFF 0x0 0x80 0xbe 0x78 0x56 0x34 0x12",
+        "{0xbe8000ff, 0X12345678}",
+        r"\xff\x00\x80\xbe\x78\x56\x34\x12",
+        "ff,00,80,be,78,56,34,12",
+        "// 000000001000: BE8000FF 12345678",
+    ];
+    let text = "s_mov_b32 s0, 0x12345678";
+    assert_eq!(run("disasm --lines -t gfx1100", input.join("\n")).text(), format!("{text}\n").repeat(input.len()));
+    for line in input {
+        assert!(run("explain -t gfx1100", line).text().starts_with(text), "{line}");
+    }
+    assert_eq!(run("disasm --lines -t gfx1100", "0x6000401").text(), "v_add_f32_e32 v0, s1, v2\n");
+    let bad = "0x0401 0x0600\n0x\n0x12345678be8000ff\n[0x01,0x04,0x00,0x06\n0xbe8000fg";
+    assert_eq!(answers("disasm --lines -t gfx1100", bad), ["error"; 5]);
+}
+
+#[test]
+fn bare_words_need_their_option_and_say_so() {
+    let (words, text) = ("BE8000FF 12345678", "s_mov_b32 s0, 0x12345678");
+    assert_eq!(run("disasm --lines --words -t gfx1100", words).text(), format!("{text}\n"));
+    assert!(run(&format!("explain --words -t gfx1100 {words}"), "").text().starts_with(text));
+    assert_eq!(answers("disasm --lines --words -t gfx1100", "00 00 80 bf"), ["error"]);
+
+    let hint = format!("as words, with --words, it is `{text}`");
+    assert!(String::from_utf8(run("disasm --lines -t gfx1100", words).stdout).unwrap().contains(&hint));
+    run(&format!("explain -t gfx1100 {words}"), "").assert_refused_in_one_line(&hint);
+    // In memory order this is an instruction too.
+    assert!(run("explain -t gfx1100 0600040A", "").stderr.contains("it is `v_add_f32_e32 v0, s10, v2`"));
+}
+
+#[test]
 fn wave64_changes_the_lane_mask() {
     let text = |flag| run(&format!("disasm --lines -t gfx1100 {flag}"), "0003947c");
     assert_eq!(text("").text(), "v_cmp_eq_u32_e32 vcc_lo, v0, v1\n");

@@ -6,6 +6,7 @@ mod containers;
 mod disasm;
 mod explain;
 mod fixtures;
+mod info;
 mod lines;
 mod manners;
 mod run;

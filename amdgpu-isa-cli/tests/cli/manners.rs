@@ -5,7 +5,7 @@ use crate::run::{command, finish, run};
 
 #[test]
 fn every_command_has_help_with_examples() {
-    for name in ["", "asm", "disasm", "census", "targets", "opcodes"] {
+    for name in ["", "asm", "disasm", "info", "extract", "census", "targets", "opcodes"] {
         let help = run(&format!("{name} --help"), "");
         let example = format!("Examples:\n  amdgpu-isa {name}");
         assert!(help.text().contains(&example), "{name}");
@@ -29,6 +29,7 @@ fn bad_usage_has_its_own_status() {
         "disasm --lines",
         "disasm file --lines --target gfx900",
         "disasm - --raw",
+        "disasm - --words",
         "disasm - --threads 0",
     ] {
         let outcome = run(arguments, "");

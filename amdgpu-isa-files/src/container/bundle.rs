@@ -2,21 +2,27 @@
 
 use std::io::{BufRead, BufReader};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::window::{Window, short_name};
-use super::{Format, Item, Kind, Visitor, compressed, format_of};
+use super::{Entry, Format, Visitor, compressed, leaf, offload};
 
-pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
+/// A bundle starts with this, as does the name of a section that is one entry of a bundle.
+pub const SECTION_PREFIX: &str = "__CLANG_OFFLOAD_BUNDLE__";
+pub const MAGIC: &[u8] = SECTION_PREFIX.as_bytes();
 
-/// Reads a run of bundles. The linker leaves one per translation unit, with zeros between them.
-pub fn read_all(bundles: &mut Window, visit: &mut Visitor) -> Result<()> {
+/// Reads a run of bundles and offload binaries. The linker leaves one per translation unit, with zeros between them.
+pub fn read_run(bundles: &mut Window, visit: &mut Visitor) -> Result<()> {
     let mut offset = 0;
     while let Some(start) = next_nonzero(bundles, offset)? {
-        let name = format!("bundle at {:#x}", bundles.start + start);
+        let head = bundles.part(start, bundles.size - start, "a bundle")?.head()?;
+        let kind = if head.starts_with(offload::MAGIC) { "offload binary" } else { "bundle" };
+        let name = format!("{kind} at {:#x}", bundles.start + start);
         let mut bundle = bundles.named_part(start, bundles.size - start, &name)?;
-        let size = if bundle.head()?.starts_with(compressed::MAGIC) {
+        let size = if head.starts_with(compressed::MAGIC) {
             read_compressed(&mut bundle, visit)?
+        } else if head.starts_with(offload::MAGIC) {
+            offload::read(&mut bundle, visit)?
         } else {
             read_plain(&mut bundle, visit)?
         };
@@ -45,37 +51,41 @@ fn read_compressed(bundle: &mut Window, visit: &mut Visitor) -> Result<u64> {
     let mut expanded = compressed::expand(bundle)?;
     let progress = bundle.start + expanded.compressed_size;
     let mut plain = Window::new(&mut expanded.data, expanded.size, bundle.place.clone());
-    read_plain(&mut plain, &mut |item| visit(Item { progress, ..item }))?;
+    read_plain(&mut plain, &mut |entry| visit(Entry { progress, ..entry }))?;
     Ok(expanded.compressed_size)
 }
 
 /// Reads the plain bundle at the start of `bundle`, and returns its size.
 fn read_plain(bundle: &mut Window, visit: &mut Visitor) -> Result<u64> {
     let (entries, size) = read_table(bundle)?;
-    for Entry { offset, size, name } in entries {
-        let mut entry = bundle.named_part(offset, size, &name)?;
-        let place = entry.place.clone();
-        let kind = match format_of(&mut entry)? {
-            Format::CodeObject => Kind::CodeObject,
-            // SPIR-V entries name `amdgcnspirv` as their processor.
-            Format::Unknown if name.contains("-amdgcn-") && !name.contains("spirv") => {
-                bail!("{place}: corrupt: the entry is neither an ELF file nor bitcode")
-            }
-            _ => Kind::Foreign,
-        };
-        visit(entry.item(kind)?)?;
+    for Row { offset, size, name } in entries {
+        read_entry(&mut bundle.named_part(offset, size, &name)?, visit)?;
     }
     Ok(size)
 }
 
-struct Entry {
+/// Reads an entry, whose name says its target.
+pub fn read_entry(entry: &mut Window, visit: &mut Visitor) -> Result<()> {
+    // SPIR-V entries name `amdgcnspirv` as their processor.
+    let is_for_us = entry.name.contains("-amdgcn-") && !entry.name.contains("spirv");
+    let is_damaged = is_for_us && entry.size > 0 && Format::of(entry)? == Format::Unknown;
+    ensure!(!is_damaged, "{}: corrupt: the entry is neither an ELF file nor bitcode", entry.place);
+    visit(leaf(entry)?)
+}
+
+/// Whether an entry is the one for the CPU, which holds at most a placeholder.
+pub fn is_for_host(name: &str) -> bool {
+    name.starts_with("host-")
+}
+
+struct Row {
     offset: u64,
     size: u64,
     name: String,
 }
 
 /// The device entries that hold something, and the bundle's size.
-fn read_table(bundle: &mut Window) -> Result<(Vec<Entry>, u64)> {
+fn read_table(bundle: &mut Window) -> Result<(Vec<Row>, u64)> {
     const ENTRY_HEADER_BYTES: u64 = 24;
     let place = bundle.place.clone();
     ensure!(bundle.head()?.starts_with(MAGIC), "{place}: truncated or corrupt: no offload bundle starts here");
@@ -96,11 +106,11 @@ fn read_table(bundle: &mut Window) -> Result<(Vec<Entry>, u64)> {
         if size == 0 {
             continue;
         }
-        bundle.part(offset, size, &name)?;
+        bundle.check(offset, size, &name)?;
         end = end.max(offset + size);
         total_size = total_size.saturating_add(size);
-        if !name.starts_with("host-") {
-            entries.push(Entry { offset, size, name });
+        if !is_for_host(&name) {
+            entries.push(Row { offset, size, name });
         }
     }
     // Entries that share bytes would let a small file ask for any amount of work.

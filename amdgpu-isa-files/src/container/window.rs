@@ -4,7 +4,7 @@ use std::io::{Read, SeekFrom, Take};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Input, Item, Kind};
+use super::{Contents, Entry, Input};
 use crate::limits;
 
 /// A range of an input. Offsets that its methods take count from its start.
@@ -13,6 +13,8 @@ pub struct Window<'a> {
     pub start: u64,
     pub size: u64,
     pub place: String,
+    /// The last part of `place`.
+    pub name: String,
 }
 
 /// The name of a member or an entry, cut to a length that suits a message.
@@ -23,23 +25,26 @@ pub fn short_name(name: &[u8]) -> String {
 impl<'a> Window<'a> {
     /// The first `size` bytes of `input`.
     pub fn new(input: &'a mut dyn Input, size: u64, place: String) -> Self {
-        Self { input, start: 0, size, place }
+        Self { input, start: 0, size, name: place.clone(), place }
     }
 
     /// A range of this window. `what` is for the error when it does not fit.
     pub fn part(&mut self, offset: u64, size: u64, what: &str) -> Result<Window<'_>> {
         self.check(offset, size, what)?;
-        Ok(Window { input: self.input, start: self.start + offset, size, place: self.place.clone() })
+        let (place, name) = (self.place.clone(), self.name.clone());
+        Ok(Window { input: self.input, start: self.start + offset, size, place, name })
     }
 
     /// A range of this window, whose place ends in `name`.
     pub fn named_part(&mut self, offset: u64, size: u64, name: &str) -> Result<Window<'_>> {
         let mut part = self.part(offset, size, name)?;
         part.place = format!("{}: {name}", part.place);
+        part.name = name.to_owned();
         Ok(part)
     }
 
-    fn check(&self, offset: u64, size: u64, what: &str) -> Result<()> {
+    /// Fails unless a range lies within this window.
+    pub fn check(&self, offset: u64, size: u64, what: &str) -> Result<()> {
         ensure!(
             offset.checked_add(size).is_some_and(|end| end <= self.size),
             "{}: truncated or corrupt: {what} takes {size} bytes from offset {offset}, \
@@ -79,21 +84,13 @@ impl<'a> Window<'a> {
         Ok(bytes.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte)))
     }
 
-    /// Enough of the start to tell formats apart.
+    /// Enough of the start for any magic number.
     pub fn head(&mut self) -> Result<Vec<u8>> {
         self.bytes(0, self.size.min(32), "the header")
     }
 
-    /// The whole window as an item.
-    pub fn item(&mut self, kind: Kind) -> Result<Item> {
-        Ok(Item {
-            place: self.place.clone(),
-            kind,
-            bytes: match kind {
-                Kind::Foreign => Vec::new(),
-                Kind::CodeObject | Kind::Raw => self.bytes(0, self.size, "the code")?,
-            },
-            progress: self.start + self.size,
-        })
+    /// The whole window as an entry.
+    pub fn entry(&self, contents: Contents) -> Entry {
+        Entry { place: self.place.clone(), name: self.name.clone(), contents, progress: self.start + self.size }
     }
 }

@@ -1,0 +1,136 @@
+//! Finds the GPU code in a file, and reads it one code object at a time.
+//!
+//! The layers nest: an archive holds host objects, whose sections hold offload bundles, which may be
+//! compressed, and which hold code objects. A file may start at any layer.
+
+mod archive;
+mod bundle;
+mod compressed;
+mod format;
+mod host;
+mod kpack;
+mod offload;
+mod window;
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+use self::format::Format;
+use self::window::Window;
+use crate::Error;
+
+/// Something that a file holds, or the whole file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The file's name, and then those of the archive member, bundle and entry that lead here.
+    pub place: String,
+    /// The last of those names.
+    pub name: String,
+    /// What it is.
+    pub contents: Contents,
+    /// How many bytes of the input lie before its end, for showing progress.
+    pub progress: u64,
+}
+
+/// What an [`Entry`] is.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Contents {
+    /// An AMDGPU ELF file, for [`CodeObject::parse`](crate::CodeObject::parse).
+    CodeObject(Vec<u8>),
+    /// A whole input in no known format, which may be raw code. It is left unread.
+    Unknown,
+    /// A whole input that is text, such as assembly source. It is left unread.
+    Text,
+    /// A member or an entry without AMD GPU machine code, with words for what it is: "LLVM bitcode".
+    Other(&'static str),
+}
+
+impl Entry {
+    /// Its bytes, if it is a code object.
+    pub fn code_object(&self) -> Option<&[u8]> {
+        if let Contents::CodeObject(bytes) = &self.contents { Some(bytes) } else { None }
+    }
+}
+
+/// All the entries of a file, in its order. For a large library, [`read`] takes less memory.
+///
+/// # Errors
+/// As for [`read`].
+pub fn open(path: impl AsRef<Path>) -> Result<Vec<Entry>, Error> {
+    let name = path.as_ref().display().to_string();
+    let file = File::open(path).with_context(|| name.clone()).map_err(Error::new)?;
+    let mut entries = Vec::new();
+    read(file, &name, |entry| {
+        entries.push(entry);
+        Ok::<(), Error>(())
+    })?;
+    Ok(entries)
+}
+
+/// Calls `visit` on each entry of `input`, in its order, and holds one at a time. Places start with `name`.
+///
+/// # Errors
+/// If the input is damaged, is over a limit, or is of a known format that holds no GPU code, such as a
+/// zip file or a library for the host alone. An error from `visit` ends the reading, and is returned as it is.
+pub fn read<E: From<Error>>(
+    mut input: impl Read + Seek,
+    name: &str,
+    mut visit: impl FnMut(Entry) -> Result<(), E>,
+) -> Result<(), E> {
+    let mut visitor_error = None;
+    let outcome = read_file(&mut input, name, &mut |entry| {
+        visitor_error = visit(entry).err();
+        if visitor_error.is_some() { Err(anyhow!("stopped")) } else { Ok(()) }
+    });
+    outcome.map_err(|error| visitor_error.unwrap_or_else(|| Error::new(error).into()))
+}
+
+trait Input: Read + Seek {}
+
+impl<T: Read + Seek> Input for T {}
+
+type Visitor<'a> = dyn FnMut(Entry) -> Result<()> + 'a;
+
+fn read_file(input: &mut dyn Input, name: &str, visit: &mut Visitor) -> Result<()> {
+    let size = input.seek(SeekFrom::End(0)).context(name.to_owned())?;
+    ensure!(size > 0, "{name}: the file is empty");
+    let mut file = Window::new(input, size, name.to_owned());
+    match Format::of(&mut file)? {
+        Format::Unknown => visit(file.entry(Contents::Unknown)),
+        Format::Text => visit(file.entry(Contents::Text)),
+        Format::Foreign(what) => bail!("{name}: this is {what}, not AMD GPU machine code"),
+        Format::Host => match host::read(&mut file, visit)? {
+            None => Ok(()),
+            Some(host) => bail!("{name}: {host}"),
+        },
+        _ => read_member(&mut file, 0, visit),
+    }
+}
+
+/// Reads what may be a container itself, inside `depth` archives.
+fn read_member(member: &mut Window, depth: usize, visit: &mut Visitor) -> Result<()> {
+    match Format::of(member)? {
+        Format::Archive => archive::read(member, depth, visit),
+        Format::Bundle | Format::CompressedBundle | Format::OffloadBinary => bundle::read_run(member, visit),
+        Format::KernelPack => kpack::read(member, visit),
+        Format::Host => match host::read(member, visit)? {
+            None => Ok(()),
+            Some(_) => visit(member.entry(Contents::Other("code for the host"))),
+        },
+        _ => visit(leaf(member)?),
+    }
+}
+
+/// The entry for what is not searched any further.
+fn leaf(window: &mut Window) -> Result<Entry> {
+    let contents = match Format::of(window)? {
+        Format::CodeObject => Contents::CodeObject(window.bytes(0, window.size, "the code")?),
+        other => Contents::Other(other.description()),
+    };
+    Ok(window.entry(contents))
+}
