@@ -1,7 +1,7 @@
 //! Generates the `amdgpu-isa` crate's Rust from its TOML spec.
 //!
 //! Data moves one way: `load` reads the files, `resolve` works out each generation's encodings,
-//! `check` looks for what cannot work, and `emit` writes Rust.
+//! `check` looks for what cannot work, `lower` does the work that depends only on the spec, and `emit` writes Rust.
 //!
 //! This crate serves `amdgpu-isa`'s build script, and their versions move together. Its binary has
 //! the commands `check`, `emit` and `diff`.
@@ -21,16 +21,20 @@ mod case;
 mod check;
 mod diff;
 mod emit;
+mod errors;
 mod load;
+mod lower;
 mod order;
 mod report;
 mod resolve;
+mod sources;
+mod word;
 
 use std::{fs, path::Path};
 
-pub use report::Errors;
+pub use errors::Errors;
 
-use crate::{load::Sources, report::Report, resolve::Isa};
+use crate::{report::Report, resolve::Isa, sources::Sources};
 
 /// A spec and its overlays. The first set of files that is added is the spec, and each later one
 /// is an overlay on all before it.
@@ -51,7 +55,7 @@ impl Generator {
     ///
     /// If it has none, if one cannot be read as UTF-8, or if they are too large.
     pub fn add_folder(&mut self, folder: impl AsRef<Path>) -> Result<(), Errors> {
-        self.sources.add_layer(load::read_folder(folder.as_ref())?)
+        self.sources.add_layer(sources::read_folder(folder.as_ref())?)
     }
 
     /// Adds files from memory, each as its name and its text.
@@ -81,7 +85,19 @@ impl Generator {
     ///
     /// If the spec has errors.
     pub fn generate(&self, is_enabled: &dyn Fn(&str) -> bool) -> Result<Output, Errors> {
-        self.with_isa(is_enabled, |isa, report| Output { files: emit::emit(isa), warnings: report.warnings() })
+        self.with_isa(is_enabled, |isa, report| Output {
+            files: emit::emit(isa, &lower::lower(isa)),
+            warnings: report.warnings(),
+        })
+    }
+
+    /// Lists the forms that the fast core leaves to the generated encoders, by the reason. The text is for people.
+    ///
+    /// # Errors
+    ///
+    /// If the spec has errors.
+    pub fn forms_outside_the_core(&self) -> Result<String, Errors> {
+        self.with_isa(&|_| true, |isa, _| lower::coverage::describe(isa, &lower::lower(isa)))
     }
 
     /// Lists, for each chip, the instructions that `new` adds, removes or encodes differently. The

@@ -13,9 +13,10 @@ use amdgpu_isa_gen::{Errors, Generator};
 const USAGE: &str = "\
 Usage: amdgpu-isa-gen COMMAND
 
-  check DIR [OVERLAY...]      Report every error and warning in a spec
-  emit DIR [OVERLAY...] OUT   Write the generated Rust into the folder OUT
-  diff OLD NEW [OVERLAY...]   List per chip what NEW adds, removes or re-encodes
+  check DIR [OVERLAY...]          Report every error and warning in a spec
+  check --core DIR [OVERLAY...]   Also list the forms that miss the fast core, and why
+  emit DIR [OVERLAY...] OUT       Write the generated Rust into the folder OUT
+  diff OLD NEW [OVERLAY...]       List per chip what NEW adds, removes or re-encodes
 ";
 
 // An argument parser would be compiled by every dependent of amdgpu-isa, which never runs this.
@@ -25,7 +26,8 @@ fn main() -> ExitCode {
     let result = match (command, arguments.get(1..).unwrap_or_default()) {
         _ if arguments.iter().any(|it| it == "--help" || it == "-h") => Ok(USAGE.into()),
         (Some("--version" | "-V"), []) => Ok(format!("amdgpu-isa-gen {}\n", env!("CARGO_PKG_VERSION"))),
-        (Some("check"), folders @ [_, ..]) => check(folders),
+        (Some("check"), [flag, folders @ ..]) if flag == "--core" && !folders.is_empty() => check_core(folders),
+        (Some("check"), folders @ [_, ..]) if folders.iter().all(|it| it != "--core") => check(folders),
         (Some("emit"), [folders @ .., out]) if !folders.is_empty() => emit(folders, out),
         (Some("diff"), [old, new @ ..]) if !new.is_empty() => diff(old, new),
         _ => {
@@ -49,6 +51,12 @@ fn read(folders: &[OsString]) -> Result<Generator, Errors> {
 
 fn check(folders: &[OsString]) -> Result<String, Errors> {
     read(folders)?.check().map(|()| String::new())
+}
+
+fn check_core(folders: &[OsString]) -> Result<String, Errors> {
+    let generator = read(folders)?;
+    generator.check()?;
+    generator.forms_outside_the_core()
 }
 
 fn emit(folders: &[OsString], out: &OsString) -> Result<String, Errors> {

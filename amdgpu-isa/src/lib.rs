@@ -75,16 +75,15 @@ pub mod code_object;
 mod decode;
 mod encode;
 pub mod facts;
-mod fast;
 mod instruction;
 mod isa;
+mod legality;
 mod message;
 pub mod operand;
 pub mod ops;
-mod packed;
-pub mod raw;
-pub mod symbol;
 mod target;
+#[cfg(test)]
+mod tests;
 #[cfg(feature = "text")]
 pub mod text;
 mod wait;
@@ -92,13 +91,14 @@ mod wait;
 #[cfg(feature = "alloc")]
 pub use assembler::{AssembleError, Assembler, Code, CodeItem, Label};
 pub use decode::{DecodeError, Instructions};
+pub use encode::Encoded;
 #[cfg(feature = "alloc")]
 pub use encode::SliceError;
-pub use encode::{EncodeError, Encoded, ModifierRule, OperandClasses, OperandRule};
 pub use instruction::Instruction;
-pub use isa::{Counter, Feature, Form, Generation, Modifier, Opcode, OperandName};
+pub use isa::{Chip, Counter, Feature, Form, Generation, Modifier, Opcode, OperandName, WaveSize, raw, symbol};
+pub use legality::{EncodeError, ModifierRule, OperandClasses, OperandRule};
 pub use operand::Operand;
-pub use target::{Chip, Target, TargetError, WaveSize};
+pub use target::{Target, TargetError};
 #[cfg(feature = "text")]
 pub use text::ParseError;
 pub use wait::Wait;

@@ -1,4 +1,4 @@
-//! What `const fn` lacks: `?` and `for`.
+//! What `const fn` lacks, such as `?` and `for`, and what generated tables have in common.
 
 macro_rules! tri {
     ($result:expr) => {
@@ -61,6 +61,50 @@ macro_rules! unrolled {
 macro_rules! generated {
     ($($file:literal),*) => {
         $(include!(concat!(env!("OUT_DIR"), "/", $file));)*
+    };
+}
+
+/// Gives the ids of a generated table a `get`.
+macro_rules! table {
+    ($id:ident, $type:ty, $all:ident, $count:literal) => {
+        impl $id {
+            #[inline(always)]
+            pub(crate) const fn get(self) -> &'static $type {
+                &$all[self as usize]
+            }
+        }
+    };
+}
+
+/// The optimizer cannot read another crate's `static`, and each codegen unit that indexes a `const`
+/// at run time gets a copy of it. So `folded` is for a constant id, and `get` for any other.
+macro_rules! foldable_table {
+    ($id:ident, $type:ty, $all:ident, $count:literal) => {
+        impl $id {
+            #[inline(always)]
+            pub(crate) const fn get(self) -> &'static $type {
+                static STORED: [$type; $count] = *$all;
+                &STORED[self as usize]
+            }
+
+            #[inline(always)]
+            pub(crate) const fn folded(self) -> &'static $type {
+                &$all[self as usize]
+            }
+        }
+    };
+}
+
+/// As `table`, for values that a program can also link one by one.
+macro_rules! table_of_references {
+    ($id:ident, $type:ty, $all:ident, $count:literal) => {
+        impl $id {
+            #[inline(always)]
+            pub(crate) const fn get(self) -> &'static $type {
+                static STORED: [&$type; $count] = *$all;
+                STORED[self as usize]
+            }
+        }
     };
 }
 

@@ -1,7 +1,5 @@
 //! Builds an error's text in a `const fn`, where `core::fmt` cannot be used.
 
-use crate::operand::{Half, Register};
-
 const CAPACITY: usize = 256;
 
 /// ASCII text. What does not fit is dropped.
@@ -50,20 +48,5 @@ impl Message {
             power /= 10;
         }
         self
-    }
-
-    pub const fn register(&mut self, register: Register) -> &mut Self {
-        let (first, count) = (register.first() as i64, register.count() as i64);
-        self.text(register.file().prefix());
-        if count == 1 {
-            self.number(first);
-        } else {
-            self.text("[").number(first).text(":").number(first + count - 1).text("]");
-        }
-        self.text(match register.half() {
-            Some(Half::Low) => ".l",
-            Some(Half::High) => ".h",
-            None => "",
-        })
     }
 }

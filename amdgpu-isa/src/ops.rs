@@ -16,31 +16,13 @@
 //! ```
 
 use crate::{
-    Instruction, Opcode, Operand,
+    instruction::{Instruction, build},
+    isa::Opcode,
     operand::{
-        int,
+        Operand,
         kind::{IsConstant, IsScalar, IsScalarSource, IsSource, IsVector},
     },
 };
-
-macro_rules! builds {
-    ($($name:ident($($index:literal $operand:ident $kind:ident),*);)*) => {$(
-        #[inline(always)]
-        const fn $name<$($kind),*>(opcode: Opcode, $($operand: Operand<$kind>),*) -> Instruction {
-            Instruction::new(opcode)$(.filling($index, &opcode.folding_interface().parameters[$index], $operand.any()))*
-        }
-    )*};
-}
-
-builds! {
-    build0();
-    build1(0 a A);
-    build2(0 a A, 1 b B);
-    build3(0 a A, 1 b B, 2 c C);
-    build4(0 a A, 1 b B, 2 c C, 3 d D);
-    build5(0 a A, 1 b B, 2 c C, 3 d D, 4 e E);
-    build6(0 a A, 1 b B, 2 c C, 3 d D, 4 e E, 5 f F);
-}
 
 /// Pairs two vector operations for dual issue: `v_dual_... :: v_dual_...`.
 ///
@@ -54,8 +36,9 @@ builds! {
 /// assert_eq!(Target::GFX1100.encode(&pair)?.size(), 8);
 /// # Ok::<(), amdgpu_isa::EncodeError>(())
 /// ```
+#[inline(always)]
 pub const fn dual(x: Instruction, y: Instruction) -> Instruction {
-    Instruction::pair(&x, &y)
+    build::pair(&x, &y)
 }
 
 generated!("ops.rs");

@@ -3,11 +3,14 @@
 use core::fmt;
 
 use crate::{
-    Counter, Generation, Instruction, Opcode, Operand, Target,
     facts::CounterSet,
-    isa::{COUNTERS, Field, NamedRegister},
-    operand::{Value, int, named},
-    packed::{Dialect, Packed, spread},
+    instruction::Instruction,
+    isa::{COUNTERS, Counter, Field, Generation, NamedRegister, Opcode},
+    operand::{
+        Operand, Value, int, named,
+        packed::{Dialect, Packed, spread},
+    },
+    target::Target,
 };
 
 generated!("waits.rs");
@@ -125,7 +128,7 @@ impl Waiter {
         if let Some(register) = self.register {
             instruction = instruction.with_operand(0, named(register));
         }
-        let syntax = instruction.parameter(last).syntax;
+        let syntax = self.opcode.interface().parameters[last].syntax;
         let packed = Operand::new(Value::Packed(Packed { syntax, dialect: Dialect::of(generation), bits }));
         instruction.with_operand(last, if syntax.get().has_dialects() { packed } else { int(bits.into()).any() })
     }

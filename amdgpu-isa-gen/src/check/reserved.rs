@@ -8,24 +8,20 @@ pub const KEYWORDS: &str = "Self abstract as async await become box break const 
 pub const VARIANTS: &str = "ALL";
 
 /// In `ops`.
-pub const BUILDERS: &str = "build0 build1 build2 build3 build4 build5 build6 dual int";
+pub const BUILDERS: &str = "dual";
 
-/// Of `Instruction`.
+/// The public methods of `Instruction`. It has no others.
 pub const METHODS: &str = "\
-    both_words branch_offset branch_operand buffer_format clear encode encode_out_of_line filling filling_from form \
-    halves has_flag immediate in_any_form in_registers index_of is last_opcode list map_registers modifier \
-    modifier_bits modifier_owner modifiers new opcode operand operand_count operand_index operand_name operands pair \
-    parameter partner read set_modifier set_modifier_bits set_source_modifiers slot_of store store_both \
-    store_immediate store_integer store_list store_modifier with_branch_offset with_form with_modifier with_operand \
-    without_modifier words_used";
+    branch_offset buffer_format encode form halves in_any_form map_registers modifier modifiers new opcode operand \
+    operand_count operand_index operand_name operands partner with_branch_offset with_form with_modifier with_operand \
+    without_modifier";
 
 /// In `operand`.
 pub const OPERANDS: &str = "\
     OFF a a_range bits float int literal literal64 named s s_range ttmp ttmp_range v v_list v_range";
 
-/// Of `Operand`.
-pub const OPERAND_METHODS: &str = "\
-    abs any h half is_abs is_neg is_sext l neg new of portable register sext value with_part with_value";
+/// The public methods of `Operand`. It has no others.
+pub const OPERAND_METHODS: &str = "abs any h is_abs is_neg is_sext l neg new register sext value with_value";
 
 /// Of a `#[bitfield]` struct.
 pub const BITFIELD_METHODS: &str = "from_bits into_bits new";

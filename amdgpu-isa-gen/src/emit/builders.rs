@@ -11,7 +11,7 @@ pub fn emit(isa: &Isa, docs: &[Docs]) -> Code {
         let (mut parameters, mut arguments) = (String::new(), String::new());
         for (index, parameter) in operation.interface.parameters.iter().enumerate() {
             if index + 1 == operation.interface.parameters.len() && is_optional(isa, parameter.syntax) {
-                arguments += ", int(0)";
+                arguments += ", crate::operand::int(0)";
                 continue;
             }
             _ = write!(parameters, ", {}: Operand<impl Is{}>", parameter.name, camel_text(parameter.kind));
@@ -20,7 +20,7 @@ pub fn emit(isa: &Isa, docs: &[Docs]) -> Code {
         let (name, opcode, count) = (operation.key, &operation.opcode, operation.interface.parameters.len());
         _ = writeln!(text, "{}\n#[inline(always)]", docs.builder);
         _ = writeln!(text, "pub const fn {name}({}) -> Instruction {{", parameters.get(2..).unwrap_or_default());
-        _ = writeln!(text, "    build{count}(Opcode::{opcode}{arguments})\n}}");
+        _ = writeln!(text, "    build::with_{count}(Opcode::{opcode}{arguments})\n}}");
         for alias in operation.builder_aliases() {
             _ = writeln!(text, "#[doc(no_inline)]\npub use self::{name} as {alias};");
         }

@@ -25,15 +25,15 @@ pub fn emit(isa: &Isa) -> Code {
 
 /// Few opcodes differ in what they do, and fewer in how that changes, so each takes a byte or two.
 fn histories(isa: &Isa) -> Code {
-    let mut entries = Pool::of_ids(None, quote!((Unit::Control, Traits::NONE)));
-    let mut histories = Pool::of_ids(Vec::new(), quote!([EntryId::None; ENABLED_GENERATIONS]));
+    let mut entries = Pool::of_ids(None, "(Unit::Control, Traits::NONE)");
+    let mut histories = Pool::of_ids(Vec::new(), "[EntryId::None; ENABLED_GENERATIONS]");
     let rows = isa.operations.iter().map(|operation| {
         let history: Vec<_> = isa.enabled().map(|generation| entry(isa, operation, generation.index)).collect();
         let id = histories.add(&history, || {
-            let ids = history.iter().map(|entry| {
+            let ids = history.iter().zip(isa.enabled()).map(|(entry, generation)| {
                 entries.add(entry, || {
                     let (unit, traits) = entry.map(|entry| entry.tokens()).unwrap_or_default();
-                    (format!("like_{}", operation.key), quote!((Unit::#unit, #traits)))
+                    (format!("like_{}_on_{}", operation.key, generation.name), quote!((Unit::#unit, #traits)))
                 })
             });
             (format!("like_{}", operation.key), quote!([#(EntryId::#ids),*]))
@@ -42,8 +42,8 @@ fn histories(isa: &Isa) -> Code {
     });
     let rows: Vec<_> = rows.collect();
     let head = format!("pub(super) static HISTORIES: &[HistoryId; {}]", rows.len());
-    let entries = entries.table("EntryId", quote!((Unit, Traits)));
-    let histories = histories.table("HistoryId", quote!([EntryId; ENABLED_GENERATIONS]));
+    let entries = entries.table("EntryId", "(Unit, Traits)");
+    let histories = histories.table("HistoryId", "[EntryId; ENABLED_GENERATIONS]");
     Code::default().table(&head, &rows).then(histories).then(entries)
 }
 

@@ -20,7 +20,13 @@ impl<'i, 's> Fields<'i, 's> {
         let isa = self.isa;
         let name = field.runs.first().map_or("no_field".into(), |run| {
             let layout = &isa.layouts[run.origin.0];
-            format!("field_{}_{}", layout.name, layout.fields[run.origin.1].0)
+            let places = field.runs.iter().map(|run| match (run.width, run.from) {
+                (1, 0) => run.at.to_string(),
+                (1, from) => format!("{}_as_bit_{from}", run.at),
+                (width, 0) => format!("{}_to_{}", run.at, run.at + width - 1),
+                (width, from) => format!("{}_to_{}_from_bit_{from}", run.at, run.at + width - 1),
+            });
+            format!("{}_{}_at_{}", layout.name, layout.fields[run.origin.1].0, places.collect::<Vec<_>>().join("_and_"))
         });
         self.pool.add(&(name.clone(), field.clone()), || {
             let pieces = field.runs.iter().map(|run| piece(isa, run));
@@ -29,7 +35,7 @@ impl<'i, 's> Fields<'i, 's> {
     }
 
     pub fn emit(&self) -> Code {
-        self.pool.constants(quote!(Field))
+        self.pool.constants("Field")
     }
 }
 

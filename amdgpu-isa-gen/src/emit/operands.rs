@@ -21,7 +21,6 @@ pub fn registers(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
         })
     });
     let infos: Vec<_> = infos.collect();
-    let common = isa.registers.iter().filter(|register| register.entry.common).map(|it| camel(it.name));
     let floats = isa.floats.iter().map(|(text, requires)| {
         let (float, requires) = (&isa.spec.floats[*text], requirements.id(requires));
         let (code, f16, bf16, f32) = (number(float.code), hex(float.f16), hex(float.bf16), hex(float.f32));
@@ -38,7 +37,6 @@ pub fn registers(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
     quote! {
         #listed
         pub(crate) const REGISTERS: &[RegisterInfo] = &[#(#infos),*];
-        pub(crate) const COMMON_REGISTERS: &[NamedRegister] = &[#(NamedRegister::#common),*];
         pub(crate) const INLINE_FLOATS: &[InlineFloat] = &[#(#floats),*];
         pub(crate) mod selector { #(#selectors)* }
     }
@@ -73,15 +71,19 @@ fn packed(syntax: &Syntax) -> TokenStream {
         let name = syntax.method(part);
         let (about, name, index) = (doc(&format!("Sets `{}`.", part.entry.name)), ident(name), number(index));
         match part.entry.rust.as_deref().map(ident) {
-            Some(rust) => (about, name, quote!(value: symbol::#rust), quote!(.with_part(#index, value as u32 + 1))),
-            None => (about, name, quote!(value: u32), quote!(.with_part(#index, value))),
+            Some(rust) => (about, name, quote!(value: symbol::#rust), quote!(SyntaxId::#id, #index, value as u32 + 1)),
+            None => (about, name, quote!(value: u32), quote!(SyntaxId::#id, #index, value)),
         }
     });
     // A register or a message cannot be left out.
     let first = matches!(syntax.style, "hwreg" | "sendmsg").then(|| setters.next()).flatten();
-    let (parameter, set) = first.map(|(_, _, parameter, set)| (parameter, set)).unwrap_or_default();
+    let blank = quote!(parts::all_default(SyntaxId::#id));
+    let (parameter, value) = match first {
+        Some((_, _, parameter, set)) => (parameter, quote!(parts::with_part(#blank, #set))),
+        None => (TokenStream::new(), blank),
+    };
     let methods = setters.map(|(about, name, parameter, set)| {
-        quote!(#about #[inline] #[must_use] pub const fn #name(self, #parameter) -> Self { self #set })
+        quote!(#about #[inline] #[must_use] pub const fn #name(self, #parameter) -> Self { parts::with_part(self, #set) })
     });
     let kind_about = doc(&format!("The kind of operand that [`{name}`] makes."));
     quote! {
@@ -94,8 +96,24 @@ fn packed(syntax: &Syntax) -> TokenStream {
         ///
         /// It is packed for the target when the instruction is encoded.
         #[inline]
-        pub const fn #name(#parameter) -> Operand<#kind> { Operand::portable(SyntaxId::#id) #set }
+        pub const fn #name(#parameter) -> Operand<#kind> { #value }
 
         impl Operand<#kind> { #(#methods)* }
+    }
+}
+
+/// The numbers that the built-in rules go by.
+pub fn rule_numbers(isa: &Isa) -> TokenStream {
+    let numbers = &isa.rule_numbers;
+    let [sources, wide_sources, gather, atomic] =
+        [numbers.source_banks, numbers.wide_source_banks, numbers.gather_dmasks, numbers.atomic_dmasks]
+            .map(|list| list.iter().map(|it| number(*it)).collect::<Vec<_>>());
+    let results = number(numbers.result_banks);
+    quote! {
+        pub(crate) const RESULT_BANKS: u8 = #results;
+        pub(crate) const SOURCE_BANKS: [u8; 3] = [#(#sources),*];
+        pub(crate) const WIDE_SOURCE_BANKS: [u8; 3] = [#(#wide_sources),*];
+        pub(crate) const GATHER_DMASKS: &[u8] = &[#(#gather),*];
+        pub(crate) const ATOMIC_DMASKS: &[u8] = &[#(#atomic),*];
     }
 }

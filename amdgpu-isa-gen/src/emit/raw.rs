@@ -8,6 +8,7 @@ use super::{
     names::{camel, doc, hex, ident, number, upper},
 };
 use crate::{
+    lower::encodings::definition,
     order::sort_by_key,
     resolve::{Generation, Isa, Layout},
 };
@@ -36,14 +37,6 @@ pub fn emit(isa: &Isa) -> Code {
         file = file.then(Code(format!("/// The formats of {title}.\npub mod {name} {{\n{body}}}\n")));
     }
     file
-}
-
-/// Generations that draw a format alike share the first one's struct.
-fn definition<'i, 's>(isa: &'i Isa<'s>, layout: &'i Layout<'s>) -> &'i Layout<'s> {
-    let is_alike = |it: &&Layout| {
-        (it.name, it.size, it.prefix, &it.fields) == (layout.name, layout.size, layout.prefix, &layout.fields)
-    };
-    isa.layouts.iter().find(is_alike).unwrap_or(layout)
 }
 
 /// The constant through which the rest of the crate sees one piece of a struct's field.

@@ -1,20 +1,23 @@
 //! Shapes, and the places, modifier lists and frames that they share.
 
-use std::{collections::HashMap, rc::Rc};
+use std::{collections::HashMap, fmt::Write, rc::Rc};
 
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::{
-    code::{Code, array, line},
+    code::{Code, block, line},
+    coders::Names,
     fields::Fields,
-    names::{camel, flags, hex, ident, number},
-    table::Pool,
+    labels::Labels,
+    names::{camel, flags, hex, ident, number, upper},
+    table::{Pool, ids},
     targets::Requirements,
 };
 use crate::{
-    case::camel_text,
-    resolve::{Frame, Isa, ModifierPlace, Place, Set, Shape, Sizing},
+    case::{camel_text, upper_text},
+    lower::{self, ShapeIndex},
+    resolve::{Field, Frame, ModifierPlace, Place, Set, Sizing},
 };
 
 pub struct Shapes {
@@ -23,84 +26,144 @@ pub struct Shapes {
     pub lists: Vec<String>,
 }
 
-pub fn emit<'s>(isa: &Isa<'s>, fields: &mut Fields<'_, 's>, requirements: &mut Requirements) -> Shapes {
+/// A list of shapes, which generations and opcodes may share.
+struct List {
+    label: String,
+    shapes: Vec<String>,
+    family: usize,
+}
+
+pub fn emit<'i, 's>(
+    labels: Labels<'_, 'i, 's>,
+    encodings: &Names,
+    fields: &mut Fields<'i, 's>,
+    requirements: &mut Requirements,
+) -> Shapes {
     let mut emitter = Emitter {
+        labels,
+        encodings,
         fields,
         requirements,
         classes: Pool::of_constants(),
-        places: Pool::of_ids(None, quote!(Place::PLAIN)),
-        operand_lists: Pool::of_ids(Rc::default(), quote!(&[])),
+        places: Pool::of_ids(None, "Place::PLAIN"),
+        operand_lists: Pool::of_ids(Rc::default(), "Operands::new(&[])"),
         modifier_places: Pool::of_constants(),
-        modifier_lists: Pool::of_ids(Rc::default(), quote!(ModifierList::new(&[]))),
-        frames: Pool::of_ids(None, quote!(Frame::new(0, 0, Field::new(&[]), 0))),
-        rules: HashMap::new(),
+        modifier_lists: Pool::of_ids(Rc::default(), "ModifierList::new(&[])"),
+        frames: Pool::of_ids(None, "Frame::new(0, 0, Field::new(&[]), 0)"),
+        reserved: Pool::of_ids(0, "0"),
+        rules: Pool::of_ids(Set::new(), "0"),
     };
-    let mut lists = Pool::of_ids(String::new(), quote!(&[]));
-    let ids = isa.shape_lists.iter().map(|list| {
-        let shapes: Vec<_> = list.shapes.iter().map(|shape| emitter.shape(shape, list.signature)).collect();
-        let shapes = format!("&{}", array(&shapes));
-        lists.add_text(&shapes, || (list.signature.into(), shapes.clone())).into()
-    });
-    let ids = ids.collect();
+    let (mut lists, mut positions, mut of_lists) = (Vec::<List>::new(), HashMap::new(), Vec::new());
+    for (list, &family) in labels.lowered.encodings.family_of_list.iter().enumerate() {
+        let count = labels.isa.shape_lists[list].shapes.len();
+        let shapes: Vec<_> = (0..count).map(|position| emitter.shape((list, position))).collect();
+        let position = *positions.entry((shapes, family)).or_insert_with_key(|(shapes, _)| {
+            lists.push(List { label: labels.list(list), shapes: shapes.clone(), family });
+            lists.len() - 1
+        });
+        of_lists.push(camel_text(&lists[position].label));
+    }
+    let variants: Vec<_> = ["None".into()].into_iter().chain(encodings.0.iter().map(|(_, it)| it.clone())).collect();
     let parts = [
-        emitter.classes.constants(quote!(Classes)),
-        emitter.places.table("PlaceId", quote!(Place)),
-        emitter.operand_lists.table("OperandsId", quote!(&'static [PlaceId])),
-        emitter.modifier_places.constants(quote!(ModifierPlace)),
-        emitter.modifier_lists.table("ModifiersId", quote!(ModifierList)),
-        emitter.frames.table("FrameId", quote!(Frame)),
-        lists.table("ShapesId", quote!(&'static [Shape])),
+        Code(ids("Encoding", &variants)),
+        emitter.classes.constants("Classes"),
+        emitter.places.table_of_references("PlaceId", "Place"),
+        emitter.operand_lists.table("OperandsId", "Operands"),
+        emitter.modifier_places.constants("&ModifierPlace"),
+        emitter.modifier_lists.table_of_references("ModifiersId", "ModifierList"),
+        emitter.frames.table_of_references("FrameId", "Frame"),
+        emitter.reserved.table("ReservedId", "u128"),
+        emitter.rules.table("RulesId", "Rules"),
+        by_id(&lists),
+        linked(labels, &lists),
     ];
-    Shapes { code: parts.into_iter().fold(Code::default(), Code::then), lists: ids }
+    Shapes { code: parts.into_iter().fold(Code::default(), Code::then), lists: of_lists }
 }
 
-struct Emitter<'e, 'i, 's> {
+/// All the lists in one table, for an opcode that is known only at run time.
+fn by_id(lists: &[List]) -> Code {
+    let names: Vec<_> = ["None".into()].into_iter().chain(lists.iter().map(|it| camel_text(&it.label))).collect();
+    let (mut rows, mut starts) = (Vec::new(), vec![0, 0]);
+    for (list, name) in lists.iter().zip(&names[1..]) {
+        rows.push(format!("// {name}\n{}", list.shapes.join(",\n")));
+        starts.push(starts[starts.len() - 1] + list.shapes.len());
+    }
+    let (count, starts) = (starts[starts.len() - 1], starts.iter().map(usize::to_string).collect::<Vec<_>>());
+    Code(format!(
+        "{}\npub(crate) static SHAPES: [Shape; {count}] = {};\n\npub(crate) static SHAPE_STARTS: [u32; {}] = {};\n",
+        ids("ShapesId", &names),
+        block('[', &rows, ']'),
+        starts.len(),
+        block('[', &super::code::filled(&starts, 1), ']'),
+    ))
+}
+
+/// Each list again on its own, so that a known opcode links no other's.
+fn linked(labels: Labels, lists: &[List]) -> Code {
+    let families = labels.lowered.encodings.families.iter();
+    let families: Vec<_> = families.map(|family| format!("Like{}", camel_text(&labels.list(family.list)))).collect();
+    let (mut statics, mut rows) = (String::new(), vec!["(&[], Family::None)".to_owned()]);
+    for List { label, shapes, family } in lists {
+        let (name, id, count) = (upper_text(label), camel_text(label), shapes.len());
+        _ = writeln!(statics, "static {name}: [LinkedShape; {count}] = link_all(ShapesId::{id});");
+        rows.push(format!("(&{name}, Family::{})", families[*family]));
+    }
+    let variants: Vec<_> = ["None".into()].into_iter().chain(families).collect();
+    let head = format!("pub(crate) const LINKED_SHAPES: &[(&[LinkedShape], Family); {}]", rows.len());
+    Code(ids("Family", &variants)).then(Code(statics)).table(&head, &rows)
+}
+
+struct Emitter<'e, 'l, 'i, 's> {
+    labels: Labels<'l, 'i, 's>,
+    encodings: &'e Names,
     fields: &'e mut Fields<'i, 's>,
     requirements: &'e mut Requirements,
-    classes: Pool<Set>,
-    places: Pool<Option<Place<'s>>>,
+    classes: Pool<&'i Set>,
+    places: Pool<Option<&'i Place<'s>>>,
     operand_lists: Pool<Rc<Vec<Place<'s>>>>,
-    modifier_places: Pool<ModifierPlace<'s>>,
+    modifier_places: Pool<&'i ModifierPlace<'s>>,
     modifier_lists: Pool<Rc<Vec<ModifierPlace<'s>>>>,
-    frames: Pool<Option<Frame>>,
-    rules: HashMap<Set, String>,
+    frames: Pool<Option<&'i Frame>>,
+    reserved: Pool<u128>,
+    rules: Pool<Set>,
 }
 
-impl<'s> Emitter<'_, '_, 's> {
-    fn shape(&mut self, shape: &Shape<'s>, signature: &str) -> String {
-        let Self {
-            fields,
-            requirements,
-            classes,
-            places,
-            operand_lists,
-            modifier_places,
-            modifier_lists,
-            frames,
-            rules,
-        } = self;
-        let (form, name) = (shape.form, || format!("{signature}_{}", shape.form));
-        let frame = frames.add(&Some(shape.frame.clone()), || (shape.way.into(), frame(&shape.frame, fields)));
-        let operands = operand_lists.add(&shape.operands, || {
+impl Emitter<'_, '_, '_, '_> {
+    fn shape(&mut self, index: ShapeIndex) -> String {
+        let Self { labels, fields, requirements, classes, places, modifier_places, .. } = self;
+        let (shape, label) = (&labels.isa.shape_lists[index.0].shapes[index.1], || labels.shape(index));
+        let frame = self.frames.add_text(&Some(&shape.frame), || (label(), line(frame(&shape.frame, fields))));
+        let operands = self.operand_lists.add_text(&shape.operands, || {
             let ids = shape.operands.iter().map(|it| {
-                let name = || format!("{form}_{}_{}", it.name, it.value);
-                places.add(&Some(it.clone()), || (name(), place(it, classes, fields, requirements)))
+                let name = || format!("{}_of_{}", it.name, label());
+                let accepts = classes.add(&&it.accepts, || (format!("accepted_by_{}", name()), flags(&it.accepts)));
+                places.add(&Some(it), || (name(), place(it, &accepts, fields, requirements)))
             });
-            (name(), quote!(&[#(PlaceId::#ids),*]))
+            (label(), line(quote!(Operands::new(&[#(PlaceId::#ids),*]))))
         });
-        let modifiers = modifier_lists.add(&shape.modifiers, || {
-            let names = shape.modifiers.iter().map(|it| {
-                modifier_places
-                    .add(it, || (format!("modifier_{}", it.modifier), modifier_place(it, fields, requirements)))
+        let modifiers = self.modifier_lists.add_text(&shape.modifiers, || {
+            let ids = shape.modifiers.iter().map(|it| {
+                let name = || format!("{}_of_{}", it.modifier, label());
+                modifier_places.add(&it, || (name(), modifier_place(it, fields, requirements)))
             });
-            (name(), quote!(ModifierList::new(&[#(#names),*])))
+            (label(), line(quote!(ModifierList::new(&[#(#ids),*]))))
         });
-        let rules = rules.entry(shape.rules.clone()).or_insert_with(|| line(flags(&shape.rules)));
-        let (form, requires) = (camel_text(form), requirements.name(&shape.requires));
-        let suffix = if shape.has_suffix { "SUFFIXED" } else { "BARE" };
+        let reserved = lower::reserved_bits(shape);
+        let reserved = self.reserved.add_text(&reserved, || (label(), format!("{reserved:#x}")));
+
+        let mut rules = shape.rules.clone();
+        rules.extend(lower::is_dual(labels.isa, shape).then_some("dual"));
+        rules.extend(lower::has_constant(shape).then_some("constant"));
+        rules.extend(shape.operands.iter().any(|place| place.name == "ssamp").then_some("sampler"));
+        let rules = self.rules.add_text(&rules, || (label(), line(flags(&rules))));
+
+        let encoding = &self.encodings.0[labels.lowered.encodings.of_shapes[index.0][index.1]].1;
+        let (form, requires) = (camel_text(shape.form), requirements.name(&shape.requires));
         format!(
-            "shape(Form::{form}, {suffix}, FrameId::{frame}, OperandsId::{operands}, ModifiersId::{modifiers}, {rules}, \
-             RequirementId::{requires})"
+            "Shape {{\n    form: Form::{form}, has_suffix: {}, encoding: Encoding::{encoding}, requires: RequirementId::{requires},\n    \
+             frame: FrameId::{frame}, operands: OperandsId::{operands}, modifiers: ModifiersId::{modifiers},\n    \
+             reserved: ReservedId::{reserved}, rules: RulesId::{rules},\n}}",
+            shape.has_suffix,
         )
     }
 }
@@ -118,9 +181,13 @@ fn frame(frame: &Frame, fields: &mut Fields) -> TokenStream {
     tokens
 }
 
-fn place(place: &Place, classes: &mut Pool<Set>, fields: &mut Fields, requirements: &mut Requirements) -> TokenStream {
+fn place(
+    place: &Place,
+    accepts: &proc_macro2::Ident,
+    fields: &mut Fields,
+    requirements: &mut Requirements,
+) -> TokenStream {
     let (name, value, field) = (camel(place.name), camel(place.value), fields.name(&place.field));
-    let accepts = classes.add(&place.accepts, || (format!("accepts_{}", place.name), flags(&place.accepts)));
     let mut tokens = quote!(name: OperandName::#name, number: Number::#value, accepts: #accepts, field: #field,);
     if place.role != "use" {
         let role = camel(place.role);
@@ -141,7 +208,7 @@ fn place(place: &Place, classes: &mut Pool<Set>, fields: &mut Fields, requiremen
         let entries = place.list.iter().map(|entry| fields.name(entry));
         tokens.extend(quote!(list: &[#(#entries),*],));
     }
-    tokens.extend(place.syntax.map(camel).map(|syntax| quote!(syntax: SyntaxId::#syntax,)));
+    tokens.extend(place.syntax.map(syntax).map(|syntax| quote!(syntax: #syntax,)));
     tokens.extend(
         place.range.map(|(min, max)| (number(min), number(max))).map(|(min, max)| quote!(min: #min, max: #max,)),
     );
@@ -172,13 +239,29 @@ fn sizing(sizing: &Sizing, requirements: &mut Requirements) -> Option<TokenStrea
 }
 
 fn modifier_place(place: &ModifierPlace, fields: &mut Fields, requirements: &mut Requirements) -> TokenStream {
-    let (modifier, field, syntax) = (camel(place.modifier), fields.name(&place.field), camel(place.syntax));
+    let (modifier, field, syntax) = (camel(place.modifier), fields.name(&place.field), syntax(place.syntax));
+    let within = within(&place.field, &place.offered);
     let [min, max, default, length] =
         [place.range.0, place.range.1, place.default.into(), place.length.into()].map(number);
     let (always, unordered, requires) = (place.always, place.is_unordered, requirements.id(&place.requires));
     let pin = super::names::option(place.pin);
-    quote!(ModifierPlace {
-        modifier: Modifier::#modifier, field: #field, syntax: SyntaxId::#syntax, min: #min, max: #max, default: #default,
+    quote!(&ModifierPlace {
+        modifier: Modifier::#modifier, field: #field, within: #within, syntax: #syntax, min: #min, max: #max, default: #default,
         length: #length, always: #always, pin: #pin, unordered: #unordered, requires: #requires,
     })
+}
+
+fn syntax(name: &str) -> TokenStream {
+    let name = upper(&format!("{name}_syntax"));
+    quote!(&#name)
+}
+
+/// Where the bits of a modifier lie within the field that its encoding has for it.
+fn within(field: &Field, offered: &Field) -> TokenStream {
+    let pieces = field.runs.iter().filter_map(|run| {
+        let whole = offered.runs.iter().find(|whole| (whole.at..whole.at + whole.width).contains(&run.at))?;
+        let [from, at, width] = [run.from, whole.from + (run.at - whole.at), run.width].map(number);
+        Some(quote!(Piece { from: #from, at: #at, width: #width }))
+    });
+    quote!(Field::new(&[#(#pieces),*]))
 }

@@ -60,13 +60,16 @@ pub fn emit(isa: &Isa, requirements: &mut Requirements) -> Code {
         });
         let (name, style, symbols) =
             (&syntax.name.text, camel(syntax.style), table_name(syntax.entry.symbols.as_ref()));
-        quote!(Syntax { name: #name, style: Style::#style, symbols: #symbols, parts: &[#(#parts),*] })
+        let item = upper(&format!("{name}_syntax"));
+        quote!(pub(crate) static #item: Syntax = Syntax { name: #name, style: Style::#style, symbols: #symbols, parts: &[#(#parts),*] };)
     });
     let (ids, count) = (isa.syntaxes.iter().map(|syntax| camel(syntax.name)), number(isa.syntaxes.len()));
+    let items = isa.syntaxes.iter().map(|syntax| upper(&format!("{}_syntax", syntax.name)));
     let items = quote! {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub(crate) enum SyntaxId { #(#ids),* }
-        pub(crate) static SYNTAXES: &[Syntax; #count] = &[#(#syntaxes),*];
+        pub(crate) const SYNTAXES: &[&Syntax; #count] = &[#(&#items),*];
+        #(#syntaxes)*
     };
     Code::from(items).then(tables)
 }
@@ -99,9 +102,10 @@ fn detail(detail: &Detail) -> TokenStream {
             let lanes = number(*lanes);
             quote!(Lanes(#lanes))
         }
-        Detail::Swizzle(mode) => {
-            let mode = camel(mode);
-            quote!(Swizzle(SwizzleMode::#mode))
+        Detail::Swizzle(mode, fields) => {
+            let (mode, fields) = (camel(mode), (0..4).map(|index| fields.get(index).copied().unwrap_or_default()));
+            let (lows, widths): (Vec<_>, Vec<_>) = fields.map(|(low, width)| (number(low), number(width))).unzip();
+            quote!(Swizzle(SwizzleMode::#mode, [#((#lows, #widths)),*]))
         }
     }
 }

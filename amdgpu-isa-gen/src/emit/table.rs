@@ -25,11 +25,11 @@ struct Entries {
 }
 
 impl<K: Hash + Eq + Clone> Pool<K> {
-    /// A pool for [`Self::table`]. Its first entry, `None`, keeps it from being empty.
-    pub fn of_ids(none: K, value: TokenStream) -> Self {
+    /// A pool for a table. Its first entry, `None`, keeps it from being empty.
+    pub fn of_ids(none: K, value: &str) -> Self {
         let mut pool = Self::of_constants();
         pool.entries.case = camel_text;
-        pool.positions.insert(none, pool.entries.push("none", line(value)));
+        pool.positions.insert(none, pool.entries.push("none", value.into()));
         pool
     }
 
@@ -39,7 +39,7 @@ impl<K: Hash + Eq + Clone> Pool<K> {
         Self { positions: HashMap::new(), entries }
     }
 
-    /// `describe` gives a name to start from and the value, and is called only for a new key.
+    /// `describe` gives a name and the value, and is called only for a new key.
     pub fn add(&mut self, key: &K, describe: impl FnOnce() -> (String, TokenStream)) -> Ident {
         ident(self.add_text(key, || {
             let (name, value) = describe();
@@ -58,19 +58,30 @@ impl<K: Hash + Eq + Clone> Pool<K> {
         &self.entries.names[position]
     }
 
-    pub fn constants(&self, r#type: TokenStream) -> Code {
-        self.entries.constants(&line(r#type))
+    /// Replaces the value that was added last, for one that has its own name in it.
+    pub fn set_latest(&mut self, value: String) {
+        self.entries.values.pop();
+        self.entries.values.push(value);
+    }
+
+    pub fn constants(&self, r#type: &str) -> Code {
+        self.entries.constants(r#type)
     }
 
     /// An enum of the names, whose `get` gives the value. An id is two bytes where a reference would
-    /// be eight and a relocation.
-    pub fn table(&self, id: &str, r#type: TokenStream) -> Code {
-        self.entries.table(id, r#type, "static")
+    /// be eight and a relocation, and needs no bounds check.
+    pub fn table(&self, id: &str, r#type: &str) -> Code {
+        self.entries.table(id, r#type, "table", "")
     }
 
-    /// As [`Self::table`], for values that the optimizer must be able to read from another crate.
-    pub fn foldable_table(&self, id: &str, r#type: TokenStream) -> Code {
-        self.entries.table(id, r#type, "const")
+    /// As [`Self::table`], with a `folded` that the optimizer can see through from another crate.
+    pub fn foldable_table(&self, id: &str, r#type: &str) -> Code {
+        self.entries.table(id, r#type, "foldable_table", "")
+    }
+
+    /// As [`Self::table`], with each value on its own, so that a program can link one without the others.
+    pub fn table_of_references(&self, id: &str, r#type: &str) -> Code {
+        self.entries.table(id, r#type, "table_of_references", "&")
     }
 }
 
@@ -79,30 +90,32 @@ impl Entries {
         let name = (self.case)(name);
         let uses = self.uses_of_name.entry(name.clone()).or_default();
         *uses += 1;
-        // Neither case has two underscores in a row.
+        // Names come from instructions, so only an overlay's can clash. Neither case has two underscores in a row.
         self.names.push(if *uses == 1 { name } else { format!("{name}__{uses}") });
         self.values.push(value);
         self.names.len() - 1
     }
 
     fn constants(&self, r#type: &str) -> Code {
-        let constant = |(name, value)| format!("const {name}: {type} = {value};\n");
+        let constant = |(name, value)| format!("pub(crate) const {name}: {type} = {value};\n");
         Code(self.names.iter().zip(&self.values).map(constant).collect())
     }
 
-    fn table(&self, name: &str, r#type: TokenStream, item: &str) -> Code {
-        let variants = block('{', &filled(&self.names, 1), '}');
-        let rows: Vec<_> = self.names.iter().zip(&self.values).map(|(name, it)| format!("// {name}\n{it}")).collect();
-        let (id, all) = (ident(name), ident(&format!("BY_{}", name.to_ascii_uppercase())));
-        Code(format!("#[derive(Clone, Copy)]\npub(crate) enum {name} {variants}\n"))
-            .items(quote::quote! {
-                impl #id {
-                    #[inline(always)]
-                    pub(crate) const fn get(self) -> &'static #r#type {
-                        &#all[self as usize]
-                    }
-                }
-            })
-            .table(&format!("pub(crate) {item} {all}: &[{}; {}]", line(r#type), rows.len()), &rows)
+    /// `kind` is the runtime's macro that gives the id its methods.
+    fn table(&self, id: &str, r#type: &str, kind: &str, reference: &str) -> Code {
+        let row = |(name, value)| format!("// {name}\n{reference}{value}");
+        let rows: Vec<_> = self.names.iter().zip(&self.values).map(row).collect();
+        let (all, count) = (format!("BY_{}", id.to_ascii_uppercase()), rows.len());
+        let (item, borrow) = if kind == "table" { ("static", "") } else { ("const", "&") };
+        Code(format!(
+            "{}\n{kind}!({id}, {type}, {all}, {count});\n\npub(crate) {item} {all}: {borrow}[{reference}{type}; {count}] = {borrow}{};\n",
+            ids(id, &self.names),
+            block('[', &rows, ']'),
+        ))
     }
+}
+
+/// An enum that only names things.
+pub fn ids(name: &str, variants: &[String]) -> String {
+    format!("#[derive(Clone, Copy)]\npub(crate) enum {name} {}\n", block('{', &filled(variants, 1), '}'))
 }

@@ -16,10 +16,7 @@ pub struct Requirements(Pool<Requirement>);
 
 impl Requirements {
     pub fn new() -> Self {
-        Self(Pool::of_ids(
-            Requirement::default(),
-            quote!(Requirement { with: Features::NONE, without: Features::NONE }),
-        ))
+        Self(Pool::of_ids(Requirement::default(), "Requirement { with: Features::NONE, without: Features::NONE }"))
     }
 
     pub fn id(&mut self, requirement: &Requirement) -> TokenStream {
@@ -71,7 +68,7 @@ impl GenerationSets {
 
 pub fn emit(isa: &Isa, mut requirements: Requirements) -> Code {
     let parts = [generations(isa), feature_enum(isa), chips(isa), forms(isa, &mut requirements)];
-    let requirements = requirements.0.table("RequirementId", quote!(Requirement));
+    let requirements = requirements.0.foldable_table("RequirementId", "Requirement");
     Code::from(quote!(#(#parts)*)).then(requirements)
 }
 
@@ -124,13 +121,12 @@ fn feature_enum(isa: &Isa) -> TokenStream {
     let variants: Vec<_> = isa.spec.features.iter().map(|(name, about)| (ident(name), about.text.clone())).collect();
     let listed =
         listed_enum("Feature", "Something that a chip may have. The names are those of LLVM's predicates.", &variants);
-    let texts = isa.spec.features.iter().map(|(name, about)| {
-        let (name, about) = (&name.text, &about.text);
-        quote!((#name, #about))
-    });
+    let (names, descriptions): (Vec<_>, Vec<_>) =
+        isa.spec.features.iter().map(|(name, it)| (&name.text, &it.text)).unzip();
     quote! {
         #listed
-        pub(crate) static FEATURES: &[(&str, &str)] = &[#(#texts),*];
+        pub(crate) static FEATURE_NAMES: &[&str] = &[#(#names),*];
+        pub(crate) static FEATURE_DESCRIPTIONS: &[&str] = &[#(#descriptions),*];
     }
 }
 
@@ -146,8 +142,7 @@ fn chips(isa: &Isa) -> TokenStream {
         })
     });
     let names: Vec<_> = enabled.iter().map(|chip| upper(chip.name)).collect();
-    let about = |chip: &&Chip| doc(&format!("`{}`, of {}.", chip.name, isa.generations[chip.generation].title));
-    let docs: Vec<_> = enabled.iter().map(about).collect();
+    let docs: Vec<_> = enabled.iter().map(|chip| about_chip(isa, chip)).collect();
     let indices = (0..enabled.len()).map(number);
     let disabled = disabled.iter().flat_map(|chip| {
         let generation = camel(isa.generations[chip.generation].name);
@@ -163,7 +158,18 @@ fn chips(isa: &Isa) -> TokenStream {
             pub const ALL: &[Self] = &[#(Self::#names),*];
             #(#docs pub const #names: Self = Self::at(#indices);)*
         }
+    }
+}
 
+fn about_chip(isa: &Isa, chip: &Chip) -> TokenStream {
+    doc(&format!("`{}`, of {}.", chip.name, isa.generations[chip.generation].title))
+}
+
+/// A constant of `Target` for each chip.
+pub fn constants(isa: &Isa) -> TokenStream {
+    let enabled = isa.chips.iter().filter(|chip| isa.generations[chip.generation].is_enabled);
+    let (docs, names): (Vec<_>, Vec<_>) = enabled.map(|chip| (about_chip(isa, chip), upper(chip.name))).unzip();
+    quote! {
         impl Target {
             #(#docs pub const #names: Self = Self::new(Chip::#names);)*
         }

@@ -9,7 +9,10 @@ use toml::{
 use toml_parser::lexer::TokenKind;
 
 use super::{Source, Span, Word};
-use crate::report::{Problem, Report, is_control};
+use crate::{
+    errors::is_control,
+    report::{Problem, Report},
+};
 
 /// The newest format that this generator reads.
 const VERSION: i64 = 1;

@@ -5,23 +5,25 @@ mod entry;
 mod merge;
 mod per_gen;
 pub mod schema;
-mod sources;
 mod table;
 mod value;
-mod word;
+pub mod version1;
 
 use document::{Mentions, is_generation, word};
 use entry::{entries, groups};
 use merge::{History, Merger};
 pub use per_gen::PerGen;
-pub use sources::{Source, Sources, Span, read_folder};
 pub use table::Table;
 use toml::de::DeTable;
-pub use word::{Constant, Word, Words};
 
 use crate::{
-    Errors,
+    errors::Errors,
     report::{Problem, Report},
+    sources::Sources,
+};
+pub use crate::{
+    sources::{Source, Span},
+    word::{Constant, Word, Words},
 };
 
 /// The runtime keeps a set of generations in 32 bits.
@@ -78,6 +80,7 @@ sections! {
     families: schema::Family,
     encodings: schema::Encoding,
     signatures: schema::Signature,
+    rules: schema::Rule,
     ;
     /// By table.
     symbols: schema::Symbol,

@@ -147,6 +147,7 @@ entries! {
         lanes: Option<u8>,
         wide: bool,
         mode: Option<Word>,
+        fields: Option<Word>,
     }
     Format {
         size: PerGen<u8>,
@@ -258,6 +259,11 @@ entries! {
         r#in: Table<InForm>,
         counters: PerGen<Words>,
         effects: PerGen<Words>,
+    }
+    Rule {
+        result_banks: Option<u8>,
+        source_banks: Option<Vec<u8>>,
+        dmasks: Option<Vec<u8>>,
     }
     InForm {
         operands: PerGen<Word>,

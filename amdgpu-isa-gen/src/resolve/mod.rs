@@ -9,6 +9,7 @@ mod modifiers;
 mod operations;
 mod place;
 mod registers;
+mod rules;
 mod shape;
 mod signature;
 mod symbol_enums;
@@ -36,7 +37,7 @@ pub use vocabulary::Set;
 pub use waits::Wait;
 
 use crate::{
-    Errors,
+    errors::Errors,
     load::{self, Spec, Table, Word},
     report::{Problem, Report},
 };
@@ -64,6 +65,7 @@ pub struct Isa<'s> {
     /// For each generation.
     pub waits: Vec<Vec<Wait<'s>>>,
     pub abi: Abi<'s>,
+    pub rule_numbers: rules::RuleNumbers<'s>,
     pub additions: facts::Additions<'s>,
 }
 
@@ -194,6 +196,7 @@ pub fn resolve<'s>(
         waits: Vec::new(),
         abi: abi::abi(cx, &generations),
         additions: facts::additions(cx),
+        rule_numbers: rules::numbers(cx),
         generations,
         operations: Vec::new(),
         shape_lists: Vec::new(),

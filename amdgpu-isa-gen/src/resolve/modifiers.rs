@@ -33,6 +33,8 @@ impl ModifierInfo<'_> {
 pub struct ModifierPlace<'s> {
     pub modifier: &'s str,
     pub field: Field,
+    /// The encoding's whole field, of which `field` may be only some bits.
+    pub offered: Field,
     pub syntax: &'s str,
     pub range: (i64, i64),
     pub default: u32,
@@ -116,6 +118,7 @@ impl<'s> Choice<'s> {
             return None;
         }
         let bits = self.get(|entry| entry.bits).unwrap_or(1).min(MAX_BITS);
+        let offered = field.clone();
         let (field, length) = match picks {
             Some(picks) => (pick(cx, field, picks)?, picks.split(',').count() as u8),
             None => (field.select((0..field.width().min(bits)).map(Some))?, field.width().min(bits)),
@@ -134,6 +137,7 @@ impl<'s> Choice<'s> {
             is_unordered: self.get(|entry| entry.group.as_ref()).is_some(),
             requires: cx.requirement(self.given(|entry| &entry.requires).map_or(&[][..], |words| words.words(on))),
             field,
+            offered,
         })
     }
 }
@@ -158,7 +162,7 @@ pub(super) fn allot_storage(cx: Context, isa: &mut Isa) {
             uses[index] += usize::from(interface.plain_modifiers.contains(&**isa.modifiers[index].name));
         }
     }
-    // The fast paths handle only the low half of the storage, so the most used go first.
+    // The most used go first, so that they share one word of the storage.
     let mut order: Vec<usize> = (0..isa.modifiers.len()).collect();
     sort_by_key(&mut order, |&index| Reverse(uses[index]));
 

@@ -235,7 +235,7 @@ impl<'s, 'i> Resolver<'s, 'i> {
             shape.has_suffix &=
                 (has_both || !matches!(shape.form, "e32" | "e64")) && !recipe.bare.contains(&shape.form);
         }
-        Some(ShapeList::new(recipe.signature, shapes))
+        Some(ShapeList::new(shapes))
     }
 
     fn no_place(&self, key: &Word, family: &Word, signature: &Signature<'s>) {

@@ -14,7 +14,6 @@ use crate::load::{Word, Words};
 
 /// The shapes of some instructions, in order of preference.
 pub struct ShapeList<'s> {
-    pub signature: &'s str,
     pub shapes: Vec<Shape<'s>>,
     /// Those that have any of the shapes.
     pub targets: u128,
@@ -23,7 +22,7 @@ pub struct ShapeList<'s> {
 }
 
 impl<'s> ShapeList<'s> {
-    pub(super) fn new(signature: &'s str, shapes: Vec<Shape<'s>>) -> Self {
+    pub(super) fn new(shapes: Vec<Shape<'s>>) -> Self {
         let (mut targets, mut modifiers) = (0, Vec::<(&str, u32, bool)>::new());
         for (index, shape) in shapes.iter().enumerate() {
             targets |= shape.targets;
@@ -35,7 +34,7 @@ impl<'s> ShapeList<'s> {
                 }
             }
         }
-        Self { signature, shapes, targets, modifiers }
+        Self { shapes, targets, modifiers }
     }
 }
 

@@ -5,7 +5,7 @@ use super::{
     vocabulary::{STYLES, SWIZZLE_MODES},
 };
 use crate::{
-    load::{self, Word, schema},
+    load::{self, Word, schema, version1},
     order::sort_by_key,
 };
 
@@ -17,6 +17,16 @@ pub struct Syntax<'s> {
 }
 
 impl Syntax<'_> {
+    /// Whether generations pack its parts, or number its symbols, differently.
+    pub fn has_dialects(&self) -> bool {
+        !self.parts.is_empty() && self.style != "version"
+    }
+
+    /// Whether only values with a name are legal.
+    pub fn needs_symbol(&self) -> bool {
+        matches!(self.style, "symbol" | "dim" | "symbol_or_number" | "hint" | "choice")
+    }
+
     /// The name of the method that sets one of its parts.
     pub fn method<'p>(&self, part: &'p Part) -> &'p str {
         part.entry.name.strip_prefix(&format!("{}_", self.name)).unwrap_or(&part.entry.name)
@@ -60,13 +70,28 @@ pub struct Spelling {
 #[derive(Clone)]
 pub enum Detail {
     None,
-    Operation { messages: Vec<u16>, stream: bool },
-    Dim { coordinates: u8, gradients: u8, msaa: bool },
-    Split { data: u16, numeric: u16 },
+    Operation {
+        messages: Vec<u16>,
+        stream: bool,
+    },
+    Dim {
+        coordinates: u8,
+        gradients: u8,
+        msaa: bool,
+    },
+    Split {
+        data: u16,
+        numeric: u16,
+    },
     Scopes(Vec<u16>),
-    Argument { min: u8, max: u8, wide: bool },
+    Argument {
+        min: u8,
+        max: u8,
+        wide: bool,
+    },
     Lanes(u8),
-    Swizzle(&'static str),
+    /// A mode, and the fields of its arguments, each as its lowest bit and its width.
+    Swizzle(&'static str, Vec<(u8, u8)>),
 }
 
 type Tables<'s> = Vec<(&'s Word, Vec<Symbol>)>;
@@ -155,10 +180,21 @@ fn detail(cx: Context, key: &Word, entry: &schema::Symbol, tables: &Tables) -> O
         let (min, max) = bounds.or_else(|| cx.fail(argument, "expected a range such as `1..15`"))?;
         Some(Detail::Argument { min, max, wide: entry.wide })
     } else if let Some(mode) = &entry.mode {
-        cx.word(&SWIZZLE_MODES, mode).map(Detail::Swizzle)
+        swizzle(cx, cx.word(&SWIZZLE_MODES, mode)?, entry.fields.as_ref())
     } else {
         entry.lanes.map(Detail::Lanes)
     }
+}
+
+fn swizzle(cx: Context, mode: &'static str, written: Option<&Word>) -> Option<Detail> {
+    let usual = version1::swizzle_fields(mode);
+    let Some(written) = written else { return Some(Detail::Swizzle(mode, usual.to_vec())) };
+    let fields = cx.bit_ranges(written.words(), 16)?;
+    if fields.len() != usual.len() || fields.iter().zip(usual).any(|(field, usual)| field.1 != usual.1) {
+        let widths: Vec<_> = usual.iter().map(|(_, width)| width.to_string()).collect();
+        return cx.fail(written, format!("the fields of `{mode}` must have these widths: {}", widths.join(", ")));
+    }
+    Some(Detail::Swizzle(mode, fields))
 }
 
 pub(super) fn syntaxes<'s>(cx: Context<'s>, generations: &[Generation], tables: &Tables) -> Vec<Syntax<'s>> {

@@ -3,7 +3,7 @@
 pub use generated::DescriptorField;
 
 use super::values;
-use crate::target::{Target, WaveSize};
+use crate::{isa::WaveSize, target::Target};
 
 mod generated {
     use super::{FieldInfo, FieldPlace};

@@ -39,7 +39,7 @@ impl Code {
     /// Keeps the next instruction, if decoding might not give all of it back.
     #[inline]
     pub(super) fn remember(&mut self, instruction: &Instruction, encoded: &Encoded) {
-        if instruction.opcode().interface().has(Modifier::Dmask) {
+        if instruction.opcode().interface().modifiers.has(Modifier::Dmask) {
             self.images.push((self.words.len()..self.words.len() + encoded.as_words().len(), *instruction));
         }
     }

@@ -3,7 +3,7 @@
 use super::{Kernel, Resources};
 use crate::{
     abi::{self, DescriptorField as Field, KernelDescriptor},
-    target::WaveSize,
+    isa::WaveSize,
 };
 
 /// `entry_offset` is from the descriptor to the code.

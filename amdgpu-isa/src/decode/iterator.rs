@@ -2,7 +2,8 @@
 
 use core::{fmt, iter::FusedIterator};
 
-use crate::{DecodeError, Instruction, Target};
+use super::DecodeError;
+use crate::{instruction::Instruction, target::Target};
 
 impl Target {
     /// Decodes one instruction after another, each with its size in bytes. After an error it goes

@@ -1,13 +1,31 @@
 //! From bytes to an [`Instruction`].
+//!
+//! The generated decoders say what the bits mean, and make every error. As in encoding, the core
+//! ([`plain`]) and a longer path through its rows ([`by_row`]) come first, and each gives the same answer or declines.
 
+pub(crate) mod by_row;
+mod decoder;
+mod error;
 pub(crate) mod general;
 mod iterator;
+mod opcode_table;
+pub(crate) mod plain;
+mod selectors;
+pub(crate) mod window;
 
-use core::fmt;
-
+pub use error::DecodeError;
 pub use iterator::Instructions;
+use window::Window;
 
-use crate::{Instruction, Modifier, Opcode, OperandName, Target, fast};
+use crate::{instruction::Instruction, target::Target};
+
+#[allow(dead_code, unused, clippy::all)]
+mod generated {
+    use super::{decoder::Decoder, opcode_table::*};
+    use crate::isa::*;
+
+    generated!("opcode_tables.rs", "decoders.rs");
+}
 
 impl Target {
     /// Decodes the instruction at the start of `bytes`, and gives its size in bytes.
@@ -28,80 +46,33 @@ impl Target {
     /// ```
     #[inline(always)]
     pub const fn decode(&self, bytes: &[u8]) -> Result<(Instruction, usize), DecodeError> {
-        let mut instruction = Instruction::new(Opcode::ALL[0]);
-        let size = tri!(self.decode_into(bytes, &mut instruction));
-        Ok((instruction.in_registers(), size as usize))
-    }
-
-    #[inline(always)]
-    const fn decode_into(&self, bytes: &[u8], instruction: &mut Instruction) -> Result<u8, DecodeError> {
-        match fast::decode::decode(self, bytes, instruction) {
-            0 => self.decode_generally(bytes, instruction),
-            size => Ok(size as u8),
+        if let Some(window) = bytes.first_chunk()
+            && let Some(decoded) = plain::decode(self, &Window(window))
+        {
+            return Ok(decoded);
         }
-    }
-
-    #[cold]
-    #[inline(never)]
-    const fn decode_generally(&self, bytes: &[u8], instruction: &mut Instruction) -> Result<u8, DecodeError> {
-        let (decoded, size) = tri!(general::decode(self, bytes));
-        *instruction = decoded;
-        Ok(size as u8)
+        decode_declined(self, bytes)
     }
 }
 
-/// Why some bytes are not an instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum DecodeError {
-    /// The bytes end before the instruction does. It `needs` at least this many.
-    #[non_exhaustive]
-    Truncated {
-        /// The least size in bytes.
-        needs: u8,
-    },
-    /// No instruction of the target starts with this `word`.
-    #[non_exhaustive]
-    UnknownOpcode {
-        /// The first word.
-        word: u32,
-    },
-    /// An `operand`'s field has a value that means nothing there.
-    #[non_exhaustive]
-    ReservedOperand {
-        /// The instruction's opcode.
-        opcode: Opcode,
-        /// The operand's name.
-        operand: OperandName,
-    },
-    /// A `modifier`'s field has a value that means nothing there.
-    #[non_exhaustive]
-    ReservedModifier {
-        /// The instruction's opcode.
-        opcode: Opcode,
-        /// The modifier.
-        modifier: Modifier,
-    },
-    /// A `bit` is set for which the instruction has no use, and which the hardware may not ignore.
-    #[non_exhaustive]
-    ReservedBit {
-        /// The instruction's opcode.
-        opcode: Opcode,
-        /// Its number, counting on through the words.
-        bit: u8,
-    },
-}
-
-impl fmt::Display for DecodeError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Truncated { needs } => write!(f, "truncated instruction: it needs at least {needs} bytes"),
-            Self::UnknownOpcode { word } => write!(f, "no instruction of the target starts with {word:#010x}"),
-            Self::ReservedOperand { opcode, operand } => write!(f, "{opcode} has a reserved value in {operand}"),
-            Self::ReservedModifier { opcode, modifier } => write!(f, "{opcode} has a reserved value in {modifier}"),
-            Self::ReservedBit { opcode, bit } => write!(f, "{opcode} has its reserved bit {bit} set"),
+/// Decodes what the core declined, or what is too near the end of the bytes for it.
+#[inline(never)]
+const fn decode_declined(target: &Target, bytes: &[u8]) -> Result<(Instruction, usize), DecodeError> {
+    let mut padded = [0; window::SIZE];
+    let window = if let Some(window) = bytes.first_chunk() {
+        Window(window)
+    } else {
+        padded.split_at_mut(bytes.len()).0.copy_from_slice(bytes);
+        if let Some((instruction, size)) = plain::decode(target, &Window(&padded))
+            && size <= bytes.len()
+        {
+            return Ok((instruction, size));
         }
-    }
+        Window(&padded)
+    };
+    let (parts, size) = match by_row::decode(target, &window) {
+        Some((parts, size)) if size <= bytes.len() => (parts, size),
+        _ => tri!(general::decode(target, bytes)),
+    };
+    Ok((parts.finish(), size))
 }
-
-impl core::error::Error for DecodeError {}

@@ -16,6 +16,12 @@ pub struct Encoded {
 }
 
 impl Encoded {
+    /// The first `len` words of `bits`.
+    #[inline(always)]
+    pub(super) const fn from_bits(bits: u128, len: u32) -> Self {
+        Self { words: [bits as u32, (bits >> 32) as u32, (bits >> 64) as u32, (bits >> 96) as u32, 0], len }
+    }
+
     /// A result that comes back in this other type cannot share memory with that of the fast path,
     /// which then stays in registers.
     pub(super) const fn to_pairs(self) -> [u64; 3] {

@@ -1,25 +1,43 @@
 //! From an [`Instruction`] to words, with every legality check.
+//!
+//! The generated encoders, with the checks that they call, say what is legal and make every error. Two
+//! fast paths come before them, and each gives the same words or declines:
+//!
+//! - [`plain`] is the core. It has no branch, and takes the instructions that most code is made of.
+//! - [`by_row`] applies the same rows to an instruction with modifiers, and [`pair`] to a dual-issue pair.
 
-mod bus;
+pub(crate) mod by_row;
 mod encoded;
-mod error;
-mod explain;
+mod encoder;
 pub(crate) mod general;
-pub(crate) mod image;
-mod operand;
+pub(crate) mod known;
 mod pair;
-pub(crate) mod register;
-mod rules;
+pub(crate) mod plain;
+mod search;
 #[cfg(feature = "alloc")]
 mod slice;
 
 pub use encoded::Encoded;
 pub(crate) use encoded::MAX_WORDS;
-pub use error::{EncodeError, ModifierRule, OperandClasses, OperandRule};
 #[cfg(feature = "alloc")]
 pub use slice::SliceError;
 
-use crate::{Instruction, Target, fast};
+use crate::{
+    instruction::{Instruction, Parts},
+    legality::EncodeError,
+    target::Target,
+};
+
+#[allow(dead_code, unreachable_patterns, unused, clippy::all)]
+mod generated {
+    use super::{
+        encoder::Encoder,
+        search::{Outcome, Request, Search},
+    };
+    use crate::isa::{Encoding, Family, Modifier, OperandName, Words, raw};
+
+    generated!("encoders.rs");
+}
 
 impl Target {
     /// Encodes an instruction. `Ok` means that this target has it, and that it is legal there.
@@ -43,22 +61,26 @@ impl Target {
     // As a call, this would return through memory, and the caller's wide loads would stall on its narrow stores.
     #[inline(always)]
     pub const fn encode(&self, instruction: &Instruction) -> Result<Encoded, EncodeError> {
-        match fast::encode::encode(self, instruction).encoded() {
-            Some(encoded) => Ok(encoded),
-            None => Ok(Encoded::from_pairs(tri!(self.encode_generally(instruction)))),
+        match plain::encode(self, self.entries(), instruction) {
+            Some(words) => Ok(words.encoded()),
+            None => Ok(Encoded::from_pairs(tri!(encode_declined(self, instruction)))),
         }
     }
+}
 
-    #[cold]
-    #[inline(never)]
-    const fn encode_generally(&self, instruction: &Instruction) -> Result<[u64; 3], EncodeError> {
-        Ok(tri!(general::encode(self, instruction)).0.to_pairs())
+/// Encodes what the core declined.
+#[inline(never)]
+const fn encode_declined(target: &Target, instruction: &Instruction) -> Result<[u64; 3], EncodeError> {
+    let parts = Parts::of(instruction);
+    match by_row::encode(target, &parts) {
+        Some(encoded) => Ok(encoded.to_pairs()),
+        None => Ok(tri!(general::encode(target, &parts)).0.to_pairs()),
     }
 }
 
 impl Instruction {
     /// Like [`Target::encode`], but inlined: with a constant opcode and target, only shifts, ors and
-    /// range checks remain. For instructions that are data, that one is the better choice.
+    /// range checks remain, and the program links no table of opcodes. For instructions that are data, that one is the better choice.
     ///
     /// # Errors
     /// As for [`Target::encode`].
@@ -75,17 +97,7 @@ impl Instruction {
     /// ```
     #[inline(always)]
     pub const fn encode(&self, target: Target) -> Result<Encoded, EncodeError> {
-        match fast::encode::encode_inline(&target, self) {
-            Some(encoded) => Ok(encoded),
-            // A copy lets the instruction stay in registers on the way to success.
-            None => Ok(Encoded::from_pairs(tri!(self.in_registers().encode_out_of_line(target)))),
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    const fn encode_out_of_line(self, target: Target) -> Result<[u64; 3], EncodeError> {
-        Ok(tri!(target.encode(&self)).to_pairs())
+        known::encode(target, Parts::of(self))
     }
 }
 

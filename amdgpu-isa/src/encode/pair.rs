@@ -1,94 +1,81 @@
-//! The halves of a dual-issue pair share the register file's ports, so matching operands must be
-//! in different banks.
+//! Encodes a dual-issue pair from the rows of its halves. It answers or declines, and never reports an error.
 
 use super::{
-    OperandRule,
-    general::{Failure, Packer, depth},
+    Encoded,
+    by_row::{bus_count, fits, lanes_of, place},
 };
 use crate::{
-    instruction::{SECOND_HALF, constant::inline_float, slot::Content},
-    isa::{Role, Shape, class, rule::*},
-    operand::{File, Register},
+    instruction::{
+        ABS, NEG, Parts, SECOND_HALF, SEXT,
+        class_bits::{Operands, scalar_count},
+        slot::{Slot, kind},
+    },
+    isa::{Entry, Form, LANES, PairHalf, RESULT_BANKS, flag},
+    legality::banks::{share_a_bank, source_banks},
+    target::Target,
 };
 
-/// The packer is at the second half.
-pub(super) const fn check_banks(packer: &Packer, first: &Shape) -> Result<(), Failure> {
-    let second = packer.shape;
-    let is_wide = second.has(WIDE_PAIR);
-    each!(&(shape, src0) in &[(first, 1), (second, SECOND_HALF + 1)] => {
-        if shape.has(INLINE_INTEGERS) && matches!(packer.content(src0), Content::Inline(code) if inline_float(code).is_some()) {
-            return Err(packer.operand_failure(depth::RULES, src0, OperandRule::InlineFloat));
-        }
-    });
-    if let (Some(x), Some(y)) = (packer.vector(0), packer.vector(SECOND_HALF)) {
-        if is_wide && x.overlaps(y) {
-            return Err(packer.operand_failure(depth::RULES, SECOND_HALF, OperandRule::Overlap));
-        } else if !is_wide && x.first() % 2 == y.first() % 2 {
-            return Err(packer.operand_failure(depth::RULES, SECOND_HALF, OperandRule::Bank { banks: 2 }));
-        }
-    }
-    if first.has(FREE_BANKS) && second.has(FREE_BANKS) {
-        return Ok(());
-    }
-    if first.has(SKEWED_PORTS) || second.has(SKEWED_PORTS) {
-        return match skewed_ports(first, second) {
-            Some((x, y)) => check_port(packer, x, y, 4),
-            None if second.has(SKEWED_PORTS) && packer.instruction.modifier_bits() == 0 => {
-                check_port(packer, 1, SECOND_HALF + 1, 4)
-            }
-            None => Ok(()),
-        };
-    }
-    each!(port < 3 => {
-        if let (Some(x), Some(y)) = (source(first, port), source(second, port)) {
-            tri!(check_port(packer, x, SECOND_HALF + y, if port == 2 && !is_wide { 2 } else { 4 }));
-        }
-    });
-    Ok(())
+/// The stored modifiers of the first half, which has only those of its sources.
+const FIRST_HALF: u128 = (((1 << SECOND_HALF) - 1) * (NEG | ABS | SEXT)) as u128;
+
+#[inline(always)]
+pub(super) const fn encode<const FOLDS: bool>(target: &Target, parts: &Parts, entries: [&Entry; 2]) -> Option<Encoded> {
+    let firsts = [some!(entries[0].row.full::<FOLDS>()).pairing, some!(entries[1].row.full::<FOLDS>()).pairing];
+    let form = match parts.form {
+        None => some!(firsts[0].preferred) as usize % 2,
+        Some(Form::Vopd) => 0,
+        Some(Form::Vopd3) => 1,
+        Some(_) => return None,
+    };
+    let (x_row, y_row) =
+        (some!(firsts[0].rows[form][0].full::<FOLDS>()), some!(firsts[1].rows[form][1].full::<FOLDS>()));
+    let [a, b, c, d, e, f, g, h] = parts.slots;
+    let (x_slots, y_slots) = ([a, b, c, d, Slot::EMPTY], [e, f, g, h, Slot::EMPTY]);
+    let (x, y) = (Operands::of::<false>(x_slots), Operands::of::<false>(y_slots));
+    let (x_stored, y_stored) = (parts.modifier_bits() & FIRST_HALF, parts.modifier_bits() & !FIRST_HALF);
+    require!(fits(target, x.lanes, x_stored, &x_row) & fits(target, y.lanes, y_stored, &y_row));
+    require!((x.flags | y.flags) & flag::UNUSUAL == 0);
+    require!(!share_banks((x_slots, some!(x_row.pairing.half)), (y_slots, some!(y_row.pairing.half))));
+
+    let (x_sources, y_sources) = (x_row.sources, y_row.sources);
+    let limit = if x_sources.limit < y_sources.limit { x_sources.limit } else { y_sources.limit };
+    let scalars =
+        scalar_count(x.lanes & lanes_of(x_sources.on_bus)) + scalar_count(y.lanes & lanes_of(y_sources.on_bus));
+    let most_scalars = scalars as u8 + x_sources.implicit + y_sources.implicit;
+    require!(most_scalars <= limit || bus_count(&[(x_slots, x_sources), (y_slots, y_sources)]) <= limit);
+
+    let x_bits = some!(place::<FOLDS>(target, x_slots, x.flags, x_stored, entries[0].op, &x_row));
+    let y_bits = some!(place::<FOLDS>(target, y_slots, y.flags, y_stored, entries[1].op, &y_row));
+    let (words, has_literal) = (x_row.layout.words as u32, (x.flags | y.flags) & flag::LITERAL != 0);
+    let literal = (parts.words[0] * has_literal as u32) as u128;
+    Some(Encoded::from_bits(x_bits | y_bits | literal << (32 * words % 128), words + has_literal as u32))
 }
 
-const fn check_port(packer: &Packer, x_slot: usize, y_slot: usize, banks: u32) -> Result<(), Failure> {
-    let (Some(x), Some(y)) = (banked(packer, x_slot), banked(packer, y_slot)) else { return Ok(()) };
-    let is_same = packer.instruction.slots[x_slot].0 == packer.instruction.slots[y_slot].0;
-    if share_a_bank(x, y, banks) && !(is_same && packer.shape.has(SHARED_SOURCE)) {
-        return Err(packer.operand_failure(depth::RULES, y_slot, OperandRule::Bank { banks: banks as u8 }));
-    }
-    Ok(())
-}
-
-/// The VGPRs whose banks an operand takes. LLVM puts `src_lds_direct` in the bank of v1.
-const fn banked(packer: &Packer, slot: usize) -> Option<Register> {
-    match packer.content(slot) {
-        Content::Named(named) if named.info().class == class::LDS_DIRECT => Some(Register::new(File::Vgpr, 1, 1)),
-        _ => packer.vector(slot),
-    }
-}
-
-/// The only two slots that LLVM compares when a half has `skewed_ports`.
-const fn skewed_ports(first: &Shape, second: &Shape) -> Option<(usize, usize)> {
-    let other = if first.has(SKEWED_PORTS) { second } else { first };
-    some!(source(other, 1));
-    Some(if !first.has(SKEWED_PORTS) {
-        (2, SECOND_HALF + 1)
-    } else if second.places()[1].get().neg.exists() && !second.has(SKEWED_PORTS) {
-        (1, SECOND_HALF + 1)
+#[inline(always)]
+const fn share_banks((x, first): ([Slot; LANES], PairHalf), (y, second): ([Slot; LANES], PairHalf)) -> bool {
+    let ((x_first, x_count), (y_first, y_count)) = (span(x[0]), span(y[0]));
+    let mut is_shared = if second.is_wide {
+        (x_first < y_first + y_count) & (y_first < x_first + x_count)
     } else {
-        (0, 1)
-    })
+        share_a_bank((x_first, 1), (y_first, 1), RESULT_BANKS)
+    };
+    unrolled!(port in [0, 1, 2] => {
+        let (x, y) = (through(&x, first.ports[port]), through(&y, second.ports[port]));
+        let is_exempt = first.has_free_banks & second.has_free_banks | second.shares_sources & (x.0 == y.0);
+        let are_vgprs = x.is_in(kind::VGPR) & y.is_in(kind::VGPR);
+        is_shared |= are_vgprs & !is_exempt & share_a_bank(span(x), span(y), source_banks(second.is_wide)[port]);
+    });
+    is_shared
 }
 
-/// The operand that is read through a port: the sources in order, and then an accumulator.
-const fn source(shape: &Shape, port: usize) -> Option<usize> {
-    if port + 1 < shape.places().len() {
-        Some(port + 1)
-    } else if port == 2 && matches!(shape.places()[0].get().role, Role::Tied) {
-        Some(0)
-    } else {
-        None
-    }
+/// The operand that is read through a port. A half leaves its last slot empty.
+#[inline(always)]
+const fn through(slots: &[Slot; LANES], port: Option<u8>) -> Slot {
+    slots[if let Some(slot) = port { slot as usize % SECOND_HALF } else { LANES - 1 }]
 }
 
-const fn share_a_bank(x: Register, y: Register, banks: u32) -> bool {
-    let distance = (x.first() + banks - y.first() % banks) % banks;
-    distance < y.count() || banks - distance < x.count()
+/// The first of some VGPRs, and how many they are.
+#[inline(always)]
+const fn span(slot: Slot) -> (u32, u32) {
+    (slot.0 as u8 as u32, slot.width() as u32)
 }

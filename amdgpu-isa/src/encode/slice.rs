@@ -3,8 +3,8 @@
 use alloc::vec::Vec;
 use core::{error::Error, fmt};
 
-use super::{EncodeError, MAX_WORDS, general};
-use crate::{Instruction, Target, fast};
+use super::{Encoded, MAX_WORDS, encode_declined, plain};
+use crate::{instruction::Instruction, legality::EncodeError, target::Target};
 
 /// Words gather on the stack, where there is no capacity to check, and move to the vector in batches.
 const BATCH_WORDS: usize = 256;
@@ -25,24 +25,21 @@ impl Target {
     /// ```
     pub fn encode_slice(&self, instructions: &[Instruction], words: &mut Vec<u32>) -> Result<(), SliceError> {
         const BATCH: usize = BATCH_WORDS / MAX_WORDS;
-        let (start, mut batch) = (words.len(), [0; BATCH_WORDS + MAX_WORDS]);
-        for (number, chunk) in instructions.chunks(BATCH).enumerate() {
-            let (mut len, mut next) = (0, self.start(&chunk[0]));
-            for (position, instruction) in chunk.iter().enumerate() {
+        let (start, entries, mut batch) = (words.len(), self.entries(), [0; BATCH_WORDS + MAX_WORDS]);
+        for chunk in instructions.chunks(BATCH) {
+            let mut len = 0;
+            for instruction in chunk {
                 let room = &mut batch[len % BATCH_WORDS..][..MAX_WORDS];
-                let current = next;
-                if let Some(following) = chunk.get(position + 1) {
-                    next = self.start(following);
-                }
-                if let Some(short) = fast::encode::encode_from(self, instruction, current).encoded() {
-                    room[..3].copy_from_slice(&short.words[..3]);
-                    len += short.len as usize;
+                if let Some(plain) = plain::encode(self, entries, instruction) {
+                    room[..3].copy_from_slice(&plain.encoded().words[..3]);
+                    len += plain.len as usize;
                     continue;
                 }
-                let (encoded, _) = general::encode(self, instruction).map_err(|error| {
+                let encoded = Encoded::from_pairs(encode_declined(self, instruction).map_err(|error| {
                     words.truncate(start);
-                    SliceError { index: number * BATCH + position, error }
-                })?;
+                    let index = instructions.element_offset(instruction).expect("it is one of them");
+                    SliceError { index, error }
+                })?);
                 room.copy_from_slice(&encoded.words);
                 len += encoded.len as usize;
             }

@@ -3,7 +3,13 @@
 use core::fmt;
 
 use super::{Flag, traits};
-use crate::{EncodeError, Form, Instruction, Modifier, Opcode, OperandName, Target, encode::general, isa::rule};
+use crate::{
+    encode::general,
+    instruction::{Instruction, Parts},
+    isa::{Form, Modifier, Opcode, OperandName, rule},
+    legality::EncodeError,
+    target::Target,
+};
 
 /// Why an instruction's sources cannot change places.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,6 +56,7 @@ impl Target {
     /// # Ok::<(), amdgpu_isa::facts::CommuteError>(())
     /// ```
     pub const fn commute(&self, instruction: &Instruction) -> Result<Instruction, CommuteError> {
+        let instruction = &Parts::of(instruction);
         let opcode = instruction.opcode;
         if instruction.partner.is_some() {
             return Err(CommuteError::Pair);
@@ -64,21 +71,23 @@ impl Target {
         let Some(swapped) = swap(instruction, traits::reversed(opcode, self.generation())) else {
             return Err(CommuteError::NotCommutable(opcode));
         };
-        let longer = swapped.with_form(Form::E64);
+        let longer = Parts { form: Some(Form::E64), ..swapped };
         match general::encode(self, &swapped) {
             Ok((_, (shape, _))) if shape.has(rule::DPP) => Err(CommuteError::Dpp),
-            Ok(_) => Ok(swapped),
-            Err(_) if matches!(swapped.form, Some(Form::E32)) && general::encode(self, &longer).is_ok() => Ok(longer),
+            Ok(_) => Ok(swapped.finish()),
+            Err(_) if matches!(swapped.form, Some(Form::E32)) && general::encode(self, &longer).is_ok() => {
+                Ok(longer.finish())
+            }
             Err(error) => Err(CommuteError::Illegal(error)),
         }
     }
 }
 
-const fn swap(instruction: &Instruction, opcode: Opcode) -> Option<Instruction> {
+const fn swap(instruction: &Parts, opcode: Opcode) -> Option<Parts> {
     use OperandName::{Src0, Src1, Ssrc0, Ssrc1};
     let first = some!(position(instruction, [Src0, Ssrc0]));
     let second = some!(position(instruction, [Src1, Ssrc1]));
-    let mut swapped = Instruction { form: instruction.form, fault: instruction.fault, ..Instruction::new(opcode) };
+    let mut swapped = Parts { form: instruction.form, fault: instruction.fault, ..Parts::new(opcode) };
     each!(index < instruction.operand_count() => {
         let from = if index == first || index == second { first + second - index } else { index };
         if let Some(operand) = instruction.operand(from) {
@@ -90,20 +99,20 @@ const fn swap(instruction: &Instruction, opcode: Opcode) -> Option<Instruction> 
         else {
             continue;
         };
-        swapped = match modifier {
-            Modifier::Src0Sel => swapped.with_modifier(Modifier::Src1Sel, value),
-            Modifier::Src1Sel => swapped.with_modifier(Modifier::Src0Sel, value),
+        match modifier {
+            Modifier::Src0Sel => swapped.set_modifier(Modifier::Src1Sel, value),
+            Modifier::Src1Sel => swapped.set_modifier(Modifier::Src0Sel, value),
             // These have an element for each source.
             Modifier::OpSel | Modifier::OpSelHi | Modifier::NegLo | Modifier::NegHi => {
-                swapped.with_modifier(modifier, value & !3 | (value & 1) << 1 | value >> 1 & 1)
+                swapped.set_modifier(modifier, value & !3 | (value & 1) << 1 | value >> 1 & 1)
             }
-            _ => swapped.with_modifier(modifier, value),
+            _ => swapped.set_modifier(modifier, value),
         };
     });
     Some(swapped)
 }
 
-const fn position(instruction: &Instruction, names: [OperandName; 2]) -> Option<usize> {
+const fn position(instruction: &Parts, names: [OperandName; 2]) -> Option<usize> {
     each!(index, parameter in instruction.opcode.interface().parameters => {
         if parameter.name as u8 == names[0] as u8 || parameter.name as u8 == names[1] as u8 {
             return Some(index);

@@ -8,8 +8,9 @@ use super::{
     traits::{self, Traits},
 };
 use crate::{
-    Feature, Form, Modifier, Opcode, OperandClasses, OperandName, Target,
-    isa::{Classes, Features, Place, Shape, Sizing, class, rule},
+    isa::{Classes, Feature, Features, Form, Modifier, Opcode, OperandName, Place, Shape, Sizing, class, rule},
+    legality::OperandClasses,
+    target::Target,
 };
 
 /// What an opcode is like in one form on one target. [`Target::form_facts`] makes it.

@@ -7,14 +7,15 @@ use super::{
     traits::{self, Traits, effect, register_traits},
 };
 use crate::{
-    Counter, EncodeError, Encoded, Feature, Form, Instruction, Modifier, Target, WaveSize,
     encode::{
+        Encoded,
         general::{self, Shapes},
-        image::Address,
     },
-    instruction::{SECOND_HALF, constant::inline_float, slot::Content},
-    isa::{Features, Place, Role, Shape, Sizing, Words, class},
+    instruction::{Instruction, Parts, SECOND_HALF, constant::inline_float, slot::Content},
+    isa::{Counter, Feature, Features, Form, Modifier, Place, Role, Shape, Sizing, WaveSize, Words, class},
+    legality::{EncodeError, Widths},
     operand::{Half, Register, RegisterFile, RegisterList, Value},
+    target::Target,
 };
 
 /// What a legal instruction does on one target. [`Target::facts`] makes it.
@@ -23,7 +24,7 @@ use crate::{
 #[derive(Clone, Copy)]
 pub struct Facts {
     pub(super) target: Target,
-    pub(super) instruction: Instruction,
+    pub(super) instruction: Parts,
     pub(super) encoded: Encoded,
     pub(super) shapes: Shapes,
     traits: Traits,
@@ -45,6 +46,7 @@ impl Target {
     /// # Ok::<(), amdgpu_isa::EncodeError>(())
     /// ```
     pub const fn facts(&self, instruction: &Instruction) -> Result<Facts, EncodeError> {
+        let instruction = &Parts::of(instruction);
         let (encoded, shapes) = tri!(general::encode(self, instruction));
         let mut traits = Traits::of(self, instruction.opcode, shapes.0);
         if let (Some(partner), Some(second)) = (instruction.partner, shapes.1) {
@@ -67,7 +69,7 @@ impl Facts {
 
     /// The instruction that they are of.
     pub const fn instruction(&self) -> Instruction {
-        self.instruction
+        self.instruction.finish()
     }
 
     /// Its machine code.
@@ -287,7 +289,7 @@ impl Facts {
         if !matches!(place.sizing, Sizing::ImageAddress) || shape.modifier(Modifier::Dim).is_some() {
             return false;
         }
-        let address = Address::of(&self.target, &self.instruction, shape, place);
+        let address = Widths::new(&self.target, &self.instruction, shape).address(place);
         self.instruction.form.is_some()
             && register.count() == address.tuple_width()
             && address.check_tuple(register.count() + 1).is_ok()

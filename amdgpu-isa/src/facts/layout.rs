@@ -4,10 +4,9 @@ use core::fmt;
 
 use super::Facts;
 use crate::{
-    Modifier, OperandName,
     encode::MAX_WORDS,
     instruction::slot::Content,
-    isa::{Field, Frame, Place, Shape},
+    isa::{Field, Frame, Modifier, OperandName, Place, Shape},
 };
 
 /// Neighbouring bits of one word that have one use.

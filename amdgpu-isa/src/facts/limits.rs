@@ -2,10 +2,10 @@
 
 use super::ValueType;
 use crate::{
-    Feature, Modifier, Opcode, Operand, OperandName, Target,
     instruction::constant::{Constant, inline_float},
-    isa::{ModifierPlace, Place, Style, class},
-    operand::{RegisterFile, Value},
+    isa::{Feature, Modifier, ModifierPlace, Opcode, OperandName, Place, Style, class},
+    operand::{Operand, RegisterFile, Value},
+    target::Target,
 };
 
 /// The numbers that a field can hold: the multiples of `step` from `min` to `max`.
@@ -85,7 +85,7 @@ impl Target {
                 (Some(index), _) if shape.places()[index].get().accepts(class::IMMEDIATE) => {
                     ImmediateRange::of_place(shape.places()[index].get())
                 }
-                (_, Some(place)) if !matches!(place.syntax.get().style, Style::Swizzle) => ImmediateRange::of_modifier(place),
+                (_, Some(place)) if !matches!(place.syntax.style, Style::Swizzle) => ImmediateRange::of_modifier(place),
                 _ => continue,
             };
             if range.max > 0 && !matches!(widest, Some(other) if other.max >= range.max) {

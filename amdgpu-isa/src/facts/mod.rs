@@ -30,7 +30,7 @@ pub use sets::{CounterSet, FeatureSet, FlagSet, Members};
 pub use traits::{Flag, Unit};
 
 #[cfg(doc)]
-use crate::Target;
+use crate::target::Target;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/facts.md")]

@@ -4,9 +4,8 @@ use core::fmt;
 
 use super::ImmediateRange;
 use crate::{
-    OperandClasses, OperandName,
-    encode::register::class_of,
-    isa::{self, Number, class},
+    isa::{self, Number, OperandName, class},
+    legality::{OperandClasses, register::class_of},
     operand::RegisterFile,
 };
 

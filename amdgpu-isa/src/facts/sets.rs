@@ -3,7 +3,7 @@
 use core::{fmt, iter::FusedIterator};
 
 use super::Flag;
-use crate::{Counter, Feature};
+use crate::isa::{Counter, Feature};
 
 macro_rules! sets {
     ($($set:ident($bits:ty) of $member:ident;)*) => {$(

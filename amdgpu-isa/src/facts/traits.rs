@@ -9,8 +9,8 @@ pub(super) use generated::{register_traits, reversed};
 
 use super::{CounterSet, FlagSet};
 use crate::{
-    Counter, Modifier, Opcode, Target,
-    isa::{Shape, rule},
+    isa::{Counter, Modifier, Opcode, Shape, rule},
+    target::Target,
 };
 
 /// The part of the chip that an instruction is issued to.
@@ -158,7 +158,10 @@ pub(super) const fn entry(target: &Target, opcode: Opcode) -> &'static (Unit, Tr
 #[allow(dead_code, unused_doc_comments, unused_imports, unused_variables, non_camel_case_types, clippy::all)]
 mod generated {
     use super::{effect::*, implicit::*, *};
-    use crate::{Form, Generation, isa::ENABLED_GENERATIONS, operand::NamedRegister};
+    use crate::{
+        isa::{ENABLED_GENERATIONS, Form, Generation},
+        operand::NamedRegister,
+    };
 
     generated!("facts.rs");
 }

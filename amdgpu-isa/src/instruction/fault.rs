@@ -1,6 +1,6 @@
 //! Something that was asked of an instruction and could not be stored. Encoding reports it.
 
-use crate::Modifier;
+use crate::isa::Modifier;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Fault {

@@ -1,18 +1,27 @@
 //! An instruction as data, independent of any target.
 
+pub(crate) mod build;
+pub(crate) mod class_bits;
 pub(crate) mod constant;
 mod fault;
 mod modifiers;
 mod operands;
+mod parts;
 pub(crate) mod slot;
+mod storage;
 
 use core::fmt;
 
+pub(crate) use class_bits::ClassBits;
 pub(crate) use fault::{Fault, StoredFault};
-pub(crate) use modifiers::{ABS, NAMED_MODIFIERS, NEG, SEXT};
+pub(crate) use modifiers::{ABS, ModifierValues, NAMED_MODIFIERS, NEG, SEXT};
+pub(crate) use parts::Parts;
 use slot::Slot;
 
-use crate::{Form, Opcode, Operand, isa::Style, operand::Value, packed::Dialect};
+use crate::{
+    isa::{Form, LANES, Opcode},
+    operand::packed::Dialect,
+};
 
 /// The first slot of a pair's second half.
 pub(crate) const SECOND_HALF: usize = 4;
@@ -33,47 +42,69 @@ pub(crate) const SECOND_HALF: usize = 4;
 #[must_use]
 #[repr(C)]
 pub struct Instruction {
-    pub(crate) opcode: Opcode,
-    pub(crate) partner: Option<Opcode>,
-    pub(crate) form: Option<Form>,
-    pub(crate) dialect: Dialect,
-    pub(crate) fault: StoredFault,
-    /// A register starts past number 255. Its slot says so too, but the optimizer can turn a test of
-    /// this back into a range check.
-    pub(crate) has_overflow: bool,
-    pub(crate) slots: [Slot; 8],
-    /// Each one's difference from its default, so that none is zero. Two words keep the alignment at 8.
-    pub(crate) modifiers: [u64; 2],
-    /// Literals, and an immediate that its slot has no room for.
-    pub(crate) words: [u32; 2],
+    opcode: Opcode,
+    form: Option<Form>,
+    dialect: Dialect,
+    fault: StoredFault,
+    slots: [Slot; LANES],
+    words: [u32; 2],
+    rest: Rest,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Rest {
+    /// Most instructions have no sixth operand, and no modifier but `neg`, `abs` and `offset`. That
+    /// leaves room for class bits.
+    Plain(ClassBits),
+    Other {
+        partner: Option<Opcode>,
+        slots: [Slot; 3],
+        modifiers: [u64; 2],
+    },
+}
+
+/// All of an instruction that has class bits, which is what the fast core works on.
+#[derive(Clone, Copy)]
+pub(crate) struct Plain<'a> {
+    pub opcode: Opcode,
+    pub slots: &'a [Slot; LANES],
+    pub words: [u32; 2],
+    pub classes: ClassBits,
+}
+
+impl<'a> Plain<'a> {
+    #[inline(always)]
+    pub const fn of(instruction: &'a Instruction) -> Option<Self> {
+        let Rest::Plain(classes) = instruction.rest else { return None };
+        Some(Self { opcode: instruction.opcode, slots: &instruction.slots, words: instruction.words, classes })
+    }
+
+    /// The class bits must be those that [`Parts::finish`] would work out.
+    #[inline(always)]
+    pub const fn finish(self, form: Form, dialect: Dialect) -> Instruction {
+        let Self { opcode, slots: &[a, b, c, d, e], words, classes } = self;
+        let (form, fault) = (Some(form), Fault::None.stored());
+        Instruction { opcode, form, dialect, fault, slots: [a, b, c, d, e], words, rest: Rest::Plain(classes) }
+    }
+}
+
+#[inline(always)]
+const fn with_form(instruction: Instruction, form: Option<Form>) -> Instruction {
+    let rest = match instruction.rest {
+        Rest::Plain(classes) => Rest::Plain(classes.with_form(form)),
+        other => other,
+    };
+    Instruction { form, rest, ..instruction }
 }
 
 const _: () = assert!(size_of::<Instruction>() == 48);
 
+// It has no private methods, so that those which the spec adds cannot clash with any. They are on `Parts`.
 impl Instruction {
     /// An instruction whose operands are yet to be set.
     #[inline(always)]
     pub const fn new(opcode: Opcode) -> Self {
-        let (dialect, fault) = (Dialect::RAW, Fault::None.stored());
-        Self {
-            opcode,
-            partner: None,
-            form: None,
-            dialect,
-            fault,
-            has_overflow: false,
-            slots: [Slot::EMPTY; 8],
-            modifiers: [0; 2],
-            words: [0; 2],
-        }
-    }
-
-    /// A copy made field by field. One in wide loads would stall on the decoder's narrow stores, and
-    /// would hide a builder's operands from the optimizer.
-    #[inline(always)]
-    pub(crate) const fn in_registers(&self) -> Self {
-        let ([a, b, c, d, e, f, g, h], [low, high], [first, second]) = (self.slots, self.modifiers, self.words);
-        Self { slots: [a, b, c, d, e, f, g, h], modifiers: [low, high], words: [first, second], ..*self }
+        Parts::new(opcode).finish_inline()
     }
 
     /// Its operation, or the first of a dual-issue pair.
@@ -85,7 +116,7 @@ impl Instruction {
     /// The second operation of a dual-issue pair.
     #[inline]
     pub const fn partner(&self) -> Option<Opcode> {
-        self.partner
+        if let Rest::Other { partner, .. } = self.rest { partner } else { None }
     }
 
     /// The form that it must be encoded in. Decoding and parsing set one. With none, encoding picks
@@ -98,76 +129,37 @@ impl Instruction {
     /// Insists on a form.
     #[inline(always)]
     pub const fn with_form(self, form: Form) -> Self {
-        Self { form: Some(form), ..self }
+        with_form(self, Some(form))
     }
 
     /// Lets encoding pick the form, as after changing a decoded instruction's operands or target.
     #[doc(alias = "without_form")]
     #[inline(always)]
     pub const fn in_any_form(self) -> Self {
-        Self { form: None, ..self }
+        with_form(self, None)
     }
 
     /// The two operations of a dual-issue pair, each as an instruction of its own.
     pub const fn halves(&self) -> Option<(Self, Self)> {
-        let (mut x, mut y) = (Self::new(self.opcode), Self::new(some!(self.partner)));
-        each!(index < x.operand_count() => { x = x.filling_from(index, self, index) });
-        each!(index < y.operand_count() => { y = y.filling_from(index, self, SECOND_HALF + index) });
-        y.set_modifier_bits(y.modifier_bits() | self.modifier_bits() & NAMED_MODIFIERS);
-        Some((x, y))
-    }
-
-    pub(crate) const fn pair(x: &Self, y: &Self) -> Self {
-        let mut pair = Self { partner: Some(y.opcode), ..Self::new(x.opcode) };
-        if x.partner.is_some()
-            || y.partner.is_some()
-            || x.operand_count() > SECOND_HALF
-            || y.operand_count() > SECOND_HALF
-        {
-            return Self { fault: Fault::NoSuchOperand.stored(), ..pair };
-        }
-        each!(index < x.operand_count() => { pair = pair.filling_from(index, x, index) });
-        each!(index < y.operand_count() => { pair = pair.filling_from(SECOND_HALF + index, y, index) });
-        pair.set_modifier_bits(pair.modifier_bits() | y.modifier_bits() & NAMED_MODIFIERS);
-        // Only the second half has a place for a modifier.
-        pair.fault = match x.opcode.interface().modifier_in(x.modifier_bits()) {
-            Some(modifier) => Fault::NoSuchModifier(modifier).stored(),
-            None if x.fault.is_none() => y.fault,
-            None => x.fault,
-        };
-        pair
+        let (x, y) = some!(Parts::of(self).halves());
+        Some((x.finish(), y.finish()))
     }
 
     /// For a branch or call with an immediate target, its distance in words from the next instruction.
     pub const fn branch_offset(&self) -> Option<i16> {
-        match some!(self.operand(some!(self.branch_operand()))).value() {
-            Value::Int(offset @ -0x8000..=0xffff) => Some(offset as i16),
-            _ => None,
-        }
+        Parts::of(self).branch_offset()
     }
 
     /// Aims a branch at `offset` words from the next instruction. Anything else then fails to encode.
     pub const fn with_branch_offset(self, offset: i16) -> Self {
-        match self.branch_operand() {
-            Some(index) => self.with_operand(index, Operand::new(Value::Int(offset as u16 as i64))),
-            None => Self { fault: Fault::NoSuchOperand.stored(), ..self },
-        }
-    }
-
-    #[inline]
-    const fn branch_operand(&self) -> Option<usize> {
-        let parameters = self.opcode.interface().parameters;
-        match parameters.last() {
-            Some(last) if matches!(last.syntax.get().style, Style::Branch) => Some(parameters.len() - 1),
-            _ => None,
-        }
+        Parts::of(&self).with_branch_offset(offset).finish()
     }
 }
 
 impl fmt::Debug for Instruction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct(self.opcode.name());
-        if let Some(partner) = self.partner {
+        if let Some(partner) = self.partner() {
             fields.field("partner", &partner);
         }
         for (name, operand) in (0..).map_while(|index| self.operand_name(index)).zip(self.operands()) {

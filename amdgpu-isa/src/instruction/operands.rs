@@ -1,38 +1,28 @@
 //! Reading and replacing an instruction's operands.
 
-use super::{
-    ABS, Fault, Instruction, NEG, SECOND_HALF, SEXT,
-    constant::{Constant, inline_float, inline_integer},
-    slot::{Content, Flaw, Slot},
-};
+use super::{Instruction, Parts};
 use crate::{
-    Operand, OperandName,
-    isa::{Number, Parameter, RequirementId},
-    operand::{Float, Register, RegisterList, Value},
-    packed::{Dialect, Packed},
+    isa::OperandName,
+    operand::{Operand, Register, Value},
 };
 
 impl Instruction {
     /// How many operands it takes. Those of a pair's second half follow those of its first.
     #[inline]
     pub const fn operand_count(&self) -> usize {
-        let first = self.opcode.interface().parameters.len();
-        match self.partner {
-            Some(partner) => first + partner.interface().parameters.len(),
-            None => first,
-        }
+        Parts::of(self).operand_count()
     }
 
     /// An operand, counting from 0 in the order of the builder's arguments.
     #[inline]
     pub const fn operand(&self, index: usize) -> Option<Operand> {
-        let slot = some!(self.slot_of(index));
-        if self.slots[slot].0 == Slot::EMPTY.0 { None } else { Some(self.read(slot)) }
+        Parts::of(self).operand(index)
     }
 
     /// What the operand at `index` is to the instruction.
     pub const fn operand_name(&self, index: usize) -> Option<OperandName> {
-        Some(self.parameter(some!(self.slot_of(index))).name)
+        let parts = Parts::of(self);
+        Some(parts.parameter(some!(parts.slot_of(index))).name)
     }
 
     /// The index of the operand with that name. In a pair, the first half's comes first.
@@ -47,16 +37,14 @@ impl Instruction {
 
     /// All of its operands. One that was never set is [`Value::Invalid`].
     pub fn operands(&self) -> impl ExactSizeIterator<Item = Operand> + DoubleEndedIterator + Clone + use<> {
-        let instruction = *self;
-        (0..self.operand_count()).map(move |index| instruction.operand(index).unwrap_or(Operand::new(Value::Invalid)))
+        let parts = Parts::of(self);
+        (0..parts.operand_count()).map(move |index| parts.operand(index).unwrap_or(Operand::new(Value::Invalid)))
     }
 
     /// Sets or replaces an operand. With an index past the last, the instruction fails to encode.
     #[inline]
-    pub const fn with_operand<Kind>(mut self, index: usize, operand: Operand<Kind>) -> Self {
-        let Some(slot) = self.slot_of(index) else { return Self { fault: Fault::NoSuchOperand.stored(), ..self } };
-        self.clear(slot);
-        self.filling(slot, self.parameter(slot), operand.any())
+    pub const fn with_operand<Kind>(self, index: usize, operand: Operand<Kind>) -> Self {
+        Parts::of(&self).with_operand(index, operand.any()).finish()
     }
 
     /// Replaces each numbered register or tuple that an operand names, in order, and each entry of
@@ -71,260 +59,16 @@ impl Instruction {
     /// });
     /// assert_eq!(renamed, v_add_f16(v(8).h(), -v(9), s(2)));
     /// ```
-    pub fn map_registers(mut self, mut map: impl FnMut(Register) -> Register) -> Self {
+    pub fn map_registers(self, mut map: impl FnMut(Register) -> Register) -> Self {
+        let mut parts = Parts::of(&self);
         for (index, operand) in self.operands().enumerate() {
             let value = match operand.value() {
                 Value::Register(register) => Value::Register(map(register)),
                 Value::List(list) => list.map(&mut map).map_or(Value::Invalid, Value::List),
                 _ => continue,
             };
-            self = self.with_operand(index, operand.with_value(value));
+            parts = parts.with_operand(index, operand.with_value(value));
         }
-        self
-    }
-
-    #[inline(always)]
-    const fn slot_of(&self, index: usize) -> Option<usize> {
-        let first = self.opcode.interface().parameters.len();
-        if index < first && (index < SECOND_HALF || self.partner.is_none()) {
-            Some(index)
-        } else if first <= index && index < self.operand_count() && index - first < SECOND_HALF {
-            Some(SECOND_HALF + index - first)
-        } else {
-            None
-        }
-    }
-
-    /// The inverse of `slot_of`.
-    pub(crate) const fn index_of(&self, slot: usize) -> usize {
-        if self.partner.is_some() && slot >= SECOND_HALF {
-            self.opcode.interface().parameters.len() + slot - SECOND_HALF
-        } else {
-            slot
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) const fn parameter(&self, slot: usize) -> &'static Parameter {
-        match self.partner {
-            Some(partner) if slot >= SECOND_HALF => &partner.interface().parameters[slot - SECOND_HALF],
-            _ => &self.opcode.interface().parameters[slot],
-        }
-    }
-
-    #[inline]
-    const fn read(&self, slot: usize) -> Operand {
-        let value = match self.slots[slot].content() {
-            Content::Register(register) => Value::Register(register),
-            Content::Named(register) => Value::Named(register),
-            Content::Inline(code) => match (inline_integer(code), inline_float(code)) {
-                (Some(integer), _) => Value::Int(integer),
-                (_, Some(float)) => Value::Float(Float::new(f64::from_bits(float.f64))),
-                _ => Value::Invalid,
-            },
-            Content::Literal(word) => Value::Literal(self.words[word]),
-            Content::Literal64 => Value::Literal64(self.both_words()),
-            Content::Wide => Value::Bits(self.both_words()),
-            Content::Immediate(_) if self.dialect.0 != Dialect::RAW.0 => Value::Packed(Packed {
-                syntax: self.parameter(slot).syntax,
-                dialect: self.dialect,
-                bits: self.words[1],
-            }),
-            Content::Immediate(high) => Value::Int(self.immediate(high)),
-            Content::Byte(byte) => Value::Int(byte as i64),
-            Content::List(len) => Value::List(self.list(len)),
-            Content::Off => Value::Off,
-            Content::Empty | Content::Invalid(_) => Value::Invalid,
-        };
-        let mut operand = Operand::new(value);
-        (operand.neg, operand.abs, operand.sext) = (self.is(NEG, slot), self.is(ABS, slot), self.is(SEXT, slot));
-        operand
-    }
-
-    pub(crate) const fn both_words(&self) -> u64 {
-        self.words[0] as u64 | (self.words[1] as u64) << 32
-    }
-
-    pub(crate) const fn immediate(&self, high: Option<i16>) -> i64 {
-        match high {
-            Some(high) => (high as i64) << 32 | self.words[1] as i64,
-            None => self.words[1] as i32 as i64,
-        }
-    }
-
-    pub(crate) const fn list(&self, len: u8) -> RegisterList {
-        let mut bits = (self.both_words() as u128) << 64;
-        each!(index < SECOND_HALF => { bits |= (self.slots[SECOND_HALF + index].0 as u128) << (16 * index) });
-        RegisterList { bytes: bits.to_le_bytes(), len }
-    }
-
-    /// Which of the two words its operands use, as a mask.
-    #[inline(always)]
-    const fn words_used(&self) -> u8 {
-        let [a, b, c, d, e, f, g, h] = self.slots;
-        // An address list spills into the later slots, but then it uses both words anyway.
-        let first = a.words_used() | b.words_used() | c.words_used() | d.words_used();
-        first | e.words_used() | f.words_used() | g.words_used() | h.words_used()
-    }
-
-    /// Leaves no trace of the operand, so that equal instructions have equal bits.
-    #[inline]
-    const fn clear(&mut self, slot: usize) {
-        let old = self.slots[slot];
-        self.slots[slot] = Slot::EMPTY;
-        self.modifiers[0] &= !((NEG | ABS | SEXT) << slot);
-        if self.has_overflow {
-            self.has_overflow = false;
-            // Only the operands' own slots count, since an address list spills into the others.
-            each!(index < self.operand_count() => {
-                let other = if let Some(other) = self.slot_of(index) { self.slots[other] } else { Slot::EMPTY };
-                self.has_overflow |= other.has_overflowed() && matches!(other.content(), Content::Invalid(_));
-            });
-        }
-        if old.words_used() == 0 {
-            return;
-        }
-        match old.content() {
-            Content::List(_) => each!(index < SECOND_HALF => { self.slots[SECOND_HALF + index] = Slot::EMPTY }),
-            Content::Immediate(_) => self.dialect = Dialect::RAW,
-            _ => {}
-        }
-        let used = self.words_used();
-        each!(word < 2 => { self.words[word] *= (used >> word & 1) as u32 });
-        each!(other < self.slots.len() => {
-            if used == 0b10 && self.slots[other].0 == Slot::SECOND_LITERAL.0 {
-                (self.slots[other], self.words) = (Slot::LITERAL, [self.words[0] | self.words[1], 0]);
-            }
-        });
-    }
-
-    pub(super) const fn filling_from(mut self, slot: usize, source: &Self, source_slot: usize) -> Self {
-        let old = source.slots[source_slot];
-        if matches!(old.content(), Content::Empty | Content::Invalid(_)) {
-            self.slots[slot] = if old.has_overflowed() { Slot::invalid(Flaw::Register) } else { old };
-            return self;
-        }
-        self.filling(slot, self.parameter(slot), source.read(source_slot))
-    }
-
-    /// Puts an operand in a slot that is empty.
-    #[inline(always)]
-    pub(crate) const fn filling(mut self, slot: usize, parameter: &Parameter, operand: Operand) -> Self {
-        self.slots[slot] = match operand.value() {
-            Value::Register(register) => {
-                self.has_overflow |= register.first() > 255;
-                Slot::register(register)
-            }
-            Value::Named(register) => Slot::named(register),
-            Value::Off => Slot::OFF,
-            Value::Int(value) => self.store_integer(parameter, value),
-            Value::Bits(bits) if bits >> 63 == 0 || parameter.number.bits() == 64 => {
-                self.store_integer(parameter, bits as i64)
-            }
-            Value::Float(float) => self.store(parameter.float(float.get())),
-            Value::Literal(word) => self.store(Constant::Literal(word)),
-            Value::Literal64(words) => self.store_both(Slot::LITERAL64, words),
-            Value::Packed(packed) if packed.syntax as u8 == parameter.syntax as u8 => {
-                self.dialect = packed.dialect;
-                self.store_immediate(packed.bits as i64)
-            }
-            Value::List(list) if matches!(parameter.name, OperandName::Vaddr) => self.store_list(list),
-            Value::List(_) => Slot::invalid(Flaw::Register),
-            Value::Bits(_) | Value::Packed(_) | Value::Invalid => Slot::invalid(Flaw::Number),
-        };
-        self.set_source_modifiers(slot, operand.neg, operand.abs, operand.sext);
-        self
-    }
-
-    #[inline(always)]
-    const fn store_integer(&mut self, parameter: &Parameter, value: i64) -> Slot {
-        match parameter.number {
-            Number::Number => self.store_immediate(value),
-            Number::Byte if value >> 8 == 0 => Slot::BYTE.with_code(value as u16),
-            Number::Byte => Slot::invalid(Flaw::Number),
-            _ => self.store(parameter.integer(value)),
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) const fn store_immediate(&mut self, value: i64) -> Slot {
-        if value << 23 >> 23 != value {
-            return Slot::invalid(Flaw::Number);
-        }
-        self.words[1] = value as u32;
-        if value as i32 as i64 == value {
-            Slot::IMMEDIATE
-        } else {
-            Slot::WIDE_IMMEDIATE.with_code((value >> 32) as u16 & Slot::CODE)
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) const fn store(&mut self, constant: Constant) -> Slot {
-        match constant {
-            Constant::Inline(code) => match inline_float(code) {
-                Some(float) if !matches!(float.requires, RequirementId::None) => Slot::GATED_INLINE.with_code(code),
-                _ => Slot::INLINE.with_code(code),
-            },
-            Constant::Literal(word) => {
-                let used = self.words_used();
-                if used & 0b01 == 0 || self.words[0] == word {
-                    self.words[0] = word;
-                    Slot::LITERAL
-                } else if used & 0b10 == 0 {
-                    self.words[1] = word;
-                    Slot::SECOND_LITERAL
-                } else {
-                    Slot::invalid(Flaw::NoRoom)
-                }
-            }
-            Constant::Wide(words) => self.store_both(Slot::WIDE, words),
-            Constant::Unfit => Slot::invalid(Flaw::Number),
-        }
-    }
-
-    pub(crate) const fn store_both(&mut self, slot: Slot, words: u64) -> Slot {
-        if self.words_used() != 0 && self.both_words() != words {
-            return Slot::invalid(Flaw::NoRoom);
-        }
-        self.words = [words as u32, (words >> 32) as u32];
-        slot
-    }
-
-    pub(crate) const fn store_list(&mut self, list: RegisterList) -> Slot {
-        if self.operand_count() > SECOND_HALF {
-            return Slot::invalid(Flaw::Register);
-        }
-        let bits = u128::from_le_bytes(list.bytes);
-        each!(index < SECOND_HALF => { self.slots[SECOND_HALF + index] = Slot((bits >> (16 * index)) as u16) });
-        self.words = [(bits >> 64) as u32, (bits >> 96) as u32];
-        Slot::LIST.with_code(list.len as u16)
-    }
-}
-
-/// The builders' reading of numbers. It is stricter than assembly's, which follows LLVM.
-impl Parameter {
-    #[inline(always)]
-    const fn integer(&self, value: i64) -> Constant {
-        match (self.number.integer(value), self.number.pattern_of_integer(value)) {
-            // Generations disagree on what this type reads from an inline float, so a literal is safer.
-            (Constant::Inline(code), Some(pattern))
-                if self.is_constant
-                    || matches!(self.number, Number::SplatFloat16) && inline_integer(code).is_none() =>
-            {
-                self.number.literal(pattern)
-            }
-            (constant, _) => constant,
-        }
-    }
-
-    #[inline]
-    const fn float(&self, value: f64) -> Constant {
-        match (self.number.float(value), self.number.pattern_of_float(value)) {
-            (_, Some(pattern)) if self.is_constant => self.number.literal(pattern),
-            // The operand would read only the low half of an f32's bits.
-            (Constant::Literal(_), _) if matches!(self.number, Number::Int16) => Constant::Unfit,
-            (constant, _) => constant,
-        }
+        parts.finish()
     }
 }

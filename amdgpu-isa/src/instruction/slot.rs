@@ -5,15 +5,14 @@
 //! rare    kind    size    code
 //! ```
 //!
-//! Kind and size together are the operand's class, one of 64, so one bit of a mask says whether a
-//! place takes it. Whatever would need a further check has a class of its own: a misaligned tuple,
-//! or a register that some chips lack. For the common classes the code is the hardware's selector.
+//! For the common operands the code is the hardware's selector, and the high byte gives the class bits.
 //!
-//! VGPRs or SGPRs that go past number 255 flip the top bit of the code, and keep their file's two
-//! kinds. So the optimizer knows what `v(n)` is without knowing `n`.
+//! VGPRs and SGPRs that no chip takes as they are have a twin kind, and those past number 255 also flip
+//! the top bit of the code. Only those two bits depend on the number, so the optimizer knows what `v(n)`
+//! is without knowing `n`.
 
 use crate::{
-    isa::{COMMON_REGISTERS, GENERATIONS, selector},
+    isa::{COMMON_REGISTERS, MOST_SGPRS, STORED_FIRST_TTMP, STORED_TTMPS, selector},
     operand::{File, Half, NamedRegister, Register},
 };
 
@@ -24,12 +23,11 @@ pub(crate) mod kind {
     pub const OTHER: u16 = 0;
     pub const AGPR: u16 = 1;
     pub const VGPR: u16 = 2;
-    /// A tuple that starts at an odd register, or half of one above v127. If it has overflowed, a
-    /// tuple that starts within the file.
-    pub const ODD_VGPR: u16 = 3;
+    /// It goes past v255.
+    pub const STRAY_VGPR: u16 = 3;
     pub const SGPR: u16 = 4;
-    /// Misaligned, or beyond the registers that every chip has.
-    pub const ODD_SGPR: u16 = 5;
+    /// It is misaligned, or beyond the registers that any chip has.
+    pub const STRAY_SGPR: u16 = 5;
     pub const TTMP: u16 = 6;
     pub const NAMED: u16 = 7;
 }
@@ -41,12 +39,9 @@ pub(crate) const HIGH_HALF: u16 = 7;
 /// The size of a named register whose code is its position among all of them.
 const UNCOMMON: u16 = 7;
 
-/// The scalar registers that every generation has.
-pub(crate) const COMMON_SGPRS: u32 = {
-    let mut fewest = u8::MAX;
-    each!(generation in GENERATIONS => { fewest = if generation.sgprs < fewest { generation.sgprs } else { fewest } });
-    fewest as u32
-};
+const STRAY_BIT: u16 = Slot::new(kind::VGPR ^ kind::STRAY_VGPR, 0, 0).0;
+/// The low half of a VGPR and the high one differ in this bit.
+pub(crate) const HIGH_HALF_BIT: u16 = Slot::new(0, LOW_HALF ^ HIGH_HALF, 0).0;
 
 /// What a slot holds. An instruction keeps the values that do not fit here in two words of its own.
 #[derive(Clone, Copy)]
@@ -91,7 +86,7 @@ impl Slot {
     pub const GATED_INLINE: Self = Self::new(kind::OTHER, 6, 0);
     pub const LIST: Self = Self::new(kind::OTHER, 7, 0);
     pub const SECOND_LITERAL: Self = Self::new(kind::OTHER, 8, 0);
-    pub const LITERAL64: Self = Self::new(kind::OTHER, 9, 0);
+    pub const LITERAL64: Self = Self::new(kind::OTHER, 9, selector::LITERAL64);
     pub const WIDE: Self = Self::new(kind::OTHER, 10, 0);
     pub const WIDE_IMMEDIATE: Self = Self::new(kind::OTHER, 11, 0);
     const INVALID: Self = Self::new(kind::OTHER, 12, 0);
@@ -158,29 +153,55 @@ impl Slot {
         let (code, fits) = (first as u16 & 0xff, first <= 256 - count);
         match register.file() {
             File::Vgpr => {
-                let is_odd = (count > 1) & (first % 2 == 1) | register.half().is_some() & (first >= 128);
-                let kind = kind::VGPR | (fits & is_odd | !fits & (first < 256)) as u16;
-                Self::new(kind, size, code | (selector::FIRST_VGPR * fits as u16))
+                let starts_within = first < 256;
+                Self::new(kind::VGPR | !fits as u16, size, code | (selector::FIRST_VGPR * starts_within as u16))
             }
             File::Sgpr => {
-                let is_common = (first & (scalar_alignment(count) - 1) == 0) & (first <= COMMON_SGPRS - count);
-                let odd = Self::new(kind::ODD_SGPR, size, if fits { 0 } else { selector::FIRST_VGPR });
-                (if is_common { Self::new(kind::SGPR, size, 0) } else { odd }).with_code(code)
+                let is_sound = is_aligned_within(first, count, MOST_SGPRS);
+                Self::new(kind::SGPR | !is_sound as u16, size, code | (selector::FIRST_VGPR * !fits as u16))
             }
             File::Agpr if fits => Self::new(kind::AGPR, size, selector::FIRST_VGPR | code),
-            File::Ttmp if fits => Self::new(kind::TTMP, size, code),
+            File::Ttmp if count != 3 && is_aligned_within(first, count, STORED_TTMPS) => {
+                Self::new(kind::TTMP, size, STORED_FIRST_TTMP as u16 + code)
+            }
+            File::Ttmp if fits => Self::new(kind::TTMP, size, selector::FIRST_VGPR | code),
             File::Agpr | File::Ttmp => Self::invalid(Flaw::Register),
         }
     }
 
-    /// Whether it holds VGPRs or SGPRs that go past number 255.
+    /// Whether it holds VGPRs that start past number 255, or SGPRs that go past it.
     #[inline(always)]
     pub const fn has_overflowed(self) -> bool {
         let has_top_bit = self.0 & selector::FIRST_VGPR != 0;
         self.is_in(kind::VGPR) & !has_top_bit | self.is_in(kind::SGPR) & has_top_bit
     }
 
-    /// Whether it is of this kind, or of its odd twin.
+    /// Whether it holds VGPRs or SGPRs whose number rules them out, or calls for the generated encoders.
+    #[inline(always)]
+    pub const fn is_stray(self) -> bool {
+        (self.is_in(kind::VGPR) | self.is_in(kind::SGPR)) & (self.0 & STRAY_BIT != 0)
+    }
+
+    /// What it would be if it were not stray. A branch in here would outlive inlining, and so there is none.
+    #[inline(always)]
+    pub const fn assumed_sound(self) -> Self {
+        let (is_vgpr, is_sgpr) = (self.is_in(kind::VGPR), self.is_in(kind::SGPR));
+        let varying = (is_vgpr | is_sgpr) as u16 * (STRAY_BIT | selector::FIRST_VGPR);
+        Self(self.0 & !varying | (selector::FIRST_VGPR * is_vgpr as u16))
+    }
+
+    /// Whether the two have the same kind and size.
+    #[inline(always)]
+    pub const fn is_like(self, other: Self) -> bool {
+        self.0 & !Self::CODE == other.0 & !Self::CODE
+    }
+
+    #[inline(always)]
+    pub const fn is_high_half(self) -> bool {
+        self.is_in(kind::VGPR) & (self.size() == HIGH_HALF)
+    }
+
+    /// Whether it is of this kind, or of its stray twin.
     #[inline(always)]
     pub const fn is_in(self, kind: u16) -> bool {
         self.0 & 0x6000 == kind << 12
@@ -192,12 +213,8 @@ impl Slot {
         const SLOTS: [Slot; NamedRegister::ALL.len()] = {
             let mut slots = [Slot::EMPTY; NamedRegister::ALL.len()];
             each!(index < slots.len() => { slots[index] = Slot::new(kind::NAMED, UNCOMMON, index as u16) });
-            each!(size, register in COMMON_REGISTERS => {
-                each!(code in &register.info().codes => {
-                    if let Some(code) = code {
-                        slots[*register as usize] = Slot::new(kind::NAMED, size as u16, *code as u16);
-                    }
-                });
+            each!(size, common in COMMON_REGISTERS => {
+                slots[common.register as usize] = Slot::new(kind::NAMED, size as u16, common.code);
             });
             slots
         };
@@ -208,13 +225,13 @@ impl Slot {
     pub const fn content(self) -> Content {
         let (size, code) = (self.size(), self.code());
         let file = match self.kind() {
-            kind if kind != kind::ODD_VGPR && self.has_overflowed() => return Content::Invalid(Flaw::Register),
-            kind::VGPR | kind::ODD_VGPR => File::Vgpr,
-            kind::SGPR | kind::ODD_SGPR => File::Sgpr,
+            _ if self.has_overflowed() => return Content::Invalid(Flaw::Register),
+            kind::VGPR | kind::STRAY_VGPR => File::Vgpr,
+            kind::SGPR | kind::STRAY_SGPR => File::Sgpr,
             kind::AGPR => File::Agpr,
             kind::TTMP => File::Ttmp,
             kind::NAMED if size == UNCOMMON => return Content::Named(NamedRegister::ALL[code as usize]),
-            kind::NAMED => return Content::Named(COMMON_REGISTERS[size as usize]),
+            kind::NAMED => return Content::Named(COMMON_REGISTERS[size as usize].register),
             _ => return self.other_content(),
         };
         let half = match size {
@@ -222,7 +239,10 @@ impl Slot {
             HIGH_HALF => Some(Half::High),
             _ => None,
         };
-        Content::Register(Register::new(file, code as u32 & 0xff, WIDTHS[size as usize] as u32).with_half(half))
+        let is_stored_as_selector = matches!(file, File::Ttmp) && code < selector::FIRST_VGPR;
+        let first =
+            if is_stored_as_selector { (code as u32).wrapping_sub(STORED_FIRST_TTMP) } else { code as u32 & 0xff };
+        Content::Register(Register::new(file, first, WIDTHS[size as usize] as u32).with_half(half))
     }
 
     #[inline]
@@ -230,6 +250,8 @@ impl Slot {
         let code = self.code();
         if self.0 == Self::LITERAL.0 {
             return Content::Literal(0);
+        } else if self.0 == Self::LITERAL64.0 {
+            return Content::Literal64;
         }
         match Self(self.0 & !Self::CODE) {
             Self::EMPTY => Content::Empty,
@@ -240,7 +262,6 @@ impl Slot {
             Self::BYTE => Content::Byte(code),
             Self::LIST => Content::List(code as u8),
             Self::SECOND_LITERAL => Content::Literal(1),
-            Self::LITERAL64 => Content::Literal64,
             Self::WIDE => Content::Wide,
             _ => Content::Invalid([Flaw::Register, Flaw::Number, Flaw::NoRoom][code as usize % 3]),
         }
@@ -251,13 +272,20 @@ impl Slot {
     pub const fn words_used(self) -> u8 {
         if self.0 == Self::LITERAL.0 {
             return 0b01;
+        } else if self.0 == Self::LITERAL64.0 {
+            return 0b11;
         }
         match Self(self.0 & !Self::CODE) {
             Self::IMMEDIATE | Self::WIDE_IMMEDIATE | Self::SECOND_LITERAL => 0b10,
-            Self::LITERAL64 | Self::WIDE | Self::LIST => 0b11,
+            Self::WIDE | Self::LIST => 0b11,
             _ => 0,
         }
     }
+}
+
+#[inline(always)]
+const fn is_aligned_within(first: u32, count: u32, registers: u32) -> bool {
+    (first & (scalar_alignment(count) - 1) == 0) & (first < (registers + 1).saturating_sub(count))
 }
 
 /// A scalar pair starts at an even register, and anything wider at a multiple of four.

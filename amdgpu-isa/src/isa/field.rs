@@ -7,13 +7,24 @@ pub(crate) struct Words(pub [u32; 8]);
 impl Words {
     pub const ZERO: Self = Self([0; 8]);
 
-    pub const fn from_bits(bits: u128) -> Self {
-        Self([bits as u32, (bits >> 32) as u32, (bits >> 64) as u32, (bits >> 96) as u32, 0, 0, 0, 0])
+    /// Adds the bits of a format that starts at `word`.
+    #[inline]
+    pub const fn with(mut self, word: usize, bits: u128) -> Self {
+        unrolled!(index in [0, 1, 2, 3] => { self.0[word + index] |= (bits >> (32 * index)) as u32 });
+        self
+    }
+
+    /// The four words from `word` on.
+    #[inline]
+    pub const fn from(&self, word: usize) -> u128 {
+        let mut bits = 0;
+        unrolled!(index in [0, 1, 2, 3] => { bits |= (self.0[word + index] as u128) << (32 * index) });
+        bits
     }
 
     /// The first four words. Only an address list reaches past them.
     pub const fn bits(&self) -> u128 {
-        self.0[0] as u128 | (self.0[1] as u128) << 32 | (self.0[2] as u128) << 64 | (self.0[3] as u128) << 96
+        self.from(0)
     }
 }
 
@@ -145,6 +156,20 @@ impl Field {
         if b.width == 0 { a.in_word(value) } else { a.in_word(value) | b.in_word(value) | c.in_word(value) }
     }
 
+    /// As [`of`](Self::of), for a field within 64 bits.
+    pub const fn gather(&self, bits: u64) -> u64 {
+        let [a, b, c] = self.0;
+        (bits >> a.at & a.ones()) << a.from | (bits >> b.at & b.ones()) << b.from | (bits >> c.at & c.ones()) << c.from
+    }
+
+    /// The inverse of [`gather`](Self::gather).
+    pub const fn scatter(&self, value: u64) -> u64 {
+        let [a, b, c] = self.0;
+        (value >> a.from & a.ones()) << a.at
+            | (value >> b.from & b.ones()) << b.at
+            | (value >> c.from & c.ones()) << c.at
+    }
+
     /// The only bit of a one-bit field.
     pub const fn bit(&self) -> Bit {
         Bit(self.0[0].at)
@@ -177,8 +202,51 @@ impl Bit {
     pub const fn get(self, words: &Words) -> bool {
         words.0[self.0 as usize / 32] >> (self.0 % 32) & 1 != 0
     }
+}
 
-    pub const fn clear(self, words: &mut Words) {
-        words.0[self.0 as usize / 32] &= !(1 << (self.0 % 32));
+/// What one operand has in an instruction's fields. Generated encoders and decoders know where those are.
+#[derive(Clone, Copy)]
+pub(crate) struct OperandBits(u64);
+
+macro_rules! single_bits {
+    ($($(#[$doc:meta])* $get:ident $with:ident $bit:literal)*) => {$(
+        $(#[$doc])*
+        #[inline]
+        pub const fn $get(self) -> u64 {
+            self.0 >> $bit & 1
+        }
+
+        #[inline]
+        pub const fn $with(self, bit: u64) -> Self {
+            Self(self.0 | bit << $bit)
+        }
+    )*};
+}
+
+#[allow(dead_code, reason = "not every generation needs each")]
+impl OperandBits {
+    const CODE: u64 = (1 << 48) - 1;
+
+    /// `code` is a selector, a register's number or an immediate.
+    #[inline]
+    pub const fn new(code: u64) -> Self {
+        Self(code & Self::CODE)
+    }
+
+    #[inline]
+    pub const fn code(self) -> u64 {
+        self.0 & Self::CODE
+    }
+
+    single_bits! {
+        neg with_neg 48
+        abs with_abs 49
+        sext with_sext 50
+        /// It is the high half of a VGPR.
+        half with_half 51
+        /// It is an AGPR.
+        acc with_acc 52
+        /// It is not a VGPR.
+        scalar with_scalar 53
     }
 }

@@ -1,29 +1,58 @@
 //! The instruction set as constants: the types that the generator speaks in, and what it wrote.
 
+mod chip;
 mod field;
+mod generation;
+mod linked;
 mod opcode;
+pub mod raw;
+mod register;
+mod row;
 mod shape;
+pub mod symbol;
 mod syntax;
-mod tables;
-mod targets;
 
-pub(crate) use field::{Bit, Field, Piece, Words};
+pub(crate) use chip::ChipInfo;
+pub use chip::{Chip, WaveSize};
+pub(crate) use field::{Bit, Field, OperandBits, Piece, Words};
 pub(crate) use generated::*;
 pub use generated::{Counter, Feature, Form, Generation, Modifier, NamedRegister, Opcode, OperandName};
+pub(crate) use generation::*;
+pub(crate) use linked::*;
 pub(crate) use opcode::*;
+pub(crate) use register::*;
+pub(crate) use row::*;
 pub(crate) use shape::*;
 pub(crate) use syntax::*;
-pub(crate) use tables::*;
-pub(crate) use targets::*;
 
 // With few generations enabled, some of what the spec defines has no use.
 #[allow(dead_code, unused_doc_comments, unused_imports, non_camel_case_types, clippy::all)]
 mod generated {
     use super::{class::*, rule::*, *};
-    use crate::{Chip, Target, WaveSize, raw};
 
     generated!("targets.rs", "registers.rs", "modifiers.rs", "syntaxes.rs", "fields.rs", "shapes.rs");
-    generated!("opcodes.rs", "mnemonics.rs", "decode.rs", "counters.rs");
+    generated!("opcodes.rs", "entries.rs", "mnemonics.rs", "counters.rs", "class_bits.rs", "rule_numbers.rs");
     #[cfg(feature = "text")]
     generated!("spellings.rs");
+
+    pub(crate) use rows::*;
+
+    // The names of an operand's class bits are also those of some classes.
+    mod rows {
+        use super::{super::row::*, Bit, Form, RequirementId, SyntaxId, flag, lane::*};
+
+        generated!("rows.rs");
+    }
 }
+
+macro_rules! display_as_name {
+    ($($type:ty),*) => {$(
+        impl core::fmt::Display for $type {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                f.pad(self.name())
+            }
+        }
+    )*};
+}
+
+display_as_name!(Chip, Feature, Form, Generation, Modifier, NamedRegister, Opcode, OperandName);

@@ -3,24 +3,29 @@
 use core::fmt;
 
 use super::{
-    BY_INTERFACEID, Generations, InterfaceId, MNEMONIC_STARTS, MNEMONICS, MODIFIERS, Modifier, Number, OPCODES,
-    OPERAND_NAMES, Opcode, OperandName, ShapesId, SyntaxId,
+    ENABLED_GENERATIONS, ENTRIES, Generations, InterfaceId, MNEMONIC_STARTS, MNEMONICS, MODIFIERS, Modifier, Number,
+    OPCODES, OPERAND_NAMES, Opcode, OperandName, RowId, ShapesId, SyntaxId,
 };
 
+/// An entry for each opcode.
+pub(crate) type Entries = [Entry; OPCODES.len()];
+
 // Each codegen unit that indexes a `const` at run time gets a copy of it, and these have just one.
-static STORED_OPCODES: &[(InterfaceId, Generations); OPCODES.len()] = OPCODES;
-static STORED_INTERFACES: &[Interface; BY_INTERFACEID.len()] = BY_INTERFACEID;
+static STORED_OPCODES: [(InterfaceId, Generations); OPCODES.len()] = *OPCODES;
+pub(crate) static STORED_ENTRIES: [Entries; ENABLED_GENERATIONS] = *ENTRIES;
 
 /// An opcode on one generation.
 #[derive(Clone, Copy)]
-pub(crate) struct Row {
+pub(crate) struct Entry {
     pub op: u16,
+    /// The first of its rows.
+    pub row: RowId,
     pub shapes: ShapesId,
     /// The number of its mnemonic.
     pub name: u16,
 }
 
-pub(crate) const ABSENT: Row = Row { op: 0, shapes: ShapesId::None, name: 0 };
+pub(crate) const ABSENT: Entry = Entry { op: 0, row: RowId::None, shapes: ShapesId::None, name: 0 };
 
 /// Where a mnemonic is in the text of them all.
 #[inline(always)]
@@ -38,27 +43,36 @@ pub(crate) const fn mnemonic(number: u16) -> &'static str {
 pub(crate) struct Spelling(pub u16, pub Opcode, pub bool, pub Generations);
 
 /// What an opcode takes, on any generation and in any form.
+#[derive(Clone, Copy)]
 pub(crate) struct Interface {
     pub parameters: &'static [Parameter],
-    /// A bit for each [`Modifier`].
-    pub modifiers: u128,
-    /// Their values when left out, as an instruction stores them.
-    pub defaults: u128,
+    pub modifiers: ModifierSet,
 }
 
 impl Interface {
     pub const fn new(parameters: &'static [Parameter], defaults: &[(Modifier, u32)]) -> Self {
-        let mut interface = Self { parameters, modifiers: 0, defaults: 0 };
+        let mut modifiers = ModifierSet { present: 0, defaults: 0 };
         each!(&(modifier, default) in defaults => {
-            interface.modifiers |= 1 << modifier as u32;
-            interface.defaults |= (default as u128) << modifier.info().shift;
+            modifiers.present |= 1 << modifier as u32;
+            modifiers.defaults |= (default as u128) << modifier.info().shift;
         });
-        interface
+        Self { parameters, modifiers }
     }
+}
 
+/// The modifiers of an opcode.
+#[derive(Clone, Copy)]
+pub(crate) struct ModifierSet {
+    /// A bit for each [`Modifier`].
+    present: u128,
+    /// Their values when left out, as an instruction stores them.
+    pub defaults: u128,
+}
+
+impl ModifierSet {
     #[inline(always)]
     pub const fn has(&self, modifier: Modifier) -> bool {
-        self.modifiers >> modifier as u32 & 1 != 0
+        self.present >> modifier as u32 & 1 != 0
     }
 
     /// One of its modifiers whose storage meets `bits`.
@@ -77,6 +91,8 @@ pub(crate) struct Parameter {
     pub number: Number,
     /// It is never a register, and so never an inline constant.
     pub is_constant: bool,
+    /// It can be a list of address registers.
+    pub takes_list: bool,
     pub syntax: SyntaxId,
 }
 
@@ -89,13 +105,13 @@ impl Opcode {
 
     #[inline(always)]
     pub(crate) const fn interface(self) -> &'static Interface {
-        &STORED_INTERFACES[STORED_OPCODES[self as usize].0 as usize]
+        STORED_OPCODES[self as usize].0.get()
     }
 
     /// The same, for an opcode that is likely to be a constant.
     #[inline(always)]
     pub(crate) const fn folding_interface(self) -> &'static Interface {
-        OPCODES[self as usize].0.get()
+        OPCODES[self as usize].0.folded()
     }
 
     /// Those that have it on some chip, enabled or not.

@@ -1,8 +1,12 @@
 //! A shape is one way to encode an opcode: a frame of fixed bits, with a place for each operand and modifier.
 
 use super::{
-    Bit, Field, Form, FrameId, Modifier, ModifiersId, OperandName, OperandsId, PlaceId, RequirementId, SyntaxId,
+    Bit, Encoding, FLAG_SYNTAX, Field, Form, FrameId, Modifier, ModifiersId, OperandName, OperandsId, PlaceId,
+    RequirementId, ReservedId, RulesId, SHAPE_STARTS, SHAPES, ShapesId, Syntax,
 };
+
+/// The generator allows no more.
+pub(crate) const MAX_OPERANDS: usize = 6;
 
 macro_rules! bit_flags {
     ($type:ty, $bit:expr;) => {};
@@ -30,10 +34,9 @@ pub(crate) mod rule {
         CONSTANT_BUS ONE_SCALAR READS_VCC READS_M0 LANE_SELECT DPP WIDE_DPP DISTINCT_RESULT ACCUMULATOR_OVERLAP
         ACCUMULATOR_CONSTANT SECOND_HALF WIDE_PAIR SHARED_SOURCE FREE_BANKS SCALAR_LOW_HALF PAIRED_SOURCES OPEN_LIST GATHER IMAGE_ATOMIC MSAA
         IMAGE_OFFSET IMAGE_BIAS IMAGE_COMPARE IMAGE_GRADIENTS IMAGE_G16 IMAGE_COORDINATES IMAGE_LOD
+        // The generator adds these: it is half of a pair, it always has a literal, and it has a sampler.
+        DUAL CONSTANT SAMPLER
     );
-
-    /// Those that bear only on what text may say.
-    pub(crate) const SPELLING: super::Rules = OPTIONAL_VCC | SHORT_SUFFIX | LONG_ALIAS | NAMED_HALVES | IDLE_MODIFIERS;
 }
 
 #[derive(Clone, Copy)]
@@ -41,57 +44,37 @@ pub(crate) struct Shape {
     pub form: Form,
     #[cfg_attr(not(feature = "text"), allow(dead_code))]
     pub has_suffix: bool,
+    /// Which generated encoder and decoder it has.
+    pub encoding: Encoding,
     pub frame: FrameId,
     pub operands: OperandsId,
     pub modifiers: ModifiersId,
-    pub rules: Rules,
+    /// The bits that mean nothing, and that the hardware may not ignore.
+    pub reserved: ReservedId,
+    pub rules: RulesId,
     pub requires: RequirementId,
-}
-
-pub(crate) const SUFFIXED: bool = true;
-pub(crate) const BARE: bool = false;
-
-pub(crate) const fn shape(
-    form: Form,
-    has_suffix: bool,
-    frame: FrameId,
-    operands: OperandsId,
-    modifiers: ModifiersId,
-    rules: Rules,
-    requires: RequirementId,
-) -> Shape {
-    Shape { form, has_suffix, frame, operands, modifiers, rules, requires }
 }
 
 impl Shape {
     #[inline]
     pub const fn has(&self, rules: Rules) -> bool {
-        self.rules & rules != 0
+        *self.rules.get() & rules != 0
     }
 
     #[inline]
     pub const fn places(&self) -> &'static [PlaceId] {
-        self.operands.get()
+        self.operands.get().places()
     }
 
+    #[inline]
     pub const fn is_dual(&self) -> bool {
-        self.form.info().dual.is_some()
+        self.has(rule::DUAL)
     }
 
     pub const fn position(&self, name: OperandName) -> Option<usize> {
         each!(index, place in self.places() => {
             if place.get().name as u8 == name as u8 {
                 return Some(index);
-            }
-        });
-        None
-    }
-
-    /// Whether a constant is part of the opcode, and if so its place.
-    pub const fn constant(&self) -> Option<&'static Place> {
-        each!(place in self.places() => {
-            if place.get().field.is_empty() && place.get().accepts(class::LITERAL) {
-                return Some(place.get());
             }
         });
         None
@@ -106,12 +89,34 @@ impl Shape {
     }
 
     pub const fn modifier(&self, modifier: Modifier) -> Option<&'static ModifierPlace> {
-        each!(place in self.modifiers.get().places => {
-            if place.modifier as u8 == modifier as u8 {
-                return Some(place);
-            }
-        });
-        None
+        self.modifiers.get().find(modifier)
+    }
+}
+
+impl ShapesId {
+    #[inline]
+    pub(crate) const fn get(self) -> &'static [Shape] {
+        let (start, end) = (SHAPE_STARTS[self as usize] as usize, SHAPE_STARTS[self as usize + 1] as usize);
+        SHAPES.split_at(end).0.split_at(start).1
+    }
+}
+
+/// The places of a shape's operands.
+pub(crate) struct Operands {
+    places: [PlaceId; MAX_OPERANDS],
+    count: u8,
+}
+
+impl Operands {
+    pub const fn new(places: &[PlaceId]) -> Self {
+        let mut operands = Self { places: [PlaceId::None; MAX_OPERANDS], count: places.len() as u8 };
+        each!(index, place in places => { operands.places[index] = *place });
+        operands
+    }
+
+    #[inline]
+    pub const fn places(&self) -> &[PlaceId] {
+        self.places.split_at(self.count as usize).0
     }
 }
 
@@ -121,6 +126,7 @@ pub(crate) struct Frame {
     /// Which bits tell the shape from others, apart from the opcode.
     pub fixed: u128,
     /// Which bits the hardware ignores.
+    #[allow(dead_code, reason = "tests fill them with noise")]
     pub ignored: u128,
     pub op: Field,
     pub op_offset: u16,
@@ -224,7 +230,7 @@ pub(crate) struct Place {
     pub scalar: Bit,
     /// The fields for an address list's later entries.
     pub list: &'static [Field],
-    pub syntax: SyntaxId,
+    pub syntax: &'static Syntax,
     pub min: i32,
     pub max: i64,
     #[cfg_attr(not(feature = "text"), allow(dead_code))]
@@ -251,7 +257,7 @@ impl Place {
         acc: Bit::NONE,
         scalar: Bit::NONE,
         list: &[],
-        syntax: SyntaxId::Flag,
+        syntax: &FLAG_SYNTAX,
         min: 0,
         max: 0,
         hidden: false,
@@ -261,16 +267,6 @@ impl Place {
     #[inline]
     pub const fn accepts(&self, classes: Classes) -> bool {
         self.accepts & classes != 0
-    }
-
-    /// How it reads a constant. An accumulator that wave64 halves is then no longer read as a 64-bit float.
-    #[cfg(feature = "text")]
-    #[inline]
-    pub const fn number_on(&self, target: &crate::Target) -> Number {
-        match (self.number, self.sizing) {
-            (Number::Float64, Sizing::Where(requirement, _)) if target.meets(requirement) => Number::Float32,
-            (number, _) => number,
-        }
     }
 
     /// In the 32-bit forms the half takes the top bit of the register's number.
@@ -283,7 +279,9 @@ impl Place {
 pub(crate) struct ModifierPlace {
     pub modifier: Modifier,
     pub field: Field,
-    pub syntax: SyntaxId,
+    /// Where its bits lie within the field that the encoding has for it.
+    pub within: Field,
+    pub syntax: &'static Syntax,
     pub min: i32,
     pub max: i32,
     pub default: i32,
@@ -301,7 +299,7 @@ pub(crate) struct ModifierPlace {
 
 pub(crate) struct ModifierList {
     /// In the order of the text.
-    pub places: &'static [ModifierPlace],
+    pub places: &'static [&'static ModifierPlace],
     /// Their bits in an instruction's storage.
     pub mask: u128,
     /// The bits that must be clear there, and those that must be set.
@@ -312,7 +310,7 @@ pub(crate) struct ModifierList {
 }
 
 impl ModifierList {
-    pub const fn new(places: &'static [ModifierPlace]) -> Self {
+    pub const fn new(places: &'static [&'static ModifierPlace]) -> Self {
         let mut list = Self { places, mask: 0, pinned: [0; 2], always_shows: false };
         each!(place in places => {
             list.mask |= place.modifier.mask();
@@ -322,5 +320,14 @@ impl ModifierList {
             }
         });
         list
+    }
+
+    pub const fn find(&self, modifier: Modifier) -> Option<&'static ModifierPlace> {
+        each!(&place in self.places => {
+            if place.modifier as u8 == modifier as u8 {
+                return Some(place);
+            }
+        });
+        None
     }
 }

@@ -2,7 +2,6 @@
 #![allow(dead_code, reason = "much of this serves only the `text` feature, or some generations")]
 
 use super::{Field, GENERATIONS, Generations, RequirementId, SYNTAXES, SyntaxId};
-use crate::Target;
 
 pub(crate) struct Syntax {
     pub name: &'static str,
@@ -12,9 +11,9 @@ pub(crate) struct Syntax {
 }
 
 impl SyntaxId {
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn get(self) -> &'static Syntax {
-        &SYNTAXES[self as usize]
+        SYNTAXES[self as usize]
     }
 }
 
@@ -82,13 +81,6 @@ pub(crate) struct Part {
     pub portable: Field,
 }
 
-impl Part {
-    pub const fn field(&self, target: &Target) -> Option<&Field> {
-        let field = &self.fields[target.generation() as usize];
-        if field.is_empty() || !target.meets(self.requires) { None } else { Some(field) }
-    }
-}
-
 pub(crate) struct Symbol {
     pub name: &'static str,
     pub number: u16,
@@ -102,10 +94,6 @@ pub(crate) struct Symbol {
 }
 
 impl Symbol {
-    pub const fn is_on(&self, target: &Target) -> bool {
-        self.generations & target.generation().bit() != 0 && target.meets(self.requires)
-    }
-
     /// Whether it spells `value`, perhaps with an argument.
     pub const fn covers(&self, value: u32) -> bool {
         let above = value.wrapping_sub(self.number as u32);
@@ -125,56 +113,32 @@ impl Symbol {
     }
 }
 
-/// The symbol that `value` prints as.
-#[inline(always)]
-pub(crate) const fn symbol_for(
-    symbols: &'static [Symbol],
-    target: &Target,
-    value: u32,
-    context: Option<u32>,
-) -> Option<&'static Symbol> {
-    // Most lists are in order of number, with no gaps.
-    if let Some((_, [symbol, ..])) = symbols.split_at_checked(value as usize)
-        && symbol.number as u32 == value
-        && symbol.printed
-        && matches!(symbol.detail, Detail::None)
-        && symbol.is_on(target)
-    {
-        return Some(symbol);
-    }
-    search(symbols, target, value, context)
-}
-
-#[inline(never)]
-const fn search(
-    symbols: &'static [Symbol],
-    target: &Target,
-    value: u32,
-    context: Option<u32>,
-) -> Option<&'static Symbol> {
-    each!(symbol in symbols => {
-        let fits = match context {
-            Some(context) => symbol.goes_with(context),
-            None => true,
-        };
-        if symbol.covers(value) && symbol.printed && fits && symbol.is_on(target) {
-            return Some(symbol);
-        }
-    });
-    None
-}
-
 /// What some styles need to know about a symbol. `spec/symbols.toml` explains each.
 #[derive(Clone, Copy)]
 pub(crate) enum Detail {
     None,
-    Operation { messages: u32, stream: bool },
-    Dim { coordinates: u8, gradients: u8, msaa: bool },
-    Split { data: u8, numeric: u8 },
+    Operation {
+        messages: u32,
+        stream: bool,
+    },
+    Dim {
+        coordinates: u8,
+        gradients: u8,
+        msaa: bool,
+    },
+    Split {
+        data: u8,
+        numeric: u8,
+    },
     Scopes(u32),
-    Argument { min: u8, max: u8, wide: bool },
+    Argument {
+        min: u8,
+        max: u8,
+        wide: bool,
+    },
     Lanes(u8),
-    Swizzle(SwizzleMode),
+    /// A mode, and the fields of its arguments, each as its lowest bit and its width.
+    Swizzle(SwizzleMode, [(u8, u8); 4]),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -186,14 +150,4 @@ pub(crate) enum SwizzleMode {
     Broadcast,
     Fft,
     Rotate,
-}
-
-/// Whether every number below `end` has a name, whatever the target and the other modifiers.
-pub(crate) const fn symbol_numbers_below(symbols: &[Symbol], end: u16) -> bool {
-    let mut named = 0;
-    each!(symbol in symbols => {
-        let is_everywhere = symbol.generations == super::EVERY_GENERATION && matches!(symbol.requires, RequirementId::None);
-        named += (is_everywhere && symbol.printed && symbol.number < end && matches!(symbol.detail, Detail::None)) as u16;
-    });
-    named == end
 }

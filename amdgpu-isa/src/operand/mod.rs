@@ -23,6 +23,7 @@
 //! ```
 
 pub mod kind;
+pub(crate) mod packed;
 mod value;
 
 use core::{fmt, marker::PhantomData};
@@ -32,8 +33,9 @@ pub use value::{Float, Half, NamedRegister, Register, RegisterFile, RegisterList
 
 pub(crate) use value::RegisterFile as File;
 
-pub use crate::packed::Packed;
-use crate::{isa::SyntaxId, symbol};
+pub use packed::Packed;
+
+use crate::isa::{SyntaxId, WaveSize, symbol};
 
 /// A value and its source modifiers. `Kind` lets builders refuse some mistakes at compile time.
 #[derive(PartialEq, Eq, Hash)]
@@ -57,16 +59,11 @@ impl Operand {
     /// An operand whose kind is checked when it is encoded.
     #[inline(always)]
     pub const fn new(value: Value) -> Self {
-        Self::of(value)
+        of(value)
     }
 }
 
 impl<Kind> Operand<Kind> {
-    #[inline(always)]
-    const fn of(value: Value) -> Self {
-        Self { value, neg: false, abs: false, sext: false, kind: PhantomData }
-    }
-
     /// What it holds.
     #[inline(always)]
     pub const fn value(self) -> Value {
@@ -129,21 +126,6 @@ impl<Kind> Operand<Kind> {
     pub const fn is_sext(self) -> bool {
         self.sext
     }
-
-    #[inline]
-    const fn portable(syntax: SyntaxId) -> Self {
-        Self::of(Value::Packed(Packed::portable(syntax)))
-    }
-
-    #[inline]
-    const fn with_part(self, index: usize, value: u32) -> Self {
-        match self.value {
-            Value::Packed(packed) if let Some(packed) = packed.with_part(index, value) => {
-                Self::of(Value::Packed(packed))
-            }
-            _ => Self::of(Value::Invalid),
-        }
-    }
 }
 
 impl Operand<Vector> {
@@ -151,22 +133,61 @@ impl Operand<Vector> {
     #[inline(always)]
     #[must_use]
     pub const fn l(self) -> Self {
-        self.half(Half::Low)
+        half(self, Half::Low)
     }
 
     /// The high half of the VGPR, for a true16 operand.
     #[inline(always)]
     #[must_use]
     pub const fn h(self) -> Self {
-        self.half(Half::High)
+        half(self, Half::High)
+    }
+}
+
+// `Operand` has no private methods, so that those which the spec adds cannot clash with any.
+#[inline(always)]
+const fn of<Kind>(value: Value) -> Operand<Kind> {
+    Operand { value, neg: false, abs: false, sext: false, kind: PhantomData }
+}
+
+#[inline(always)]
+const fn half(whole: Operand<Vector>, half: Half) -> Operand<Vector> {
+    match whole.value {
+        Value::Register(register) => Operand { value: Value::Register(register.with_half(Some(half))), ..whole },
+        _ => of(Value::Invalid),
+    }
+}
+
+/// What the generated constructors of packed immediates do. They are inlined so that each links only its own syntax.
+#[allow(dead_code, reason = "a spec need not have a packed immediate")]
+mod parts {
+    use super::{Operand, Packed, SyntaxId, Value, of};
+
+    #[inline(always)]
+    pub const fn all_default<Kind>(id: SyntaxId) -> Operand<Kind> {
+        of(Value::Packed(Packed::portable(id, id.get())))
     }
 
     #[inline(always)]
-    const fn half(self, half: Half) -> Self {
-        match self.value {
-            Value::Register(register) => Self { value: Value::Register(register.with_half(Some(half))), ..self },
-            _ => Self::of(Value::Invalid),
+    pub const fn with_part<Kind>(operand: Operand<Kind>, id: SyntaxId, index: usize, value: u32) -> Operand<Kind> {
+        match operand.value {
+            Value::Packed(packed) if let Some(packed) = packed.with_part(&id.get().parts[index], value) => {
+                of(Value::Packed(packed))
+            }
+            _ => of(Value::Invalid),
         }
+    }
+}
+
+impl WaveSize {
+    /// As much of `vcc` as a lane mask takes: `vcc_lo` in wave32.
+    pub const fn vcc(self) -> Operand<Scalar> {
+        if matches!(self, Self::Wave64) { VCC } else { VCC_LO }
+    }
+
+    /// As much of `exec` as a lane mask takes: `exec_lo` in wave32.
+    pub const fn exec(self) -> Operand<Scalar> {
+        if matches!(self, Self::Wave64) { EXEC } else { EXEC_LO }
     }
 }
 
@@ -209,13 +230,13 @@ macro_rules! registers {
         #[doc = concat!("The register `", stringify!($one), "N`.")]
         #[inline(always)]
         pub const fn $one(number: u32) -> Operand<$kind> {
-            Operand::of(Value::Register(Register::new(RegisterFile::$file, number, 1)))
+            of(Value::Register(Register::new(RegisterFile::$file, number, 1)))
         }
 
         #[doc = concat!("The tuple `", stringify!($one), "[first:last]`, which includes both.")]
         #[inline(always)]
         pub const fn $range(first: u32, last: u32) -> Operand<$kind> {
-            Operand::of(Value::Register(Register::new(RegisterFile::$file, first, last.wrapping_sub(first).wrapping_add(1))))
+            of(Value::Register(Register::new(RegisterFile::$file, first, last.wrapping_sub(first).wrapping_add(1))))
         }
     )*};
 }
@@ -235,10 +256,10 @@ pub const fn v_list(entries: &[Operand<Vector>]) -> Operand<Vector> {
             Value::Register(register) if index < registers.len() && !(entry.neg | entry.abs | entry.sext) => {
                 registers[index] = register;
             }
-            _ => return Operand::of(Value::Invalid),
+            _ => return of(Value::Invalid),
         }
     });
-    Operand::of(match RegisterList::new(registers.split_at(entries.len()).0) {
+    of(match RegisterList::new(registers.split_at(entries.len()).0) {
         Some(list) => Value::List(list),
         None => Value::Invalid,
     })
@@ -247,7 +268,7 @@ pub const fn v_list(entries: &[Operand<Vector>]) -> Operand<Vector> {
 /// A register by name. The constants of this module are shorter.
 #[inline(always)]
 pub const fn named(register: NamedRegister) -> Operand<Scalar> {
-    Operand::of(Value::Named(register))
+    of(Value::Named(register))
 }
 
 /// An operand that is not used, such as an absent address or the result of an atomic that returns nothing.
@@ -259,7 +280,7 @@ pub const OFF: Operand = Operand::new(Value::Off);
 /// takes it only if the literal extends back to the same value.
 #[inline(always)]
 pub const fn int(value: i64) -> Operand<Constant> {
-    Operand::of(Value::Int(value))
+    of(Value::Int(value))
 }
 
 /// A float, rounded to its operand's type. It becomes an inline constant if one has its value.
@@ -268,25 +289,25 @@ pub const fn int(value: i64) -> Operand<Constant> {
 /// low half.
 #[inline(always)]
 pub const fn float(value: f64) -> Operand<Constant> {
-    Operand::of(Value::Float(Float::new(value)))
+    of(Value::Float(Float::new(value)))
 }
 
 /// A bit pattern as wide as its operand. It becomes an inline constant if one has those bits.
 #[inline(always)]
 pub const fn bits(pattern: u64) -> Operand<Constant> {
-    Operand::of(Value::Bits(pattern))
+    of(Value::Bits(pattern))
 }
 
 /// Exactly this word after the instruction, as for a value to be patched in later.
 #[inline(always)]
 pub const fn literal(word: u32) -> Operand<Constant> {
-    Operand::of(Value::Literal(word))
+    of(Value::Literal(word))
 }
 
 /// Exactly these two words after the instruction, on a chip with 64-bit literals.
 #[inline(always)]
 pub const fn literal64(words: u64) -> Operand<Constant> {
-    Operand::of(Value::Literal64(words))
+    of(Value::Literal64(words))
 }
 
 macro_rules! constant_kind {

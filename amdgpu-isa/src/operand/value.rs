@@ -2,8 +2,9 @@
 
 use core::{fmt, ops::Range};
 
+use super::Packed;
 pub use crate::isa::NamedRegister;
-use crate::{message::Message, packed::Packed};
+use crate::message::Message;
 
 /// What an operand is, apart from its source modifiers.
 ///
@@ -174,6 +175,23 @@ impl Register {
         self.file as u8 == other.file as u8
             && (self.first as u64) < other.first as u64 + other.count as u64
             && (other.first as u64) < self.first as u64 + self.count as u64
+    }
+}
+
+impl Message {
+    pub const fn register(&mut self, register: Register) -> &mut Self {
+        let (first, count) = (register.first() as i64, register.count() as i64);
+        self.text(register.file().prefix());
+        if count == 1 {
+            self.number(first);
+        } else {
+            self.text("[").number(first).text(":").number(first + count - 1).text("]");
+        }
+        self.text(match register.half() {
+            Some(Half::Low) => ".l",
+            Some(Half::High) => ".h",
+            None => "",
+        })
     }
 }
 

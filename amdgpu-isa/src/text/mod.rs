@@ -8,6 +8,7 @@
 //! # Ok::<(), amdgpu_isa::ParseError>(())
 //! ```
 
+mod number;
 mod parse;
 mod print;
 mod swizzle;

@@ -1,15 +1,17 @@
 //! The lane patterns that a swizzle's offset stands for.
 //!
 //! Four of the modes are one mechanism: a lane reads from `(lane & and | or) ^ xor`, with the three
-//! five-bit masks side by side. Swapping, reversing and broadcasting are particular masks.
+//! five-bit masks in fields of their own. Swapping, reversing and broadcasting are particular masks.
 
 use crate::{
-    Target,
     isa::{Detail, SwizzleMode, Syntax},
+    target::Target,
 };
 
 const LANE: u32 = 31;
-const ROTATE_LEFT_OR_RIGHT: u32 = 10;
+
+/// Where a mode keeps each of its numbers, as the lowest bit and the width.
+type Fields = [(u8, u8); 4];
 
 /// A mode's arguments.
 #[derive(Clone, Copy)]
@@ -19,19 +21,17 @@ pub(super) enum Swizzle {
     Mask([u8; 5]),
 }
 
-fn masks(and: u32, or: u32, xor: u32) -> u32 {
-    and | or << 5 | xor << 10
-}
-
 /// The mode's own bits, or what its arguments should have been.
-pub(super) fn pack(mode: SwizzleMode, arguments: Swizzle) -> Result<u32, &'static str> {
+pub(super) fn pack(mode: SwizzleMode, fields: Fields, arguments: Swizzle) -> Result<u32, &'static str> {
+    let place = |values: &[u32]| values.iter().zip(fields).map(|(value, (low, _))| value << low).sum();
+    let masks = |and, or, xor| place(&[and, or, xor]);
     let numbers = match &arguments {
         Swizzle::Numbers(numbers, count) => (numbers.map(u32::from), *count),
         Swizzle::Mask(_) => ([0; 4], 0),
     };
     let is_group = |size: u32, min, max| size.is_power_of_two() && (min..=max).contains(&size);
     match (mode, numbers) {
-        (SwizzleMode::Quad, ([a @ ..4, b @ ..4, c @ ..4, d @ ..4], 4)) => Ok(a | b << 2 | c << 4 | d << 6),
+        (SwizzleMode::Quad, ([a @ ..4, b @ ..4, c @ ..4, d @ ..4], 4)) => Ok(place(&[a, b, c, d])),
         (SwizzleMode::Quad, _) => Err("four lanes from 0 to 3"),
         (SwizzleMode::Swap, ([size, ..], 1)) if is_group(size, 1, 16) => Ok(masks(LANE, 0, size)),
         (SwizzleMode::Swap, _) => Err("a group size of 1, 2, 4, 8 or 16"),
@@ -41,9 +41,9 @@ pub(super) fn pack(mode: SwizzleMode, arguments: Swizzle) -> Result<u32, &'stati
             Ok(masks(32 - size, lane, 0))
         }
         (SwizzleMode::Broadcast, _) => Err("a group size of 2, 4, 8, 16 or 32, and a lane within the group"),
-        (SwizzleMode::Fft, ([mask @ ..32, ..], 1)) => Ok(mask),
+        (SwizzleMode::Fft, ([mask @ ..32, ..], 1)) => Ok(place(&[mask])),
         (SwizzleMode::Fft, _) => Err("a number from 0 to 31"),
-        (SwizzleMode::Rotate, ([way @ ..2, by @ ..32, ..], 2)) => Ok(way << ROTATE_LEFT_OR_RIGHT | by << 5),
+        (SwizzleMode::Rotate, ([way @ ..2, by @ ..32, ..], 2)) => Ok(place(&[way, by])),
         (SwizzleMode::Rotate, _) => Err("a direction of 0 or 1, and a distance from 0 to 31"),
         (SwizzleMode::Bitmask, _) => match arguments {
             Swizzle::Mask(letters) if letters.iter().all(|letter| b"01pi".contains(letter)) => {
@@ -60,20 +60,26 @@ pub(super) fn pack(mode: SwizzleMode, arguments: Swizzle) -> Result<u32, &'stati
 /// The name of the mode and its arguments, if `bits` is a pattern of the target.
 pub(super) fn unpack(syntax: &Syntax, target: &Target, bits: u32) -> Option<(&'static str, Swizzle)> {
     let symbol = |mode| {
-        syntax.symbols.iter().find(|it| matches!(it.detail, Detail::Swizzle(its) if its == mode) && it.is_on(target))
+        syntax.symbols.iter().find(|it| matches!(it.detail, Detail::Swizzle(its, _) if its == mode) && it.is_on(target))
     };
     let reaches = |mode| symbol(mode).is_some_and(|it| bits >= it.number.into());
     let numbers = |numbers: &[u32]| {
         Swizzle::Numbers(core::array::from_fn(|index| numbers.get(index).map_or(0, |&it| it as u8)), numbers.len())
     };
-    let (and, or, xor) = (bits & LANE, bits >> 5 & LANE, bits >> 10 & LANE);
+    let values = |mode| match symbol(mode).map(|it| it.detail) {
+        Some(Detail::Swizzle(_, fields)) => fields.map(|(low, width)| bits >> low & ((1 << width) - 1)),
+        _ => [0; 4],
+    };
+    let [and, or, xor, _] = values(SwizzleMode::Bitmask);
     let (mode, arguments) = if reaches(SwizzleMode::Fft) {
-        (SwizzleMode::Fft, numbers(&[and]))
+        (SwizzleMode::Fft, numbers(&values(SwizzleMode::Fft)[..1]))
     } else if reaches(SwizzleMode::Rotate) {
-        (SwizzleMode::Rotate, numbers(&[bits >> ROTATE_LEFT_OR_RIGHT & 1, or]))
+        (SwizzleMode::Rotate, numbers(&values(SwizzleMode::Rotate)[..2]))
     } else if reaches(SwizzleMode::Quad) {
-        (bits >> 8 == u32::from(symbol(SwizzleMode::Quad)?.number >> 8)).then_some(())?;
-        (SwizzleMode::Quad, numbers(&[0, 2, 4, 6].map(|shift| bits >> shift & 3)))
+        let (quad, lanes) = (symbol(SwizzleMode::Quad)?, numbers(&values(SwizzleMode::Quad)));
+        let Detail::Swizzle(mode, fields) = quad.detail else { return None };
+        (pack(mode, fields, lanes) == Ok(bits ^ u32::from(quad.number))).then_some(())?;
+        (mode, lanes)
     } else if (and, or) == (LANE, 0) && xor.is_power_of_two() {
         (SwizzleMode::Swap, numbers(&[xor]))
     } else if (and, or) == (LANE, 0) && xor > 0 && (xor + 1).is_power_of_two() {

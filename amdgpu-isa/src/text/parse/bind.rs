@@ -6,12 +6,14 @@ use super::{
     operand::{Atom, Token},
 };
 use crate::{
-    EncodeError, Instruction, Modifier, ModifierRule, OperandName, Target,
-    encode::{general::depth, register},
-    instruction::slot::{Flaw, Slot},
-    isa::{Number, Place, Shape, Style, class, rule},
-    operand::{File, Half, Register},
-    packed::Dialect,
+    instruction::{
+        Parts, SECOND_HALF,
+        slot::{Flaw, Slot},
+    },
+    isa::{Modifier, Number, OperandName, Place, Shape, Style, class, rule},
+    legality::{EncodeError, ModifierRule, Widths, depth, register},
+    operand::{File, Half, Register, packed::Dialect},
+    target::Target,
 };
 
 /// An error, and how far the shape got before it.
@@ -46,7 +48,7 @@ impl Statement {
         &self,
         target: &Target,
         shape: &'static Shape,
-        instruction: &mut Instruction,
+        instruction: &mut Parts,
         base: usize,
         may_absorb: bool,
     ) -> Result<(), Misfit> {
@@ -107,7 +109,7 @@ impl Statement {
         Ok(())
     }
 
-    fn bind_modifiers(&self, target: &Target, shape: &Shape, instruction: &mut Instruction) -> Result<(), Misfit> {
+    fn bind_modifiers(&self, target: &Target, shape: &Shape, instruction: &mut Parts) -> Result<(), Misfit> {
         let places = shape.modifiers.get().places;
         let mut latest: Option<usize> = None;
         for mention in self.mentions() {
@@ -138,25 +140,19 @@ impl Statement {
                 value &= !0b100;
             }
             instruction.set_modifier(modifier, value);
-            if mention.place.syntax.get().has_dialects() {
+            if mention.place.syntax.has_dialects() {
                 instruction.dialect = Dialect::of(target.generation());
             }
         }
         Ok(())
     }
 
-    fn left_out(
-        &self,
-        target: &Target,
-        shape: &Shape,
-        place: &Place,
-        instruction: &mut Instruction,
-    ) -> Result<Slot, Misfit> {
-        let implied = register::implied(place, register::width(target, instruction, shape, place));
+    fn left_out(&self, target: &Target, shape: &Shape, place: &Place, instruction: &mut Parts) -> Result<Slot, Misfit> {
+        let implied = register::implied(place, Widths::new(target, instruction, shape).of(place));
         match implied {
             Some(register) if place.hidden || self.is_terse(shape) => Ok(Slot::named(register)),
             None if place.hidden => Ok(Slot::OFF),
-            None if matches!(place.syntax.get().style, Style::Optional | Style::SignedHex) => {
+            None if matches!(place.syntax.style, Style::Optional | Style::SignedHex) => {
                 Ok(instruction.store_immediate(0))
             }
             _ => Err((
@@ -176,7 +172,7 @@ impl Statement {
         shape: &Shape,
         place: &Place,
         token: &Token,
-        instruction: &mut Instruction,
+        instruction: &mut Parts,
         slot: usize,
     ) -> Slot {
         let is_image = || shape.modifier(Modifier::Dim).is_some() || place.accepts(class::LIST) || is_ray(place);
@@ -184,7 +180,8 @@ impl Statement {
             Atom::Brackets { list: Some(list), .. }
                 if is_ray(place) || is_image_address(place) && shape.modifier(Modifier::Dim).is_some() =>
             {
-                instruction.store_list(list)
+                let has_room = shape.places().len() <= SECOND_HALF && instruction.partner.is_none();
+                if has_room { instruction.store_list(list) } else { Slot::invalid(Flaw::Register) }
             }
             Atom::Brackets { has_range: true, .. } if !is_image() => Slot::invalid(Flaw::Register),
             Atom::Register(register) | Atom::Brackets { tuple: Some(register), .. } if place.half.exists() => {
@@ -223,7 +220,7 @@ impl Statement {
     }
 
     /// A whole VGPR stands for the half that `op_sel` picks, and the operand then keeps that bit.
-    fn with_half(&self, shape: &Shape, place: &Place, register: Register, instruction: &mut Instruction) -> Slot {
+    fn with_half(&self, shape: &Shape, place: &Place, register: Register, instruction: &mut Parts) -> Slot {
         if register.file() != File::Vgpr || register.count() != 1 {
             return Slot::register(register);
         }
@@ -257,8 +254,8 @@ fn is_ray(place: &Place) -> bool {
 }
 
 /// The text counts in the field's own units.
-pub(super) fn immediate(target: &Target, place: &Place, value: i64, instruction: &mut Instruction) -> Slot {
-    if place.syntax.get().has_dialects() {
+pub(super) fn immediate(target: &Target, place: &Place, value: i64, instruction: &mut Parts) -> Slot {
+    if place.syntax.has_dialects() {
         instruction.dialect = Dialect::of(target.generation());
     }
     match place.number {

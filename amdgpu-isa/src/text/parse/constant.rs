@@ -2,12 +2,13 @@
 
 use super::operand::{Atom, Token};
 use crate::{
-    Feature, Instruction, Target,
     instruction::{
+        Parts,
         constant::{Constant, inline_float},
         slot::{Flaw, Slot},
     },
-    isa::{INLINE_FLOATS, Number, Place, Shape, class},
+    isa::{Feature, INLINE_FLOATS, Number, Place, Shape, class, rule},
+    target::Target,
 };
 
 /// Where the number goes.
@@ -48,7 +49,7 @@ impl Site<'_> {
     }
 
     #[inline]
-    pub fn store(&self, token: &Token, instruction: &mut Instruction) -> Slot {
+    pub fn store(&self, token: &Token, instruction: &mut Parts) -> Slot {
         let (place, number) = (self.place, self.place.number_on(self.target));
         let (shortest, pattern) = match token.atom {
             Atom::Float(value) => self.float(value, token),
@@ -77,7 +78,7 @@ impl Site<'_> {
             (Constant::Wide(pattern), _) if self.has_long_literals() => {
                 instruction.store_both(Slot::LITERAL64, pattern)
             }
-            (Constant::Literal(_), Some(pattern)) if number.bits() == 64 && self.shape.constant().is_some() => {
+            (Constant::Literal(_), Some(pattern)) if number.bits() == 64 && self.shape.has(rule::CONSTANT) => {
                 instruction.store_both(Slot::LITERAL64, pattern)
             }
             _ => instruction.store(shortest),
@@ -132,7 +133,7 @@ impl Site<'_> {
             (Number::Float64 | Number::Uint64 | Number::Int64, None) if !self.has_long_literals() => UNFIT,
             // A constant that is part of the opcode keeps the whole word, and so does a source that shares it.
             (Number::Float16 | Number::Bfloat16, Some(word))
-                if !matches!(shortest, Constant::Unfit) && self.shape.constant().is_some() =>
+                if !matches!(shortest, Constant::Unfit) && self.shape.has(rule::CONSTANT) =>
             {
                 (Constant::Literal(word as u32), Some(word))
             }

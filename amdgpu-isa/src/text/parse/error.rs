@@ -3,7 +3,10 @@
 use core::{fmt, ops::Range};
 
 use super::MAX_NESTING;
-use crate::{Chip, EncodeError, Modifier, OperandName};
+use crate::{
+    isa::{Chip, Modifier, OperandName},
+    legality::EncodeError,
+};
 
 /// What is wrong with some text, and where.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -3,7 +3,7 @@
 use super::{ParseErrorKind, Parser, Result, Symbol, mnemonic::nearest};
 use crate::{
     isa::{self, Detail, Field, Part, Style, Syntax},
-    packed::spread,
+    operand::packed::spread,
 };
 
 impl Parser<'_, '_> {

@@ -2,8 +2,9 @@
 
 use super::ParseErrorKind;
 use crate::{
-    EncodeError, Feature, Form, Opcode, Target,
-    isa::{self, BUCKET_BITS, BUCKET_STARTS, SPELLINGS, Shape, Spelling, rule},
+    isa::{self, BUCKET_BITS, BUCKET_STARTS, Feature, Form, Opcode, SPELLINGS, Shape, Spelling, rule},
+    legality::EncodeError,
+    target::Target,
 };
 
 /// No mnemonic is half as long, and this bounds the search for a near one.
@@ -66,7 +67,7 @@ impl Mnemonic {
             }
         }
         let &Spelling(name, opcode, is_dual, _) = found?;
-        Some(Self { opcode, is_dual, is_alias: name != target.row(opcode).name, forms })
+        Some(Self { opcode, is_dual, is_alias: name != target.entry(opcode).name, forms })
     }
 }
 

@@ -27,7 +27,12 @@ use modifier::{Mention, Position};
 use operand::{Atom, Token};
 use resolve::resolve;
 
-use crate::{EncodeError, Instruction, Modifier, ModifierRule, Target};
+use crate::{
+    instruction::Instruction,
+    isa::Modifier,
+    legality::{EncodeError, ModifierRule},
+    target::Target,
+};
 
 type Result<T> = core::result::Result<T, ParseError>;
 
@@ -83,7 +88,7 @@ impl Target {
         if parser.cursor.is_at_end() && first.mnemonic.is_dual {
             return Err(parser.cursor.expected("`::` and the second half of the pair"));
         } else if parser.cursor.is_at_end() {
-            return resolve(self, &first, None);
+            return Ok(resolve(self, &first, None)?.finish());
         }
         parser.cursor.advance("::".len());
         let mut second = parser.mnemonic(true)?;
@@ -100,7 +105,7 @@ impl Target {
                 kind: ParseErrorKind::Expected { what: "a dual-issue mnemonic" },
                 span: half.name.clone(),
             }),
-            None => resolve(self, &first, Some(&second)),
+            None => Ok(resolve(self, &first, Some(&second))?.finish()),
         }
     }
 }

@@ -5,7 +5,7 @@ use core::ops::Range;
 use super::{ParseErrorKind, Parser, Result, mnemonic::Mnemonic};
 use crate::{
     isa::{Detail, ModifierPlace, Part, Style, Symbol, Syntax},
-    packed::{join_format, spread},
+    operand::packed::{join_format, spread},
     text::swizzle::{self, Swizzle},
 };
 
@@ -35,7 +35,7 @@ fn keyword(symbol: &Symbol) -> &'static str {
 /// Whether `word` starts this modifier.
 #[inline]
 pub(super) fn answers_to(place: &ModifierPlace, word: &str) -> bool {
-    let (name, syntax) = (place.modifier.name(), place.syntax.get());
+    let (name, syntax) = (place.modifier.name(), place.syntax);
     match syntax.style {
         Style::Choice => syntax.symbols.iter().any(|symbol| keyword(symbol) == word),
         Style::Flag => word == name || word.strip_prefix("no") == Some(name),
@@ -59,7 +59,7 @@ impl Parser<'_, '_> {
     pub(super) fn modifier_value(&mut self, place: &'static ModifierPlace, word: &str) -> Result<Mention> {
         let start = self.cursor.at;
         self.cursor.advance(word.len());
-        let syntax = place.syntax.get();
+        let syntax = place.syntax;
         if !matches!(syntax.style, Style::Flag | Style::Keyword | Style::Choice) {
             self.cursor.expect(b':')?;
         }
@@ -141,8 +141,8 @@ impl Parser<'_, '_> {
             }
             Swizzle::Numbers(numbers, count)
         };
-        let Detail::Swizzle(mode) = symbol.detail else { return Err(self.cursor.expected("a swizzle mode")) };
-        let bits = swizzle::pack(mode, arguments)
+        let Detail::Swizzle(mode, fields) = symbol.detail else { return Err(self.cursor.expected("a swizzle mode")) };
+        let bits = swizzle::pack(mode, fields, arguments)
             .map_err(|what| self.cursor.error(start, ParseErrorKind::Expected { what }))?;
         self.cursor.expect(b')').map(|()| (u32::from(symbol.number) | bits).into())
     }

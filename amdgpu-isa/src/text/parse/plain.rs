@@ -13,14 +13,10 @@ use super::{
     operand::{Atom, Token},
 };
 use crate::{
-    Instruction, Modifier,
-    encode::{general, register},
-    fast,
-    instruction::{
-        SECOND_HALF,
-        slot::{COMMON_SGPRS, Slot},
-    },
-    isa::{Number, Place, Shape, class, rule},
+    encode::{by_row, general, plain},
+    instruction::{Instruction, Parts, SECOND_HALF, slot::Slot},
+    isa::{FEWEST_SGPRS, Modifier, Number, Place, Shape, class, rule},
+    legality::{Widths, register},
     operand::{Half, Register, RegisterFile},
 };
 
@@ -29,13 +25,15 @@ impl Parser<'_, '_> {
     pub(super) fn plain_line(&mut self) -> Option<Instruction> {
         let (target, mnemonic) = (self.target, self.plain_mnemonic()?);
         let first = target.shapes(mnemonic.opcode).iter().find(|shape| mnemonic.allows(shape))?;
-        let mut instruction = Instruction::new(mnemonic.opcode).with_form(first.form);
+        let mut instruction = Parts { form: Some(first.form), ..Parts::new(mnemonic.opcode) };
         self.plain_arguments(&mnemonic, first, 0, &mut instruction)?;
         let second = if mnemonic.is_dual { Some(self.plain_second_half(first, &mut instruction)?) } else { None };
+        let finished = instruction.finish();
         let is_legal = self.cursor.is_at_end()
-            && (fast::encode::encode(target, &instruction).encoded().is_some()
+            && (plain::encode(target, target.entries(), &finished).is_some()
+                || by_row::encode(target, &instruction).is_some()
                 || general::encode_in(target, &instruction, (first, second)).is_ok());
-        is_legal.then_some(instruction)
+        is_legal.then_some(finished)
     }
 
     #[inline(always)]
@@ -45,7 +43,7 @@ impl Parser<'_, '_> {
     }
 
     #[inline(never)]
-    fn plain_second_half(&mut self, first: &Shape, instruction: &mut Instruction) -> Option<&'static Shape> {
+    fn plain_second_half(&mut self, first: &Shape, instruction: &mut Parts) -> Option<&'static Shape> {
         if !self.cursor.rest().starts_with(b"::") || first.has(rule::SECOND_HALF) || instruction.modifier_bits() != 0 {
             return None;
         }
@@ -57,13 +55,7 @@ impl Parser<'_, '_> {
         self.plain_arguments(&mnemonic, second, SECOND_HALF, instruction).map(|()| second)
     }
 
-    fn plain_arguments(
-        &mut self,
-        mnemonic: &Mnemonic,
-        shape: &Shape,
-        base: usize,
-        out: &mut Instruction,
-    ) -> Option<()> {
+    fn plain_arguments(&mut self, mnemonic: &Mnemonic, shape: &Shape, base: usize, out: &mut Parts) -> Option<()> {
         if shape.has(rule::IDLE_MODIFIERS) || mnemonic.is_alias && shape.has(rule::LONG_ALIAS) {
             return None;
         }
@@ -71,7 +63,7 @@ impl Parser<'_, '_> {
         for (index, place) in shape.places().iter().enumerate() {
             let (place, slot) = (place.get(), base + index);
             *out.slots.get_mut(slot)? = if place.hidden {
-                let implied = register::implied(place, register::width(self.target, out, shape, place));
+                let implied = register::implied(place, Widths::new(self.target, out, shape).of(place));
                 implied.map_or(Slot::OFF, Slot::named)
             } else if !has_comma {
                 return None;
@@ -116,7 +108,7 @@ impl Parser<'_, '_> {
             // Both files number their slots in order, so the choice needs no branch.
             let vector = const { Slot::register(Register::new(RegisterFile::Vgpr, 0, 1)) };
             let scalar = const { Slot::register(Register::new(RegisterFile::Sgpr, 0, 1)) };
-            let (zero, count) = if is_vector { (vector, 256) } else { (scalar, COMMON_SGPRS) };
+            let (zero, count) = if is_vector { (vector, 256) } else { (scalar, FEWEST_SGPRS) };
             (Slot(zero.0 + (number < count).then_some(number as u16)?), at + digits + 1)
         };
         *has_comma = self.cursor.pass_separator(end)?;
@@ -130,7 +122,7 @@ impl Parser<'_, '_> {
         shape: &Shape,
         index: usize,
         slot: usize,
-        out: &mut Instruction,
+        out: &mut Parts,
     ) -> Option<Slot> {
         let (target, place) = (self.target, shape.places()[index].get());
         let parameter = mnemonic.opcode.interface().parameters.get(index)?;
@@ -169,15 +161,15 @@ impl Parser<'_, '_> {
 
     /// They must be in the order in which they are printed.
     #[inline(never)]
-    fn plain_modifiers(&mut self, shape: &Shape, out: &mut Instruction) -> Option<()> {
+    fn plain_modifiers(&mut self, shape: &Shape, out: &mut Parts) -> Option<()> {
         let (mut places, mut hint) = (shape.modifiers.get().places.iter(), None);
         while !self.cursor.is_at_end() {
             let word = self.cursor.word();
-            let place = places.find(|place| answers_to(place, word))?;
+            let place = *places.find(|place| answers_to(place, word))?;
             let mention = self.modifier_value(place, word).ok()?;
             let meets_halves =
                 place.modifier == Modifier::OpSel && shape.places().iter().any(|it| it.get().half.exists());
-            if mention.position != Position::AfterOperands || place.syntax.get().has_dialects() || meets_halves {
+            if mention.position != Position::AfterOperands || place.syntax.has_dialects() || meets_halves {
                 return None;
             }
             hint = mention.symbol.filter(|_| place.modifier == Modifier::Th).or(hint);

@@ -2,15 +2,16 @@
 
 use super::{ParseError, ParseErrorKind, Result, Statement, bind::Misfit};
 use crate::{
-    EncodeError, Instruction, OperandRule, Target,
-    encode::general::{self, Shapes, depth},
-    instruction::SECOND_HALF,
-    isa::rule,
+    encode::general::{self, Shapes},
+    instruction::{Parts, SECOND_HALF},
+    isa::{SOURCE_BANKS, rule},
+    legality::{EncodeError, OperandRule, depth},
+    target::Target,
 };
 
 /// Takes the first shape that fits, or reports the one that came nearest.
-pub(super) fn resolve(target: &Target, first: &Statement, second: Option<&Statement>) -> Result<Instruction> {
-    let blank = Instruction { partner: second.map(|it| it.mnemonic.opcode), ..Instruction::new(first.mnemonic.opcode) };
+pub(super) fn resolve(target: &Target, first: &Statement, second: Option<&Statement>) -> Result<Parts> {
+    let blank = Parts { partner: second.map(|it| it.mnemonic.opcode), ..Parts::new(first.mnemonic.opcode) };
     let usable = target.shapes(blank.opcode).iter().filter(|shape| {
         first.mnemonic.allows(shape) && !shape.has(rule::SECOND_HALF) && first.mnemonic.is_dual == second.is_some()
     });
@@ -31,7 +32,8 @@ pub(super) fn resolve(target: &Target, first: &Statement, second: Option<&Statem
             Ok(instruction) => return Ok(instruction),
             Err((_, error)) if wide_fits && shapes.0.has(rule::SKEWED_PORTS) => return Err(error),
             // The long form has the same ports for its sources, so it is no way out.
-            Err((_, error)) if matches!(broken_rule(&error), Some(OperandRule::Bank { banks: 4 })) => {
+            Err((_, error)) if matches!(broken_rule(&error), Some(OperandRule::Bank { banks }) if banks == SOURCE_BANKS[0]) =>
+            {
                 return Err(error);
             }
             Err(misfit) if furthest.as_ref().is_none_or(|(depth, _)| misfit.0 > *depth) => furthest = Some(misfit),
@@ -39,7 +41,7 @@ pub(super) fn resolve(target: &Target, first: &Statement, second: Option<&Statem
         }
     }
     Err(furthest.map(|(_, error)| error).unwrap_or_else(|| {
-        let error = general::no_shape(target, &Instruction { form: first.mnemonic.asked_form(), ..blank });
+        let error = general::no_shape(target, &Parts { form: first.mnemonic.asked_form(), ..blank });
         ParseError { kind: ParseErrorKind::Illegal(error), span: first.name.clone() }
     }))
 }
@@ -58,12 +60,12 @@ fn broken_rule(error: &ParseError) -> Option<OperandRule> {
 
 fn attempt(
     target: &Target,
-    blank: Instruction,
+    blank: Parts,
     shapes: Shapes,
     (first, second): (&Statement, Option<&Statement>),
     may_absorb: bool,
-) -> core::result::Result<Instruction, Misfit> {
-    let mut instruction = blank.with_form(shapes.0.form);
+) -> core::result::Result<Parts, Misfit> {
+    let mut instruction = Parts { form: Some(shapes.0.form), ..blank };
     let halves = [Some((first, shapes.0, 0)), second.zip(shapes.1).map(|(half, shape)| (half, shape, SECOND_HALF))];
     for (statement, shape, base) in halves.into_iter().flatten() {
         statement.bind(target, shape, &mut instruction, base, may_absorb)?;

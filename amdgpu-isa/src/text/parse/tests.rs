@@ -1,7 +1,7 @@
 //! The fast path must never disagree with the general parser.
 
 use super::{Cursor, Parser, Symbol};
-use crate::{Chip, Instruction, Target};
+use crate::{instruction::Instruction, isa::Chip, target::Target};
 
 /// What a word of a line is swapped for. Each is near something that the fast path reads.
 const WORDS: &[&str] = &[
@@ -83,7 +83,7 @@ fn the_fast_path_agrees_with_the_general_parser() {
     for chips in Chip::ALL.chunk_by(|a, b| a.generation() == b.generation()) {
         let target = Target::new(chips[chips.len() / 2]);
         let (mut lines, mut answered) = (0, 0);
-        for instruction in crate::fast::tests::samples(target) {
+        for instruction in crate::tests::samples::instructions(target) {
             let line = target.display(&instruction).to_string();
             (lines, answered) = (lines + 1, answered + usize::from(check(&target, &line)));
             let mut words: Vec<&str> = line.split(' ').collect();

@@ -2,9 +2,8 @@
 
 use super::Printer;
 use crate::{
-    Feature,
     instruction::constant::{Constant, inline_float, inline_integer},
-    isa::{Number, Place, Shape, Style, class},
+    isa::{Feature, Number, Place, Shape, Style, class, rule},
 };
 
 impl Printer<'_> {
@@ -29,7 +28,7 @@ impl Printer<'_> {
             };
         match place.number.integer(value) {
             _ if is_misread => _ = self.out.text("lit(").hex(shown).text(")"),
-            Constant::Inline(code) if self.has_inline(code) && place.syntax.get().style == Style::Word => {
+            Constant::Inline(code) if self.has_inline(code) && place.syntax.style == Style::Word => {
                 self.inline(code, place.number)
             }
             Constant::Inline(code) if self.has_inline(code) && place.accepts(class::INLINE) => {
@@ -63,7 +62,7 @@ impl Printer<'_> {
 
     /// `lit64()` keeps a literal from being read back as a shorter one.
     pub(super) fn literal64(&mut self, value: u64, shape: &Shape, place: &Place) {
-        let is_always_long = shape.constant().is_some();
+        let is_always_long = shape.has(rule::CONSTANT);
         let as_integer = place.number.integer(value as i64);
         let as_word =
             matches!(place.number, Number::Float64) && Number::Int32.pattern_of_integer(value as i64).is_some();

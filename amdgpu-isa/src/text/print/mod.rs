@@ -11,15 +11,14 @@ use core::fmt;
 use writer::Writer;
 
 use crate::{
-    Instruction, Opcode, Target,
     encode::general::{self, Shapes},
     instruction::{
-        ABS, NAMED_MODIFIERS, NEG, SECOND_HALF, SEXT,
+        ABS, Instruction, NAMED_MODIFIERS, NEG, Parts, SECOND_HALF, SEXT,
         slot::{Content, Slot},
     },
-    isa::{self, ModifierPlace, Number, Place, Shape, Style, class, rule},
-    operand::{File, Half, Register},
-    packed::translate,
+    isa::{self, ModifierPlace, Number, Opcode, Place, Shape, Style, class, rule},
+    operand::{File, Half, Register, packed::translate},
+    target::Target,
 };
 
 impl Target {
@@ -35,8 +34,9 @@ impl Target {
     /// assert_eq!(Target::GFX900.display(&load).to_string(), "ds_read_b32 v0, v1 offset:8");
     /// assert_eq!(Target::GFX1100.display(&load).to_string(), "ds_load_b32 v0, v1 offset:8");
     /// ```
+    #[inline(always)]
     pub const fn display<'a>(self, instruction: &Instruction) -> Display<'a> {
-        Display { target: self, instruction: *instruction, label: None, is_mnemonic_only: false }
+        Display { target: self, instruction: Parts::of(instruction), label: None, is_mnemonic_only: false }
     }
 }
 
@@ -45,7 +45,7 @@ impl Target {
 #[must_use]
 pub struct Display<'a> {
     target: Target,
-    instruction: Instruction,
+    instruction: Parts,
     label: Option<&'a str>,
     is_mnemonic_only: bool,
 }
@@ -75,7 +75,7 @@ impl<'a> Display<'a> {
             };
         };
         let mut printer = Printer { target, instruction, label: *label, out: Writer::new(out) };
-        match plain::mnemonic(&mut printer.out.bytes, target.row(instruction.opcode).name, shapes.0) {
+        match plain::mnemonic(&mut printer.out.bytes, target.entry(instruction.opcode).name, shapes.0) {
             Some(len) if shapes.1.is_none() && !is_mnemonic_only => {
                 printer.out.len = len;
                 printer.arguments(shapes.0, 0);
@@ -117,7 +117,7 @@ impl<'a> Display<'a> {
 }
 
 /// Whether the shape has a place for each of the instruction's modifiers, and hides only operands that are off.
-fn shows_everything(shape: &Shape, instruction: &Instruction) -> bool {
+fn shows_everything(shape: &Shape, instruction: &Parts) -> bool {
     let (list, stored) = (shape.modifiers.get(), instruction.modifier_bits() & NAMED_MODIFIERS);
     let agrees = |(place, slot): (&Place, &Slot)| match *slot {
         Slot::OFF => place.accepts(class::OFF),
@@ -142,7 +142,7 @@ impl fmt::Display for Display<'_> {
 
 struct Printer<'a> {
     target: &'a Target,
-    instruction: &'a Instruction,
+    instruction: &'a Parts,
     label: Option<&'a str>,
     out: Writer<'a>,
 }
@@ -162,7 +162,7 @@ impl Printer<'_> {
     }
 
     fn mnemonic(&mut self, opcode: Opcode, shape: &Shape) {
-        let (name, form) = (isa::mnemonic(self.target.row(opcode).name), shape.form.info());
+        let (name, form) = (isa::mnemonic(self.target.entry(opcode).name), shape.form.info());
         match form.dual {
             Some(prefix) => self.out.text(prefix).text(name.split_once('_').map_or(name, |(_, stem)| stem)),
             None => self.out.text(name).text(if shape.has_suffix { form.suffix } else { "" }),
@@ -190,7 +190,7 @@ impl Printer<'_> {
         let mut has_comma = done > 0;
         for (slot, place) in (base + done..).zip(&shape.places()[done..]) {
             let place = place.get();
-            let is_left_out = || place.syntax.get().style == Style::Optional && self.instruction.words[1] == 0;
+            let is_left_out = || place.syntax.style == Style::Optional && self.instruction.words[1] == 0;
             if place.hidden || self.instruction.slots[slot] == Slot::IMMEDIATE && is_left_out() {
                 continue;
             }
@@ -205,7 +205,7 @@ impl Printer<'_> {
         for place in shape.modifiers.get().places {
             let is_set = self.instruction.modifier_bits() & place.modifier.mask() != 0;
             let halves =
-                if may_have_halves && place.syntax.get().style == Style::List { self.halves(shape, place) } else { 0 };
+                if may_have_halves && place.syntax.style == Style::List { self.halves(shape, place) } else { 0 };
             if (is_set || place.always || halves != 0)
                 && let Some(value) = self.instruction.modifier(place.modifier)
             {
@@ -257,7 +257,7 @@ impl Printer<'_> {
             Content::Register(register)
                 if place.half.exists() && register.half().is_none() && register.file() == File::Vgpr =>
             {
-                let picks = |list: &ModifierPlace| {
+                let picks = |list: &&ModifierPlace| {
                     self.instruction.modifier(list.modifier).unwrap_or(0) as u64 & list.field.holds(place.half) != 0
                 };
                 let half = if shape.modifiers.get().places.iter().any(picks) { Half::High } else { Half::Low };
@@ -272,7 +272,7 @@ impl Printer<'_> {
             Content::Wide => _ = self.out.hex(self.instruction.both_words()),
             Content::Byte(byte) => self.immediate(place, byte.into()),
             Content::Immediate(high) => {
-                let (syntax, value) = (place.syntax.get(), self.instruction.immediate(high));
+                let (syntax, value) = (place.syntax, self.instruction.immediate(high));
                 match translate(syntax, value as u32, self.instruction.dialect, self.target) {
                     Some(bits) if syntax.has_dialects() => self.immediate(place, bits.into()),
                     Some(_) => self.immediate(place, value),

@@ -5,9 +5,9 @@
 use crate::{
     instruction::{
         constant::inline_integer,
-        slot::{COMMON_SGPRS, Content, Slot, kind},
+        slot::{Content, Slot, kind},
     },
-    isa::{COMMON_REGISTERS, INLINE_FLOATS, RequirementId, selector},
+    isa::{COMMON_REGISTERS, CommonRegister, INLINE_FLOATS, MOST_SGPRS, RequirementId, selector},
     operand::{Half, Register, RegisterFile},
 };
 
@@ -117,7 +117,7 @@ impl Pieces {
         each!(number < 256 => {
             self.tails[number] = Piece::EMPTY.number(number as i64).text("]");
             each!(&file in &[RegisterFile::Vgpr, RegisterFile::Sgpr] => {
-                if matches!(file, RegisterFile::Vgpr) || number < COMMON_SGPRS as usize {
+                if matches!(file, RegisterFile::Vgpr) || number < MOST_SGPRS as usize {
                     let code = Slot::register(Register::new(file, number as u32, 1)).code() as usize;
                     let prefix = COMMA.text(file.prefix());
                     self.heads[code] = prefix.number(number as i64);
@@ -127,8 +127,8 @@ impl Pieces {
         });
         self.tails[NO_TAIL as usize + 1] = Piece::EMPTY.text(".l");
         self.tails[NO_TAIL as usize + 2] = Piece::EMPTY.text(".h");
-        each!(index < 3 * 8 => {
-            let (kind, code) = [(kind::VGPR, selector::FIRST_VGPR), (kind::ODD_VGPR, selector::FIRST_VGPR), (kind::SGPR, 0)][index / 8];
+        each!(index < 2 * 8 => {
+            let (kind, code) = [(kind::VGPR, selector::FIRST_VGPR), (kind::SGPR, 0)][index / 8];
             let slot = Slot::new(kind, index as u16 % 8, code);
             let (Content::Register(register), class) = (slot.content(), self.class(slot)) else { continue };
             if register.count() > 1 {
@@ -143,7 +143,7 @@ impl Pieces {
     }
 
     const fn add_named(&mut self) {
-        each!(&register in COMMON_REGISTERS => {
+        each!(&CommonRegister { register, .. } in COMMON_REGISTERS => {
             let (slot, head) = (Slot::named(register), TUPLES * (register.info().dwords > 1) as u16);
             let piece = &mut self.heads[(head + slot.code()) as usize];
             if piece.len() == COMMA.len() && let Some(name) = COMMA.with_text(register.name()) {

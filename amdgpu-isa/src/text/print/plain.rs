@@ -7,9 +7,8 @@ use super::{
     writer::Line,
 };
 use crate::{
-    Form, Instruction,
-    instruction::{ABS, NEG, SEXT},
-    isa::{self, BY_OPERANDSID, Number, Shape},
+    instruction::{ABS, NEG, Parts, SEXT},
+    isa::{self, BY_OPERANDSID, Form, Number, Shape},
 };
 
 const SLOTS: usize = 4;
@@ -17,8 +16,8 @@ const SLOTS: usize = 4;
 /// For each list of operands, the quirks that stop this path at each place.
 static STOPS: [[Quirks; SLOTS]; BY_OPERANDSID.len()] = {
     let mut stops = [[Quirks::MAX; SLOTS]; BY_OPERANDSID.len()];
-    each!(index, places in BY_OPERANDSID => {
-        each!(slot, place in *places => {
+    each!(index, operands in &BY_OPERANDSID => {
+        each!(slot, place in operands.places() => {
             let place = place.get();
             if slot == SLOTS || place.hidden || !place.comma {
                 break;
@@ -63,13 +62,7 @@ pub(super) struct Printed {
 }
 
 #[inline(always)]
-pub(super) fn operands(
-    line: &mut Line,
-    start: usize,
-    instruction: &Instruction,
-    shape: &Shape,
-    base: usize,
-) -> Printed {
+pub(super) fn operands(line: &mut Line, start: usize, instruction: &Parts, shape: &Shape, base: usize) -> Printed {
     let (mut ends, mut len, mut quirks) = ([start; SLOTS + 1], start % (MAX_START + 1), 0);
     unrolled!(index in [0, 1, 2, 3] => {
         let (head, tail, its_quirks) = pieces::of(instruction.slots[base + index]);

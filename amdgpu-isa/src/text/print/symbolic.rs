@@ -2,9 +2,9 @@
 
 use super::Printer;
 use crate::{
-    Modifier,
-    isa::{Detail, ModifierPlace, Part, Place, Style, Symbol, Syntax, symbol_for},
-    packed::{spread, translate},
+    isa::{Detail, Modifier, ModifierPlace, Part, Place, Style, Symbol, Syntax},
+    operand::packed::{spread, translate},
+    target::symbol_for,
     text::swizzle::{self, Swizzle},
 };
 
@@ -24,7 +24,7 @@ impl Printer<'_> {
     }
 
     pub(super) fn immediate(&mut self, place: &Place, value: i64) {
-        let (syntax, bits) = (place.syntax.get(), value as u32 & place.field.room() as u32);
+        let (syntax, bits) = (place.syntax, value as u32 & place.field.room() as u32);
         match syntax.style {
             Style::SignedHex if let Some(name) = self.name(syntax.symbols, value as u32) => _ = self.out.text(name),
             Style::SignedHex => _ = self.out.signed_hex(value >> place.field.scale()),
@@ -156,7 +156,7 @@ impl Printer<'_> {
     }
 
     pub(super) fn modifier(&mut self, place: &ModifierPlace, value: i64) {
-        let (syntax, bits) = (place.syntax.get(), value as u32);
+        let (syntax, bits) = (place.syntax, value as u32);
         if syntax.style == Style::Unwritten {
             return;
         }

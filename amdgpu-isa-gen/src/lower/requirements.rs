@@ -1,0 +1,45 @@
+//! Gives each requirement of a row one of a few flags, so that the core tests features along with all else.
+//!
+//! A target sets the flag of each requirement that it does not meet. Requirements that the same chips
+//! meet can share a flag. Where that misleads the core, the longer path looks at the requirement itself.
+
+use std::collections::BTreeMap;
+
+use super::{Owner, flags::FIRST_REQUIREMENT, rows::Rows};
+use crate::resolve::{Isa, Requirement};
+
+const FLAGS: usize = 64 - FIRST_REQUIREMENT as usize;
+
+pub struct RequirementBits<'i> {
+    /// Each requirement's flag, counted from the first, and a bit for each generation that has a row with it.
+    pub flags: BTreeMap<&'i Requirement, (usize, u32)>,
+}
+
+/// For each generation that uses a requirement, the targets that meet it.
+type Audience = Vec<Option<u128>>;
+
+pub(super) fn assign<'i>(isa: &'i Isa, owners: &[Owner], rows: &Rows) -> RequirementBits<'i> {
+    let mut audiences: BTreeMap<&Requirement, Audience> = BTreeMap::new();
+    for ((list, of_shapes), owner) in isa.shape_lists.iter().zip(&rows.of_shapes).zip(owners) {
+        let has_multipliers = |row: &Result<usize, _>| row.is_ok_and(|row| rows.all[row].0.multipliers.is_some());
+        for (shape, _) in list.shapes.iter().zip(of_shapes).filter(|(_, row)| has_multipliers(row)) {
+            if shape.requires != Requirement::default() {
+                let audience = audiences.entry(&shape.requires).or_insert_with(|| vec![None; isa.generations.len()]);
+                audience[owner.generation] = Some(shape.targets);
+            }
+        }
+    }
+    let mut shared = vec![vec![None; isa.generations.len()]; FLAGS];
+    let mut flags = BTreeMap::new();
+    for (requirement, audience) in audiences {
+        let agrees = |other: &Audience| other.iter().zip(&audience).all(|(a, b)| a.is_none() || b.is_none() || a == b);
+        let flag = shared.iter().position(agrees).unwrap_or(FLAGS - 1);
+        let mut generations = 0;
+        for (generation, targets) in audience.iter().enumerate().filter(|(_, targets)| targets.is_some()) {
+            shared[flag][generation] = *targets;
+            generations |= 1 << generation;
+        }
+        flags.insert(requirement, (flag, generations));
+    }
+    RequirementBits { flags }
+}

@@ -1,0 +1,102 @@
+//! Which table the decoder looks an operand's code up in.
+
+use super::{lanes, room};
+use crate::resolve::{Generation, Isa, Place, Register};
+
+/// The operands that a table's codes stand for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Operands {
+    /// No operand, `off` and an immediate, which have no code to look up.
+    Uncoded,
+    Agprs,
+    Dwords(u8),
+    /// Low halves. A bit elsewhere can make one the high half.
+    Halves,
+    /// Halves of v0 to v127, with the top bit of the number for the high one.
+    SplitHalves,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Table<'i> {
+    pub operands: Operands,
+    /// The common registers among them, each with its selector.
+    pub named: Vec<(&'i str, u8)>,
+}
+
+/// The position of a table among all, and the entry of it that a field of zero stands for.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Start {
+    pub table: usize,
+    pub code: u16,
+}
+
+pub const NO_OPERAND: Start = Start { table: 0, code: 0 };
+pub const OFF: Start = Start { table: 0, code: 1 };
+pub const IMMEDIATE: Start = Start { table: 0, code: 2 };
+
+pub struct Tables<'i> {
+    /// Each with the first generation that has it.
+    pub all: Vec<(Table<'i>, usize)>,
+    /// Which of them each generation has for some operands.
+    known: Vec<((usize, Operands), usize)>,
+}
+
+impl<'i> Tables<'i> {
+    pub fn new() -> Self {
+        Self { all: vec![(Table { operands: Operands::Uncoded, named: Vec::new() }, 0)], known: Vec::new() }
+    }
+
+    pub fn start(&mut self, isa: &'i Isa, generation: &Generation, place: &Place, dwords: u8) -> Start {
+        let (accepts, room) = (|class: &str| place.accepts.contains(class), room(&place.field));
+        let selector = |name: &str| isa.spec.selectors.get(name).copied().unwrap_or(0);
+        let operands = match lanes::bit_of(place, "half") {
+            _ if accepts("immediate") => return IMMEDIATE,
+            _ if accepts("off") => return OFF,
+            _ if accepts("agpr") && !accepts("vgpr") && dwords == 1 => Operands::Agprs,
+            Some(_) if dwords == 1 && lanes::has_half_in_field(place) => Operands::SplitHalves,
+            Some(_) if dwords == 1 => Operands::Halves,
+            _ => Operands::Dwords(dwords),
+        };
+        let code = if room == 0 && accepts("literal") {
+            selector("literal")
+        } else if room == 0 {
+            let implied = isa.registers.iter().find(|it| it.name.text == if dwords == 2 { "vcc" } else { "vcc_lo" });
+            implied.and_then(|register| register.codes[generation.index]).unwrap_or(0).into()
+        } else if room <= 0xff && (accepts("vgpr") || accepts("agpr")) {
+            selector("first_vgpr")
+        } else {
+            0
+        };
+        Start { table: self.table(isa, generation, operands), code }
+    }
+
+    fn table(&mut self, isa: &'i Isa, generation: &Generation, operands: Operands) -> usize {
+        let key = (generation.index, operands);
+        if let Some((_, position)) = self.known.iter().find(|(known, _)| *known == key) {
+            return *position;
+        }
+        let table = Table { operands, named: named(isa, generation, operands) };
+        let position = self.all.iter().position(|(known, _)| *known == table).unwrap_or_else(|| {
+            self.all.push((table, generation.index));
+            self.all.len() - 1
+        });
+        self.known.push((key, position));
+        position
+    }
+}
+
+/// Those whose selector can mean nothing else at this width.
+fn named<'i>(isa: &'i Isa, generation: &Generation, operands: Operands) -> Vec<(&'i str, u8)> {
+    let dwords = match operands {
+        Operands::Dwords(dwords @ (1 | 2)) => dwords,
+        Operands::Halves | Operands::SplitHalves => 1,
+        _ => return Vec::new(),
+    };
+    let code = |it: &Register| it.codes[generation.index].filter(|_| it.dwords == 0 || it.dwords == dwords);
+    let ttmps = generation.first_ttmp..generation.first_ttmp + generation.ttmps;
+    let is_free = |its: u8| {
+        let owners = isa.registers.iter().filter(|other| code(other) == Some(its)).count();
+        owners == 1 && (generation.sgprs..128).contains(&its) && !ttmps.contains(&its)
+    };
+    lanes::common_registers(isa).filter_map(|it| Some((&**it.name, code(it).filter(|its| is_free(*its))?))).collect()
+}

@@ -1,0 +1,111 @@
+//! From a field's code to the operand that it stands for, along with that operand's class bits.
+//!
+//! The generator says which tables there are. What is in them depends on how an operand is stored.
+
+use crate::{
+    instruction::{
+        class_bits::of_slot,
+        constant::{inline_float, inline_integer},
+        slot::{Flaw, Slot},
+    },
+    isa::{
+        LANE_BITS, MOST_SGPRS, RequirementId, SELECTORS_PER_TABLE, STORED_FIRST_TTMP, STORED_TTMPS, flag, lane,
+        selector,
+    },
+    operand::{Half, NamedRegister, Register, RegisterFile},
+};
+
+#[allow(dead_code, unused_doc_comments, unused_imports)]
+mod generated {
+    use super::{Halves, NamedRegister, RegisterFile, Table, numbered, uncoded, with_named};
+
+    generated!("selectors.rs");
+}
+
+#[derive(Clone, Copy)]
+#[repr(align(4))]
+pub(super) struct Selected {
+    pub slot: Slot,
+    /// Its lane, and above that its flags.
+    pub traits: u16,
+}
+
+impl Selected {
+    const RESERVED: Self = Self { slot: Slot::invalid(Flaw::Register), traits: lane::UNUSUAL };
+
+    const fn new(slot: Slot) -> Self {
+        let (lane, flags) = of_slot(slot);
+        // Only the lowest flags have room here, and the core would decline any other.
+        let is_unusual = flags & flag::UNUSUAL as u16 != 0;
+        Self { slot, traits: if is_unusual { lane::UNUSUAL } else { lane | flags << LANE_BITS } }
+    }
+
+    #[inline(always)]
+    pub const fn lane(self) -> u16 {
+        self.traits & lane::ANYTHING
+    }
+}
+
+#[inline(always)]
+pub(super) const fn flags(traits: u16) -> u64 {
+    traits as u64 >> LANE_BITS
+}
+
+/// `start` is the entry for a code of zero.
+#[inline(always)]
+pub(super) const fn get(start: u16, code: u16) -> Option<Selected> {
+    let (all, index) = (generated::TABLES.as_flattened(), start.wrapping_add(code) as usize);
+    if index < all.len() { Some(all[index]) } else { None }
+}
+
+type Table = [Selected; SELECTORS_PER_TABLE];
+
+/// How a table reads a single VGPR.
+#[derive(Clone, Copy)]
+#[allow(dead_code, reason = "not every generation has halves")]
+enum Halves {
+    None,
+    Low,
+    /// The top bit of the number picks the half.
+    Split,
+}
+
+const fn uncoded() -> Table {
+    let mut table = [Selected::RESERVED; _];
+    each!(index, &slot in &[Slot::EMPTY, Slot::OFF, Slot::IMMEDIATE] => { table[index] = Selected::new(slot) });
+    table
+}
+
+/// The registers of a vector file at one width, with the scalar registers of that width and the constants.
+#[allow(dead_code, reason = "there are no tables without a generation")]
+const fn numbered(file: RegisterFile, dwords: u32, halves: Halves) -> Table {
+    let mut table = [Selected::RESERVED; _];
+    each!(number < 256 => {
+        let (first, half) = match halves {
+            Halves::None => (number, None),
+            Halves::Split if number >= 128 => (number - 128, Some(Half::High)),
+            Halves::Low | Halves::Split => (number, Some(Half::Low)),
+        };
+        let slot = Slot::register(Register::new(file, first, dwords).with_half(half));
+        table[selector::FIRST_VGPR as usize + number as usize] = Selected::new(slot);
+    });
+    each!(&(file, start, count) in &[(RegisterFile::Sgpr, 0, MOST_SGPRS), (RegisterFile::Ttmp, STORED_FIRST_TTMP, STORED_TTMPS)] => {
+        each!(number < count => {
+            table[(start + number) as usize] = Selected::new(Slot::register(Register::new(file, number, dwords)));
+        });
+    });
+    each!(code < selector::FIRST_VGPR => {
+        let is_inline = inline_integer(code).is_some()
+            || code > selector::MINUS_ONE && matches!(inline_float(code), Some(it) if matches!(it.requires, RequirementId::None));
+        if is_inline {
+            table[code as usize] = Selected::new(Slot::INLINE.with_code(code));
+        }
+    });
+    table[selector::LITERAL as usize] = Selected::new(Slot::LITERAL);
+    table
+}
+
+const fn with_named(mut table: Table, named: &[(u8, NamedRegister)]) -> Table {
+    each!(&(code, register) in named => { table[code as usize] = Selected::new(Slot::named(register)) });
+    table
+}

@@ -1,0 +1,75 @@
+//! Encodes an opcode that the optimizer knows, for a target that it knows.
+//!
+//! Every table here is a `const`, and all is inlined. So the opcode's rows fold into shifts and range
+//! checks, and what those decline goes straight to the opcode's own encoders.
+
+use super::{
+    Encoded,
+    by_row::{self, Verdict},
+    generated::encode_in_family,
+    pair,
+    search::{Candidates, Request},
+};
+use crate::{
+    instruction::{ClassBits, Fault, Parts},
+    isa::{ENTRIES, Entry, LINKED_SHAPES, Opcode},
+    legality::EncodeError,
+    target::Target,
+};
+
+#[inline(always)]
+pub(super) const fn encode(target: Target, parts: Parts) -> Result<Encoded, EncodeError> {
+    if let Some(encoded) = by_rows(&target, &parts) {
+        return Ok(encoded);
+    }
+    let first = entry(&target, parts.opcode);
+    let (shapes, family) = LINKED_SHAPES[first.shapes as usize];
+    let second = match parts.partner {
+        Some(partner) => {
+            let second = entry(&target, partner);
+            Candidates { op: second.op, shapes: LINKED_SHAPES[second.shapes as usize].0 }
+        }
+        None => Candidates::NONE,
+    };
+    core::hint::cold_path();
+    let modifiers = parts.last_opcode().folding_interface().modifiers;
+    let request =
+        Request { target, parts: parts.copied(), modifiers, first: Candidates { op: first.op, shapes }, second };
+    match encode_in_family(family, &request) {
+        Ok(pairs) => Ok(Encoded::from_pairs(pairs)),
+        Err(failure) => Err(failure.error),
+    }
+}
+
+#[inline(always)]
+const fn entry(target: &Target, opcode: Opcode) -> &'static Entry {
+    &ENTRIES[target.column()][opcode as usize]
+}
+
+/// Tries the first two rows with no loop, so that constants fold all the way through.
+#[inline(always)]
+pub(crate) const fn by_rows(target: &Target, parts: &Parts) -> Option<Encoded> {
+    // What depends on a register's number is all in this one condition, so that the rest is constant.
+    let (mut sound, mut is_stray) = (Parts { fault: Fault::None.stored(), ..parts.copied() }, false);
+    unrolled!(slot in [0, 1, 2, 3, 4] => {
+        is_stray |= parts.slots[slot].is_stray();
+        sound.slots[slot] = parts.slots[slot].assumed_sound();
+    });
+    require!(!is_stray & parts.fault.is_none());
+
+    let first = entry(target, parts.opcode);
+    if let Some(partner) = parts.partner {
+        return pair::encode::<true>(target, &sound, [first, entry(target, partner)]);
+    }
+    let (classes, row) = (ClassBits::of::<false>(&sound), some!(first.row.full::<true>()));
+    match by_row::apply::<true>(target, &sound, &classes, first.op, &row) {
+        Verdict::Encoded(encoded) => Some(encoded),
+        Verdict::Unsure => None,
+        Verdict::Refused => {
+            match by_row::apply::<true>(target, &sound, &classes, first.op, &some!(row.row.next().full::<true>())) {
+                Verdict::Encoded(encoded) => Some(encoded),
+                _ => None,
+            }
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! What kinds of operand an instruction has, as bits that a row of the fast core tests all at once.
+//!
+//! They depend on no target. A builder works most of them out at compile time, and the decoder gets
+//! them along with each operand.
+
+use super::{
+    ABS, NEG, Parts,
+    slot::{Content, Slot, kind},
+};
+use crate::{
+    isa::{
+        COMMON_REGISTERS, DIALECT_FLAGS, FEWEST_SGPRS, FORM_BITS, Form, LANE_BITS, LANES, Modifier, STORED_FIRST_TTMP,
+        flag, form_bits, lane, selector,
+    },
+    operand::{File, Half, Register, packed::Dialect},
+    target::dialect_flags,
+};
+
+const EACH_SLOT: u64 = (1 << LANES) - 1;
+/// The lowest bit of each lane.
+const EACH_LANE: u64 = ((1 << (LANES * LANE_BITS)) - 1) / lane::ANYTHING as u64;
+
+/// The stored modifiers that an instruction can have and still be plain. Others may share the bits of `offset`.
+pub(super) const PLAIN_MODIFIERS: u128 = (EACH_SLOT * (NEG | ABS)) as u128 | Modifier::Offset.mask();
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct ClassBits {
+    /// Each operand's bits from [`lane`], and above them the form that the instruction insists on.
+    pub lanes: u64,
+    /// The bits from [`flag`]. The top one is always set, so extending the sign sets those of the requirements.
+    flags: i32,
+    /// The immediate plus `offset`. An instruction that has both is unusual.
+    pub number: i32,
+}
+
+impl ClassBits {
+    #[inline(always)]
+    pub const fn of<const FOLDS: bool>(parts: &Parts) -> Self {
+        let [a, b, c, d, e, ..] = parts.slots;
+        let Operands { lanes, mut flags } = Operands::of::<FOLDS>([a, b, c, d, e]);
+        let offset = offset_in(parts.modifier_bits());
+        let mut has_immediate = false;
+        unrolled!(slot in [0, 1, 2, 3, 4] => { has_immediate |= parts.slots[slot].0 == Slot::IMMEDIATE.0 });
+        flags |= flag::UNUSUAL * (!parts.fault.is_none() | has_immediate & (offset != 0)) as u64;
+        flags |=
+            (parts.modifiers[0] / ABS & EACH_SLOT) * flag::ABS | (parts.modifiers[0] / NEG & EACH_SLOT) * flag::NEG;
+        let number = offset.wrapping_add(parts.words[1] as i32);
+        Self::new(lanes, flags | flags_of_dialect(parts.dialect), parts.form, number)
+    }
+
+    /// Adds what follows from the lanes and the form.
+    #[inline(always)]
+    pub const fn new(lanes: u64, flags: u64, form: Option<Form>, number: i32) -> Self {
+        let flags = flags | flag::ALWAYS | flag::NO_SCALARS << scalar_count(lanes);
+        Self { lanes: lanes | form_bits(form), flags: flags as i32, number }
+    }
+
+    #[inline(always)]
+    pub const fn flags(&self) -> u64 {
+        self.flags as i64 as u64
+    }
+
+    #[inline(always)]
+    pub(super) const fn with_form(self, form: Option<Form>) -> Self {
+        Self { lanes: self.lanes & !FORM_BITS | form_bits(form), ..self }
+    }
+
+    /// The stored modifiers that they were made from, given the word that holds the immediate.
+    #[inline(always)]
+    pub(super) const fn modifier_bits(&self, immediate: u32) -> u128 {
+        let sources = (self.flags() / flag::ABS & EACH_SLOT) * ABS | (self.flags() / flag::NEG & EACH_SLOT) * NEG;
+        sources as u128 | offset_bits(self.number.wrapping_sub(immediate as i32))
+    }
+}
+
+/// The value of `offset` among some stored modifiers, or of whichever others are in its bits.
+#[inline(always)]
+pub(crate) const fn offset_in(stored: u128) -> i32 {
+    const SHIFT: u8 = Modifier::Offset.info().shift;
+    const SPARE_BITS: u8 = 32 - Modifier::Offset.info().bits;
+    ((stored >> SHIFT) as i32) << SPARE_BITS >> SPARE_BITS
+}
+
+/// The inverse of [`offset_in`].
+#[inline(always)]
+pub(crate) const fn offset_bits(offset: i32) -> u128 {
+    (offset as u32 as u128) << const { Modifier::Offset.info().shift } & const { Modifier::Offset.mask() }
+}
+
+#[inline(always)]
+pub(crate) const fn flags_of_dialect(dialect: Dialect) -> u64 {
+    match dialect {
+        Dialect::RAW => 0,
+        Dialect::PORTABLE => DIALECT_FLAGS,
+        Dialect(number) => dialect_flags(number - 1),
+    }
+}
+
+/// How many of the lanes are scalar registers or literals. The product adds them all up in the last lane.
+#[inline(always)]
+pub(crate) const fn scalar_count(lanes: u64) -> u32 {
+    let scalars = lanes / lane::SCALAR as u64 & EACH_LANE;
+    (scalars.wrapping_mul(EACH_LANE) >> ((LANES - 1) * LANE_BITS)) as u32 & 7
+}
+
+/// The class bits of some operands.
+#[derive(Clone, Copy)]
+pub(crate) struct Operands {
+    pub lanes: u64,
+    pub flags: u64,
+}
+
+impl Operands {
+    /// With `FOLDS`, the optimizer finds a register's class without knowing its number.
+    #[inline(always)]
+    pub const fn of<const FOLDS: bool>(slots: [Slot; LANES]) -> Self {
+        let mut all = Self { lanes: 0, flags: 0 };
+        unrolled!(index in [0, 1, 2, 3, 4] => {
+            let slot = slots[index];
+            let (lane, flags) = if FOLDS { of_slot(slot.assumed_sound()) } else { of_slot(slot) };
+            all.lanes |= (lane as u64) << (index * LANE_BITS);
+            all.flags |= flags as u64 | flag::UNUSUAL * (FOLDS && slot.is_stray()) as u64;
+        });
+        all
+    }
+}
+
+/// One operand's lane and flags.
+#[inline(always)]
+pub(crate) const fn of_slot(slot: Slot) -> (u16, u16) {
+    let (class, number) = (&CLASSES[slot.0 as usize >> 8], slot.0 as u8);
+    let is_odd = (number & class.odd_bit) as u16 * flag::ODD_TUPLE as u16;
+    let is_high = (number > class.last_common) as u16 * flag::HIGH_SCALAR as u16;
+    (class.lane | (number & class.upper_bit) as u16, class.flags | is_odd | is_high)
+}
+
+/// The class bits of the slots that differ only in their low byte, and what that byte adds.
+#[derive(Clone, Copy)]
+#[repr(align(8))]
+struct Class {
+    lane: u16,
+    flags: u16,
+    upper_bit: u8,
+    odd_bit: u8,
+    last_common: u8,
+}
+
+const CLASSES: &[Class; 256] = &{
+    let mut classes = [Class::UNUSUAL; 256];
+    each!(high < 256 => {
+        let slot = Slot((high as u16) << 8);
+        classes[high] = Class::of(slot.assumed_sound());
+        classes[high].flags |= flag::UNUSUAL as u16 * slot.is_stray() as u16;
+    });
+    classes
+};
+
+impl Class {
+    const UNUSUAL: Self = Self::new(lane::UNUSUAL, 0);
+    const SGPR: u16 = lane::SCALAR | lane::NOT_IMPLIED;
+    const LITERAL: u16 = lane::CONSTANT | lane::SCALAR;
+
+    const fn new(lane: u16, flags: u64) -> Self {
+        Self { lane, flags: flags as u16, upper_bit: 0, odd_bit: 0, last_common: u8::MAX }
+    }
+
+    const fn of(slot: Slot) -> Self {
+        match slot.kind() {
+            kind::NAMED if (slot.size() as usize) < COMMON_REGISTERS.len() => {
+                let common = &COMMON_REGISTERS[slot.size() as usize];
+                Self::new(common.lane, common.flags)
+            }
+            kind::NAMED => Self::UNUSUAL,
+            // The top bit of the code marks trap registers that some rule is against.
+            kind::TTMP if slot.code() >= selector::FIRST_VGPR => Self::UNUSUAL,
+            kind::TTMP => Self::of_content(slot.with_code(STORED_FIRST_TTMP as u16).content()),
+            kind::OTHER if slot.is_like(Slot::LITERAL) => Self::new(Self::LITERAL, flag::LITERAL),
+            kind::OTHER if slot.is_like(Slot::LITERAL64) => Self::new(Self::LITERAL, flag::LITERAL | flag::UNUSUAL),
+            kind::OTHER if slot.is_like(Slot::INLINE) => Self::new(lane::CONSTANT | lane::NOT_IMPLIED, 0),
+            kind::OTHER if slot.is_like(Slot::IMMEDIATE) => Self::new(lane::IMMEDIATE, 0),
+            kind::OTHER if slot.is_like(Slot::OFF) => Self::new(lane::OFF, 0),
+            kind::OTHER => Self::UNUSUAL,
+            _ => Self::of_content(slot.content()),
+        }
+    }
+
+    const fn of_content(content: Content) -> Self {
+        match content {
+            Content::Register(register) => Self::of_register(register),
+            _ => Self::UNUSUAL,
+        }
+    }
+
+    const fn of_register(register: Register) -> Self {
+        let width = match register.count() {
+            1 => lane::DWORDS_1,
+            2 => lane::DWORDS_2,
+            3 => lane::DWORDS_3,
+            4 => lane::DWORDS_4,
+            8 => lane::DWORDS_8,
+            16 => lane::DWORDS_16,
+            _ => return Self::UNUSUAL,
+        };
+        let (vgpr, upper_bit) = (lane::VGPR | width, lane::UPPER as u8);
+        match (register.file(), register.half()) {
+            (File::Vgpr, Some(Half::Low)) => Self { upper_bit, ..Self::new(vgpr | lane::HALF, 0) },
+            (File::Vgpr, Some(Half::High)) => Self { upper_bit, ..Self::new(vgpr | lane::HALF, flag::UNUSUAL) },
+            (File::Vgpr, None) if register.count() == 1 => Self { upper_bit, ..Self::new(vgpr, 0) },
+            (File::Vgpr, None) => Self { odd_bit: 1, ..Self::new(vgpr, 0) },
+            (File::Agpr, None) if register.count() == 1 => Self::new(lane::AGPR, 0),
+            (File::Sgpr, None) if register.count() <= FEWEST_SGPRS => {
+                Self { last_common: (FEWEST_SGPRS - register.count()) as u8, ..Self::new(Self::SGPR | width, 0) }
+            }
+            (File::Ttmp, None) => Self::new(Self::SGPR | width, flag::HIGH_SCALAR),
+            _ => Self::UNUSUAL,
+        }
+    }
+}

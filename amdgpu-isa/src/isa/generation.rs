@@ -1,0 +1,129 @@
+//! What the spec says of generations, features and forms.
+
+use super::{
+    FEATURE_DESCRIPTIONS, FEATURE_NAMES, FORMS, Feature, Form, GENERATIONS, Generation, RequirementId, WaveSize,
+};
+
+/// A set of generations.
+pub(crate) type Generations = u32;
+
+pub(crate) const EVERY_GENERATION: Generations = Generations::MAX;
+
+pub(crate) struct GenerationInfo {
+    pub name: &'static str,
+    pub title: &'static str,
+    /// Its position among those that are enabled.
+    pub column: Option<u8>,
+    pub sgprs: u8,
+    pub ttmps: u8,
+    pub first_ttmp: u8,
+    pub constant_bus: u8,
+    /// The default comes first.
+    pub waves: &'static [WaveSize],
+}
+
+impl Generation {
+    /// Its name, which is also that of its cargo feature: `gfx11`.
+    pub const fn name(self) -> &'static str {
+        self.info().name
+    }
+
+    /// What people call it: `GFX11 (RDNA 3 and 3.5)`.
+    pub const fn title(self) -> &'static str {
+        self.info().title
+    }
+
+    #[inline(always)]
+    pub(crate) const fn info(self) -> &'static GenerationInfo {
+        &GENERATIONS[self as usize]
+    }
+
+    pub(crate) const fn bit(self) -> Generations {
+        1 << self as u32
+    }
+}
+
+/// A set of features, in which wave64 counts as one.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Features(pub u128);
+
+impl Features {
+    pub const NONE: Self = Self(0);
+    pub const WAVE64: Self = Self(1 << 127);
+
+    #[inline]
+    pub const fn of(features: &[Feature]) -> Self {
+        let mut set = 0;
+        each!(feature in features => { set |= 1 << *feature as u32 });
+        Self(set)
+    }
+
+    #[inline]
+    pub const fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    #[inline]
+    pub const fn minus(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    #[inline]
+    pub const fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub const fn first(self) -> Option<Feature> {
+        let index = self.0.trailing_zeros() as usize;
+        if index < Feature::ALL.len() { Some(Feature::ALL[index]) } else { None }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Requirement {
+    pub with: Features,
+    pub without: Features,
+}
+
+impl Requirement {
+    /// The features that are missing or in the way.
+    #[inline(always)]
+    pub const fn unmet(&self, features: Features) -> Features {
+        let Self { with, without } = self;
+        Features(with.0 & !features.0 | without.0 & features.0)
+    }
+}
+
+impl Feature {
+    /// Its name, as in `HasSDWA`.
+    pub const fn name(self) -> &'static str {
+        FEATURE_NAMES[self as usize]
+    }
+
+    /// A sentence about it.
+    pub const fn description(self) -> &'static str {
+        FEATURE_DESCRIPTIONS[self as usize]
+    }
+}
+
+#[cfg_attr(not(feature = "text"), allow(dead_code))]
+pub(crate) struct FormInfo {
+    pub name: &'static str,
+    pub suffix: &'static str,
+    /// The suffix that selects it, whether or not it prints one.
+    pub answers_to: &'static str,
+    /// What its mnemonics start with, if it holds two operations.
+    pub dual: Option<&'static str>,
+    pub requires: RequirementId,
+}
+
+impl Form {
+    /// Its name, as in `e64_dpp16`.
+    pub const fn name(self) -> &'static str {
+        self.info().name
+    }
+
+    pub(crate) const fn info(self) -> &'static FormInfo {
+        &FORMS[self as usize]
+    }
+}

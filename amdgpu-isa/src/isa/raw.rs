@@ -1,0 +1,29 @@
+//! The bit layouts of each generation, with no legality checks.
+//!
+//! Each format is a [`bitfield`] struct whose `encoding` field is already set, beside an enum of
+//! its opcodes. The crate's own encoders and decoders are built on these structs.
+//!
+//! ```
+//! use amdgpu_isa::raw::gfx11::{Vop2, Vop2Op};
+//!
+//! let add = Vop2::new().with_op(Vop2Op::VAddF32.into_bits()).with_vdst(0).with_src0(1).with_vsrc1(2);
+//! assert_eq!(add.into_bits(), 0x0600_0401);
+//! ```
+#![allow(dead_code, unused_imports, unused_macros)]
+
+use bitfield_struct::bitfield;
+
+use super::Piece;
+
+/// Deriving `Debug` would repeat every opcode's name for each generation.
+macro_rules! debug_as_bits {
+    ($name:ident) => {
+        impl core::fmt::Debug for $name {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                write!(f, concat!(stringify!($name), "({:#x})"), self.into_bits())
+            }
+        }
+    };
+}
+
+generated!("raw.rs");

@@ -1,0 +1,50 @@
+//! What the spec says of named registers and inline floats.
+
+use super::{Classes, GENERATIONS, NamedRegister, REGISTERS, RequirementId};
+
+#[cfg_attr(not(feature = "text"), allow(dead_code))]
+pub(crate) struct RegisterInfo {
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    pub class: Classes,
+    /// 0 fits an operand of any width.
+    pub dwords: u8,
+    pub requires: RequirementId,
+    /// Its selector on each generation.
+    pub codes: [Option<u8>; GENERATIONS.len()],
+}
+
+impl NamedRegister {
+    /// Its name in assembly.
+    pub const fn name(self) -> &'static str {
+        self.info().name
+    }
+
+    #[inline(always)]
+    pub(crate) const fn info(self) -> &'static RegisterInfo {
+        &REGISTERS[self as usize]
+    }
+}
+
+#[cfg_attr(not(feature = "text"), allow(dead_code))]
+pub(crate) struct InlineFloat {
+    pub text: &'static str,
+    /// How it is printed for an operand of less than 64 bits.
+    pub short: &'static str,
+    pub code: u16,
+    pub f16: u16,
+    pub bf16: u16,
+    pub f32: u32,
+    pub f64: u64,
+    pub requires: RequirementId,
+}
+
+/// A named register that compilers use often, and that the fast paths therefore handle.
+pub(crate) struct CommonRegister {
+    pub register: NamedRegister,
+    /// The selector that an instruction holds for it: that of the newest generation that has it.
+    pub code: u16,
+    /// Its class bits.
+    pub lane: u16,
+    pub flags: u64,
+}

@@ -1,0 +1,220 @@
+//! Checks one operand against its place, and works out its bits.
+
+use super::{Checker, Failure, Literal, OperandClasses, OperandRule, depth, register};
+use crate::{
+    instruction::{
+        ABS, NEG, SEXT,
+        constant::{Constant, inline_float},
+        slot::{Content, Flaw},
+    },
+    isa::{Alignment, Classes, Feature, Number, OperandBits, Place, Sizing, class::*, rule, selector},
+    operand::{File, Half, Register, RegisterList, packed::translate},
+    target::symbol_for,
+};
+
+type Checked = Result<OperandBits, OperandRule>;
+
+impl Checker<'_> {
+    pub const fn check_operand(&mut self, slot: usize, place: &Place) -> Result<OperandBits, Failure> {
+        let content = self.lowered(slot, place);
+        let depth = depth::OPERANDS + 2 * slot as u8;
+        if !place.accepts(class_of(content)) {
+            let accepts = OperandClasses(place.accepts);
+            return Err(self.operand_failure(depth, slot, OperandRule::Class { accepts }));
+        }
+        let result = match self.check_content(content, slot, place) {
+            Ok(bits) => self.with_source_modifiers(bits, slot, place),
+            error => error,
+        };
+        match result {
+            Ok(bits) => Ok(bits),
+            Err(rule) => Err(self.operand_failure(depth + 1, slot, rule)),
+        }
+    }
+
+    /// An inline float that the target lacks stands for a literal.
+    pub(super) const fn lowered(&self, slot: usize, place: &Place) -> Content {
+        match self.content(slot) {
+            Content::Inline(code) if matches!(inline_float(code), Some(float) if !self.target.meets(float.requires)) => {
+                if let Number::Int16 = place.number {
+                    Content::Invalid(Flaw::Number)
+                } else {
+                    Content::Wide
+                }
+            }
+            content => content,
+        }
+    }
+
+    const fn check_content(&mut self, content: Content, slot: usize, place: &Place) -> Checked {
+        let code = match content {
+            Content::Empty => return Err(OperandRule::Missing),
+            Content::Invalid(Flaw::Register) => return Err(OperandRule::NoSuchRegister),
+            Content::Invalid(Flaw::NoRoom) => return Err(OperandRule::SecondLiteral),
+            Content::Invalid(Flaw::Number) if place.accepts(IMMEDIATE) => return Err(out_of_range(place)),
+            Content::Invalid(Flaw::Number) => return Err(OperandRule::Unrepresentable),
+            Content::Off => return Ok(OperandBits::new(0)),
+            Content::Register(register) => return self.check_register(register, place),
+            Content::List(len) => return self.check_list(&self.parts.list(len), place),
+            Content::Immediate(high) => return self.check_immediate(self.parts.immediate(high), place),
+            Content::Byte(byte) => return self.check_immediate(byte as i64, place),
+            Content::Named(named) => {
+                let dwords = self.widths().of(place);
+                if matches!(register::implied(place, dwords), Some(implied) if implied as u8 != named as u8) {
+                    return Err(OperandRule::Width { dwords: dwords as u8 });
+                }
+                tri!(register::named_selector(self.target, named, register::named_width(place, dwords)))
+            }
+            Content::Inline(code) => code,
+            Content::Literal(word) => tri!(self.check_literal(self.parts.words[word], place)),
+            Content::Literal64 => tri!(self.check_literal64(self.parts.both_words(), place)),
+            Content::Wide => tri!(self.check_wide(slot, place)),
+        };
+        if place.field.is_empty() {
+            return Ok(OperandBits::new(0).with_scalar(place.scalar.exists() as u64));
+        } else if code as u64 & !place.field.room() != 0 {
+            return Err(OperandRule::Class { accepts: OperandClasses(place.accepts & (VGPR | AGPR | SGPR)) });
+        }
+        Ok(OperandBits::new(code as u64).with_scalar(place.scalar.exists() as u64))
+    }
+
+    const fn check_register(&mut self, register: Register, place: &Place) -> Checked {
+        let dwords = self.widths().of(place);
+        if let Sizing::ImageAddress | Sizing::Ray(_) = place.sizing {
+            tri!(self.widths().address(place).check_tuple(register.count()));
+        } else if register.count() != dwords {
+            return Err(OperandRule::Width { dwords: dwords as u8 });
+        }
+        let code = tri!(register::selector(self.target, register, place.alignment));
+        let is_vector = code >= selector::FIRST_VGPR;
+        // The second result of a VOPD pair leaves out its low bit, which the bank rule decides.
+        let implied_bits = is_vector as u64 * (selector::FIRST_VGPR as u64 | self.shape.has(rule::SECOND_HALF) as u64);
+        if code as u64 & !place.field.room() & !implied_bits != 0 {
+            return Err(OperandRule::Alignment { multiple: 1 << place.field.scale() });
+        }
+
+        match register.half() {
+            Some(_) if !place.half.exists() => return Err(OperandRule::Half),
+            _ if is_vector && register.first() >= 128 && place.half.exists() && place.half_is_in_field() => {
+                return Err(OperandRule::HalfOutOfRange);
+            }
+            Some(Half::Low) if self.is_set_by_modifier(place.half) => return Err(OperandRule::HalfConflict),
+            _ => {}
+        }
+        let is_agpr = matches!(register.file(), File::Agpr);
+        if place.acc.exists() {
+            if place.acc.get(&self.acc_bits[!is_agpr as usize]) {
+                return Err(OperandRule::MixedFiles);
+            }
+            place.acc.put(&mut self.acc_bits[is_agpr as usize], true);
+        }
+        let bits = OperandBits::new(code as u64).with_half(matches!(register.half(), Some(Half::High)) as u64);
+        Ok(bits
+            .with_acc((is_agpr && place.acc.exists()) as u64)
+            .with_scalar((!is_vector && place.scalar.exists()) as u64))
+    }
+
+    /// Gives the bits of its first entry.
+    const fn check_list(&self, list: &RegisterList, place: &Place) -> Checked {
+        let address = self.widths().address(place);
+        tri!(address.check_list());
+        let wrong_size = OperandRule::AddressList { entries: address.entries() as u8, dwords: address.dwords as u8 };
+        if list.len() != address.entries() || !address.suits_list() {
+            return Err(wrong_size);
+        }
+        each!(index < list.len() => {
+            let Some(entry) = list.get(index) else { break };
+            if entry.count() != address.entry_width(index) {
+                return Err(wrong_size);
+            }
+            tri!(register::selector(self.target, entry, Alignment::Tuples));
+        });
+        Ok(OperandBits::new((selector::FIRST_VGPR + list.bytes[0] as u16) as u64))
+    }
+
+    const fn check_immediate(&self, mut value: i64, place: &Place) -> Checked {
+        let syntax = place.syntax;
+        if syntax.has_dialects() {
+            let Some(bits) = translate(syntax, value as u32, self.parts.dialect, self.target) else {
+                return Err(OperandRule::NoSuchValue);
+            };
+            value = value & !0xffff_ffff | bits as i64;
+        }
+        if value < place.min as i64 || value > place.max {
+            return Err(out_of_range(place));
+        } else if value.trailing_zeros() < place.field.scale() as u32 {
+            return Err(OperandRule::Granularity { multiple: 1 << place.field.scale() });
+        } else if syntax.needs_symbol() && symbol_for(syntax.symbols, self.target, value as u32, None).is_none() {
+            return Err(OperandRule::NoSuchValue);
+        }
+        Ok(OperandBits::new(value as u64))
+    }
+
+    /// Picks the literal for a value that is wider than one, or for an inline float that the target lacks.
+    const fn check_wide(&mut self, slot: usize, place: &Place) -> Result<u16, OperandRule> {
+        let pattern = match self.content(slot) {
+            Content::Inline(code) if let Some(float) = inline_float(code) => place.number.pattern(float),
+            _ => self.parts.both_words(),
+        };
+        match (place.number.literal(pattern), place.number.short_literal(pattern)) {
+            (Constant::Literal(word), _) => self.check_literal(word, place),
+            (_, Some(word)) if !self.has_long_literals() => self.check_literal(word, place),
+            _ => self.check_literal64(pattern, place),
+        }
+    }
+
+    const fn has_long_literals(&self) -> bool {
+        self.target.has(Feature::Has64BitLiterals) && self.shape.frame.literal == 64
+    }
+
+    const fn check_literal64(&mut self, value: u64, place: &Place) -> Result<u16, OperandRule> {
+        if !self.has_long_literals() {
+            return Err(OperandRule::Literal64);
+        } else if place.number.bits() != 64 {
+            return Err(OperandRule::Unrepresentable);
+        }
+        self.share_literal(Literal { value, words: 2 }, selector::LITERAL64)
+    }
+
+    /// A 64-bit constant that is part of the opcode always has both words, and so has a source that shares it.
+    const fn check_literal(&mut self, word: u32, place: &Place) -> Result<u16, OperandRule> {
+        if place.number.bits() == 64 && self.shape.has(rule::CONSTANT) {
+            return self.share_literal(Literal { value: (word as u64) << 32, words: 2 }, selector::LITERAL64);
+        }
+        self.share_literal(Literal { value: word as u64, words: 1 }, selector::LITERAL)
+    }
+
+    const fn share_literal(&mut self, literal: Literal, code: u16) -> Result<u16, OperandRule> {
+        if matches!(self.literal, Some(other) if other.value != literal.value || other.words != literal.words) {
+            return Err(OperandRule::SecondLiteral);
+        }
+        self.literal = Some(literal);
+        Ok(code)
+    }
+
+    const fn with_source_modifiers(&self, bits: OperandBits, slot: usize, place: &Place) -> Checked {
+        let [neg, abs, sext] = [self.parts.is(NEG, slot), self.parts.is(ABS, slot), self.parts.is(SEXT, slot)];
+        if neg && !place.neg.exists() || abs && !place.abs.exists() || sext && !place.sext.exists() {
+            return Err(OperandRule::SourceModifier);
+        }
+        Ok(bits.with_neg(neg as u64).with_abs(abs as u64).with_sext(sext as u64))
+    }
+}
+
+const fn out_of_range(place: &Place) -> OperandRule {
+    OperandRule::Range { min: place.min, max: place.max }
+}
+
+/// What cannot be stored passes as any class, so that its own flaw is the error.
+const fn class_of(content: Content) -> Classes {
+    match content {
+        Content::Empty | Content::Invalid(_) => Classes::MAX,
+        Content::Off => OFF,
+        Content::Register(register) => register::class_of(register.file()),
+        Content::Named(register) => register.info().class,
+        Content::Inline(_) => INLINE,
+        Content::Literal(_) | Content::Literal64 | Content::Wide => LITERAL,
+        Content::Immediate(_) | Content::Byte(_) => IMMEDIATE,
+        Content::List(_) => LIST,
+    }
+}

@@ -1,0 +1,5 @@
+//! Tests that need the crate's private parts.
+
+mod coverage;
+mod fast_paths;
+pub(crate) mod samples;
