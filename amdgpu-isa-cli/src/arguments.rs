@@ -98,7 +98,8 @@ impl TargetChoice {
     }
 }
 
-fn in_wave_size(target: Target, wave64: bool) -> Target {
+/// The target under `--wave64`. Exits as bad usage if it has no such size.
+pub fn in_wave_size(target: Target, wave64: bool) -> Target {
     if !wave64 {
         return target;
     }

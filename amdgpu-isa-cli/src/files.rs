@@ -2,9 +2,10 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use same_file::Handle;
 use tempfile::SpooledTempFile;
 
 use crate::limits;
@@ -63,21 +64,46 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Whether writing `output` would destroy `input`.
+/// Whether writing `output` would damage the file `input`. Either may be a redirected standard stream.
 pub fn overwrites(output: &Path, input: &Path) -> bool {
-    let resolve = |path: &Path| {
-        let is_file = !is_standard_stream(path) && path.is_file();
-        fs::canonicalize(path).ok().filter(|_| is_file)
+    let identify = |path: &Path, stream: fn() -> io::Result<Handle>| {
+        // Opening a pipe would wait for its other end.
+        let handle = if is_standard_stream(path) {
+            stream().ok()
+        } else {
+            path.is_file().then(|| Handle::from_path(path).ok())?
+        };
+        handle.filter(|handle| handle.as_file().metadata().is_ok_and(|metadata| metadata.is_file()))
     };
-    resolve(output).is_some_and(|output| resolve(input) == Some(output))
+    identify(output, Handle::stdout).is_some_and(|output| identify(input, Handle::stdin) == Some(output))
+}
+
+/// The number of the open file that `path` stands for, as `/dev/stdout` and `/dev/fd/3` do.
+fn descriptor(path: &Path) -> Option<u32> {
+    const MOST_LINKS: usize = 40;
+    let descriptors = fs::canonicalize("/dev/fd").ok()?;
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    let mut links = std::iter::successors(std::path::absolute(path).ok(), follow).take(MOST_LINKS);
+    let entry = links
+        .find(|link| link.parent().and_then(|folder| fs::canonicalize(folder).ok()).as_ref() == Some(&descriptors))?;
+    entry.file_name()?.to_str()?.parse().ok()
+}
+
+/// Whether an output is `-`, or another name for standard output.
+pub fn is_standard_output(path: &Path) -> bool {
+    is_standard_stream(path) || descriptor(path) == Some(1)
 }
 
 /// Writes an output. A regular file is replaced in one step, so a failure leaves it as it was.
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    if is_standard_stream(path) {
+    if is_standard_output(path) {
         let mut output = io::stdout().lock();
         output.write_all(bytes)?;
         return output.flush();
+    }
+    // Whoever opened it has emptied it, or means to keep what it holds.
+    if descriptor(path).is_some() {
+        return File::options().append(true).open(path)?.write_all(bytes);
     }
     let existing = fs::metadata(path).ok();
     let path = match &existing {

@@ -2,7 +2,7 @@
 //! stable API.
 
 mod arguments;
-pub mod asm;
+mod asm;
 mod catalog;
 mod census;
 mod disasm;

@@ -11,9 +11,3 @@ pub const DECOMPRESSED_BYTES: u64 = 4 << 30;
 
 /// Bytes of a stream that are kept in memory. A longer one moves to a temporary file.
 pub const SPOOL_BYTES: usize = 64 << 20;
-
-/// The largest exponent that `.p2align` takes.
-pub const ALIGNMENT_EXPONENT: i64 = 16;
-
-/// Bytes that `asm` produces.
-pub const ASSEMBLED_BYTES: usize = 256 << 20;

@@ -11,6 +11,7 @@ pub mod container;
 mod error;
 pub mod limits;
 mod metadata;
+pub mod source;
 
 pub use code_object::CodeObject;
 pub use error::Error;

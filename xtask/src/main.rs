@@ -9,6 +9,7 @@ mod kernels;
 mod oracle;
 mod peer;
 mod round_trip;
+mod sources;
 mod vectors;
 mod workspace;
 mod zero_cost;
@@ -41,6 +42,9 @@ enum Task {
     Kernels,
     /// Time the library and the command-line tool beside LLVM
     Peer(peer::Options),
+    /// Compare whole source files with llvm-mc
+    #[command(subcommand)]
+    Sources(sources::Task),
     /// Check that each stream in a folder decodes, encodes back to the same bytes, and parses back
     Streams(round_trip::Options),
     /// Remake tests/vectors from LLVM's answers
@@ -60,6 +64,7 @@ fn main() -> Result<()> {
         Task::Facts(options) => facts::run(&options),
         Task::Kernels => kernels::run(),
         Task::Peer(options) => workspace::in_profile("release", || peer::run(&options)),
+        Task::Sources(task) => sources::run(&task),
         Task::Streams(options) => round_trip::run(&options),
         Task::Vectors(options) => vectors::run(&options),
         Task::Waits(options) => facts::waits::run(&options),

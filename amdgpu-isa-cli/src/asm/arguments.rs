@@ -1,16 +1,19 @@
 //! The arguments and help text of `asm`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::Args;
+use amdgpu_isa::{Target, WaveSize};
+use amdgpu_isa_files::source::{Format, Options};
+use clap::{Args, ValueEnum};
 
-use crate::arguments::TargetChoice;
+use crate::arguments::in_wave_size;
 
-/// Assemble text to raw bytes or a hex listing
+/// Assemble a source file to raw bytes, an object, a code object or a hex listing
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   amdgpu-isa asm kernel.s --target gfx1100 -o kernel.bin
+  amdgpu-isa asm kernel.s -I include --defsym TILE=16 -o kernel.hsaco
   amdgpu-isa asm kernel.s --target gfx1030 --wave64
   echo 'v_add_f32 v0, s1, v2' | amdgpu-isa asm --lines --target gfx1100")]
 pub struct Asm {
@@ -18,14 +21,98 @@ pub struct Asm {
     #[arg(required_unless_present = "lines", default_value = "-", hide_default_value = true)]
     pub file: PathBuf,
 
-    #[command(flatten)]
-    pub target: TargetChoice,
+    /// The processor: a name such as gfx1100 or fiji, or an ID such as gfx90a:xnack- [default: the source's .amdgcn_target]
+    #[arg(short, long, visible_alias = "mcpu")]
+    pub target: Option<Target>,
 
-    /// Write raw bytes to this file, or with - to standard output, in place of a hex listing
+    /// Use waves of 64 lanes where the default is 32
+    #[arg(long)]
+    pub wave64: bool,
+
+    #[command(flatten)]
+    pub input: Input,
+
+    /// Write to this file, or with - to standard output, in place of a hex listing
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
 
+    /// What to write [default: raw for plain code, or else by the name of OUT: .bin, .o, .hsaco]
+    #[arg(long, value_name = "KIND")]
+    pub emit: Option<Emit>,
+
     /// Read one instruction per line of standard input, and print one line of hex for each
-    #[arg(long, conflicts_with_all = ["file", "output"])]
+    #[arg(long, requires = "target", conflicts_with_all = ["file", "output", "emit", "include", "defsym"])]
     pub lines: bool,
+}
+
+impl Asm {
+    /// The target under an option that requires `--target`.
+    pub fn required_target(&self) -> Target {
+        in_wave_size(self.target.expect("clap requires --target"), self.wave64)
+    }
+}
+
+// What a source file is read with. A doc comment would become the help of the commands that have it.
+#[derive(Args)]
+pub struct Input {
+    /// Look here for included files, after the working folder and before the source's own. Repeatable
+    #[arg(short = 'I', long, value_name = "DIR")]
+    pub include: Vec<PathBuf>,
+
+    /// Set a symbol before the first line. Repeatable
+    #[arg(long, value_name = "NAME=VALUE", value_parser = definition)]
+    pub defsym: Vec<(String, i64)>,
+}
+
+impl Input {
+    /// The options for `file`. Exits as bad usage if the target lacks the wave size.
+    pub fn options(&self, file: &Path, format: Format, target: Option<Target>, wave64: bool) -> Options {
+        let mut options = Options::new(format);
+        if let Some(target) = target {
+            options = options.target(in_wave_size(target, wave64));
+        } else if wave64 {
+            options = options.wave_size(WaveSize::Wave64);
+        }
+        let own = file.parent().filter(|folder| !folder.as_os_str().is_empty());
+        let folders = std::iter::once(Path::new(".")).chain(self.include.iter().map(PathBuf::as_path)).chain(own);
+        options = folders.fold(options, Options::include_folder);
+        self.defsym.iter().fold(options, |options, (name, value)| options.define(name, *value))
+    }
+}
+
+fn definition(text: &str) -> Result<(String, i64), String> {
+    let (name, value) =
+        text.split_once('=').filter(|(name, _)| !name.trim().is_empty()).ok_or("expected NAME=VALUE")?;
+    let value = amdgpu_isa::text::evaluate(value, |_| None).map_err(|_| "the value must be an integer")?;
+    Ok((name.trim().to_owned(), value))
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Emit {
+    /// The bytes of the code alone
+    Raw,
+    /// A relocatable object, for ld.lld
+    Obj,
+    /// A code object that ROCm loads
+    Hsaco,
+}
+
+impl Emit {
+    pub fn format(self) -> Format {
+        match self {
+            Self::Raw => Format::Raw,
+            Self::Obj => Format::Object,
+            Self::Hsaco => Format::CodeObject,
+        }
+    }
+
+    /// What a file of that name is.
+    pub fn of_name(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "bin" | "raw" => Some(Self::Raw),
+            "o" | "obj" => Some(Self::Obj),
+            "hsaco" | "co" | "so" => Some(Self::Hsaco),
+            _ => None,
+        }
+    }
 }

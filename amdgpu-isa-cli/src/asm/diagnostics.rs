@@ -1,76 +1,71 @@
-//! Errors in a source file, shown under the line that has them.
+//! Messages about a source file, shown under the line that has them and the lines that led there.
 
 use std::io::{self, Write};
-use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
-use memchr::memchr2_iter;
+use amdgpu_isa_files::source::{Diagnostic, Errors, Location, Severity};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use crate::escape::{Inert, is_active};
-use crate::report::{self, counted};
+use crate::report::counted;
 
-/// How much of a line is shown on each side of an error's start.
-const CONTEXT_BYTES: usize = 200;
+/// How many macro calls and `.include`s are shown at each end of a longer chain.
+const CHAIN_ENDS: usize = 4;
 
-/// An error in a source file.
-#[derive(Debug)]
-pub struct Diagnostic {
-    /// The bytes of the source that are at fault.
-    pub span: Range<usize>,
-    /// What is wrong.
-    pub message: String,
-}
-
-/// Prints `errors`, which are in source order, and their number.
-pub fn print(name: &str, source: &str, errors: &[Diagnostic]) -> io::Result<()> {
-    let name = Inert(name).to_string();
+/// `.print` goes to standard output, as in LLVM, if nothing else does.
+pub fn print(diagnostics: &[Diagnostic], is_stdout_free: bool) -> io::Result<()> {
     let renderer = Renderer::styled();
     let mut output = anstream::stderr();
-    let mut remaining = errors.iter().peekable();
     let mut text = String::new();
-    for (number, line) in (1..).zip(lines(source)) {
-        while let Some(error) = remaining.next_if(|error| error.span.start <= line.end) {
-            let start = error.span.start.max(line.start);
-            let first = source.floor_char_boundary(start.saturating_sub(CONTEXT_BYTES));
-            let last = source.floor_char_boundary(start + CONTEXT_BYTES);
-            let shown = first.max(line.start)..last.min(line.end);
-            let excerpt = harmless(&source[shown.clone()]);
-            let within = |at: usize| excerpt.floor_char_boundary(at.max(start) - shown.start);
-            let underline = AnnotationKind::Primary.span(within(start)..within(error.span.end));
-            let snippet = Snippet::source(&excerpt).line_start(number).annotation(underline);
-            let title = Level::ERROR.primary_title(Inert(&error.message).to_string());
-            // The renderer would count the column from the start of a cut line.
-            let group = if shown.start == line.start {
-                title.element(snippet.path(&name))
-            } else {
-                let origin = Origin::path(&name).line(number);
-                let column = start - line.start + 1;
-                title.element(origin.char_column(column)).element(snippet)
-            };
-            text += &renderer.render(&[group]);
-            text += "\n\n";
-            if text.len() > 1 << 16 {
-                output.write_all(std::mem::take(&mut text).as_bytes())?;
+    for diagnostic in diagnostics {
+        match diagnostic.severity() {
+            Severity::Print if is_stdout_free => writeln!(io::stdout(), "{}", Inert(diagnostic.message()))?,
+            Severity::Print => text += &format!("{}\n", Inert(diagnostic.message())),
+            severity => {
+                let level = if severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+                text += &renderer.render(&groups(level, diagnostic));
+                text += "\n\n";
             }
         }
+        if text.len() > 1 << 16 {
+            output.write_all(std::mem::take(&mut text).as_bytes())?;
+        }
     }
-    output.write_all(text.as_bytes())?;
-    let count = counted(errors.len() as u64, "error");
-    report::error(format_args!("{name}: {count}; nothing was written"));
-    Ok(())
+    output.write_all(text.as_bytes())
 }
 
-/// The range of each line, without its LF, CRLF or CR.
-fn lines(source: &str) -> impl Iterator<Item = Range<usize>> {
-    let bytes = source.as_bytes();
-    let mut start = 0;
-    let ends = memchr2_iter(b'\n', b'\r', bytes).chain([bytes.len()]);
-    ends.filter_map(move |end| {
-        let line = start..end;
-        start = end + 1;
-        let is_inside_crlf = end > 0 && bytes[end - 1..].starts_with(b"\r\n");
-        (!is_inside_crlf).then_some(line)
-    })
+/// "2 errors"
+pub fn count_errors(errors: &Errors) -> String {
+    counted(errors.diagnostics().iter().filter(|it| it.severity() == Severity::Error).count() as u64, "error")
+}
+
+fn groups(level: Level<'static>, diagnostic: &Diagnostic) -> Vec<Group<'static>> {
+    let title = level.primary_title(Inert(diagnostic.message()).to_string());
+    let mut groups = vec![with_line(Group::with_title(title), diagnostic.location())];
+    let note = |text: String| Group::with_title(Level::NOTE.secondary_title(text));
+    let callers = diagnostic.location().callers();
+    let hidden = CHAIN_ENDS..callers.clone().count().saturating_sub(CHAIN_ENDS);
+    for (index, (how, location)) in callers.enumerate() {
+        if !hidden.contains(&index) {
+            groups.push(with_line(note(Inert(how).to_string()), location));
+        } else if index == hidden.start {
+            groups.push(note(format!("and in {} more", hidden.len())));
+        }
+    }
+    groups
+}
+
+fn with_line(group: Group<'static>, location: &Location) -> Group<'static> {
+    let (excerpt, span) = location.excerpt();
+    let name = Inert(location.file()).to_string();
+    let starts_its_line = excerpt[..span.start].chars().count() + 1 == location.column();
+    let snippet =
+        Snippet::source(harmless(excerpt)).line_start(location.line()).annotation(AnnotationKind::Primary.span(span));
+    // The renderer would count the column from the start of a cut line.
+    if starts_its_line {
+        group.element(snippet.path(name))
+    } else {
+        group.element(Origin::path(name).line(location.line()).char_column(location.column())).element(snippet)
+    }
 }
 
 /// `text` with a `?` for each byte that a terminal would act on, so that offsets stay the same.

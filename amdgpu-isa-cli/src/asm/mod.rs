@@ -1,92 +1,95 @@
-//! `asm`: a source file to raw bytes.
+//! `asm`: a source file to raw bytes, an object or a listing.
 
-pub(crate) mod arguments;
-mod assembler;
+pub mod arguments;
 mod diagnostics;
-mod directives;
-mod literal;
-mod source;
-mod symbols;
+mod listing;
 
-use std::fmt::Write as _;
-use std::io::{self, BufWriter, Write};
-use std::ops::Range;
+use std::path::Path;
 use std::process::ExitCode;
 
-use amdgpu_isa::Target;
+use amdgpu_isa_files::source::{self, Assembly, Errors, Format, Options};
 use anyhow::{Context, Result, ensure};
 
-use self::arguments::Asm;
-use self::assembler::Assembler;
-pub use self::diagnostics::Diagnostic;
-pub(crate) use self::source::without_line_comment;
-use crate::escape::Inert;
-use crate::{BAD_INPUT, files, hex, lines};
+use self::arguments::{Asm, Emit};
+use crate::{BAD_INPUT, files, lines, report};
 
-/// The result of assembling.
-pub struct Program {
-    /// The machine code.
-    pub bytes: Vec<u8>,
-    /// Each statement's range in the source and in `bytes`, if a listing was asked for.
-    statements: Vec<(Range<usize>, Range<usize>)>,
-}
-
-/// Assembles `source`, or gives all of its errors in order. `listing` records each statement.
-pub fn assemble(target: Target, source: &str, listing: bool) -> Result<Program, Vec<Diagnostic>> {
-    let text = source::prepare(source).map_err(|diagnostic| vec![diagnostic])?;
-    Assembler::new(target, &text, listing).run()
-}
-
-pub(crate) fn run(arguments: &Asm) -> Result<ExitCode> {
-    let target = arguments.target.resolve();
+pub fn run(arguments: &Asm) -> Result<ExitCode> {
     if arguments.lines {
-        return lines::assemble(target);
+        return lines::assemble(arguments.required_target());
     }
     let name = files::name(&arguments.file);
+    let output = arguments.output.as_deref();
+    ensure!(
+        !output.is_some_and(|path| files::overwrites(path, &arguments.file)),
+        "{name}: the output would replace the source"
+    );
     let bytes = files::read(&arguments.file).with_context(|| name.clone())?;
-    let (source, ..) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(memchr::memchr(0, source.as_bytes()).is_none(), "{name}: this is not text: it has a zero byte");
-    let program = match assemble(target, &source, arguments.output.is_none()) {
-        Ok(program) => program,
-        Err(errors) => {
-            // The exit status still tells of the errors if nobody reads them.
-            let _ = diagnostics::print(&name, &source, &errors);
-            return Ok(ExitCode::from(BAD_INPUT));
-        }
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+
+    let options = |format| arguments.input.options(&arguments.file, format, arguments.target, arguments.wave64);
+    let assemble = |options: Options| {
+        source::assemble(&name, &text, &if output.is_none() { options.with_statements() } else { options })
     };
-    match &arguments.output {
-        Some(path) => {
-            ensure!(!files::overwrites(path, &arguments.file), "{name}: the output would replace the source");
-            files::write(path, &program.bytes).with_context(|| format!("cannot write {}", path.display()))?;
-        }
-        None => print_listing(&source, &program)?,
+    let by_name = output.and_then(Emit::of_name);
+    let mut outcome = match arguments.emit {
+        Some(emit) => assemble(options(emit.format())),
+        None => assemble(options(by_name.unwrap_or(Emit::Obj).format()).raw_if_plain()),
+    };
+    let is_guess = output.is_some() && arguments.emit.or(by_name).is_none();
+    if let Some(assembly) = outcome.as_ref().ok().filter(|assembly| is_guess && assembly.format() != Format::Raw) {
+        ensure!(
+            assembly.has_only_code(),
+            "{name}: the source has kernels or several sections; add --emit hsaco, obj or raw"
+        );
+        outcome = assemble(options(Format::Raw));
+    }
+
+    let is_stdout_free = output.is_some_and(|path| !files::is_standard_output(path));
+    let Some(assembly) = reported(&name, &text, outcome, is_stdout_free)? else { return Ok(ExitCode::from(BAD_INPUT)) };
+    match output {
+        Some(path) => write(path, &assembly)?,
+        None => listing::print(&assembly)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
-/// Prints each statement after its offset and its bytes in memory order.
-fn print_listing(source: &str, program: &Program) -> Result<()> {
-    /// Room for the longest instruction, so that only data takes more than one row.
-    const ROW_BYTES: usize = 32;
-    /// The column of the text, after an instruction of three words.
-    const TEXT_COLUMN: usize = 36;
-    let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    let mut row = String::new();
-    for (text, bytes) in &program.statements {
-        for (index, chunk) in program.bytes[bytes.clone()].chunks(ROW_BYTES).enumerate() {
-            row.clear();
-            write!(row, "{:08x}: ", bytes.start + index * ROW_BYTES)?;
-            hex::push_bytes(&mut row, chunk.iter().copied());
-            if index == 0 {
-                let padding = TEXT_COLUMN.saturating_sub(row.len()).max(2);
-                row.extend(std::iter::repeat_n(' ', padding));
-                for word in source[text.clone()].split_ascii_whitespace() {
-                    write!(row, "{} ", Inert(word))?;
-                }
-                row.pop();
-            }
-            writeln!(output, "{row}")?;
+/// Prints the messages about a source. None if it has errors. `.print` goes to standard output if that is free.
+pub fn reported(
+    name: &str,
+    text: &str,
+    outcome: Result<Assembly, Errors>,
+    is_stdout_free: bool,
+) -> Result<Option<Assembly>> {
+    // The exit status still tells of errors if nobody reads them.
+    match &outcome {
+        Ok(assembly) => _ = diagnostics::print(assembly.diagnostics(), is_stdout_free),
+        Err(errors) => {
+            ensure!(!text.contains('\0'), "{name}: this is not text: it has a zero byte");
+            let _ = diagnostics::print(errors.diagnostics(), is_stdout_free);
+            report::error(format_args!("{name}: {}; nothing was written", diagnostics::count_errors(errors)));
         }
     }
-    Ok(output.flush()?)
+    Ok(outcome.ok())
+}
+
+fn write(path: &Path, assembly: &Assembly) -> Result<()> {
+    if assembly.format() == Format::Raw && matches!(Emit::of_name(path), Some(Emit::Hsaco)) {
+        report::warning(format_args!(
+            "{} gets raw bytes, which ROCm cannot load; a code object takes --emit hsaco",
+            path.display()
+        ));
+    }
+    files::write(path, assembly.bytes()).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// `line` up to a `;` or `//` comment. As in LLVM, `#` starts one at the start of a line.
+#[inline]
+pub fn without_line_comment(line: &str) -> &str {
+    let bytes = line.as_bytes();
+    if bytes.trim_ascii_start().starts_with(b"#") {
+        return "";
+    }
+    memchr::memchr2_iter(b';', b'/', bytes)
+        .find(|&at| bytes[at] == b';' || bytes.get(at + 1) == Some(&b'/'))
+        .map_or(line, |at| &line[..at])
 }

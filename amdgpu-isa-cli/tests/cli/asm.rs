@@ -78,13 +78,10 @@ fn an_operand_with_labels_or_later_symbols_is_a_literal() {
     let code = [0xbe80_4700, 0x8000_ff00, 0x18, 0x8000_ff00, 0xffff_fff4, 0xbe80_00ff, 5];
     assert_eq!(assemble(source).bytes(), words(&code));
 
-    assemble("s_mov_b32 s0, a\na:").assert_refused("raw code has no addresses");
     assemble("s_mov_b32 s0, N\nN = 1 << 32").assert_refused("does not fit in 32 bits");
     for source in ["s_movk_i32 s0, N\nN = 1", "v_add_f32 v0, v1, v2 clmp"] {
         assemble(source).assert_refused("or a defined symbol");
     }
-    // Its 32-bit literal would not be sign-extended.
-    run("asm - --target gfx1250", "a: s_add_nc_u64 s[0:1], s[0:1], a - b\nb:").assert_refused("1 error");
 }
 
 #[test]
@@ -127,15 +124,15 @@ fn misused_symbols_are_refused() {
         ("s_branch x\nx = 1", "must be set before it is used"),
         ("s_branch a\n.byte 0\na:", "whole number of words"),
         ("a: .long a", "raw code has no addresses"),
-        ("a: .long a >> 32", "raw code has no addresses"),
-        ("a: s_mov_b32 s0, a", "<stdin>:1:"),
+        ("a: .long a >> 32", "needs an address"),
+        ("a: s_mov_b32 s0, a@abs32@lo", "raw code has no addresses"),
         ("a: s_branch a + 4", "<stdin>:1:"),
         ("s_mov_b32 s0, missing", "<stdin>:1:15"),
         (".long missing", "<stdin>:1:7"),
-        ("1: s_nop 0", "cannot start with a digit"),
+        ("1x: s_nop 0", "cannot start with a digit"),
         (".set x", "expected a name, a comma and a value"),
         (".set 1x, 2", "expected the name of a symbol"),
-        (".text 1", "too many arguments"),
+        (".text 1", "expected the end of the statement"),
     ] {
         assemble(source).assert_refused(cause);
     }
@@ -143,14 +140,14 @@ fn misused_symbols_are_refused() {
 
 #[test]
 fn all_errors_are_shown_in_order_under_their_lines() {
-    let outcome = assemble("s_branch gone\r\ns_nop 0\r\n  .amdhsa_kernel k\r\nv_nope v0\r\n");
+    let outcome = assemble("s_branch gone\r\ns_nop 0\r\n  .no_such_thing k\r\nv_nope v0\r\n");
     outcome.assert_refused("3 errors");
     let mut rest = outcome.stderr.as_str();
     for expected in [
         "<stdin>:1:10",
         "1 | s_branch gone\n  |          ^^^^\n",
-        "unsupported directive `.amdhsa_kernel`",
-        "3 |   .amdhsa_kernel k\n  |   ^^^^^^^^^^^^^^\n",
+        "unsupported directive `.no_such_thing`",
+        "3 |   .no_such_thing k\n  |   ^^^^^^^^^^^^^^\n",
         "4 | v_nope v0\n  | ^^^^^^",
     ] {
         rest = rest.split_once(expected).expect(&outcome.stderr).1;

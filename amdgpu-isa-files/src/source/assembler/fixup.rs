@@ -1,0 +1,152 @@
+//! Fills in the literals and data that name labels or later symbols, or leaves them to a linker.
+
+use std::ops::Range;
+
+use amdgpu_isa::Instruction;
+use object::elf;
+
+use super::Assembler;
+use super::literal::Literal;
+use crate::source::expression::Expression;
+use crate::source::expression::symbols::{Definition, SymbolId, TEMPORARY_PREFIX};
+use crate::source::expression::value::{Term, Value};
+use crate::source::fault::{Fault, FaultKind, Result};
+use crate::source::options::Format;
+use crate::source::output::relocation::{Relocation, RelocationKind};
+
+pub enum FixupKind<'a> {
+    Data,
+    Branch(Instruction),
+    /// With what to report if its name was a slip, such as a misspelt register.
+    Literal(Literal, Option<Box<Fault<'a>>>),
+}
+
+pub struct Fixup<'a> {
+    pub section: usize,
+    /// The datum, the literal, or all of the branch.
+    pub bytes: Range<usize>,
+    pub expression: Expression<'a>,
+    pub kind: FixupKind<'a>,
+    pub statement: &'a str,
+    pub ordinal: usize,
+}
+
+/// Writes `value` over `bytes`, if it fits as signed or as unsigned.
+pub fn store<'a>(value: i64, bytes: &mut [u8], at: &'a str) -> Result<'a> {
+    let bits = 8 * bytes.len();
+    if !(-1_i128 << (bits - 1)..1 << bits).contains(&value.into()) {
+        return Err(Fault::new(at, format_args!("{value} does not fit in {bits} bits")));
+    }
+    bytes.copy_from_slice(&value.to_le_bytes()[..bytes.len()]);
+    Ok(())
+}
+
+impl<'a> Assembler<'a> {
+    /// Notes that the bytes from `start` wait for `expression`.
+    pub(super) fn add_fixup(
+        &mut self,
+        start: usize,
+        expression: Expression<'a>,
+        kind: FixupKind<'a>,
+        statement: &'a str,
+    ) {
+        let end = self.sections.current().bytes.len();
+        let start = if let FixupKind::Literal(literal, _) = kind { end - literal.size } else { start };
+        let (section, ordinal) = (self.sections.index(), self.ordinal);
+        self.fixups.push(Fixup { section, bytes: start..end, expression, kind, statement, ordinal });
+    }
+
+    pub(super) fn resolve_fixups(&mut self) {
+        for fixup in std::mem::take(&mut self.fixups) {
+            let Err(fault) = self.resolve(&fixup) else { continue };
+            self.report(match fixup.kind {
+                FixupKind::Literal(_, Some(slip)) if fault.kind == FaultKind::Widespread && slip.kind == fault.kind => {
+                    *slip
+                }
+                _ => fault,
+            });
+        }
+    }
+
+    fn resolve(&mut self, fixup: &Fixup<'a>) -> Result<'a> {
+        if self.sections.all[fixup.section].is_dropped {
+            return Ok(());
+        }
+        let value = self.symbols.evaluate(fixup.expression)?;
+        match (&fixup.kind, value.as_number()) {
+            (&FixupKind::Branch(instruction), _) => self.aim_branch(fixup, instruction, value),
+            (FixupKind::Literal(literal, _), Some(number))
+                if !value.has_labels && !literal.stands_for(number) && i32::try_from(number).is_ok() =>
+            {
+                self.hindsight.revise(fixup.ordinal, fixup.statement).constant = Some(number);
+                Ok(())
+            }
+            (_, Some(number)) => self.fill(fixup, number),
+            (_, None) => self.relocate(fixup, value),
+        }
+    }
+
+    fn fill(&mut self, fixup: &Fixup<'a>, number: i64) -> Result<'a> {
+        let at = fixup.expression.text;
+        if let FixupKind::Literal(literal, _) = fixup.kind
+            && let (range, room) = literal.range()
+            && !range.contains(&number)
+        {
+            return Err(Fault::new(at, format_args!("{number} does not fit in {room}")));
+        }
+        store(number, &mut self.sections.all[fixup.section].bytes[fixup.bytes.clone()], at)
+    }
+
+    fn relocate(&mut self, fixup: &Fixup<'a>, value: Value) -> Result<'a> {
+        let at = fixup.expression.text;
+        if let Some(term) = value.terms().find(|term| self.is_missing(term.symbol)) {
+            return Err(Fault::undefined(at, self.symbols[term.symbol].name.text));
+        }
+        let site = fixup.bytes.start as i64;
+        let offset_here =
+            |term: Term| term.place.filter(|place| place.section == fixup.section).map(|place| place.offset);
+        let is_literal = matches!(fixup.kind, FixupKind::Literal(..));
+        let mut terms: Vec<Term> = value.terms().collect();
+        terms.sort_by_key(|term| term.factor);
+        let (term, addend, is_relative) = match terms[..] {
+            [term @ Term { factor: 1, .. }] => (term, value.number, is_literal && fixup.expression.is_relative()),
+            [from @ Term { factor: -1, specifier: None, .. }, term @ Term { factor: 1, specifier: None, .. }]
+                if let Some(offset) = offset_here(from) =>
+            {
+                (term, value.number.wrapping_add(site).wrapping_sub(offset), true)
+            }
+            _ => return self.symbols.constant(fixup.expression).map(drop),
+        };
+        if let Some(offset) = offset_here(term)
+            .filter(|_| is_relative && term.specifier.is_none() && !self.is_left_to_linker(term.symbol))
+        {
+            return self.fill(fixup, offset.wrapping_add(addend).wrapping_sub(site));
+        }
+        let kind = RelocationKind::of(term.specifier, fixup.bytes.len(), is_relative);
+        let kind = kind.ok_or_else(|| {
+            Fault::new(at, format_args!("this address does not fit in {} bits", 8 * fixup.bytes.len()))
+        })?;
+        if let (FixupKind::Literal(literal, _), RelocationKind::Rel32, Some(offset)) =
+            (&fixup.kind, kind, offset_here(term))
+            && !literal.range().0.contains(&offset.wrapping_add(addend).wrapping_sub(site))
+        {
+            return self.fill(fixup, offset.wrapping_add(addend).wrapping_sub(site));
+        }
+        let section = &mut self.sections.all[fixup.section];
+        section.bytes[fixup.bytes.clone()].fill(0);
+        section.relocations.push(Relocation { offset: fixup.bytes.start, kind, symbol: term.symbol, addend, at });
+        Ok(())
+    }
+
+    /// Whether the symbol is undefined, and no linker could define it.
+    fn is_missing(&self, id: SymbolId) -> bool {
+        let symbol = &self.symbols[id];
+        let is_internal = symbol.attributes.is_private || symbol.name.text.starts_with(TEMPORARY_PREFIX);
+        matches!(symbol.definition, Definition::Undefined) && (is_internal || self.format() == Format::Raw)
+    }
+
+    /// Whether a linker might put another file's symbol in this one's place.
+    pub(super) fn is_left_to_linker(&self, id: SymbolId) -> bool {
+        self.format() == Format::Object && self.symbols[id].binding() != elf::STB_LOCAL
+    }
+}

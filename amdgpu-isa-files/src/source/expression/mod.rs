@@ -1,0 +1,64 @@
+//! Symbols, and expressions over them whose value may be known only at the end, or only to a linker.
+
+pub mod evaluate;
+pub mod functions;
+pub mod operator;
+pub mod parse;
+pub mod symbols;
+pub mod value;
+
+use self::functions::Function;
+use self::operator::{Binary, Unary};
+use self::symbols::SymbolId;
+use self::value::Specifier;
+
+/// An expression in which each variable has been replaced by its value, if that was a number by then.
+#[derive(Clone, Copy)]
+pub struct Expression<'a> {
+    pub text: &'a str,
+    pub form: Form<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Form<'a> {
+    Number(i64),
+    /// In postfix order.
+    Steps(&'a [Step]),
+}
+
+#[derive(Clone, Copy)]
+pub enum Step {
+    Number(i64),
+    Symbol(SymbolId, Option<Specifier>),
+    Unary(Unary),
+    Binary(Binary),
+    /// With its number of arguments.
+    Call(Function, usize),
+}
+
+impl Expression<'_> {
+    /// The symbol that is all of it.
+    pub fn lone_symbol(self) -> Option<SymbolId> {
+        match self.form {
+            Form::Steps(&[Step::Symbol(symbol, None)]) => Some(symbol),
+            _ => None,
+        }
+    }
+
+    /// Whether, as a literal, it counts from the literal's address. In LLVM a symbol does, unless it is in a subtraction.
+    pub fn is_relative(self) -> bool {
+        let Form::Steps(steps) = self.form else { return false };
+        let mut stack = Vec::new();
+        for step in steps {
+            let (operands, is_kept) = match *step {
+                Step::Number(_) | Step::Symbol(..) => (0, false),
+                Step::Unary(_) => (1, true),
+                Step::Binary(operator) => (2, operator != Binary::Subtract),
+                Step::Call(_, count) => (count, false),
+            };
+            let has_symbol = stack.drain(stack.len() - operands..).any(|it| it);
+            stack.push(matches!(step, Step::Symbol(..)) || has_symbol && is_kept);
+        }
+        stack == [true]
+    }
+}

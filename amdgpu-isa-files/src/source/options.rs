@@ -1,0 +1,77 @@
+//! What a source is assembled for, and into what.
+
+use std::path::PathBuf;
+
+use amdgpu_isa::{Target, WaveSize};
+
+/// A kind of output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// The bytes of the code alone.
+    Raw,
+    /// A relocatable ELF object, for `ld.lld`.
+    Object,
+    /// A linked ELF code object, which ROCm loads.
+    CodeObject,
+}
+
+/// The settings of [`assemble`](super::assemble).
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Options {
+    pub(super) format: Format,
+    pub(super) is_raw_if_plain: bool,
+    pub(super) target: Option<Target>,
+    pub(super) wave_size: Option<WaveSize>,
+    pub(super) include_folders: Vec<PathBuf>,
+    pub(super) definitions: Vec<(String, i64)>,
+    pub(super) has_statements: bool,
+}
+
+impl Options {
+    /// Assembles into `format`, for the target that the source's `.amdgcn_target` names.
+    pub fn new(format: Format) -> Self {
+        Self {
+            format,
+            is_raw_if_plain: false,
+            target: None,
+            wave_size: None,
+            include_folders: Vec::new(),
+            definitions: Vec::new(),
+            has_statements: false,
+        }
+    }
+
+    /// Gives raw bytes after all for a source that says nothing of sections, symbols' attributes, kernels or its target.
+    pub fn raw_if_plain(self) -> Self {
+        Self { is_raw_if_plain: true, ..self }
+    }
+
+    /// Assembles for this target. An `.amdgcn_target` must agree, and may add `xnack` and `sramecc` settings.
+    pub fn target(self, target: Target) -> Self {
+        Self { target: Some(target), ..self }
+    }
+
+    /// Assembles in this wave size, in place of the target's. A kernel's descriptor may still name the other.
+    pub fn wave_size(self, wave_size: WaveSize) -> Self {
+        Self { wave_size: Some(wave_size), ..self }
+    }
+
+    /// Adds a folder in which `.include` and `.incbin` look. Without any, a source can read no file.
+    pub fn include_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.include_folders.push(folder.into());
+        self
+    }
+
+    /// Sets a symbol before the first line.
+    pub fn define(mut self, name: impl Into<String>, value: i64) -> Self {
+        self.definitions.push((name.into(), value));
+        self
+    }
+
+    /// Records [`Assembly::sections`](super::Assembly::sections), with the statement that each byte came from.
+    pub fn with_statements(self) -> Self {
+        Self { has_statements: true, ..self }
+    }
+}

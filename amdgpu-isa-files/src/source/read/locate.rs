@@ -1,0 +1,125 @@
+//! Finds where a slice of text came from, by its address.
+
+use std::sync::Arc;
+
+use memchr::memchr2_iter;
+use rustc_hash::FxHashMap;
+
+use crate::source::diagnostic::Location;
+
+/// How much of a line is kept on each side of a place's start.
+const CONTEXT_BYTES: usize = 200;
+
+/// Some text that statements are read from. All of it is kept until the end.
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
+    pub text: &'a str,
+    pub origin: Origin<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    File {
+        name: &'a str,
+        included_at: Option<&'a str>,
+    },
+    /// It has a line for each line of `body`. `call` is the name of the macro or the directive, where it was used.
+    Expansion {
+        body: &'a str,
+        call: &'a str,
+    },
+    /// A statement with blanks in place of its comments.
+    Blanked {
+        original: &'a str,
+    },
+}
+
+/// The offset of `part`, which is a slice of `whole`.
+pub fn offset_in(whole: &str, part: &str) -> usize {
+    part.as_ptr().addr().saturating_sub(whole.as_ptr().addr()).min(whole.len())
+}
+
+pub struct Locator<'a, 't> {
+    /// In order of address.
+    texts: &'t [Text<'a>],
+    line_starts: FxHashMap<usize, Vec<usize>>,
+    callers: FxHashMap<usize, Arc<(String, Location)>>,
+    names: FxHashMap<&'a str, Arc<str>>,
+}
+
+impl<'a, 't> Locator<'a, 't> {
+    pub fn new(texts: &'t mut [Text<'a>]) -> Self {
+        texts.sort_unstable_by_key(|it| it.text.as_ptr());
+        Self { texts, line_starts: FxHashMap::default(), callers: FxHashMap::default(), names: FxHashMap::default() }
+    }
+
+    /// The file and the number of the line in which `at` is written.
+    pub fn line(&mut self, mut at: &'a str) -> (&'a str, usize) {
+        let mut line = 1;
+        loop {
+            let (index, offset) = self.find(at);
+            line += self.line_at(index, offset).0;
+            match self.texts[index].origin {
+                Origin::File { name, .. } => return (name, line),
+                Origin::Expansion { body: outer, .. } | Origin::Blanked { original: outer } => at = outer,
+            }
+        }
+    }
+
+    pub fn locate(&mut self, at: &'a str) -> Location {
+        let (file, line) = self.line(at);
+        let (index, offset) = self.find(at);
+        let text = self.texts[index].text;
+        let line_start = self.line_at(index, offset).1;
+        let first = text.floor_char_boundary(offset.saturating_sub(CONTEXT_BYTES)).max(line_start);
+        let rest = &text[offset..text.floor_char_boundary(offset + CONTEXT_BYTES)];
+        let rest = &rest[..rest.find(['\n', '\r']).unwrap_or(rest.len())];
+        let start = offset - first;
+        Location {
+            file: self.names.entry(file).or_insert_with(|| file.into()).clone(),
+            line,
+            column: first - line_start + text[first..offset].chars().count() + 1,
+            excerpt: text[first..offset + rest.len()].into(),
+            span: start..start + rest.floor_char_boundary(at.len()),
+            caller: self.caller(index),
+        }
+    }
+
+    fn caller(&mut self, index: usize) -> Option<Arc<(String, Location)>> {
+        if let Some(known) = self.callers.get(&index) {
+            return Some(known.clone());
+        }
+        let (how, at) = match self.texts[index].origin {
+            Origin::File { name, included_at } => {
+                (included_at.map(|_| format!("in the included file {name}"))?, included_at?)
+            }
+            Origin::Expansion { call, .. } => (format!("in the expansion of `{call}`"), call),
+            Origin::Blanked { .. } => return None,
+        };
+        let caller = Arc::new((how, self.locate(at)));
+        self.callers.insert(index, caller.clone());
+        Some(caller)
+    }
+
+    /// The text that holds `at`, or the original if that is a blanked copy, and the offset in it.
+    fn find(&self, at: &str) -> (usize, usize) {
+        let index = self.texts.partition_point(|it| it.text.as_ptr() <= at.as_ptr()).saturating_sub(1);
+        let Text { text, origin } = self.texts[index];
+        let offset = text.floor_char_boundary(offset_in(text, at));
+        match origin {
+            Origin::Blanked { original } => self.find(&original[original.floor_char_boundary(offset)..]),
+            _ => (index, offset),
+        }
+    }
+
+    /// The number of lines before the one that holds `offset`, and where that one starts.
+    fn line_at(&mut self, index: usize, offset: usize) -> (usize, usize) {
+        let bytes = self.texts[index].text.as_bytes();
+        let starts = self.line_starts.entry(index).or_insert_with(|| {
+            let ends = memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
+            std::iter::once(0).chain(ends.map(|end| end + 1)).collect()
+        });
+        let line = starts.partition_point(|&start| start <= offset) - 1;
+        (line, starts[line])
+    }
+}

@@ -1,0 +1,122 @@
+//! A section while it is being filled.
+
+use std::ops::Range;
+
+use amdgpu_isa::Instruction;
+use object::elf;
+
+use super::expression::symbols::SymbolId;
+use super::output::relocation::Relocation;
+
+pub const WORD: usize = size_of::<u32>();
+
+/// What a `.section` directive says beside the name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct SectionKind {
+    pub sh_type: elf::SectionType,
+    pub flags: elf::SectionFlags,
+    pub entry_size: u64,
+}
+
+impl SectionKind {
+    /// What a section of that name is, unless a directive says otherwise.
+    pub fn usual(name: &str) -> Self {
+        let data = elf::SHF_ALLOC | elf::SHF_WRITE;
+        let (sh_type, flags) = match family(name) {
+            ".text" | ".init" | ".fini" => (elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_EXECINSTR),
+            ".rodata" | ".rodata1" => (elf::SHT_PROGBITS, elf::SHF_ALLOC),
+            ".data" | ".data1" => (elf::SHT_PROGBITS, data),
+            ".bss" => (elf::SHT_NOBITS, data),
+            ".init_array" => (elf::SHT_INIT_ARRAY, data),
+            ".fini_array" => (elf::SHT_FINI_ARRAY, data),
+            ".note" => (elf::SHT_NOTE, elf::SectionFlags(0)),
+            _ => (elf::SHT_PROGBITS, elf::SectionFlags(0)),
+        };
+        Self { sh_type, flags, entry_size: 0 }
+    }
+
+    pub fn has(self, flag: elf::SectionFlags) -> bool {
+        self.flags.0 & flag.0 != 0
+    }
+
+    pub fn is_code(self) -> bool {
+        self.has(elf::SHF_EXECINSTR)
+    }
+
+    pub fn is_loaded(self) -> bool {
+        self.has(elf::SHF_ALLOC)
+    }
+
+    /// Whether it takes room in the file.
+    pub fn has_bits(self) -> bool {
+        self.sh_type != elf::SHT_NOBITS
+    }
+}
+
+/// A section's name up to its second dot: `.text` for `.text.main`.
+pub fn family(name: &str) -> &str {
+    name.match_indices('.').find(|&(at, _)| at > 0).map_or(name, |(at, _)| &name[..at])
+}
+
+/// Sections that a linker keeps or drops together.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Group {
+    pub signature: SymbolId,
+    pub is_comdat: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    Instruction,
+    /// An instruction that the source does not have.
+    Added(Instruction),
+    Data,
+    Padding,
+}
+
+/// The statement behind some bytes.
+pub struct Record<'a> {
+    /// How many statements made bytes before it, in any section.
+    #[expect(dead_code, reason = "for mending")]
+    pub ordinal: usize,
+    pub text: &'a str,
+    pub bytes: Range<usize>,
+    pub content: Content,
+}
+
+pub struct OpenSection<'a> {
+    pub name: &'a str,
+    /// Where it was first named.
+    pub at: &'a str,
+    pub kind: SectionKind,
+    pub group: Option<Group>,
+    pub alignment: u64,
+    pub bytes: Vec<u8>,
+    /// Zeros that are only counted, in a section that has no bits.
+    pub reserved: u64,
+    pub relocations: Vec<Relocation<'a>>,
+    pub records: Vec<Record<'a>>,
+    /// It holds debug information.
+    pub is_dropped: bool,
+}
+
+impl<'a> OpenSection<'a> {
+    pub fn new(name: &'a str, at: &'a str, kind: SectionKind, group: Option<Group>) -> Self {
+        Self {
+            name,
+            at,
+            kind,
+            group,
+            alignment: 1,
+            bytes: Vec::new(),
+            reserved: 0,
+            relocations: Vec::new(),
+            records: Vec::new(),
+            is_dropped: name.starts_with(".debug_"),
+        }
+    }
+
+    pub fn size(&self) -> u64 {
+        self.bytes.len() as u64 + self.reserved
+    }
+}

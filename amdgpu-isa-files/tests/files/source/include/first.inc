@@ -1,0 +1,7 @@
+.ifndef GUARD
+GUARD = 1
+.include "inner/second.inc"
+.macro from_include
+.byte 7, SECOND
+.endm
+.endif

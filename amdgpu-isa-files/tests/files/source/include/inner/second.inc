@@ -1,0 +1,1 @@
+.set SECOND, GIVEN + 1

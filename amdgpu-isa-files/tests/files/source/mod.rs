@@ -1,0 +1,5 @@
+//! Assembling whole source files.
+
+mod case_file;
+mod directives;
+mod summary;
