@@ -36,6 +36,7 @@
     feature = "alloc",
     doc = "| Encode many, with labels and branches | [`Target::encode_slice`], [`Assembler`] |"
 )]
+#![cfg_attr(feature = "alloc", doc = "| Find or insert missing waits and nops | [`sequence`], [`Assembler::mend`] |")]
 #![cfg_attr(feature = "code-object", doc = "| Write a file that ROCm loads | [`code_object`] |")]
 //! | Set bit fields, with no checks | [`raw`] |
 //!
@@ -81,6 +82,8 @@ mod legality;
 mod message;
 pub mod operand;
 pub mod ops;
+#[cfg(feature = "alloc")]
+pub mod sequence;
 mod target;
 #[cfg(test)]
 mod tests;

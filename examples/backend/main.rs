@@ -9,7 +9,6 @@
 mod compiler;
 mod expression;
 mod registers;
-mod scoreboard;
 #[cfg(test)]
 mod tests;
 

@@ -128,3 +128,41 @@ fn an_early_image_instruction_keeps_its_address_width() {
     let Some((4, CodeItem::Instruction(load, 8))) = code.items().last() else { panic!("{code}") };
     assert_eq!((load.opcode(), load.operand(1)), (Opcode::ImageLoad, Some(v_range(4, 6).any())));
 }
+
+#[test]
+fn a_label_of_another_assembler_is_refused_even_with_the_same_number_and_name() {
+    let (mut ours, mut theirs) = (Assembler::new(Target::GFX900), Assembler::new(Target::GFX900));
+    let (own, foreign) = (ours.label("x"), theirs.label("x"));
+    assert_eq!(ours.bind(foreign), Err(AssembleError::ForeignLabel));
+    assert_eq!(ours.branch(s_branch, foreign), Err(AssembleError::ForeignLabel));
+    assert_eq!(ours.emit_with_distance(|it| s_mov_b32(s(0), it), foreign, own), Err(AssembleError::ForeignLabel));
+    let mut clone = ours.clone();
+    clone.bind(own).unwrap();
+    let code = clone.finish().unwrap();
+    assert_eq!((code.offset_of(own), code.offset_of(foreign)), (Some(0), None));
+}
+
+#[test]
+fn a_distance_must_mean_the_same_to_its_operand() {
+    let word = |text: &str, words: i32| {
+        let mut asm = Assembler::new(Target::GFX1200);
+        let (start, end) = (asm.label("start"), asm.label("end"));
+        asm.bind(start).unwrap();
+        asm.data(&vec![0; words.unsigned_abs() as usize]);
+        asm.bind(end).unwrap();
+        let (from, to) = if words < 0 { (end, start) } else { (start, end) };
+        let instruction = Target::GFX1200.parse(text).unwrap();
+        asm.emit_with_distance(|it| instruction.with_operand(instruction.operand_count() - 1, it), from, to)?;
+        asm.finish().map(|code| code.as_words().last().unwrap().cast_signed())
+    };
+    assert_eq!(word("s_add_nc_u64 s[0:1], s[0:1], 0", 100), Ok(400));
+    assert_eq!(word("s_add_u32 s0, s0, 0", -100), Ok(-400));
+    for (text, words) in [
+        ("s_add_nc_u64 s[0:1], s[0:1], 0", -100),
+        ("v_mov_b16 v0.l, 0", 20_000),
+        ("v_mov_b16 v0.l, 0", -20_000),
+        ("v_sqrt_f64 v[0:1], 0", 100),
+    ] {
+        assert!(matches!(word(text, words), Err(AssembleError::DistanceDoesNotFit { .. })), "{text}");
+    }
+}

@@ -4,6 +4,7 @@ mod assembler;
 mod descriptors;
 mod faults;
 mod files;
+mod sequences;
 mod waits;
 
 use amdgpu_isa::{Assembler, Code, Target};

@@ -19,6 +19,7 @@ mod opcodes;
 mod operands;
 mod raw;
 mod rows;
+mod sequences;
 mod shapes;
 mod spellings;
 mod syntaxes;
@@ -64,6 +65,7 @@ pub fn emit<'i, 's>(isa: &'i Isa<'s>, lowered: &Lowered<'i, 's>) -> Vec<(&'stati
         ("ops.rs", builders::emit(isa, &docs)),
         ("counters.rs", waits::counters(isa).into()),
         ("waits.rs", waits::instructions(isa).into()),
+        ("sequences.rs", sequences::emit(isa)),
         ("abi.rs", abi::values(isa, &mut requirements).into()),
         ("descriptor.rs", abi::descriptor_fields(isa).into()),
         ("launch.rs", abi::launch(isa).into()),

@@ -81,6 +81,13 @@ sections! {
     encodings: schema::Encoding,
     signatures: schema::Signature,
     rules: schema::Rule,
+    groups: schema::sequences::Group,
+    passes: schema::sequences::Passes,
+    banks: schema::sequences::Banks,
+    states: schema::sequences::State,
+    queues: schema::sequences::Queue,
+    wait_modifiers: PerGen<Word>,
+    hazards: schema::sequences::Hazard,
     ;
     /// By table.
     symbols: schema::Symbol,

@@ -41,6 +41,8 @@ macro_rules! entries {
     )*};
 }
 
+pub mod sequences;
+
 entries! {
     Generation {
         title: Word,

@@ -10,6 +10,7 @@ mod operations;
 mod place;
 mod registers;
 mod rules;
+pub mod sequences;
 mod shape;
 mod signature;
 mod symbol_enums;
@@ -67,6 +68,7 @@ pub struct Isa<'s> {
     pub abi: Abi<'s>,
     pub rule_numbers: rules::RuleNumbers<'s>,
     pub additions: facts::Additions<'s>,
+    pub sequences: sequences::Sequences<'s>,
 }
 
 impl<'s> Isa<'s> {
@@ -197,12 +199,14 @@ pub fn resolve<'s>(
         abi: abi::abi(cx, &generations),
         additions: facts::additions(cx),
         rule_numbers: rules::numbers(cx),
+        sequences: Default::default(),
         generations,
         operations: Vec::new(),
         shape_lists: Vec::new(),
     };
     (isa.operations, isa.shape_lists) = operations::operations(cx, &isa);
     isa.waits = waits::waits(cx, &isa);
+    isa.sequences = sequences::sequences(cx, &isa);
     modifiers::allot_storage(cx, &mut isa);
     Ok(isa)
 }

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::{iter, ops::Range};
 
-use super::{Label, WORD};
+use super::{Label, WORD, label::Stamps};
 use crate::{Encoded, Instruction, Modifier, Target, encode::MAX_WORDS};
 
 /// What an [`Assembler`](super::Assembler) made: legal instructions for one target, and data.
@@ -16,9 +16,10 @@ pub struct Code {
     pub(super) alignment: usize,
     /// In words, like all positions here.
     pub(super) labels: Vec<Option<usize>>,
+    pub(super) stamps: Stamps,
     pub(super) data: Vec<Range<usize>>,
     /// Each with its words. Before GFX10 those do not say how wide its address is.
-    images: Vec<(Range<usize>, Instruction)>,
+    pub(super) images: Vec<(Range<usize>, Instruction)>,
 }
 
 /// One piece of [`Code`].
@@ -33,7 +34,15 @@ pub enum CodeItem {
 
 impl Code {
     pub(super) const fn new(target: Target) -> Self {
-        Self { target, words: Vec::new(), alignment: WORD, labels: Vec::new(), data: Vec::new(), images: Vec::new() }
+        Self {
+            target,
+            words: Vec::new(),
+            alignment: WORD,
+            labels: Vec::new(),
+            stamps: Stamps::new(),
+            data: Vec::new(),
+            images: Vec::new(),
+        }
     }
 
     /// Keeps the next instruction, if decoding might not give all of it back.
@@ -71,7 +80,7 @@ impl Code {
 
     /// Where a label was bound, in bytes.
     pub fn offset_of(&self, label: Label) -> Option<usize> {
-        Some(WORD * (*self.labels.get(label.0)?)?)
+        Some(WORD * self.stamps.has(label).then(|| self.labels[label.index])??)
     }
 
     /// Its instructions and data in order, each with its offset in bytes.

@@ -46,6 +46,30 @@ pub enum AssembleError {
         /// Where the instruction starts, in bytes.
         offset: usize,
     },
+    /// The operand that takes the distance to a `label` would read so many `bytes` as another number.
+    #[non_exhaustive]
+    DistanceDoesNotFit {
+        /// The label's name.
+        label: String,
+        /// Where the instruction starts, in bytes.
+        offset: usize,
+        /// The distance.
+        bytes: i32,
+    },
+    /// Mending would move code across a distance that was given as a number.
+    #[non_exhaustive]
+    FixedDistance {
+        /// Where the instruction that adds it to the program counter starts, in bytes.
+        offset: usize,
+    },
+    /// Mending cannot follow the code, or has no remedy for a fault. [`Code::check`](super::Code::check) lists them all.
+    #[non_exhaustive]
+    Unmended {
+        /// Where the first such place is, in bytes.
+        offset: usize,
+        /// What is there, as text.
+        finding: String,
+    },
     /// The `opcode` takes no label.
     #[non_exhaustive]
     NotABranch {
@@ -88,6 +112,17 @@ impl fmt::Display for AssembleError {
             Self::DistanceTooFar { label, offset } => {
                 write!(f, "the distance to label {label:?}, used at {offset:#x}, does not fit in 32 bits")
             }
+            Self::DistanceDoesNotFit { label, offset, bytes } => write!(
+                f,
+                "the distance to label {label:?} is {bytes} bytes, which the instruction at {offset:#x} would read as \
+                 another number; add it as a 32-bit integer",
+            ),
+            Self::FixedDistance { offset } => write!(
+                f,
+                "the instruction at {offset:#x} adds a number to the program counter, and mending moves code; \
+                 give it the distance between two labels",
+            ),
+            Self::Unmended { finding, .. } => write!(f, "cannot mend {finding}"),
             Self::NotABranch { opcode } => write!(f, "{opcode} takes no label"),
             Self::NoPlaceForDistance { opcode } => {
                 write!(f, "{opcode} must take the distance as exactly one operand, and one that may be a literal")

@@ -2,16 +2,21 @@
 
 mod code;
 mod error;
+mod label;
 #[cfg(feature = "text")]
 mod listing;
+mod mend;
 
 use alloc::{borrow::Cow, string::String, vec::Vec};
+use core::ops::Range;
 
 pub use code::{Code, CodeItem};
 pub use error::AssembleError;
+pub use label::Label;
 
 use crate::{
     EncodeError, Instruction, Operand, Target, Wait, abi,
+    facts::ValueType,
     operand::{Value, int, kind::Constant, literal},
 };
 
@@ -19,11 +24,6 @@ const WORD: usize = 4;
 
 /// A loader keeps alignment within a page, and no further.
 const MAX_ALIGNMENT: usize = 4096;
-
-/// A place in the code, which may be used before it is bound. It means something only to the
-/// [`Assembler`] that made it, and to that one's [`Code`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Label(usize);
 
 /// Collects instructions and data for one target, and resolves the labels between them.
 ///
@@ -49,6 +49,21 @@ pub struct Assembler {
     references: Vec<Reference>,
     /// The position that the last `align` reached, and its alignment.
     last_aligned: (usize, usize),
+    marks: Vec<Mark>,
+}
+
+/// A call whose outcome depends on where it is made, so that it must be made again when code moves.
+#[derive(Clone, Debug)]
+struct Mark {
+    purpose: Purpose,
+    /// The words that it added.
+    padding: Range<usize>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Purpose {
+    Bind(Label),
+    Align(usize),
 }
 
 /// An instruction that is encoded again once its labels are bound.
@@ -66,7 +81,8 @@ struct Reference {
 impl Assembler {
     /// An assembler with no code yet.
     pub const fn new(target: Target) -> Self {
-        Self { code: Code::new(target), names: Vec::new(), references: Vec::new(), last_aligned: (0, WORD) }
+        let code = Code::new(target);
+        Self { code, names: Vec::new(), references: Vec::new(), last_aligned: (0, WORD), marks: Vec::new() }
     }
 
     /// What it encodes for.
@@ -102,8 +118,10 @@ impl Assembler {
     pub fn data(&mut self, words: &[u32]) {
         let start = self.code.words.len();
         self.code.words.extend_from_slice(words);
-        if !words.is_empty() {
-            self.code.data.push(start..self.code.words.len());
+        match self.code.data.last_mut() {
+            Some(last) if last.end == start => last.end += words.len(),
+            _ if words.is_empty() => {}
+            _ => self.code.data.push(start..start + words.len()),
         }
     }
 
@@ -115,7 +133,9 @@ impl Assembler {
         if !bytes.is_power_of_two() || bytes > MAX_ALIGNMENT {
             return Err(AssembleError::Alignment { bytes });
         }
+        let start = self.code.words.len();
         self.pad_to(self.offset(), bytes);
+        self.marks.push(Mark { purpose: Purpose::Align(bytes), padding: start..self.code.words.len() });
         Ok(())
     }
 
@@ -128,9 +148,11 @@ impl Assembler {
 
     /// Makes a label, which is not yet bound. The name is for errors, and need not be unique.
     pub fn label(&mut self, name: impl Into<Cow<'static, str>>) -> Label {
-        self.names.push(name.into());
+        let name = name.into();
+        let label = self.code.stamps.make_label(&name);
+        self.names.push(name);
         self.code.labels.push(None);
-        Label(self.names.len() - 1)
+        label
     }
 
     /// Puts a label at what comes next.
@@ -144,11 +166,13 @@ impl Assembler {
         if self.position(label)?.is_some() {
             return Err(AssembleError::BoundTwice { label: self.name(label) });
         }
+        let start = self.code.words.len();
         while self.would_be_faulty(label) {
             let (position, alignment) = self.last_aligned;
             self.pad_to(self.offset() + WORD, if position == self.code.words.len() { alignment } else { WORD });
         }
-        self.code.labels[label.0] = Some(self.code.words.len());
+        self.code.labels[label.index] = Some(self.code.words.len());
+        self.marks.push(Mark { purpose: Purpose::Bind(label), padding: start..self.code.words.len() });
         Ok(())
     }
 
@@ -185,7 +209,8 @@ impl Assembler {
     }
 
     /// Adds an instruction whose 32-bit literal is the distance in bytes from one label to another,
-    /// in two's complement. With the program counter, that reaches data and far code.
+    /// in two's complement. With the program counter, that reaches data and far code. The high word takes the carry,
+    /// and 0 for a label that lies ahead or -1 for one that lies behind.
     ///
     /// ```
     /// use amdgpu_isa::{Assembler, Target, operand::{int, s, s_range}, ops::*};
@@ -237,13 +262,19 @@ impl Assembler {
     /// Resolves the labels.
     ///
     /// # Errors
-    /// If a label is used but not bound, or is out of a branch's reach.
+    /// If a label is used but not bound, or is out of a branch's reach, or if an operand would read a distance as
+    /// another number.
     pub fn finish(mut self) -> Result<Code, AssembleError> {
+        self.resolve_references()?;
+        Ok(self.code)
+    }
+
+    fn resolve_references(&mut self) -> Result<(), AssembleError> {
         for reference in &self.references {
             let encoded = self.target().encode(&self.resolve(reference)?)?;
             self.code.words[reference.start..reference.end].copy_from_slice(encoded.as_words());
         }
-        Ok(self.code)
+        Ok(())
     }
 
     fn resolve(&self, reference: &Reference) -> Result<Instruction, AssembleError> {
@@ -260,15 +291,34 @@ impl Assembler {
         };
         let too_far = |_| AssembleError::DistanceTooFar { label: self.name(to), offset };
         let bytes = i32::try_from((bound(to)? - bound(from)?) * WORD as i64).map_err(too_far)?;
+        if !self.reads_back(&instruction, index, bytes)? {
+            return Err(AssembleError::DistanceDoesNotFit { label: self.name(to), offset, bytes });
+        }
         let placeholder = instruction.operand(index).expect("the placeholder was found there");
         Ok(instruction.with_operand(index, placeholder.with_value(Value::Literal(bytes.cast_unsigned()))))
     }
 
+    /// Whether an operand reads a literal as the same signed number.
+    fn reads_back(&self, instruction: &Instruction, index: usize, number: i32) -> Result<bool, EncodeError> {
+        // Both halves of a pair take 32 bits.
+        if instruction.partner().is_some() {
+            return Ok(true);
+        }
+        let form = self.target().form_facts(instruction.opcode(), self.target().facts(instruction)?.form());
+        Ok(match form.and_then(|form| form.operand(index)).map(|operand| operand.value_type()) {
+            Some(ValueType::B32 | ValueType::F32 | ValueType::I64) => true,
+            // The literal is zero-extended.
+            Some(ValueType::B64) => number >= 0,
+            Some(ValueType::B16) => i16::try_from(number).is_ok(),
+            _ => false,
+        })
+    }
+
     fn position(&self, label: Label) -> Result<Option<usize>, AssembleError> {
-        self.code.labels.get(label.0).copied().ok_or(AssembleError::ForeignLabel)
+        self.code.stamps.has(label).then(|| self.code.labels[label.index]).ok_or(AssembleError::ForeignLabel)
     }
 
     fn name(&self, label: Label) -> String {
-        self.names[label.0].as_ref().into()
+        self.names[label.index].as_ref().into()
     }
 }

@@ -12,15 +12,16 @@ mod arithmetic;
 mod memory;
 
 use amdgpu_isa::{
-    Assembler, Code, Generation, Instruction, Label, Opcode, Operand, Target, WaveSize,
+    Assembler, Code, Generation, Instruction, Opcode, Operand, Target, WaveSize,
     code_object::{Argument, Input, Kernel},
-    operand::{RegisterFile, hwreg, int, kind::Constant},
+    operand::{RegisterFile, hwreg, int},
     ops::*,
+    sequence::Options,
     symbol::HwregId,
 };
 
 use self::memory::Addressing;
-use crate::{Result, expression::Expression, registers::Pool, scoreboard::Scoreboard};
+use crate::{Result, expression::Expression, registers::Pool};
 
 const WORKGROUP_SIZE: u32 = 64;
 /// Where a dispatch packet has the grid's size along X.
@@ -43,7 +44,6 @@ struct Compiler<'a> {
     target: Target,
     addressing: Addressing,
     asm: Assembler,
-    scoreboard: Scoreboard,
     sgprs: Pool,
     vgprs: Pool,
 }
@@ -53,15 +53,7 @@ impl<'a> Compiler<'a> {
         let target = kernel.target();
         let addressing = Addressing::of(target);
         let (sgprs, vgprs) = (Pool::new(kernel, RegisterFile::Sgpr), Pool::new(kernel, RegisterFile::Vgpr));
-        Self {
-            kernel,
-            target,
-            addressing,
-            asm: Assembler::new(target),
-            scoreboard: Scoreboard::default(),
-            sgprs,
-            vgprs,
-        }
+        Self { kernel, target, addressing, asm: Assembler::new(target), sgprs, vgprs }
     }
 
     fn map(mut self, expression: &Expression) -> Result<Code> {
@@ -77,9 +69,9 @@ impl<'a> Compiler<'a> {
         let index = self.global_id()?;
 
         let (next, done) = (self.asm.label("next"), self.asm.label("done"));
-        self.bind(next)?;
+        self.asm.bind(next)?;
         self.keep_lanes_below(count, index)?;
-        self.branch(s_cbranch_execz, done)?;
+        self.asm.branch(s_cbranch_execz, done)?;
 
         let offset = self.vgprs.take(1)?.operand();
         self.emit(v_lshlrev_b32(offset, int(2), index))?;
@@ -89,27 +81,17 @@ impl<'a> Compiler<'a> {
         self.store(out, offset, result)?;
 
         self.advance(index, grid_size)?;
-        self.branch(s_branch, next)?;
-        self.bind(done)?;
+        self.asm.branch(s_branch, next)?;
+        self.asm.bind(done)?;
         self.emit(s_endpgm())?;
+
+        // Nothing above has written a wait or a nop.
+        self.asm.mend(&Options::new().with_delay_hints())?;
         Ok(self.asm.finish()?)
     }
 
-    // Everything goes through the scoreboard, which adds the waits.
-
     fn emit(&mut self, instruction: Instruction) -> Result<()> {
-        self.asm.wait(self.scoreboard.issue(&self.target.facts(&instruction)?));
         Ok(self.asm.emit(instruction)?)
-    }
-
-    fn bind(&mut self, label: Label) -> Result<()> {
-        self.asm.wait(self.scoreboard.drain());
-        Ok(self.asm.bind(label)?)
-    }
-
-    fn branch(&mut self, build: fn(Operand<Constant>) -> Instruction, to: Label) -> Result<()> {
-        self.asm.wait(self.scoreboard.drain());
-        Ok(self.asm.branch(build, to)?)
     }
 
     // The loop.

@@ -102,6 +102,8 @@ impl Wave<'_> {
                 ["s_branch", to] => next = find(to),
                 ["s_cbranch_execz", to] if self.active().is_empty() => next = find(to),
                 ["s_cbranch_execz" | "s_nop" | "s_setreg_imm32_b32", ..] => {}
+                ["s_delay_alu" | "s_wait_alu" | "s_waitcnt_depctr" | "v_nop" | "global_prefetch_b8", ..] => {}
+                ["s_mov_b32", "null", _] => {}
                 [label] if label.ends_with(':') => {}
                 _ => self.execute(words[0].trim_end_matches("_e32").trim_end_matches("_e64"), &words[1..]),
             }
@@ -157,6 +159,11 @@ impl Wave<'_> {
         let data = usize::from(!is_load && !mnemonic.starts_with("buffer"));
         let mut addends: Vec<&str> = operands.iter().copied().filter(|&it| it != "offen").collect();
         let data = addends.remove(data);
+        if is_load {
+            // Translations are made in order, so a load cannot overwrite what an earlier access may replay with.
+            let reads_data = |it: &Access| it.counter == "xcnt" && it.registers.contains(&names(data).unwrap()[0]);
+            self.finish_translations_before(self.in_flight.iter().rposition(reads_data).map_or(0, |last| last + 1));
+        }
         for lane in self.active() {
             let address = addends.iter().map(|it| self.read(it, lane)).sum();
             let old = self.memory[&address];
@@ -166,21 +173,23 @@ impl Wave<'_> {
                 self.memory.insert(address, self.read(data, lane) as u32);
             }
         }
+        if self.is(&["gfx125"]) {
+            addends.push(self.exec());
+            addends.extend((!is_load).then_some(data));
+            self.start("xcnt", &addends, true, true);
+        }
         if is_load {
             self.start(if self.is(&["gfx12"]) { "loadcnt" } else { "vmcnt" }, &[data], false, !is_flat);
             if is_flat {
                 self.start("lgkmcnt", &[data], false, false);
             }
-        } else {
-            addends.push(data);
-            if self.is(&["gfx6"]) {
-                self.start("expcnt", &[data], true, true);
-            }
+        } else if self.is(&["gfx6"]) {
+            self.start("expcnt", &[data], true, true);
         }
-        if self.is(&["gfx125"]) {
-            addends.push(self.exec());
-            self.start("xcnt", &addends, true, false);
-        }
+    }
+
+    fn finish_translations_before(&mut self, position: usize) {
+        self.in_flight.extract_if(..position, |access| access.counter == "xcnt").for_each(drop);
     }
 
     fn is(&self, families: &[&str]) -> bool {
@@ -197,6 +206,10 @@ impl Wave<'_> {
         let counted = || self.in_flight.iter().filter(|access| access.counter == counter);
         if count == 0 || counted().all(|access| access.is_in_order) {
             let finished = counted().count().saturating_sub(count as usize);
+            let positions = (0..self.in_flight.len()).filter(|&it| self.in_flight[it].counter == counter);
+            // A load that has finished has been translated.
+            let translated = positions.take(finished).last().filter(|_| counter == "loadcnt");
+            self.finish_translations_before(translated.unwrap_or(0));
             self.in_flight.extract_if(.., |access| access.counter == counter).take(finished).for_each(drop);
         }
     }

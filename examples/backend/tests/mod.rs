@@ -4,7 +4,7 @@ mod machine;
 
 use std::{collections::HashMap, panic::catch_unwind};
 
-use amdgpu_isa::{Chip, Target, WaveSize, code_object::CodeObject};
+use amdgpu_isa::{Chip, Target, WaveSize, code_object::CodeObject, sequence::Options};
 use machine::{Memory, Wave};
 
 use crate::{DEFAULT_EXPRESSION, compiler::compile, expression::Expression};
@@ -42,6 +42,7 @@ fn check(target: Target, source: &str, formula: Formula, edit: impl Fn(String) -
     let expression: Expression = source.parse().unwrap();
     let (kernel, code) = compile(target, &expression).unwrap();
     let resources = CodeObject::new(target).add(&kernel, &code).unwrap();
+    assert_eq!(code.check(&Options::new()), [], "{target:?}\n{code}");
     let listing = edit(code.to_string());
 
     let arrays = expression.arrays.len() + 1;
@@ -113,6 +114,8 @@ fn the_kernel_fails_without_any_one_of_its_waits() {
     for target in [Target::GFX600, Target::GFX900, Target::GFX1200] {
         let listing = compile(target, &DEFAULT_EXPRESSION.parse().unwrap()).unwrap().1.to_string();
         let waits: Vec<usize> = listing.match_indices("s_wait").map(|(at, _)| at).collect();
+        // The model has no timing, so it cannot miss a wait for the ALU.
+        let waits: Vec<usize> = waits.into_iter().filter(|&at| !listing[at..].starts_with("s_wait_alu")).collect();
         assert!(waits.len() >= 4, "{listing}");
         for at in waits {
             let without = |listing: String| format!("{}s_nop {}", &listing[..at], &listing[at..]);

@@ -1,0 +1,268 @@
+//! Groups of instructions.
+//!
+//! A group that the opcode alone decides is worked out here. One that also depends on operands, modifiers or
+//! the target is left to the runtime, as a [`Definition`].
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::{Condition, Resolver};
+use crate::{
+    load::{self, Spec, Word},
+    resolve::{
+        MAX_DEPTH, Variant,
+        vocabulary::{EFFECTS, UNITS},
+    },
+};
+
+/// The runtime keeps a set of groups in 512 bits.
+const MAX_GROUPS: usize = 512;
+/// And the outcomes of one instruction's tests in 64.
+const MAX_DEFINITIONS: usize = 64;
+
+/// The instructions that are in any of some groups, in all of others, and in none of a third list.
+#[derive(Clone, Default)]
+pub struct Members {
+    pub any: Vec<usize>,
+    pub all: Vec<usize>,
+    pub none: Vec<usize>,
+}
+
+pub struct Definition {
+    pub group: usize,
+    pub members: Members,
+    pub conditions: Vec<Condition>,
+}
+
+/// What all generations share.
+pub(super) struct Catalog {
+    pub names: Vec<String>,
+    /// By name, or by the words of the list that the group stands for.
+    ids: HashMap<String, usize>,
+    /// The operations whose keys fit a pattern.
+    matches: HashMap<String, Vec<usize>>,
+}
+
+impl Catalog {
+    pub fn new(spec: &Spec) -> Self {
+        let names: Vec<String> = load::names(&spec.groups).map(String::from).collect();
+        Self { ids: names.iter().cloned().zip(0..).collect(), names, matches: HashMap::new() }
+    }
+}
+
+/// The groups that one generation has used so far.
+#[derive(Default)]
+pub(super) struct Groups {
+    /// The members of those that the opcode decides. None for the others.
+    known: BTreeMap<usize, Option<OperationSet>>,
+    definitions: Vec<Definition>,
+    /// The groups that are being worked out.
+    open: Vec<usize>,
+    /// The members of each word such as `unit:vector`.
+    traits: HashMap<String, OperationSet>,
+}
+
+/// A bit for each operation.
+#[derive(Clone)]
+struct OperationSet(Vec<u64>);
+
+impl OperationSet {
+    fn new(count: usize, members: impl Iterator<Item = usize>) -> Self {
+        let mut words = vec![0; count.div_ceil(64)];
+        members.for_each(|member| words[member / 64] |= 1 << (member % 64));
+        Self(words)
+    }
+
+    fn combine(&mut self, other: &Self, operation: fn(u64, u64) -> u64) {
+        self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| *ours = operation(*ours, *theirs));
+    }
+
+    fn for_each(&self, mut visit: impl FnMut(usize)) {
+        for (index, &word) in self.0.iter().enumerate() {
+            let mut left = word;
+            while left != 0 {
+                visit(64 * index + left.trailing_zeros() as usize);
+                left &= left - 1;
+            }
+        }
+    }
+}
+
+impl Resolver<'_, '_> {
+    /// Reads a list such as `vmem ds &store !gds`.
+    pub(super) fn members(&mut self, words: &[Word]) -> Members {
+        let mut members = Members::default();
+        let (mut listed, mut excluded) = (Vec::new(), Vec::new());
+        for word in words {
+            let name = word.part(word.strip_prefix(['&', '!']).unwrap_or(word));
+            let group = self.named_group(&name);
+            match (word.chars().next(), group) {
+                (Some('&'), _) => members.all.push(group.unwrap_or_else(|| self.listed_group(&[name]))),
+                (Some('!'), Some(group)) => members.none.push(group),
+                (Some('!'), None) => excluded.push(name),
+                (_, Some(group)) => members.any.push(group),
+                (_, None) => listed.push(name),
+            }
+        }
+        members.any.extend((!listed.is_empty()).then(|| self.listed_group(&listed)));
+        members.none.extend((!excluded.is_empty()).then(|| self.listed_group(&excluded)));
+        members
+    }
+
+    fn named_group(&mut self, name: &Word) -> Option<usize> {
+        let entry = self.cx.spec.groups.get(name)?;
+        let id = self.catalog.ids[&name.text];
+        if entry.from_flow && !self.groups.open.is_empty() {
+            self.cx.report.error(name.span, format!("`{name}` comes from control flow, so no group can refer to it"));
+        }
+        if self.groups.known.contains_key(&id) {
+            return Some(id);
+        }
+        if self.groups.open.contains(&id) || self.groups.open.len() == MAX_DEPTH {
+            let message = format!("the group `{name}` contains itself, or is more than {MAX_DEPTH} levels deep");
+            self.cx.report.error(name.span, message);
+            self.groups.known.insert(id, Some(self.no_operations()));
+            return Some(id);
+        }
+        self.groups.open.push(id);
+        let members = self.members(entry.is.words(self.lineage()));
+        self.groups.open.pop();
+
+        let conditions = entry.when.as_ref().map_or(Some(Vec::new()), |when| self.conditions(when));
+        let fixed = match conditions {
+            // It tests for something that the generation lacks.
+            None => Some(self.no_operations()),
+            Some(_) if members.any.is_empty() => Some(self.no_operations()),
+            Some(conditions) => {
+                let fixed = self.fixed_members(&members).filter(|_| conditions.is_empty());
+                if fixed.is_none() {
+                    self.groups.definitions.push(Definition { group: id, members, conditions });
+                }
+                fixed
+            }
+        };
+        self.groups.known.insert(id, fixed);
+        Some(id)
+    }
+
+    /// None if more than the opcode decides.
+    fn fixed_members(&self, members: &Members) -> Option<OperationSet> {
+        let mut set = self.no_operations();
+        let lists: [(_, fn(u64, u64) -> u64); 3] =
+            [(&members.any, |a, b| a | b), (&members.all, |a, b| a & b), (&members.none, |a, b| a & !b)];
+        for (groups, operation) in lists {
+            for group in groups {
+                set.combine(self.groups.known[group].as_ref()?, operation);
+            }
+        }
+        Some(set)
+    }
+
+    /// A group for some words that are not groups themselves.
+    fn listed_group(&mut self, words: &[Word]) -> usize {
+        let key = words.iter().map(|word| &**word).collect::<Vec<_>>().join(" ");
+        let names = &mut self.catalog.names;
+        let id = *self.catalog.ids.entry(key).or_insert_with(|| {
+            let parts = words[0].split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|part| !part.is_empty());
+            names.push(format!("like_{}__{}", parts.collect::<Vec<_>>().join("_"), names.len()));
+            names.len() - 1
+        });
+        if id >= MAX_GROUPS {
+            self.cx.report.error(words[0].span, format!("there may be at most {MAX_GROUPS} groups and lists"));
+        }
+        if !self.groups.known.contains_key(&id) {
+            let mut set = self.no_operations();
+            words.iter().for_each(|word| set.combine(&self.operations_of(word), |a, b| a | b));
+            self.groups.known.insert(id, Some(set));
+        }
+        id
+    }
+
+    fn no_operations(&self) -> OperationSet {
+        OperationSet::new(self.isa.operations.len(), [].into_iter())
+    }
+
+    fn operations_of(&mut self, word: &Word) -> OperationSet {
+        let (cx, operations) = (self.cx, &self.isa.operations);
+        let Some((kind, name)) = word.split_once(':') else {
+            let matches = self.catalog.matches.entry(word.text.clone()).or_insert_with(|| {
+                // Operations are in the order of their keys.
+                let prefix = word.split('*').next().unwrap_or_default();
+                let first = operations.partition_point(|it| **it.key < *prefix);
+                let candidates = (first..operations.len()).take_while(|&it| operations[it].key.starts_with(prefix));
+                let matches: Vec<_> = candidates.filter(|&it| fits(word, operations[it].key)).collect();
+                // A pattern may be there for instructions that an overlay adds.
+                if matches.is_empty() && !word.contains('*') {
+                    let known = operations.iter().map(|it| &**it.key).chain(load::names(&cx.spec.groups));
+                    cx.report.unknown("instruction or group", word, known);
+                }
+                matches
+            });
+            return OperationSet::new(operations.len(), matches.iter().copied());
+        };
+        if let Some(known) = self.groups.traits.get(&word.text) {
+            return known.clone();
+        }
+        let name = word.part(name);
+        match self.choice(Some(&word.part(kind)), "kind of word", &["unit", "family", "flag", "counter", "effect"]) {
+            "unit" => _ = cx.word(&UNITS, &name),
+            "family" => _ = cx.find(&cx.spec.families, "family", &name),
+            "flag" => _ = cx.find(&cx.spec.flags, "flag", &name),
+            "counter" => _ = cx.find(&cx.spec.counters, "counter", &name),
+            _ => _ = cx.word(&EFFECTS, &name),
+        }
+        let section = cx.spec.instructions.get(&name);
+        let has = |index: usize, variant: &Variant| match (kind, &operations[index]) {
+            ("unit", _) => variant.unit == &*name,
+            ("flag", _) => variant.traits.flags.contains(&*name),
+            ("counter", _) => variant.traits.counters.contains(&*name),
+            ("effect", _) => variant.traits.effects.contains(&*name),
+            (_, operation) => match operation.row.family.at(self.lineage()) {
+                Some(family) => *family == name,
+                None => section.is_some_and(|rows| rows.contains_key(operation.key)),
+            },
+        };
+        let variant = |index: usize| operations[index].variants[self.generation.index].as_ref();
+        let members = (0..operations.len()).filter(|&index| variant(index).is_some_and(|it| has(index, it)));
+        let set = OperationSet::new(operations.len(), members);
+        self.groups.traits.insert(word.text.clone(), set.clone());
+        set
+    }
+
+    /// The groups that each operation is in whatever its operands, and the definitions of the others.
+    pub(super) fn finish_groups(&mut self) -> (Vec<Vec<usize>>, Vec<Definition>) {
+        let spec = self.cx.spec;
+        let mut needed: BTreeSet<usize> = self.groups.known.keys().copied().collect();
+        for (name, entry) in &spec.groups {
+            let id = self.named_group(name);
+            needed.extend(id.filter(|_| entry.built_in));
+        }
+        let mut definitions = std::mem::take(&mut self.groups.definitions);
+        for definition in definitions.iter().rev() {
+            let Members { any, all, none } = &definition.members;
+            if needed.contains(&definition.group) {
+                needed.extend(any.iter().chain(all).chain(none));
+            }
+        }
+        definitions.retain(|definition| needed.contains(&definition.group));
+        if let Some(extra) = definitions.get(MAX_DEFINITIONS) {
+            let message = format!("at most {MAX_DEFINITIONS} groups of one generation may depend on a `when`");
+            self.cx.report.error(spec.groups.keys().nth(extra.group).map(|it| it.span).unwrap_or_default(), message);
+        }
+
+        let mut memberships = vec![Vec::new(); self.isa.operations.len()];
+        for group in needed {
+            if let Some(set) = &self.groups.known[&group] {
+                set.for_each(|operation| memberships[operation].push(group));
+            }
+        }
+        (memberships, definitions)
+    }
+}
+
+/// Whether a name fits a pattern in which `*` stands for any text.
+fn fits(pattern: &str, name: &str) -> bool {
+    let Some((head, tail)) = pattern.split_once('*') else { return pattern == name };
+    let (middle, end) = tail.rsplit_once('*').unwrap_or(("", tail));
+    let Some(mut rest) = name.strip_prefix(head).and_then(|rest| rest.strip_suffix(end)) else { return false };
+    middle.split('*').all(|piece| rest.split_once(piece).map(|(_, after)| rest = after).is_some())
+}

@@ -1,0 +1,69 @@
+//! Labels, and how an assembler knows its own.
+
+use alloc::{boxed::Box, vec::Vec};
+use core::{fmt, hash, ptr};
+
+/// A place in the code, which may be used before it is bound. It means something only to the
+/// [`Assembler`](super::Assembler) that made it, to later clones of that one, and to their [`Code`](super::Code).
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Label {
+    pub(super) index: usize,
+    stamp: usize,
+}
+
+// A stamp differs from run to run, so it is neither shown nor hashed.
+impl fmt::Debug for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Label").field(&self.index).finish()
+    }
+}
+
+impl hash::Hash for Label {
+    fn hash<H: hash::Hasher>(&self, state: &mut H) {
+        self.index.hash(state);
+    }
+}
+
+/// The stamp of each label that an assembler made. These play no part in comparing code.
+#[derive(Clone, Default)]
+pub(super) struct Stamps {
+    stamps: Vec<usize>,
+    /// No other live assembler has an allocation at its address.
+    identity: Option<Box<u8>>,
+}
+
+impl Stamps {
+    pub const fn new() -> Self {
+        Self { stamps: Vec::new(), identity: None }
+    }
+
+    pub fn make_label(&mut self, name: &str) -> Label {
+        let address = ptr::from_ref::<u8>(self.identity.get_or_insert_default()).addr();
+        // The name tells apart most labels of an assembler that was dropped, and whose address is used again.
+        let stamp = name.bytes().fold(address, |stamp, byte| stamp.wrapping_mul(31).wrapping_add(byte.into()));
+        self.stamps.push(stamp);
+        Label { index: self.stamps.len() - 1, stamp }
+    }
+
+    pub fn has(&self, label: Label) -> bool {
+        self.stamps.get(label.index) == Some(&label.stamp)
+    }
+}
+
+impl PartialEq for Stamps {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Stamps {}
+
+impl hash::Hash for Stamps {
+    fn hash<H: hash::Hasher>(&self, _: &mut H) {}
+}
+
+impl fmt::Debug for Stamps {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
+}

@@ -1,0 +1,339 @@
+//! The registers that an instruction reads and writes, as ranges of one row of slots.
+
+use alloc::vec::Vec;
+
+use super::rules::{MODIFIERS_WITH_FACTS, Named, Operands, Pattern, Profile, Tables, named};
+use crate::{
+    facts::{Location, Uncertainty},
+    instruction::Instruction,
+    isa::{OperandName, WaveSize},
+    operand::{NamedRegister, Register, RegisterFile, Value},
+    target::Target,
+};
+
+/// A set of register files.
+pub(crate) type Files = u8;
+
+pub(super) mod file {
+    use super::Files;
+
+    pub const VGPR: Files = 1;
+    pub const AGPR: Files = 1 << 1;
+    pub const SGPR: Files = 1 << 2;
+    pub const VCC: Files = 1 << 3;
+    pub const EXEC: Files = 1 << 4;
+    pub const M0: Files = 1 << 5;
+    pub const SCC: Files = 1 << 6;
+    pub const HWREG: Files = 1 << 7;
+    /// The one implicit register that is among the SGPRs.
+    #[allow(dead_code)]
+    pub const FLAT_SCRATCH: Files = SGPR;
+    pub const VECTOR: Files = VGPR | AGPR;
+    pub const SCALAR: Files = SGPR | VCC | EXEC | M0;
+    pub const ALL: Files = VECTOR | SCALAR | SCC;
+}
+
+// A scalar register's slot is its selector. The other files follow.
+pub(super) const SCALAR_SLOTS: u16 = 128;
+const SCC_SLOT: u16 = SCALAR_SLOTS;
+const FIRST_HWREG: u16 = 192;
+pub(super) const FIRST_VGPR: u16 = 256;
+/// How many VGPRs an operand can name, and so how many a bank has.
+pub(super) const BANK_SIZE: u16 = 256;
+const FIRST_AGPR: u16 = FIRST_VGPR + 5 * BANK_SIZE;
+pub(super) const SLOTS: u16 = FIRST_AGPR + 2 * BANK_SIZE;
+
+/// A run of registers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Slots {
+    pub first: u16,
+    pub end: u16,
+}
+
+impl Slots {
+    pub const NONE: Self = Self { first: 0, end: 0 };
+
+    pub const fn new(first: u16, count: u16) -> Self {
+        Self { first, end: first + count }
+    }
+
+    pub const fn of_hwreg(id: u16) -> Self {
+        Self::new(FIRST_HWREG + id, 1)
+    }
+
+    pub const fn is_empty(self) -> bool {
+        self.first >= self.end
+    }
+
+    pub const fn len(self) -> u16 {
+        self.end - self.first
+    }
+
+    #[inline]
+    pub const fn overlaps(self, other: Self) -> bool {
+        self.first < other.end && other.first < self.end
+    }
+
+    pub const fn covers(self, other: Self) -> bool {
+        self.first <= other.first && other.end <= self.end && !other.is_empty()
+    }
+
+    pub fn intersection(self, other: Self) -> Self {
+        Self { first: self.first.max(other.first), end: self.end.min(other.end) }
+    }
+}
+
+pub(super) mod flag {
+    pub const READ: u8 = 1;
+    pub const WRITE: u8 = 1 << 1;
+    /// It belongs to the second half of a dual-issue pair.
+    pub const SECOND_HALF: u8 = 1 << 2;
+    /// A value at run time picks which of the slots it touches.
+    pub const INDEXED: u8 = 1 << 3;
+    /// The slots follow an image address, and may be part of it.
+    pub const PAST_ADDRESS: u8 = 1 << 4;
+    pub const LOW_HALF_ONLY: u8 = 1 << 5;
+    pub const HIGH_HALF_ONLY: u8 = 1 << 6;
+    pub const UNCERTAIN: u8 = INDEXED | PAST_ADDRESS;
+    pub const ONE_HALF: u8 = LOW_HALF_ONLY | HIGH_HALF_ONLY;
+}
+
+/// An instruction's use of one register or tuple.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Access {
+    pub slots: Slots,
+    pub file: Files,
+    pub flags: u8,
+    /// None for an implicit register.
+    pub operand: Option<OperandName>,
+}
+
+impl Access {
+    #[inline]
+    pub const fn is(&self, flags: u8) -> bool {
+        self.flags & flags != 0
+    }
+
+    #[inline]
+    pub fn fits(&self, pattern: &Pattern) -> bool {
+        let reads = if self.is(flag::READ) { pattern.reads } else { 0 };
+        let writes = if self.is(flag::WRITE) { pattern.writes } else { 0 };
+        (reads | writes) & self.file != 0
+            && match pattern.operands {
+                Operands::All => true,
+                Operands::Explicit => self.operand.is_some(),
+                Operands::SecondHalf => self.is(flag::SECOND_HALF),
+                Operands::Named(names) => self.operand.is_some_and(|name| names.contains(&name)),
+            }
+    }
+
+    /// Makes it stand for every register of its file from its first on.
+    pub fn index(&mut self, target: Target) {
+        self.flags |= flag::INDEXED;
+        self.slots.end = self.slots.end.max(match self.file {
+            file::VGPR => FIRST_AGPR,
+            file::AGPR => SLOTS,
+            _ => target.register_count(RegisterFile::Sgpr) as u16,
+        });
+    }
+}
+
+/// Turns one target's registers into slots and back.
+pub(super) struct Layout {
+    target: Target,
+    first_ttmp: u16,
+    /// The registers that an instruction can use without naming them.
+    implicit: [(Files, Slots); 5],
+}
+
+impl Layout {
+    pub fn new(target: Target) -> Self {
+        let first_ttmp = Tables::of(target).first_ttmp.into();
+        let mut layout = Self { target, first_ttmp, implicit: [(file::SCC, Slots::new(SCC_SLOT, 1)); 5] };
+        let (exec, vcc) = match target.wave_size() {
+            WaveSize::Wave32 => (NamedRegister::ExecLo, NamedRegister::VccLo),
+            WaveSize::Wave64 => (NamedRegister::Exec, NamedRegister::Vcc),
+        };
+        for (index, name) in [exec, vcc, NamedRegister::M0, NamedRegister::FlatScratch].into_iter().enumerate() {
+            layout.implicit[index] = layout.stored(name).unwrap_or_default();
+        }
+        layout
+    }
+
+    /// None for a value that the hardware supplies, or that the target lacks.
+    pub fn stored(&self, register: NamedRegister) -> Option<(Files, Slots)> {
+        let Named::Stored { file, count, selectors } = named(register) else { return None };
+        Some((file, Slots::new(selectors[self.target.generation() as usize]?.into(), count.into())))
+    }
+
+    #[inline]
+    pub fn numbered(&self, register: Register) -> (Files, Slots) {
+        let (file, first) = match register.file() {
+            RegisterFile::Vgpr => (file::VGPR, FIRST_VGPR),
+            RegisterFile::Agpr => (file::AGPR, FIRST_AGPR),
+            RegisterFile::Sgpr => (file::SGPR, 0),
+            RegisterFile::Ttmp => (file::SGPR, self.first_ttmp),
+        };
+        (file, Slots::new(first + register.first() as u16, register.count() as u16))
+    }
+
+    /// What assembly calls some slots. A hardware register has no such name.
+    pub fn location(&self, slots: Slots) -> Option<Location> {
+        let numbered =
+            |file, first: u16| Some(Register::new(file, (slots.first - first).into(), slots.len().into()).into());
+        let end_of = |file, first: u16| first + self.target.register_count(file) as u16;
+        match slots.first {
+            _ if slots.is_empty() => None,
+            FIRST_AGPR.. => numbered(RegisterFile::Agpr, FIRST_AGPR),
+            FIRST_VGPR.. => numbered(RegisterFile::Vgpr, FIRST_VGPR),
+            FIRST_HWREG.. => None,
+            SCC_SLOT => Some(Location::Scc),
+            first if first < end_of(RegisterFile::Sgpr, 0) => numbered(RegisterFile::Sgpr, 0),
+            first if (self.first_ttmp..end_of(RegisterFile::Ttmp, self.first_ttmp)).contains(&first) => {
+                numbered(RegisterFile::Ttmp, self.first_ttmp)
+            }
+            _ => {
+                let is_it = |name: &&NamedRegister| self.stored(**name).is_some_and(|(_, stored)| stored == slots);
+                NamedRegister::ALL.iter().find(is_it).map(|&name| name.into())
+            }
+        }
+    }
+
+    /// Appends all that an instruction reads and writes.
+    #[inline]
+    pub fn add_accesses(&self, instruction: &Instruction, profiles: Profiles, accesses: &mut Vec<Access>) {
+        let (profile, start) = (profiles.0, accesses.len());
+        let (mut read, mut written) = (u32::from(profile.read), u32::from(profile.written));
+        let (mut uses, mut defs) = (profile.uses, profile.defs);
+        let mut second_half = usize::MAX;
+        if let Some(partner) = profiles.1 {
+            second_half = (read | written).ilog2() as usize + 1;
+            read |= u32::from(partner.read) << second_half;
+            written |= u32::from(partner.written) << second_half;
+            uses |= partner.uses;
+            defs |= partner.defs;
+        }
+        for index in 0..instruction.operand_count() {
+            let Some(operand) = instruction.operand(index) else { continue };
+            let role = (read >> index & 1) as u8 * flag::READ + (written >> index & 1) as u8 * flag::WRITE;
+            let flags = role | if index >= second_half { flag::SECOND_HALF } else { 0 };
+            let mut add = |(file, slots)| {
+                accesses.push(Access { slots, file, flags, operand: instruction.operand_name(index) });
+            };
+            match operand.value() {
+                Value::Register(register) => add(self.numbered(register)),
+                Value::List(list) => list.iter().for_each(|register| add(self.numbered(register))),
+                Value::Named(register) => match named(register) {
+                    Named::Stored { .. } => self.stored(register).into_iter().for_each(add),
+                    Named::Derived(files) => uses |= files,
+                },
+                _ => {}
+            }
+        }
+        for (file, slots) in self.implicit {
+            let flags = u8::from(uses & file != 0) * flag::READ + u8::from(defs & file != 0) * flag::WRITE;
+            if flags != 0 {
+                accesses.push(Access { slots, file, flags, operand: None });
+            }
+        }
+        let is_set = |&modifier| instruction.modifier(modifier).is_some_and(|value| value != 0);
+        if profile.needs_facts || MODIFIERS_WITH_FACTS.iter().any(is_set) {
+            self.correct_by_facts(instruction, accesses, start);
+        }
+    }
+
+    /// [`Target::facts`] knows every special case, but is too slow to ask of each instruction.
+    #[cold]
+    fn correct_by_facts(&self, instruction: &Instruction, accesses: &mut Vec<Access>, start: usize) {
+        let Ok(facts) = self.target.facts(instruction) else { return };
+        let (reads, writes) = (facts.reads(), facts.writes());
+        let listed = accesses.split_off(start);
+        let explicit_reads = listed.iter().filter(|access| access.is(flag::READ) && access.operand.is_some());
+        for access in explicit_reads {
+            let mut access = Access { flags: access.flags & !flag::WRITE, ..*access };
+            match reads.uncertainty() {
+                Some(Uncertainty::Indexed) => access.index(self.target),
+                Some(Uncertainty::ImageAddress) if access.operand == Some(OperandName::Vaddr) => {
+                    accesses.push(self.past_address(instruction, access));
+                }
+                _ => {}
+            }
+            accesses.push(access);
+        }
+        let implicit_reads = reads.iter().filter(|location| !matches!(location, Location::Register(_)));
+        for (file, slots) in implicit_reads.filter_map(|location| self.slots_of(location)) {
+            accesses.push(Access { slots, file, flags: flag::READ, operand: None });
+        }
+        for (file, slots) in writes.iter().filter_map(|location| self.slots_of(location)) {
+            let operand = listed.iter().find(|access| access.slots.first == slots.first).and_then(|it| it.operand);
+            let mut access = Access { slots, file, flags: flag::WRITE, operand };
+            if writes.uncertainty() == Some(Uncertainty::Indexed) && operand.is_some() {
+                access.index(self.target);
+            }
+            accesses.push(access);
+        }
+    }
+
+    fn slots_of(&self, location: Location) -> Option<(Files, Slots)> {
+        match location {
+            Location::Register(register) => Some(self.numbered(register)),
+            Location::Named(register) => self.stored(register),
+            Location::Scc => Some((file::SCC, Slots::new(SCC_SLOT, 1))),
+            _ => None,
+        }
+    }
+
+    /// The VGPRs that the widest legal address has beyond the decoded one.
+    fn past_address(&self, instruction: &Instruction, address: Access) -> Access {
+        const WIDEST: u16 = 16;
+        let index = instruction.operand_index(OperandName::Vaddr).unwrap_or_default();
+        let is_legal = |count: &u16| {
+            let wider = Register::new(RegisterFile::Vgpr, (address.slots.first - FIRST_VGPR).into(), (*count).into());
+            self.target.encode(&instruction.with_operand(index, wider.operand())).is_ok()
+        };
+        let widest = (address.slots.len()..=WIDEST).take_while(is_legal).last().unwrap_or(address.slots.len());
+        let slots = Slots { first: address.slots.end, end: address.slots.first + widest };
+        Access { slots, flags: address.flags | flag::PAST_ADDRESS, ..address }
+    }
+}
+
+/// An instruction's profile, and that of the second half if it is a pair.
+#[derive(Clone, Copy)]
+pub(super) struct Profiles(pub &'static Profile, pub Option<&'static Profile>);
+
+impl Profiles {
+    #[inline]
+    pub fn of(target: Target, instruction: &Instruction) -> Self {
+        Self(Profile::of(target, instruction.opcode()), instruction.partner().map(|it| Profile::of(target, it)))
+    }
+}
+
+/// A set of slots.
+#[derive(Clone, Copy)]
+pub(super) struct SlotSet([u64; SLOTS as usize / 64]);
+
+impl SlotSet {
+    pub const EMPTY: Self = Self([0; SLOTS as usize / 64]);
+
+    #[inline]
+    pub fn insert(&mut self, slots: Slots) {
+        words(slots).for_each(|(index, mask)| self.0[index] |= mask);
+    }
+
+    #[inline]
+    pub fn overlaps(&self, slots: Slots) -> bool {
+        words(slots).any(|(index, mask)| self.0[index] & mask != 0)
+    }
+}
+
+/// Each word of a bit set that the slots are in, and their bits there.
+#[inline]
+fn words(slots: Slots) -> impl Iterator<Item = (usize, u64)> {
+    let (mut first, end) = (usize::from(slots.first), usize::from(slots.end));
+    core::iter::from_fn(move || {
+        let count = end.checked_sub(first).filter(|&left| left != 0)?.min(64 - first % 64);
+        let word = (first / 64, u64::MAX >> (64 - count) << (first % 64));
+        first += count;
+        Some(word)
+    })
+}

@@ -1,0 +1,242 @@
+//! The hazards that end with distance, or with some instruction.
+
+use alloc::vec::Vec;
+
+use super::{
+    access::{Access, Slots, flag},
+    classes::effect,
+    model::Model,
+    program::{StepId, View},
+    rules::{Opcodes, Pattern, Place, Rule, RuleSet},
+    states::States,
+    violation::{Conflict, Doubt, Need, Violation},
+    waits::Limits,
+    worklist::{self, Fact},
+};
+
+/// What makes two hazards the same one, on different paths.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Key {
+    rule: u8,
+    /// How many of the rule's `via` and `second` have come.
+    stage: u8,
+    /// The distance that ends it, or 0 if none does.
+    distance: u8,
+    flags: u8,
+    slots: Slots,
+    /// The registers of the rule's `second`.
+    second: Slots,
+    /// The producer's opcode or its place, for a rule that depends on one.
+    producer: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Hazard {
+    key: Key,
+    elapsed: u8,
+    origin: StepId,
+}
+
+impl Fact for Hazard {
+    type Key = Key;
+
+    fn key(&self) -> Key {
+        self.key
+    }
+
+    fn age(&self) -> u8 {
+        self.elapsed
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Spacing {
+    hazards: Vec<Hazard>,
+    /// At least the rules of `hazards`.
+    rules: RuleSet,
+}
+
+fn last_stage(rule: &Rule) -> u8 {
+    u8::from(!rule.via.is_empty()) + u8::from(!rule.second.is_empty())
+}
+
+impl Spacing {
+    pub fn copy_from(&mut self, other: &Self) {
+        self.hazards.clone_from(&other.hazards);
+        self.rules = other.rules;
+    }
+
+    pub fn normalize(&mut self) {
+        worklist::normalize(&mut self.hazards);
+        self.rules = self.hazards.iter().fold(0, |rules, hazard| rules | 1 << hazard.key.rule);
+    }
+
+    pub fn join(&mut self, other: &Self) -> bool {
+        self.rules |= other.rules;
+        worklist::join(&mut self.hazards, &other.hazards)
+    }
+
+    pub fn is_like(&self, other: &Self) -> bool {
+        worklist::are_alike(&self.hazards, &other.hazards)
+    }
+
+    /// Starts a hazard of a rule, over some registers of its producer.
+    #[inline]
+    pub fn begin(&mut self, (index, rule): (u8, &Rule), view: View, slots: Slots, flags: u8, origin: StepId) {
+        let Some(distance) = rule.distance.after(view.class.passes) else { return };
+        let producer = match (rule.opcodes, rule.place) {
+            (_, Place::Start) => origin,
+            (Opcodes::Any, _) => 0,
+            _ => view.step.opcode.map_or(u32::MAX, |opcode| opcode as u32),
+        };
+        let flags = flags & flag::UNCERTAIN;
+        let key = Key { rule: index, stage: 0, distance, flags, slots, second: Slots::NONE, producer };
+        let hazard = Hazard { key, elapsed: 0, origin };
+        // Those that wait states end soon go by themselves. Others could pile up.
+        let may_last = distance == 0 || !rule.counts.is_empty();
+        match self.hazards.iter_mut().filter(|_| may_last).find(|known| known.key == key) {
+            Some(known) => *known = hazard,
+            None => self.hazards.push(hazard),
+        }
+        self.rules |= 1 << index;
+    }
+
+    pub fn wait(&mut self, model: &Model, limits: &Limits) {
+        self.hazards.retain(|hazard| {
+            let needed = hazard.wait(model.rule(hazard.key.rule));
+            needed.is_none_or(|needed| !limits.satisfies(&needed))
+        });
+    }
+
+    #[inline]
+    pub fn may_concern(&self, view: View) -> bool {
+        self.rules & view.class.consumes != 0
+    }
+
+    /// Lists the hazards that an instruction runs into, and forgets those for which `found` says so.
+    pub fn examine(&mut self, model: &Model, view: View, mut found: impl FnMut(Violation) -> bool) {
+        let mut index = 0;
+        while let Some(hazard) = self.hazards.get(index) {
+            let is_consumed = view.class.effects[usize::from(hazard.key.rule)] & effect::CONSUMES != 0;
+            match is_consumed && hazard.violation(model, view).is_some_and(&mut found) {
+                true => _ = self.hazards.remove(index),
+                false => index += 1,
+            }
+        }
+    }
+
+    /// Moves past an instruction. `queued` gets each rule that now lasts until that instruction has finished.
+    #[inline]
+    pub fn advance(&mut self, model: &Model, view: View, states: &States, mut queued: impl FnMut(u8)) {
+        if self.rules & view.class.affects == 0 {
+            return;
+        }
+        let (count, mut kept) = (self.hazards.len(), 0);
+        for index in 0..count {
+            let mut hazard = self.hazards[index];
+            let effects = view.class.effects[usize::from(hazard.key.rule)];
+            let rule = model.rule(hazard.key.rule);
+            if effects & !(effect::CONSUMES | effect::COUNTS) != 0 {
+                if effects & effect::OVERWRITES != 0 && hazard.is_overwritten(view) {
+                    continue;
+                }
+                if effects & effect::IS_SECOND != 0 && hazard.key.stage == 1 && hazard.elapsed < rule.second_within {
+                    self.hazards.extend(hazard.with_second(rule.second, view));
+                }
+                if effects & effect::LEADS_ON != 0 && hazard.key.stage == 0 {
+                    if rule.queues != 0 {
+                        queued(hazard.key.rule);
+                        continue;
+                    }
+                    hazard.key.stage = 1;
+                } else if effects & effect::ENDS != 0 && states.has_match(rule, rule.until, view) {
+                    continue;
+                }
+            }
+            if effects & effect::COUNTS == 0 || hazard.count(rule, view.step.wait_states) {
+                self.hazards[kept] = hazard;
+                kept += 1;
+            }
+        }
+        self.hazards.drain(kept..count);
+        if self.hazards.is_empty() {
+            self.rules = 0;
+        }
+    }
+
+    /// Ends what an instruction ends, without moving past it.
+    pub fn end_by(&mut self, model: &Model, view: View, states: &States) {
+        self.hazards.retain(|hazard| {
+            let rule = model.rule(hazard.key.rule);
+            !states.has_match(rule, rule.until, view)
+        });
+    }
+
+    /// Lets wait states pass that belong to no new instruction.
+    pub fn lengthen(&mut self, model: &Model, wait_states: u8) {
+        self.hazards.retain_mut(|hazard| {
+            let rule = model.rule(hazard.key.rule);
+            !rule.counts.is_empty() || hazard.count(rule, wait_states)
+        });
+    }
+}
+
+impl Hazard {
+    /// False once it has ended.
+    #[inline]
+    fn count(&mut self, rule: &Rule, wait_states: u8) -> bool {
+        self.elapsed = self.elapsed.saturating_add(if rule.counts.is_empty() { wait_states } else { 1 });
+        if self.key.distance == 0 {
+            self.elapsed = self.elapsed.min(rule.warns_beyond);
+        }
+        self.key.distance == 0 || self.elapsed < self.key.distance
+    }
+
+    fn is_overwritten(&self, view: View) -> bool {
+        let mut results = view.accesses.iter().filter(|it| it.is(flag::WRITE) && !it.is(flag::UNCERTAIN));
+        results.any(|result| result.slots.covers(self.key.slots) || result.slots.covers(self.key.second))
+    }
+
+    fn with_second(self, patterns: &'static [Pattern], view: View) -> impl Iterator<Item = Self> {
+        let fits = move |access: &&Access| patterns.iter().any(|it| view.class.fits(it) && access.fits(it));
+        view.accesses.iter().filter(fits).map(move |access| {
+            let flags = self.key.flags | access.flags & flag::UNCERTAIN;
+            Self { key: Key { stage: 2, second: access.slots, flags, ..self.key }, elapsed: 0, ..self }
+        })
+    }
+
+    /// The wait that ends it.
+    fn wait(&self, rule: &Rule) -> Option<Limits> {
+        let count = if rule.is_in_order { self.elapsed } else { 0 };
+        (!rule.wait.is_empty()).then(|| rule.wait.iter().fold(Limits::NONE, |all, &counter| all.with(counter, count)))
+    }
+
+    #[inline]
+    fn violation(&self, model: &Model, view: View) -> Option<Violation> {
+        let (key, rule) = (&self.key, model.rule(self.key.rule));
+        // Most hazards are over other registers.
+        let is_apart = !view.accesses.iter().any(|access| access.slots.overlaps(key.slots));
+        if is_apart && view.class.consumes_any >> key.rule & 1 == 0 || key.stage != last_stage(rule) {
+            return None;
+        }
+        let is_same_opcode = view.step.opcode.is_some_and(|opcode| opcode as u32 == key.producer);
+        if rule.opcodes == if is_same_opcode { Opcodes::Other } else { Opcodes::Same } {
+            return None;
+        }
+        let conflict = Conflict::find(rule, key.slots, key.flags, view, |_| true)?;
+        if !rule.second.is_empty() {
+            Conflict::find(rule, key.second, key.flags, view, |access| access.slots != conflict.slots)?;
+        }
+
+        let missing = key.distance.saturating_sub(self.elapsed);
+        let need = match self.wait(rule) {
+            Some(limits) => Need::Wait(limits),
+            None if !rule.remedy.is_empty() => Need::Remedy(missing),
+            None if missing != 0 && rule.counts.is_empty() => Need::WaitStates(missing),
+            None => Need::Advice,
+        };
+        let is_far = rule.warns_beyond != 0 && self.elapsed >= rule.warns_beyond;
+        let doubt = if is_far { Doubt::BeyondLlvm } else { Doubt::None };
+        Some(Violation::new((key.rule, rule), Some(self.origin), conflict, doubt, need))
+    }
+}

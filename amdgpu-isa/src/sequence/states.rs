@@ -1,0 +1,68 @@
+//! The spec's states: what has happened earlier, and keeps some rules in force.
+
+use super::{
+    access::{Access, SCALAR_SLOTS},
+    model::Model,
+    program::View,
+    rules::{Pattern, Rule, positions},
+};
+
+const MAX_STATES: usize = 8;
+
+/// For each state, the scalar registers that it holds for. One that names no registers holds for all or none.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct States([u128; MAX_STATES]);
+
+/// Scalar registers go by pairs.
+fn pairs(access: &Access) -> u128 {
+    let (first, end) = (access.slots.first & !1, access.slots.end.next_multiple_of(2));
+    if end > SCALAR_SLOTS || first >= end { u128::MAX } else { u128::MAX >> (SCALAR_SLOTS - (end - first)) << first }
+}
+
+impl States {
+    pub fn join(&mut self, other: &Self) -> bool {
+        let before = *self;
+        self.0.iter_mut().zip(other.0).for_each(|(ours, theirs)| *ours |= theirs);
+        *self != before
+    }
+
+    #[inline]
+    pub fn set(&mut self, model: &Model, states: u8, view: View) {
+        for state in positions(states) {
+            for pattern in model.tables.states[state].set_by.iter().filter(|pattern| view.class.fits(pattern)) {
+                self.0[state] |= match pattern.names_registers() {
+                    true => view.accesses.iter().filter(|it| it.fits(pattern)).fold(0, |all, it| all | pairs(it)),
+                    false => u128::MAX,
+                };
+            }
+        }
+    }
+
+    #[inline]
+    pub fn clear(&mut self, states: u8) {
+        positions(states).for_each(|state| self.0[state] = 0);
+    }
+
+    /// Code that is not known may have done anything with any register.
+    pub fn assume_unknown_code(&mut self, model: &Model) {
+        for (registers, state) in self.0.iter_mut().zip(model.tables.states.iter()) {
+            if state.set_by.iter().any(Pattern::names_registers) {
+                *registers = u128::MAX;
+            }
+        }
+    }
+
+    /// Whether a rule is in force, for one of an instruction's registers or for any.
+    #[inline]
+    pub fn allow(&self, rule: &Rule, access: Option<&Access>) -> bool {
+        rule.during.is_none_or(|state| self.0[usize::from(state)] & access.map_or(u128::MAX, pairs) != 0)
+    }
+
+    /// Whether an instruction fits one of a rule's patterns, by a register for which the rule is in force.
+    #[inline]
+    pub fn has_match(&self, rule: &Rule, patterns: &[Pattern], view: View) -> bool {
+        patterns.iter().filter(|pattern| view.class.fits(pattern)).any(|pattern| {
+            !pattern.names_registers() || view.accesses.iter().any(|it| it.fits(pattern) && self.allow(rule, Some(it)))
+        })
+    }
+}
