@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use amdgpu_isa::sequence::{self, Kind};
 use amdgpu_isa::{Target, WaveSize};
 use amdgpu_isa_files::source::{Format, Options};
 use clap::{Args, ValueEnum};
@@ -40,8 +41,12 @@ pub struct Asm {
     #[arg(long, value_name = "KIND")]
     pub emit: Option<Emit>,
 
+    /// Insert the waits and no-ops that the code lacks, or only one kind of them
+    #[arg(long, value_name = "KIND", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
+    pub fix: Option<Fix>,
+
     /// Read one instruction per line of standard input, and print one line of hex for each
-    #[arg(long, requires = "target", conflicts_with_all = ["file", "output", "emit", "include", "defsym"])]
+    #[arg(long, requires = "target", conflicts_with_all = ["file", "output", "emit", "include", "defsym", "fix"])]
     pub lines: bool,
 }
 
@@ -85,6 +90,26 @@ fn definition(text: &str) -> Result<(String, i64), String> {
         text.split_once('=').filter(|(name, _)| !name.trim().is_empty()).ok_or("expected NAME=VALUE")?;
     let value = amdgpu_isa::text::evaluate(value, |_| None).map_err(|_| "the value must be an integer")?;
     Ok((name.trim().to_owned(), value))
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Fix {
+    /// Every fault that `check` finds
+    All,
+    /// Instructions that follow others too closely
+    Hazards,
+    /// Results of memory accesses that are used too early
+    Waits,
+}
+
+impl Fix {
+    pub fn options(self) -> sequence::Options {
+        match self {
+            Self::All => sequence::Options::new(),
+            Self::Hazards => sequence::Options::new().only(Kind::Hazards),
+            Self::Waits => sequence::Options::new().only(Kind::Waits),
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -26,10 +26,8 @@ pub fn run(arguments: &Asm) -> Result<ExitCode> {
     let bytes = files::read(&arguments.file).with_context(|| name.clone())?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
 
-    let options = |format| arguments.input.options(&arguments.file, format, arguments.target, arguments.wave64);
-    let assemble = |options: Options| {
-        source::assemble(&name, &text, &if output.is_none() { options.with_statements() } else { options })
-    };
+    let options = |format| options(arguments, format);
+    let assemble = |options: Options| source::assemble(&name, &text, &options);
     let by_name = output.and_then(Emit::of_name);
     let mut outcome = match arguments.emit {
         Some(emit) => assemble(options(emit.format())),
@@ -51,6 +49,14 @@ pub fn run(arguments: &Asm) -> Result<ExitCode> {
         None => listing::print(&assembly)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn options(arguments: &Asm, format: Format) -> Options {
+    let mut options = arguments.input.options(&arguments.file, format, arguments.target, arguments.wave64);
+    if let Some(fix) = arguments.fix {
+        options = options.mend(fix.options());
+    }
+    if arguments.output.is_none() { options.with_statements() } else { options }
 }
 
 /// Prints the messages about a source. None if it has errors. `.print` goes to standard output if that is free.

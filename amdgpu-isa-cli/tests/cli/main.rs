@@ -1,6 +1,7 @@
 //! Runs the binary as a user would. All expected machine code comes from `llvm-mc` 22.
 
 mod asm;
+mod asm_files;
 mod census;
 mod containers;
 mod disasm;

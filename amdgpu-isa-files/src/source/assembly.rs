@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use amdgpu_isa::Target;
+use amdgpu_isa::sequence::Sequence;
 
 use super::diagnostic::{Diagnostic, Location};
 use super::options::Format;
@@ -63,6 +64,8 @@ pub struct Section {
     pub(super) is_code: bool,
     pub(super) statements: Vec<Statement>,
     pub(super) functions: Vec<Function>,
+    pub(super) data: Vec<Range<usize>>,
+    pub(super) padding: Vec<Range<usize>>,
 }
 
 impl Section {
@@ -95,6 +98,32 @@ impl Section {
     /// Its kernels and other functions, in order. Code that declares none is one kernel, with the section's name.
     pub fn functions(&self) -> &[Function] {
         &self.functions
+    }
+
+    /// Its code, to check for hazards and missing waits: a sequence for each wave size that its functions have.
+    ///
+    /// Whole words of `.long` and the like count as instructions, unless a symbol of type `@object` covers them.
+    pub fn sequences(&self) -> Vec<Sequence<'_>> {
+        let mut targets: Vec<_> = self.functions.iter().map(Function::target).collect();
+        targets.sort_by_key(|target| target.wave_size());
+        targets.dedup();
+        targets.into_iter().map(|target| self.sequence(target)).collect()
+    }
+
+    fn sequence(&self, target: Target) -> Sequence<'_> {
+        let mut sequence = Sequence::new(target, &self.bytes);
+        self.data.iter().for_each(|range| sequence.add_data(range.clone()));
+        self.padding.iter().for_each(|range| sequence.add_padding(range.clone()));
+        for function in &self.functions {
+            if function.target != target {
+                sequence.add_data(function.bytes());
+            } else if function.is_kernel {
+                sequence.add_kernel(function.bytes.start);
+            } else {
+                sequence.add_function(function.bytes.start);
+            }
+        }
+        sequence
     }
 }
 

@@ -30,6 +30,9 @@ pub const ASSEMBLED_BYTES: usize = 256 << 20;
 /// Bytes in a section that takes no room in the file, such as `.bss`.
 pub const RESERVED_BYTES: i64 = 1 << 40;
 
+/// Symbols, and values that are filled in later, together.
+pub const REFERENCES: usize = 1 << 24;
+
 /// Sections in one source.
 pub const SECTIONS: usize = 30_000;
 

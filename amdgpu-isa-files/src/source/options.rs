@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use amdgpu_isa::{Target, WaveSize};
+use amdgpu_isa::{Target, WaveSize, sequence};
 
 /// A kind of output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,6 +27,7 @@ pub struct Options {
     pub(super) include_folders: Vec<PathBuf>,
     pub(super) definitions: Vec<(String, i64)>,
     pub(super) has_statements: bool,
+    pub(super) mending: Option<sequence::Options>,
 }
 
 impl Options {
@@ -40,6 +41,7 @@ impl Options {
             include_folders: Vec::new(),
             definitions: Vec::new(),
             has_statements: false,
+            mending: None,
         }
     }
 
@@ -73,5 +75,14 @@ impl Options {
     /// Records [`Assembly::sections`](super::Assembly::sections), with the statement that each byte came from.
     pub fn with_statements(self) -> Self {
         Self { has_statements: true, ..self }
+    }
+
+    /// Inserts the waits and no-ops that the code lacks. What cannot be mended gives a warning.
+    pub fn mend(self, options: sequence::Options) -> Self {
+        Self { mending: Some(options), ..self }
+    }
+
+    pub(super) fn needs_records(&self) -> bool {
+        self.has_statements || self.mending.is_some()
     }
 }

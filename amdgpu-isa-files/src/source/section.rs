@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use amdgpu_isa::Instruction;
+use amdgpu_isa::{Encoded, Instruction};
 use object::elf;
 
 use super::expression::symbols::SymbolId;
@@ -70,14 +70,18 @@ pub enum Content {
     Instruction,
     /// An instruction that the source does not have.
     Added(Instruction),
+    /// One that mending put in place of the source's.
+    Replaced(Instruction),
+    /// Integers, which in code may stand for instructions.
+    Numbers,
     Data,
     Padding,
 }
 
 /// The statement behind some bytes.
+#[derive(Clone)]
 pub struct Record<'a> {
-    /// How many statements made bytes before it, in any section.
-    #[expect(dead_code, reason = "for mending")]
+    /// Its number among the statements that make bytes, in any section.
     pub ordinal: usize,
     pub text: &'a str,
     pub bytes: Range<usize>,
@@ -114,6 +118,30 @@ impl<'a> OpenSection<'a> {
             records: Vec::new(),
             is_dropped: name.starts_with(".debug_"),
         }
+    }
+
+    /// Writes another instruction over the one at `offset`.
+    pub fn replace(&mut self, offset: usize, instruction: Instruction, encoded: &Encoded) {
+        self.bytes.iter_mut().skip(offset).zip(encoded.bytes()).for_each(|(byte, new)| *byte = new);
+        let index = self.records.partition_point(|record| record.bytes.end <= offset);
+        if let Some(record) = self.records.get_mut(index).filter(|record| record.content != Content::Numbers) {
+            record.content = Content::Replaced(instruction);
+        }
+    }
+
+    pub fn record_at(&self, offset: usize) -> Option<&Record<'a>> {
+        self.records.get(self.records.partition_point(|record| record.bytes.end <= offset))
+    }
+
+    /// The records from that of a statement, or of the first instruction that was put before it.
+    pub fn records_from(&self, ordinal: usize) -> &[Record<'a>] {
+        &self.records[self.records.partition_point(|record| record.ordinal < ordinal)..]
+    }
+
+    /// The record of a statement itself.
+    pub fn statement(&self, ordinal: usize) -> Option<&Record<'a>> {
+        let mut records = self.records_from(ordinal).iter().take_while(|record| record.ordinal == ordinal);
+        records.find(|record| !matches!(record.content, Content::Added(_)))
     }
 
     pub fn size(&self) -> u64 {

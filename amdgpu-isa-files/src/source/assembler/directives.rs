@@ -7,7 +7,7 @@ use super::conditions::is_condition;
 use super::data::Unit;
 use crate::source::fault::{Fault, FaultKind, Result};
 use crate::source::read::cursor::Cursor;
-use crate::source::section::Content;
+use crate::source::section::Content::{Data, Numbers};
 
 impl<'a> Assembler<'a> {
     /// Carries out the directive `at`, with which the statement `text` starts.
@@ -15,23 +15,23 @@ impl<'a> Assembler<'a> {
         let lower_case = at.bytes().any(|byte| byte.is_ascii_uppercase()).then(|| at.to_ascii_lowercase());
         let name = lower_case.as_deref().unwrap_or(at);
         let rest = &mut cursor;
-        let mut data = |emit: &dyn Fn(&mut Self, &mut Cursor<'a>) -> Result<'a>| {
-            self.data_directive(text, Content::Data, rest, emit)
+        let mut data = |content, emit: &dyn Fn(&mut Self, &mut Cursor<'a>) -> Result<'a>| {
+            self.data_directive(text, content, rest, emit)
         };
         match name {
-            ".long" | ".int" | ".4byte" => data(&|this, rest| this.integers(4, text, rest)),
-            ".byte" => data(&|this, rest| this.integers(1, text, rest)),
-            ".short" | ".2byte" | ".value" => data(&|this, rest| this.integers(2, text, rest)),
-            ".quad" | ".8byte" => data(&|this, rest| this.integers(8, text, rest)),
-            ".float" | ".single" => data(&|this, rest| this.floats(rest, f32::to_le_bytes)),
-            ".double" => data(&|this, rest| this.floats(rest, f64::to_le_bytes)),
-            ".ascii" => data(&|this, rest| this.strings(rest, b"")),
-            ".asciz" | ".string" => data(&|this, rest| this.strings(rest, b"\0")),
-            ".uleb128" | ".sleb128" => data(&|this, rest| this.leb128s(rest, name == ".sleb128")),
-            ".zero" | ".space" | ".skip" => data(&Self::space),
-            ".fill" => data(&Self::fill_directive),
-            ".org" => data(&Self::origin),
-            ".incbin" => data(&Self::include_bytes),
+            ".long" | ".int" | ".4byte" => data(Numbers, &|this, rest| this.integers(4, text, rest)),
+            ".byte" => data(Numbers, &|this, rest| this.integers(1, text, rest)),
+            ".short" | ".2byte" | ".value" => data(Numbers, &|this, rest| this.integers(2, text, rest)),
+            ".quad" | ".8byte" => data(Numbers, &|this, rest| this.integers(8, text, rest)),
+            ".float" | ".single" => data(Data, &|this, rest| this.floats(rest, f32::to_le_bytes)),
+            ".double" => data(Data, &|this, rest| this.floats(rest, f64::to_le_bytes)),
+            ".ascii" => data(Data, &|this, rest| this.strings(rest, b"")),
+            ".asciz" | ".string" => data(Data, &|this, rest| this.strings(rest, b"\0")),
+            ".uleb128" | ".sleb128" => data(Data, &|this, rest| this.leb128s(rest, name == ".sleb128")),
+            ".zero" | ".space" | ".skip" => data(Data, &Self::space),
+            ".fill" => data(Numbers, &Self::fill_directive),
+            ".org" => data(Data, &Self::origin),
+            ".incbin" => data(Data, &Self::include_bytes),
             ".p2align" => self.align_directive(text, rest, Unit::Exponent, 1),
             ".p2alignw" => self.align_directive(text, rest, Unit::Exponent, 2),
             ".p2alignl" => self.align_directive(text, rest, Unit::Exponent, 4),
@@ -91,7 +91,7 @@ impl<'a> Assembler<'a> {
 
             ".amdgcn_target" => self.target_directive(rest).map_err(Fault::fatal),
             ".amdhsa_code_object_version" => self.version_directive(rest),
-            ".amdhsa_kernel" => self.emitting(at, Content::Data, |this| this.kernel(at, rest)),
+            ".amdhsa_kernel" => self.emitting(at, Data, |this| this.kernel(at, rest)),
             ".amdgpu_metadata" => self.metadata(at),
             ".amd_kernel_code_t"
             | ".amdgpu_hsa_kernel"

@@ -1,10 +1,9 @@
 //! The end of a pass: settles what was deferred, and writes the output.
 
 use object::elf;
-use rustc_hash::FxHashMap;
 
 use super::Assembler;
-use crate::source::assembly::{Assembly, Function, Section, Statement};
+use crate::source::assembly::Assembly;
 use crate::source::diagnostic::{Errors, Severity};
 use crate::source::expression::evaluate::Stop;
 use crate::source::expression::symbols::{Definition, SymbolId, TEMPORARY_PREFIX};
@@ -13,7 +12,6 @@ use crate::source::limits::{ASSEMBLED_BYTES, PASSES};
 use crate::source::options::Format;
 use crate::source::output::{self, Home, Module, ModuleSymbol};
 use crate::source::read::locate::Locator;
-use crate::source::section::{Content, OpenSection, Record};
 
 impl<'a> Assembler<'a> {
     pub(super) fn format(&self) -> Format {
@@ -31,6 +29,9 @@ impl<'a> Assembler<'a> {
             self.lack_target();
         }
         let symbols = if self.is_stopped { Vec::new() } else { self.settle() };
+        if let Some(options) = self.options.mending.filter(|_| !self.hindsight.is_stale && !self.has_errors()) {
+            self.mend(&options, &symbols);
+        }
         // A pass that stopped to start again may have met errors that the next will not.
         if self.hindsight.is_stale && (self.is_stopped || !self.has_errors()) {
             if self.hindsight.passes < PASSES {
@@ -85,6 +86,7 @@ impl<'a> Assembler<'a> {
         let ids = (0..self.symbols.all.len()).map(SymbolId);
         let symbols = ids.map(|id| self.module_symbol(id)).collect();
         self.resolve_fixups();
+        self.aim_numeric_branches();
         self.write_descriptors();
         if let Err(fault) = self.check_sections() {
             self.report(fault);
@@ -98,7 +100,10 @@ impl<'a> Assembler<'a> {
         let mut is_listed =
             !attributes.is_private && (binding != elf::STB_LOCAL || !name.text.starts_with(TEMPORARY_PREFIX));
         let home = match (self.symbols[id].definition, self.symbols.value_of(id, name.at)) {
-            (Definition::Undefined, _) => Home::Undefined,
+            (Definition::Undefined, _) => {
+                attributes.is_declared |= self.symbols[id].is_captured && !name.text.starts_with(TEMPORARY_PREFIX);
+                Home::Undefined
+            }
             (Definition::Common { alignment, is_lds }, _) => Home::Common { alignment, is_lds },
             (_, Ok(value)) if let Some(number) = value.as_number() => Home::Absolute(number),
             (_, Ok(value)) if let (Some(place), Some(term)) = (value.as_place(), value.lone_term()) => {
@@ -167,68 +172,5 @@ impl<'a> Assembler<'a> {
     fn has_only_code(&self) -> bool {
         let mut loaded = self.sections.all.iter().filter(|section| section.kind.is_loaded() && section.size() > 0);
         self.kernels.is_empty() && loaded.next().is_none_or(|first| first.kind.is_code()) && loaded.next().is_none()
-    }
-
-    /// The functions of each section.
-    fn functions(&self, symbols: &[ModuleSymbol]) -> Vec<Vec<Function>> {
-        let kernels: FxHashMap<_, _> = self.kernels.iter().filter_map(|it| Some((it.code.0, it.wave_size?))).collect();
-        let common_size = kernels.values().copied().next().filter(|first| kernels.values().all(|size| size == first));
-        let mut all = vec![Vec::new(); self.sections.all.len()];
-        for (index, symbol) in symbols.iter().enumerate() {
-            let wave_size = kernels.get(&index).copied();
-            if let Home::Section(place) = symbol.home
-                && (wave_size.is_some() || symbol.kind == elf::STT_FUNC)
-                && let end = self.sections.all[place.section].bytes.len()
-                && let Some(start) = usize::try_from(place.offset).ok().filter(|&start| start < end)
-            {
-                let target = wave_size
-                    .or(common_size)
-                    .and_then(|size| self.target.with_wave_size(size).ok())
-                    .unwrap_or(self.target);
-                all[place.section].push(Function {
-                    name: symbol.name.to_owned(),
-                    bytes: start..end,
-                    is_kernel: wave_size.is_some(),
-                    target,
-                });
-            }
-        }
-        for (functions, section) in all.iter_mut().zip(&self.sections.all) {
-            functions.sort_by_key(|function| (function.bytes.start, !function.is_kernel));
-            functions.dedup_by_key(|function| function.bytes.start);
-            for index in 1..functions.len() {
-                functions[index - 1].bytes.end = functions[index].bytes.start;
-            }
-            if !section.kind.is_code() {
-                functions.clear();
-            } else if functions.is_empty() {
-                functions.push(Function {
-                    name: section.name.to_owned(),
-                    bytes: 0..section.bytes.len(),
-                    is_kernel: true,
-                    target: self.target,
-                });
-            }
-        }
-        all
-    }
-
-    fn described_sections(&self, symbols: &[ModuleSymbol], locator: &mut Locator<'a, '_>) -> Vec<Section> {
-        let mut statement = |record: &Record<'a>| {
-            let text = match record.content {
-                Content::Added(instruction) => self.target.display(&instruction).to_string(),
-                _ => record.text.to_owned(),
-            };
-            Statement { bytes: record.bytes.clone(), text, location: locator.locate(record.text) }
-        };
-        let describe = |(section, functions): (&OpenSection<'a>, _)| Section {
-            name: section.name.to_owned(),
-            bytes: section.bytes.clone(),
-            is_code: section.kind.is_code(),
-            statements: section.records.iter().map(&mut statement).collect(),
-            functions,
-        };
-        let sections = self.sections.all.iter().zip(self.functions(symbols));
-        sections.filter(|(section, _)| !section.bytes.is_empty()).map(describe).collect()
     }
 }

@@ -52,20 +52,23 @@ impl<'a> Assembler<'a> {
     ) {
         let end = self.sections.current().bytes.len();
         let start = if let FixupKind::Literal(literal, _) = kind { end - literal.size } else { start };
+        self.is_plain &= !expression.has_specifier();
         let (section, ordinal) = (self.sections.index(), self.ordinal);
         self.fixups.push(Fixup { section, bytes: start..end, expression, kind, statement, ordinal });
     }
 
     pub(super) fn resolve_fixups(&mut self) {
-        for fixup in std::mem::take(&mut self.fixups) {
-            let Err(fault) = self.resolve(&fixup) else { continue };
-            self.report(match fixup.kind {
+        let fixups = std::mem::take(&mut self.fixups);
+        for fixup in &fixups {
+            let Err(fault) = self.resolve(fixup) else { continue };
+            self.report(match &fixup.kind {
                 FixupKind::Literal(_, Some(slip)) if fault.kind == FaultKind::Widespread && slip.kind == fault.kind => {
-                    *slip
+                    Fault::clone(slip)
                 }
                 _ => fault,
             });
         }
+        self.fixups = fixups;
     }
 
     fn resolve(&mut self, fixup: &Fixup<'a>) -> Result<'a> {
@@ -98,40 +101,31 @@ impl<'a> Assembler<'a> {
     }
 
     fn relocate(&mut self, fixup: &Fixup<'a>, value: Value) -> Result<'a> {
-        let at = fixup.expression.text;
+        let (at, size) = (fixup.expression.text, fixup.bytes.len());
         if let Some(term) = value.terms().find(|term| self.is_missing(term.symbol)) {
             return Err(Fault::undefined(at, self.symbols[term.symbol].name.text));
         }
-        let site = fixup.bytes.start as i64;
-        let offset_here =
-            |term: Term| term.place.filter(|place| place.section == fixup.section).map(|place| place.offset);
-        let is_literal = matches!(fixup.kind, FixupKind::Literal(..));
-        let mut terms: Vec<Term> = value.terms().collect();
-        terms.sort_by_key(|term| term.factor);
-        let (term, addend, is_relative) = match terms[..] {
-            [term @ Term { factor: 1, .. }] => (term, value.number, is_literal && fixup.expression.is_relative()),
-            [from @ Term { factor: -1, specifier: None, .. }, term @ Term { factor: 1, specifier: None, .. }]
-                if let Some(offset) = offset_here(from) =>
-            {
-                (term, value.number.wrapping_add(site).wrapping_sub(offset), true)
-            }
-            _ => return self.symbols.constant(fixup.expression).map(drop),
+        let Some((term, mut addend, is_relative)) = as_address(fixup, value) else {
+            return self.symbols.constant(fixup.expression).map(drop);
         };
-        if let Some(offset) = offset_here(term)
-            .filter(|_| is_relative && term.specifier.is_none() && !self.is_left_to_linker(term.symbol))
-        {
-            return self.fill(fixup, offset.wrapping_add(addend).wrapping_sub(site));
+        let kind = RelocationKind::of(term.specifier, size, is_relative);
+        let literal = if let FixupKind::Literal(literal, _) = fixup.kind { Some(literal) } else { None };
+        let counts_from_pc =
+            literal.is_some() && value.terms().count() == 1 && kind.is_some_and(|kind| !kind.is_absolute());
+        if counts_from_pc && self.options.mending.is_some() {
+            addend = self.moved_addend(fixup, addend);
         }
-        let kind = RelocationKind::of(term.specifier, fixup.bytes.len(), is_relative);
-        let kind = kind.ok_or_else(|| {
-            Fault::new(at, format_args!("this address does not fit in {} bits", 8 * fixup.bytes.len()))
-        })?;
-        if let (FixupKind::Literal(literal, _), RelocationKind::Rel32, Some(offset)) =
-            (&fixup.kind, kind, offset_here(term))
-            && !literal.range().0.contains(&offset.wrapping_add(addend).wrapping_sub(site))
-        {
-            return self.fill(fixup, offset.wrapping_add(addend).wrapping_sub(site));
+        if let Some(distance) = distance_to(fixup, term).filter(|_| is_relative && term.specifier.is_none()) {
+            let distance = distance.wrapping_add(addend);
+            // A linker knows nothing of how an operand extends its literal.
+            let is_unfit = literal.is_some_and(|literal| !literal.range().0.contains(&distance));
+            if is_unfit || !self.is_left_to_linker(term.symbol) {
+                return self.fill(fixup, distance);
+            }
         }
+        let bits = literal.map_or(8 * size, Literal::bits);
+        let kind = kind.filter(|_| bits >= u32::BITS as usize);
+        let kind = kind.ok_or_else(|| Fault::new(at, format_args!("this address does not fit in {bits} bits")))?;
         let section = &mut self.sections.all[fixup.section];
         section.bytes[fixup.bytes.clone()].fill(0);
         section.relocations.push(Relocation { offset: fixup.bytes.start, kind, symbol: term.symbol, addend, at });
@@ -148,5 +142,26 @@ impl<'a> Assembler<'a> {
     /// Whether a linker might put another file's symbol in this one's place.
     pub(super) fn is_left_to_linker(&self, id: SymbolId) -> bool {
         self.format() == Format::Object && self.symbols[id].binding() != elf::STB_LOCAL
+    }
+}
+
+/// The bytes from the fixup to a symbol of its own section.
+fn distance_to(fixup: &Fixup, term: Term) -> Option<i64> {
+    let place = term.place.filter(|place| place.section == fixup.section)?;
+    Some(place.offset.wrapping_sub(fixup.bytes.start as i64))
+}
+
+/// A value as a symbol, an addend, and whether it counts from the fixup. None if no relocation could give it.
+fn as_address(fixup: &Fixup, value: Value) -> Option<(Term, i64, bool)> {
+    let mut terms: Vec<Term> = value.terms().collect();
+    terms.sort_by_key(|term| term.factor);
+    match terms[..] {
+        [term @ Term { factor: 1, .. }] => {
+            Some((term, value.number, matches!(fixup.kind, FixupKind::Literal(..)) && fixup.expression.is_relative()))
+        }
+        [from @ Term { factor: -1, specifier: None, .. }, term @ Term { factor: 1, specifier: None, .. }] => {
+            Some((term, value.number.wrapping_sub(distance_to(fixup, from)?), true))
+        }
+        _ => None,
     }
 }

@@ -1,7 +1,7 @@
 //! Instructions, and the symbols in their operands.
 
 use amdgpu_isa::text::{ParseErrorKind, Symbol};
-use amdgpu_isa::{Instruction, ParseError, Target, WaveSize};
+use amdgpu_isa::{EncodeError, Instruction, ModifierRule, ParseError, Target, WaveSize};
 
 use super::Assembler;
 use super::fixup::FixupKind;
@@ -9,7 +9,7 @@ use super::literal::Literal;
 use crate::source::expression::Expression;
 use crate::source::expression::evaluate::Stop;
 use crate::source::fault::{Fault, Result};
-use crate::source::read::cursor::Cursor;
+use crate::source::read::cursor::{Cursor, name_length};
 use crate::source::read::locate::offset_in;
 use crate::source::section::Content;
 
@@ -32,7 +32,6 @@ pub struct Rewritten<'a> {
 
 impl<'a> Rewritten<'a> {
     pub fn with(&self, parts: &[&'a str], value: i64) -> Self {
-        let is_inside = |inner: &str, outer: &str| outer.as_bytes().as_ptr_range().contains(&inner.as_ptr());
         let mut changes = self.changes.clone();
         changes.retain(|(inner, _)| !parts.iter().any(|outer| is_inside(inner, outer)));
         changes.extend(parts.iter().map(|&part| (part, value)));
@@ -133,7 +132,7 @@ impl<'a> Assembler<'a> {
         let mut cursor = Cursor::new(&text[label..]);
         let expression = self.expression(&mut cursor)?;
         match expression.lone_symbol() {
-            Some(_) if cursor.is_at_end() => {
+            Some(id) if cursor.is_at_end() && !self.symbols[id].is_variable() => {
                 let late = Some((expression, FixupKind::Branch(*instruction)));
                 self.emit_parsed(self.target, Parsed { instruction: *instruction, late }, text)
             }
@@ -174,7 +173,13 @@ impl<'a> Assembler<'a> {
             let at = rewritten.blame(&error);
             let fault = Fault::new(at, &error);
             let mut cursor = Cursor::new(&text[offset_in(text, at)..]);
-            if error.kind() != ParseErrorKind::UnknownName && !is_quoted_or_numbered(cursor) {
+            // A label may have the name of another instruction's modifier, as `done` has.
+            let is_modifier = matches!(
+                error.kind(),
+                ParseErrorKind::Illegal(EncodeError::Modifier { rule: ModifierRule::NotAllowed, .. })
+            );
+            let is_name = error.kind() == ParseErrorKind::UnknownName || is_modifier && name_length(at) == at.len();
+            if !is_name && !is_quoted_or_numbered(cursor) {
                 return Err(fault);
             }
             let term = self.symbols.parse_term(&mut cursor, self.here())?;
@@ -197,7 +202,7 @@ impl<'a> Assembler<'a> {
                     let cause = if is_variable {
                         Fault::undefined(at, self.symbols[missing].name.text)
                     } else {
-                        fault.about(term.text)
+                        if is_modifier { fault } else { fault.about(term.text) }
                     };
                     return self.parse_late(target, &rewritten, term.text, cause);
                 }
@@ -260,7 +265,7 @@ impl<'a> Assembler<'a> {
                 Ok(Parsed { instruction, late: Some((expression, FixupKind::Branch(instruction))) })
             }
             // The mistake may lie in another operand.
-            Err(error) if offset_in(expression.text, zeroed.blame(&error)) == expression.text.len() => {
+            Err(error) if !is_inside(zeroed.blame(&error), expression.text) => {
                 Err(Fault::new(zeroed.blame(&error), error))
             }
             _ => Err(cause),
@@ -271,7 +276,7 @@ impl<'a> Assembler<'a> {
     fn operand_around(&mut self, text: &'a str, term: &'a str) -> Option<(Expression<'a>, Vec<&'a str>)> {
         let mut cursor = *Literal::operand_starts(text).iter().rfind(|start| start.rest().as_ptr() <= term.as_ptr())?;
         let expression = self.expression(&mut cursor).ok()?;
-        if offset_in(expression.text, term) == expression.text.len() {
+        if !is_inside(term, expression.text) {
             return None;
         }
         let is_same = |start: &Cursor<'a>| {
@@ -288,4 +293,9 @@ impl<'a> Assembler<'a> {
 fn is_quoted_or_numbered(mut cursor: Cursor) -> bool {
     let is_quoted = cursor.peek() == b'"';
     is_quoted || cursor.word().strip_suffix(['b', 'f']).is_some_and(|digits| digits.parse::<u64>().is_ok())
+}
+
+/// Whether `inner` starts within `outer`. Both are slices of one text.
+fn is_inside(inner: &str, outer: &str) -> bool {
+    outer.as_bytes().as_ptr_range().contains(&inner.as_ptr())
 }

@@ -1,6 +1,6 @@
 //! The blocks that describe kernels: `.amdhsa_kernel` and `.amdgpu_metadata`.
 
-use amdgpu_isa::abi::{DescriptorField, KernelDescriptor};
+use amdgpu_isa::abi::{DescriptorField, KernelDescriptor, values as abi};
 use amdgpu_isa::{Chip, Target, WaveSize};
 use object::elf;
 
@@ -10,6 +10,7 @@ use crate::source::expression::Expression;
 use crate::source::expression::symbols::{Definition, SymbolId};
 use crate::source::fault::{Fault, Result};
 use crate::source::metadata;
+use crate::source::options::Format;
 use crate::source::output::relocation::{Relocation, RelocationKind};
 use crate::source::read::cursor::{Cursor, Name, name_length};
 use crate::source::section::{SectionKind, WORD};
@@ -20,6 +21,7 @@ const END_METADATA: &str = ".end_amdgpu_metadata";
 /// A block whose values may name later symbols.
 pub struct Kernel<'a> {
     pub code: SymbolId,
+    descriptor: SymbolId,
     at: &'a str,
     section: usize,
     offset: usize,
@@ -50,10 +52,19 @@ impl<'a> Assembler<'a> {
                 }
             }
         }
-        let code = self.describe_kernel(name)?;
+        let (code, descriptor) = self.describe_kernel(name)?;
         let (section, offset) = (self.sections.index(), self.sections.current().bytes.len());
         self.sections.current_mut().bytes.extend([0; KernelDescriptor::SIZE]);
-        self.kernels.push(Kernel { code, at: name.at, section, offset, settings, has_errors, wave_size: None });
+        self.kernels.push(Kernel {
+            code,
+            descriptor,
+            at: name.at,
+            section,
+            offset,
+            settings,
+            has_errors,
+            wave_size: None,
+        });
         self.sections.check_size(0, at)
     }
 
@@ -76,8 +87,8 @@ impl<'a> Assembler<'a> {
         cursor.expect_end().map(|()| (key, value))
     }
 
-    /// Defines the descriptor's symbol, which is bound as the kernel's is so far.
-    fn describe_kernel(&mut self, name: Name<'a>) -> Result<'a, SymbolId> {
+    /// Defines the descriptor's symbol, which is bound as the kernel's is so far. Gives the kernel's, and then it.
+    fn describe_kernel(&mut self, name: Name<'a>) -> Result<'a, (SymbolId, SymbolId)> {
         let code = self.symbols.intern(name);
         self.symbols.capture(code);
         let text = self.arena.alloc_str(&format!("{}.kd", name.text));
@@ -90,7 +101,7 @@ impl<'a> Assembler<'a> {
         if visibility == elf::STV_DEFAULT {
             self.symbols[code].attributes.visibility = elf::STV_PROTECTED;
         }
-        Ok(code)
+        Ok((code, id))
     }
 
     pub(super) fn write_descriptors(&mut self) {
@@ -126,7 +137,34 @@ impl<'a> Assembler<'a> {
             addend,
             at: kernel.at,
         });
+        self.prepare_for_launch(kernel);
         Ok(descriptor.wave_size())
+    }
+
+    /// Warns of what LLVM's tools pass in silence, and what then fails on the GPU.
+    fn prepare_for_launch(&mut self, kernel: &Kernel<'a>) {
+        let Definition::Label(place) = self.symbols[kernel.code].definition else { return };
+        if self.format() != Format::CodeObject {
+            return;
+        }
+        let alignment = abi::entry_alignment(self.target);
+        if self.symbols[kernel.descriptor].binding() == elf::STB_LOCAL {
+            self.warn(
+                kernel.at,
+                format_args!("a runtime will not find this kernel; put `.globl {}` before this", kernel.at),
+            );
+        }
+        if place.offset % i64::from(alignment) != 0 {
+            self.warn(
+                kernel.at,
+                format_args!("the kernel's code is not aligned; put `.p2align {}` before it", alignment.ilog2()),
+            );
+        }
+        // Whatever the source asks for, what is aligned within its section is aligned in memory.
+        for (section, least) in [(place.section, alignment.into()), (kernel.section, KernelDescriptor::SIZE as u64)] {
+            let section = &mut self.sections.all[section];
+            section.alignment = section.alignment.max(least);
+        }
     }
 
     pub(super) fn metadata(&mut self, at: &'a str) -> Result<'a> {

@@ -26,11 +26,16 @@ pub struct Literal {
 }
 
 impl Literal {
+    /// How many of its bits the operand reads.
+    pub fn bits(self) -> usize {
+        if matches!(self.value_type, ValueType::B16 | ValueType::F16 | ValueType::Bf16) { 16 } else { 8 * self.size }
+    }
+
     /// The numbers that the operand reads back as themselves, and why there are no more.
     pub fn range(self) -> (RangeInclusive<i64>, &'static str) {
         match self.value_type {
             _ if self.size > WORD => (i64::MIN..=i64::MAX, "64 bits"),
-            ValueType::B16 | ValueType::F16 | ValueType::Bf16 => (i16::MIN.into()..=u16::MAX.into(), "16 bits"),
+            _ if self.bits() == 16 => (i16::MIN.into()..=u16::MAX.into(), "16 bits"),
             ValueType::B64 => (0..=u32::MAX.into(), "32 bits that this operand extends with zeros"),
             ValueType::I64 => (i32::MIN.into()..=i32::MAX.into(), "32 bits that this operand extends with their sign"),
             _ => (i32::MIN.into()..=u32::MAX.into(), "32 bits"),
@@ -86,9 +91,10 @@ impl<'a> Assembler<'a> {
             let instruction = self.parse_rewritten(target, &rewritten.with(places, stand_in)).ok()?;
             let bytes: Vec<u8> = target.encode(&instruction).ok()?.bytes().collect();
             let value_type = type_of_operand(target, &instruction, stand_in).unwrap_or(ValueType::B32);
-            let is_narrow = matches!(value_type, ValueType::B16 | ValueType::F16 | ValueType::Bf16);
-            let is_literal = bytes.ends_with(&stand_in.to_le_bytes()[..size]) && (stand_in != NARROW || is_narrow);
-            is_literal.then_some((instruction, Literal { size, value_type, target }))
+            let literal = Literal { size, value_type, target };
+            let is_literal =
+                bytes.ends_with(&stand_in.to_le_bytes()[..size]) && (stand_in != NARROW || literal.bits() == 16);
+            is_literal.then_some((instruction, literal))
         })
     }
 }

@@ -3,7 +3,9 @@
 mod branch;
 mod conditions;
 mod data;
+mod describe;
 mod directives;
+mod distances;
 mod finish;
 mod fixup;
 mod hindsight;
@@ -12,6 +14,7 @@ mod instruction;
 mod kernel;
 mod literal;
 mod macros;
+mod mend;
 mod records;
 mod sections;
 mod symbols;
@@ -36,7 +39,7 @@ use super::expression::Expression;
 use super::expression::symbols::{Definition, SymbolId, Symbols};
 use super::expression::value::Place;
 use super::fault::{Fault, FaultKind, Result};
-use super::limits::REPEATED_MESSAGES;
+use super::limits::{REFERENCES, REPEATED_MESSAGES};
 use super::options::Options;
 use super::read::cursor::{Cursor, Name};
 use super::read::reader::Reader;
@@ -63,6 +66,8 @@ pub struct Assembler<'a> {
     significant_addresses: Option<Vec<SymbolId>>,
     /// How many statements have made bytes.
     ordinal: usize,
+    /// Where the kernel starts that mending last added to, after the ordinal of the statement before it.
+    kernel_entry: Option<(usize, Place)>,
     /// Whether there is more to do for a statement than to add its bytes.
     is_watching: bool,
     /// The source has said nothing yet that only an ELF file could hold.
@@ -87,7 +92,7 @@ impl<'a> Assembler<'a> {
         Self {
             arena,
             options,
-            is_watching: options.has_statements || hindsight.needs_watching(),
+            is_watching: options.needs_records() || hindsight.needs_watching(),
             hindsight,
             target,
             text,
@@ -103,6 +108,7 @@ impl<'a> Assembler<'a> {
             version: None,
             significant_addresses: None,
             ordinal: 0,
+            kernel_entry: None,
             is_plain: true,
             has_dropped_debug_information: false,
             faults: Vec::new(),
@@ -170,6 +176,10 @@ impl<'a> Assembler<'a> {
     /// Any labels, and then an assignment, a macro call, a directive, an instruction or nothing.
     #[inline(never)]
     fn any_statement(&mut self, text: &'a str) -> Result<'a> {
+        if self.symbols.all.len() + self.fixups.len() > REFERENCES {
+            let message = format_args!("the symbols and their uses pass the limit of {REFERENCES} here");
+            return Err(Fault::new(text, message).fatal());
+        }
         let mut cursor = Cursor::new(text);
         loop {
             let text = cursor.rest();
@@ -189,7 +199,8 @@ impl<'a> Assembler<'a> {
                 _ if name.text.is_empty() => {}
                 [b':', rest @ ..] if !rest.starts_with(b":") => {
                     cursor.take(1);
-                    if let Err(fault) = self.symbols.define(name, Definition::Label(self.here())) {
+                    let place = self.label_place(name.text, name.at)?;
+                    if let Err(fault) = self.symbols.define(name, Definition::Label(place)) {
                         self.report(fault);
                     }
                     continue;
@@ -212,7 +223,8 @@ impl<'a> Assembler<'a> {
         let (text, word) = (cursor.rest(), cursor.word());
         let number = word.parse().ok().filter(|_| cursor.eat(b':'));
         let number = number.ok_or_else(|| Fault::new(text, "a mnemonic or a name cannot start with a digit"))?;
-        self.symbols.define_numbered(number, word, self.here());
+        let place = self.label_place(word, word)?;
+        self.symbols.define_numbered(number, word, place);
         Ok(())
     }
 

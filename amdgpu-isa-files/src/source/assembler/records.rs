@@ -3,6 +3,7 @@
 use amdgpu_isa::Instruction;
 
 use super::Assembler;
+use crate::source::expression::value::Place;
 use crate::source::fault::{Fault, Result};
 use crate::source::section::{Content, Record};
 
@@ -14,39 +15,63 @@ impl<'a> Assembler<'a> {
         content: Content,
         emit: impl FnOnce(&mut Self) -> Result<'a>,
     ) -> Result<'a> {
-        self.ordinal += 1;
-        if !self.is_watching {
-            return emit(self);
+        let revision = self.is_watching.then(|| self.hindsight.revisions.get(&(self.ordinal + 1)).cloned()).flatten();
+        let Some(revision) = revision else {
+            self.ordinal += 1;
+            return self.recording(text, content, emit);
+        };
+        if revision.text != text {
+            return Err(
+                Fault::new(text, "code has to move here, but what is assembled depends on where it lies").fatal()
+            );
         }
-        let (before, after) = match self.hindsight.revisions.get(&self.ordinal) {
-            None => Default::default(),
-            Some(revision) if revision.text == text => (revision.before.clone(), revision.after.clone()),
-            Some(_) => {
-                let message = "code has to move here, but what is assembled depends on where it lies";
-                return Err(Fault::new(text, message).fatal());
+        self.label_place("", text)?;
+        self.ordinal += 1;
+        self.add_instructions(&revision.before, text)?;
+        let start = self.sections.current().bytes.len();
+        self.recording(text, content, emit)?;
+        for (offset, instruction) in revision.replacements {
+            let encoded = self.target.encode(&instruction).map_err(|error| Fault::new(text, error))?;
+            self.sections.current_mut().replace(start + offset, instruction, &encoded);
+        }
+        self.add_instructions(&revision.after, text)
+    }
+
+    /// The place of the label `name`. What mending adds at a kernel's start follows the kernel's label, and precedes others.
+    pub(super) fn label_place(&mut self, name: &str, at: &'a str) -> Result<'a, Place> {
+        let revision = self.is_watching.then(|| self.hindsight.revisions.get(&(self.ordinal + 1))).flatten();
+        let Some(start) =
+            revision.and_then(|it| it.start.clone()).filter(|start| start.section == self.sections.index())
+        else {
+            return Ok(self.here());
+        };
+        let entry = match self.kernel_entry {
+            Some((ordinal, entry)) if ordinal == self.ordinal => entry,
+            _ => {
+                let entry = self.here();
+                self.kernel_entry = Some((self.ordinal, entry));
+                self.add_instructions(&start.instructions, at)?;
+                entry
             }
         };
-        self.add_instructions(&before, text)?;
-        let start = self.sections.current().bytes.len();
-        emit(self)?;
-        self.record(text, start, content);
-        self.add_instructions(&after, text)
+        Ok(if name == start.kernel { entry } else { self.here() })
     }
 
     fn add_instructions(&mut self, instructions: &[Instruction], text: &'a str) -> Result<'a> {
-        for instruction in instructions {
-            let start = self.sections.current().bytes.len();
-            self.append(self.target, instruction, text)?;
-            self.record(text, start, Content::Added(*instruction));
-        }
-        Ok(())
+        let mut add = |&instruction| {
+            self.recording(text, Content::Added(instruction), |this| this.append(this.target, &instruction, text))
+        };
+        instructions.iter().try_for_each(&mut add)
     }
 
-    fn record(&mut self, text: &'a str, start: usize, content: Content) {
+    fn recording(&mut self, text: &'a str, content: Content, emit: impl FnOnce(&mut Self) -> Result<'a>) -> Result<'a> {
+        let start = self.sections.current().bytes.len();
+        emit(self)?;
         let section = self.sections.current_mut();
         let bytes = start..section.bytes.len();
-        if self.options.has_statements && !bytes.is_empty() {
+        if self.options.needs_records() && !bytes.is_empty() {
             section.records.push(Record { ordinal: self.ordinal, text, bytes, content });
         }
+        Ok(())
     }
 }

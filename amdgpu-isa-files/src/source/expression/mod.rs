@@ -45,6 +45,11 @@ impl Expression<'_> {
         }
     }
 
+    /// Whether it asks for a relocation by name.
+    pub fn has_specifier(self) -> bool {
+        matches!(self.form, Form::Steps(steps) if steps.iter().any(|step| matches!(step, Step::Symbol(_, Some(_)))))
+    }
+
     /// Whether, as a literal, it counts from the literal's address. In LLVM a symbol does, unless it is in a subtraction.
     pub fn is_relative(self) -> bool {
         let Form::Steps(steps) = self.form else { return false };

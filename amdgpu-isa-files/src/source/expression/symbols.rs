@@ -61,7 +61,7 @@ pub struct Symbol<'a> {
     pub definition: Definition<'a>,
     pub attributes: Attributes<'a>,
     /// An expression that is evaluated later refers to it, so it must keep its first value.
-    is_captured: bool,
+    pub is_captured: bool,
 }
 
 impl Symbol<'_> {

@@ -9,7 +9,7 @@ use super::relocation::{Relocation, RelocationKind};
 use super::{Home, Module, ModuleSymbol, layout};
 use crate::source::expression::value::Place;
 use crate::source::fault::{Fault, Result};
-use crate::source::section::{OpenSection, SectionKind, WORD, family};
+use crate::source::section::{OpenSection, SectionKind, family};
 
 /// A section of the code object.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -105,7 +105,6 @@ fn allocate_commons(module: &mut Module) {
 #[expect(clippy::type_complexity, reason = "the two lists are taken apart at once")]
 fn merge<'a>(module: &mut Module<'a>) -> (Vec<(Output<'a>, Part)>, Vec<Option<(Output<'a>, u64)>>) {
     let (mut merged, mut positions) = (Vec::new(), FxHashMap::default());
-    let padding = module.target.padding_word().to_le_bytes();
     let join = |section: &mut OpenSection<'a>| {
         if section.is_dropped || section.kind.has(elf::SHF_EXCLUDE) || section.name == ".note.GNU-stack" {
             return None;
@@ -132,8 +131,7 @@ fn merge<'a>(module: &mut Module<'a>) -> (Vec<(Output<'a>, Part)>, Vec<Option<(O
         header.sh_size = offset + section.size();
         header.sh_addralign = header.sh_addralign.max(section.alignment);
         if kind.has_bits() {
-            let fill = if kind.is_code() { padding } else { [0; WORD] };
-            bytes.extend((bytes.len()..offset as usize).map(|at| fill[at % WORD]));
+            bytes.resize(offset as usize, 0);
             bytes.append(&mut section.bytes);
         }
         Some((output, offset))

@@ -1,0 +1,184 @@
+//! Keeps true the distances that a source gives as numbers, when mending moves its code.
+//!
+//! They are the offset of a branch such as `s_branch 3`, and the 4 in `symbol@rel32@lo+4`, which counts from an `s_getpc_b64`.
+
+use amdgpu_isa::{Instruction, Opcode};
+
+use super::Assembler;
+use super::branch::branch_offset;
+use super::fixup::Fixup;
+use crate::source::assembly::Section;
+use crate::source::fault::{Fault, Result};
+use crate::source::section::{Content, OpenSection, Record, WORD};
+
+/// How many statements after an `s_getpc_b64` may still be adding to its result.
+const PC_REACH: usize = 8;
+
+/// A place in a section that moves with the code.
+#[derive(Clone, Copy)]
+enum Anchor {
+    /// Some bytes into a statement. With none, it is before whatever was put in front of the statement.
+    Statement { ordinal: usize, offset: usize },
+    /// A negative offset from the section's start.
+    Before(i64),
+    /// An offset from its end.
+    After(i64),
+}
+
+#[derive(Clone, Copy)]
+pub struct NumericBranch {
+    section: usize,
+    ordinal: usize,
+    /// Its bytes into its statement, which may be data.
+    offset: usize,
+    instruction: Instruction,
+    target: Anchor,
+}
+
+/// A relative literal, as it was before code moved.
+#[derive(Clone, Copy)]
+pub struct PcUse {
+    /// The ordinal of the `s_getpc_b64`.
+    origin: usize,
+    distance: i64,
+    addend: i64,
+}
+
+impl Anchor {
+    fn new(section: &OpenSection, offset: i64) -> Self {
+        let Ok(offset) = usize::try_from(offset) else { return Self::Before(offset) };
+        // Padding comes and goes, so a branch into it leads to what follows.
+        let following = &section.records[section.records.partition_point(|record| record.bytes.end <= offset)..];
+        match following.iter().find(|record| !matches!(record.content, Content::Padding | Content::Added(_))) {
+            Some(record) => {
+                Self::Statement { ordinal: record.ordinal, offset: offset.saturating_sub(record.bytes.start) }
+            }
+            None => Self::After(offset.saturating_sub(section.bytes.len()) as i64),
+        }
+    }
+
+    fn offset(self, section: &OpenSection) -> Option<i64> {
+        Some(match self {
+            Self::Statement { ordinal, offset: 0 } => section.records_from(ordinal).first()?.bytes.start as i64,
+            Self::Statement { ordinal, offset } => (section.statement(ordinal)?.bytes.start + offset) as i64,
+            Self::Before(offset) => offset,
+            Self::After(offset) => section.bytes.len() as i64 + offset,
+        })
+    }
+}
+
+impl<'a> Assembler<'a> {
+    /// Notes where the branches that have no label lead, before the code of a section moves.
+    pub(super) fn note_distances(&mut self, index: usize, outline: &Section) {
+        let mut data: Vec<_> = outline.data.iter().collect();
+        data.sort_by_key(|range| range.start);
+        let (mut data, mut offset) = (data.into_iter().peekable(), 0);
+        while offset < outline.bytes.len() {
+            if let Some(range) = data.next_if(|range| range.start <= offset) {
+                offset = offset.max(range.end.next_multiple_of(WORD));
+                continue;
+            }
+            let decoded = self.target.decode(&outline.bytes[offset..]).ok();
+            let Some(Record { ordinal, bytes, content, .. }) = self.sections.all[index].record_at(offset).cloned()
+            else {
+                break;
+            };
+            if let Some((instruction, size)) = decoded {
+                self.note_distance(index, ordinal, bytes.start, offset..offset + size, instruction);
+            }
+            // A statement that is an instruction starts afresh, whatever the numbers before it decoded as.
+            let next = offset + decoded.map_or(WORD, |(_, size)| size);
+            let is_next_numbers =
+                self.sections.all[index].record_at(bytes.end).is_some_and(|it| it.content == Content::Numbers);
+            offset = if content == Content::Numbers && is_next_numbers { next } else { next.min(bytes.end) };
+        }
+    }
+
+    fn note_distance(
+        &mut self,
+        section: usize,
+        ordinal: usize,
+        start: usize,
+        bytes: std::ops::Range<usize>,
+        instruction: Instruction,
+    ) {
+        let first = self.fixups.partition_point(|fixup| fixup.ordinal < ordinal);
+        let next_symbolic = self.fixups.get(first).map(|fixup| fixup.ordinal);
+        if let Some(words) = instruction.branch_offset().filter(|_| next_symbolic != Some(ordinal)) {
+            let target = Anchor::new(&self.sections.all[section], bytes.end as i64 + i64::from(words) * WORD as i64);
+            self.hindsight.numeric_branches.push(NumericBranch {
+                section,
+                ordinal,
+                offset: bytes.start - start,
+                instruction,
+                target,
+            });
+        } else if instruction.opcode() == Opcode::SGetpcB64
+            && next_symbolic.is_none_or(|next| next > ordinal + PC_REACH)
+        {
+            let message = "code has moved, and any distance from here that is written as a number is as it was";
+            self.leave_unmended(section, bytes.start, message.to_owned());
+        }
+    }
+
+    pub(super) fn aim_numeric_branches(&mut self) {
+        for branch in self.hindsight.numeric_branches.clone() {
+            if let Err(fault) = self.aim_numeric_branch(branch) {
+                self.report(fault);
+            }
+        }
+    }
+
+    fn aim_numeric_branch(&mut self, branch: NumericBranch) -> Result<'a> {
+        let Some(section) = self.sections.all.get(branch.section) else { return Ok(()) };
+        let (Some(record), Some(target)) = (section.statement(branch.ordinal).cloned(), branch.target.offset(section))
+        else {
+            return Ok(());
+        };
+        let encode = |instruction| self.target.encode(&instruction).map_err(|error| Fault::new(record.text, error));
+        let start = record.bytes.start + branch.offset;
+        let end = start + encode(branch.instruction)?.size();
+        let offset = branch_offset(target - end as i64)
+            .map_err(|why| Fault::new(record.text, format_args!("its target {why}")))?;
+        if Some(offset) == branch.instruction.branch_offset() {
+            return Ok(());
+        } else if record.content == Content::Numbers {
+            // It may as well be a table, which must stay as it is.
+            return Err(Fault::new(
+                record.text,
+                "code has to move past a branch that is written as data; write it as text",
+            ));
+        }
+        let instruction = branch.instruction.with_branch_offset(offset);
+        let encoded = encode(instruction)?;
+        self.sections.all[branch.section].replace(start, instruction, &encoded);
+        if self.is_faulty(offset) {
+            self.pad_after(record.ordinal, record.text);
+        }
+        Ok(())
+    }
+
+    /// The addend that a relative literal needs, to give the same address as before mending.
+    pub(super) fn moved_addend(&mut self, fixup: &Fixup, addend: i64) -> i64 {
+        let section = &self.sections.all[fixup.section];
+        let distance = |origin: &Record| fixup.bytes.start as i64 - origin.bytes.end as i64;
+        if !self.hindsight.is_mended {
+            let earlier = &section.records[..section.records.partition_point(|record| record.ordinal < fixup.ordinal)];
+            let is_origin = |record: &&Record| {
+                self.target
+                    .decode(&section.bytes[record.bytes.clone()])
+                    .is_ok_and(|(it, _)| it.opcode() == Opcode::SGetpcB64)
+            };
+            if let Some(origin) = earlier.iter().rev().take(PC_REACH).find(is_origin) {
+                self.hindsight
+                    .pc_uses
+                    .insert(fixup.ordinal, PcUse { origin: origin.ordinal, distance: distance(origin), addend });
+            }
+            return addend;
+        }
+        // An addend that has changed by itself is made of labels.
+        let old = self.hindsight.pc_uses.get(&fixup.ordinal).filter(|old| old.addend == addend);
+        let shift = old.and_then(|old| Some(distance(section.statement(old.origin)?) - old.distance));
+        addend.wrapping_add(shift.unwrap_or(0))
+    }
+}
