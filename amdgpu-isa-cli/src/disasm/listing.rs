@@ -7,7 +7,7 @@ use amdgpu_isa::{Instruction, Target};
 use amdgpu_isa_files::code_object::{Relocation, Role};
 
 use super::plan::{Piece, Plan, Run};
-use super::recent::{self, Key, Recent};
+use super::recent::Recent;
 use super::step::{Step, branch_target, step};
 use super::text::Text;
 use crate::WORD;
@@ -95,8 +95,8 @@ impl Listing {
         let section = plan.section();
         let mut offset = run.range.start;
         let mut relocations = &section.relocations[section.relocations.partition_point(|it| it.offset < offset)..];
-        // Only the low half of an address is replaced in a remembered line.
-        let has_short_addresses = section.address.saturating_add(run.range.end as u64) <= u32::MAX.into();
+        // A recent line is unchecked, and has zeros in the high half of its address.
+        let may_copy = !self.exact && section.address.saturating_add(run.range.end as u64) <= u32::MAX.into();
         recent.set_target(run.part.target);
         while offset < run.range.end {
             let mark = plan.mark(offset);
@@ -107,44 +107,28 @@ impl Listing {
             }
             let size = mark.plain_bytes();
             let is_relocated = relocations.first().is_some_and(|relocation| relocation.offset < offset + size);
-            let key = key(&section.bytes[offset..], size).filter(|_| has_short_addresses && !is_relocated);
-            let start = self.text.0.len();
-            if let Some(line) = key.and_then(|key| recent.get(key)) {
+            if may_copy
+                && !is_relocated
+                && let Some(line) = recent.line(&section.bytes[offset..], size)
+            {
+                let address_position = self.text.0.len() + usize::from(line.address_column);
                 self.text.push_part(&line.text, line.length.into());
-                self.text.set_address(start + usize::from(line.address_column), section.address as u32 + offset as u32);
+                self.text.set_address(address_position, section.address as u32 + offset as u32);
                 offset += size;
                 continue;
             }
-
-            let inexact = self.inexact;
-            let (size, address_position) = self.line(plan, run, offset);
-            offset += size;
+            offset += self.line(plan, run, offset);
             while let Some(relocation) = relocations.first().filter(|relocation| relocation.offset < offset) {
                 self.relocation(relocation);
                 relocations = &relocations[1..];
             }
             self.text.push("\n");
-            if let Some(key) = key.filter(|_| self.inexact == inexact) {
-                self.remember(recent, key, start, address_position);
-            }
         }
     }
 
-    /// Keeps the last line, which starts at `start`, unless it is too long.
-    #[inline]
-    fn remember(&mut self, recent: &mut Recent, key: Key, start: usize, address_position: usize) {
-        let end = self.text.0.len();
-        if end - start <= recent::LINE_BYTES {
-            self.text.0.extend_from_slice(&[0; recent::LINE_BYTES]);
-            let text = self.text.0[start..].first_chunk().expect("it was just made long enough");
-            recent.insert(key, text, (end - start) as u8, (address_position - start) as u8);
-            self.text.0.truncate(end);
-        }
-    }
-
-    /// Prints the line at `offset`, without its end. Gives its size in bytes, and the position of its address.
-    #[inline]
-    fn line(&mut self, plan: &Plan, run: &Run, offset: usize) -> (usize, usize) {
+    /// Prints the line at `offset` without its end, and gives the number of bytes that it covers.
+    #[inline(never)]
+    fn line(&mut self, plan: &Plan, run: &Run, offset: usize) -> usize {
         let (section, target) = (plan.section(), run.part.target);
         let (step, size) = step(section.bytes, run.part, run.span, offset);
         let mut bytes = &section.bytes[offset..offset + size];
@@ -152,9 +136,7 @@ impl Listing {
         let mut as_comment = None;
         match &step {
             Step::Instruction(instruction) => {
-                let is_branch = plan.mark(offset).plain_bytes() == 0;
-                let words = if is_branch { instruction.branch_offset() } else { None };
-                let destination = words.and_then(|words| branch_target(words, offset + size));
+                let destination = instruction.branch_offset().and_then(|words| branch_target(words, offset + size));
                 if !self.instruction(plan, target, instruction, bytes, destination) {
                     self.inexact += 1;
                     self.words(bytes);
@@ -172,11 +154,11 @@ impl Listing {
                 bytes = &[];
             }
         }
-        let address_position = self.text.comment(start, section.address.wrapping_add(offset as u64), bytes);
+        self.text.comment(start, section.address.wrapping_add(offset as u64), bytes);
         if let Some(instruction) = as_comment {
             write!(self.text, " {}", target.display(instruction));
         }
-        (size, address_position)
+        size
     }
 
     #[cold]
@@ -225,13 +207,6 @@ impl Listing {
             lead = ", ";
         }
     }
-}
-
-/// The key of the instruction of `size` bytes at the start of `bytes`, if its line can be remembered.
-#[inline]
-fn key(bytes: &[u8], size: usize) -> Option<Key> {
-    let unused_bytes = size_of::<Key>().checked_sub(size).filter(|_| size > 0)?;
-    Some(Key::from_le_bytes(*bytes.first_chunk()?) & Key::MAX >> (8 * unused_bytes))
 }
 
 /// Replaces `label` with the name of the label at `offset`.

@@ -1,30 +1,38 @@
-//! The lines of recent instructions. About half of a compiler's instructions repeat one that came shortly
+//! The lines of recent instructions. Two in five of a compiler's instructions repeat one that came shortly
 //! before, and copying a line is far quicker than decoding and printing it.
+
+use std::fmt;
 
 use amdgpu_isa::Target;
 
-/// The entries take 256 KiB, which fits in a core's cache beside the text of a piece.
-const INDEX_BITS: u32 = 11;
+use super::text::TEXT_WIDTH;
+use crate::{WORD, hex};
 
-/// What an entry of 128 bytes has room for.
-pub const LINE_BYTES: usize = 114;
+/// The lines take 288 KiB, which fits in a core's cache beside the text of a piece.
+const INDEX_BITS: u32 = 11;
+const LINE_BYTES: usize = 128;
+
+/// What follows the text of an instruction of two words. One of one word ends sooner.
+const COMMENT: &[u8; 36] = b" // 0000aaaaaaaa: 11111111 22222222\n";
+const ADDRESS_COLUMN: usize = 8;
+const WORD_COLUMNS: [usize; 2] = [18, 27];
 
 /// The bytes of an instruction of one or two words. Its first word says which, so zeros can fill the rest.
-pub type Key = u64;
+type Key = u64;
 
 pub struct Recent {
     lines: Box<[Line; 1 << INDEX_BITS]>,
     target: Option<Target>,
-    /// Counts the changes of target, each of which makes all the lines stale.
+    /// Counts the changes of target, each of which makes all the lines stale. No line of epoch 0 is valid.
     epoch: u32,
 }
 
+/// A whole line of a listing, but for the low half of its address.
 #[derive(Clone, Copy)]
 pub struct Line {
     key: Key,
     epoch: u32,
     pub length: u8,
-    /// Where the low eight digits of its address start.
     pub address_column: u8,
     pub text: [u8; LINE_BYTES],
 }
@@ -44,19 +52,51 @@ impl Recent {
         }
     }
 
+    /// The line of the instruction of `size` bytes at the start of `bytes`. None if either is too long.
     #[inline]
-    pub fn get(&self, key: Key) -> Option<&Line> {
-        Some(&self.lines[index(key)]).filter(|line| line.key == key && line.epoch == self.epoch)
-    }
-
-    /// Remembers the first `length` bytes of `text`, in place of some other line.
-    #[inline]
-    pub fn insert(&mut self, key: Key, text: &[u8; LINE_BYTES], length: u8, address_column: u8) {
-        self.lines[index(key)] = Line { key, epoch: self.epoch, length, address_column, text: *text };
+    pub fn line(&mut self, bytes: &[u8], size: usize) -> Option<&Line> {
+        let unused_bytes = size_of::<Key>().checked_sub(size).filter(|_| size > 0)?;
+        let key = Key::from_le_bytes(*bytes.first_chunk()?) & Key::MAX >> (8 * unused_bytes);
+        // Multiplying by 2^64 over the golden ratio mixes every bit into the top ones.
+        let line = &mut self.lines[(key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (Key::BITS - INDEX_BITS)) as usize];
+        if line.key != key || line.epoch != self.epoch {
+            (line.key, line.epoch) = (key, 0);
+            line.print(self.target.as_ref()?, bytes, size)?;
+            line.epoch = self.epoch;
+        }
+        Some(line)
     }
 }
 
-/// Multiplying by 2^64 over the golden ratio mixes every bit into the top ones.
-fn index(key: Key) -> usize {
-    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (Key::BITS - INDEX_BITS)) as usize
+impl Line {
+    #[inline(never)]
+    fn print(&mut self, target: &Target, bytes: &[u8], size: usize) -> Option<()> {
+        let (instruction, _) = target.decode(bytes).ok()?;
+        self.text[..TEXT_WIDTH].fill(b' ');
+        self.text[0] = b'\t';
+        self.length = 1;
+        target.display(&instruction).write_to(self).ok()?;
+
+        let start = usize::from(self.length).max(TEXT_WIDTH);
+        let comment = self.text.get_mut(start..)?.first_chunk_mut()?;
+        *comment = *COMMENT;
+        for (column, word) in WORD_COLUMNS.into_iter().zip([self.key as u32, (self.key >> 32) as u32]) {
+            comment[column..column + 8].copy_from_slice(&hex::word_digits(word));
+        }
+        let end = if size == WORD { WORD_COLUMNS[1] } else { COMMENT.len() };
+        comment[end - 1] = b'\n';
+        self.length = (start + end) as u8;
+        self.address_column = (start + ADDRESS_COLUMN) as u8;
+        Some(())
+    }
+}
+
+impl fmt::Write for Line {
+    #[inline]
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        let start = usize::from(self.length);
+        self.text.get_mut(start..start + text.len()).ok_or(fmt::Error)?.copy_from_slice(text.as_bytes());
+        self.length += text.len() as u8;
+        Ok(())
+    }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::{WORD, hex};
 
 /// The width of a line before its comment, counting the tab as one. `llvm-objdump` uses the same.
-const TEXT_WIDTH: usize = 59;
+pub const TEXT_WIDTH: usize = 59;
 
 /// UTF-8 kept as bytes, so that digits can be appended in blocks without validation.
 #[derive(Default)]
@@ -31,24 +31,19 @@ impl Text {
         let _ = fmt::Write::write_fmt(self, arguments);
     }
 
-    /// Pads the line that starts at `line`, and adds its address and words. Gives where [`set_address`] writes.
-    ///
-    /// [`set_address`]: Self::set_address
-    #[inline(always)]
-    pub fn comment(&mut self, line: usize, address: u64, bytes: &[u8]) -> usize {
+    /// Pads the line that starts at `line`, and adds its address and words.
+    pub fn comment(&mut self, line: usize, address: u64, bytes: &[u8]) {
         self.push_part(&[b' '; TEXT_WIDTH], (line + TEXT_WIDTH).saturating_sub(self.0.len()));
         match address >> 32 {
             0 => self.push(" // 0000"),
             high => write!(self, " // {high:0width$X}", width = if high >> 16 == 0 { 4 } else { 8 }),
         }
-        let digits = self.0.len();
         self.0.extend_from_slice(&hex::word_digits(address as u32));
         self.0.push(b':');
         for &word in bytes.as_chunks::<WORD>().0 {
             self.0.push(b' ');
             self.0.extend_from_slice(&hex::word_digits(u32::from_le_bytes(word)));
         }
-        digits
     }
 
     /// Overwrites the low eight digits of an address.
