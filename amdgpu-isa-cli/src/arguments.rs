@@ -29,6 +29,7 @@ pub enum Command {
 Examples:
   amdgpu-isa disasm kernel.hsaco
   amdgpu-isa disasm librocrand.so --target gfx90a --kernel '*philox*'
+  amdgpu-isa disasm --source kernel.hsaco > kernel.s
   amdgpu-isa disasm code.bin --target gfx1100 --exact
   echo 01040006 | amdgpu-isa disasm --lines --target gfx1100")]
     Disasm(Disasm),
@@ -160,8 +161,12 @@ pub struct Disasm {
     #[arg(long)]
     pub exact: bool,
 
+    /// Print one code object as a source file that can be edited and assembled again
+    #[arg(long, conflicts_with_all = ["kernel", "raw"])]
+    pub source: bool,
+
     /// Read one instruction in hex per line of standard input, and print one line for each
-    #[arg(long, requires = "target", conflicts_with_all = ["file", "exact", "kernel", "raw"])]
+    #[arg(long, requires = "target", conflicts_with_all = ["file", "exact", "kernel", "raw", "source"])]
     pub lines: bool,
 
     /// Take hex without 0x as 32-bit words, as listings print them, and not as bytes in memory order

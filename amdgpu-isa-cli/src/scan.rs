@@ -24,7 +24,6 @@ pub struct Code<'a> {
     pub target: Target,
     pub sections: Vec<Section<'a>>,
     /// None for raw code.
-    #[allow(dead_code, reason = "printing source will use it")]
     pub object: Option<CodeObject<'a>>,
 }
 

@@ -114,7 +114,6 @@ impl Metadata {
     }
 
     /// Whether YAML can say all of it.
-    #[allow(dead_code, reason = "editing will use it")]
     pub(crate) fn is_text(&self) -> bool {
         match self {
             Self::Bytes(_) => false,

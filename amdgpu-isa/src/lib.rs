@@ -40,8 +40,8 @@
 #![cfg_attr(feature = "code-object", doc = "| Write a file that ROCm loads | [`code_object`] |")]
 //! | Set bit fields, with no checks | [`raw`] |
 //!
-//! The repository's `examples/backend` is a small compiler, and `examples/patcher` renames the
-//! registers of compiled code and moves it to another chip.
+//! The repository's `examples/backend` is a small compiler, and `amdgpu-isa-files/examples/patcher`
+//! edits code objects and moves code to another chip.
 //!
 //! # Cargo features
 //!

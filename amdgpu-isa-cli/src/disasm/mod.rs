@@ -3,6 +3,7 @@
 mod listing;
 mod plan;
 mod recent;
+mod source;
 mod step;
 mod text;
 
@@ -24,6 +25,8 @@ use crate::scan::{self, Code};
 pub fn run(arguments: &Disasm) -> Result<ExitCode> {
     if arguments.lines {
         return lines::disassemble(arguments.selection.required_target(), Bare::new(arguments.words));
+    } else if arguments.source {
+        return source::run(arguments);
     }
     let mut output = io::stdout().lock();
     // The bar and the listing would garble each other on one terminal.

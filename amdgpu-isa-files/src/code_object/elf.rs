@@ -11,6 +11,7 @@ pub const LE: LittleEndian = LittleEndian;
 pub type Header = FileHeader64<LittleEndian>;
 
 /// What the rest of the crate needs of an ELF file. Sections keep their numbers.
+#[derive(Clone)]
 pub struct Tables<'a> {
     pub is_linked: bool,
     pub sections: Vec<SectionHeader<'a>>,
@@ -21,6 +22,7 @@ pub struct Tables<'a> {
     by_address: Vec<usize>,
 }
 
+#[derive(Clone)]
 pub struct SectionHeader<'a> {
     pub name: &'a [u8],
     pub kind: elf::SectionType,
@@ -66,6 +68,7 @@ pub struct Relocation<'a> {
     pub addend: i64,
 }
 
+#[derive(Clone)]
 pub struct Note<'a> {
     pub owner: &'a [u8],
     pub kind: u32,

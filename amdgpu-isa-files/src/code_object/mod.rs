@@ -14,8 +14,10 @@ use anyhow::{Context, Result, ensure};
 use object::read::elf::FileHeader;
 
 use self::elf::{Header, LE, Tables};
+pub(crate) use self::kernel::symbol_of;
 pub use self::kernel::{Argument, Kernel};
 pub use self::layout::{Part, Role, Section, Span};
+pub(crate) use self::relocation::KindInfo;
 pub use self::relocation::{Relocation, RelocationKind};
 use crate::{Error, Metadata, limits};
 

@@ -53,6 +53,8 @@ const KINDS: [KindInfo; 13] = [
 
 impl RelocationKind {
     pub(crate) const NONE: Self = Self(0);
+    pub(crate) const REL64: Self = Self(5);
+    pub(crate) const RELATIVE64: Self = Self(13);
 
     pub(crate) fn info(self) -> Option<&'static KindInfo> {
         KINDS.iter().find(|info| info.number == self.0)

@@ -167,7 +167,6 @@ impl Block<'_> {
 }
 
 /// The keys and values of a block that gives `descriptor` back, but for its entry offset. None if no block does.
-#[allow(dead_code, reason = "for printing code objects as source")]
 pub fn directives(descriptor: &KernelDescriptor) -> Option<Vec<(&'static str, u32)>> {
     let target = descriptor.target();
     let numbered_sgprs = target.register_count(RegisterFile::Sgpr);

@@ -35,7 +35,6 @@ use bumpalo::Bump;
 
 use self::assembler::{Assembler, Hindsight};
 pub use self::assembly::{Assembly, Function, Section, Statement};
-#[allow(unused_imports, reason = "for printing code objects as source")]
 pub(crate) use self::descriptor::directives as descriptor_directives;
 pub use self::diagnostic::{Diagnostic, Errors, Location, Severity};
 pub use self::options::{Format, Options};

@@ -1,4 +1,4 @@
-//! Decodes code, changes each instruction, and assembles it again.
+//! Decodes raw code, changes each instruction, and assembles it again.
 
 use std::collections::BTreeMap;
 

@@ -2,14 +2,17 @@ use std::{fs, path::Path};
 
 use amdgpu_isa::{Code, Target};
 
-use crate::{Result, patch::patch};
+use amdgpu_isa_files::CodeObject;
+use amdgpu_isa_files::source::{Format, Options, assemble};
+
+use crate::{Result, patch_object, raw::patch};
 
 fn patched(from: Target, bytes: &[u8], to: Target, shifts: &str) -> Result<Code> {
     patch(from, bytes, to, &shifts.split_whitespace().map(str::parse).collect::<Result<Vec<_>>>()?)
 }
 
 fn compiled(target: Target) -> Vec<u8> {
-    fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("benches/streams/{target}.bin"))).unwrap()
+    fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../benches/streams/{target}.bin"))).unwrap()
 }
 
 fn lines(target: Target, bytes: &[u8]) -> Vec<String> {
@@ -106,4 +109,41 @@ fn what_cannot_be_patched_says_where_and_why() {
         let outcome = outcome(text, to, shifts);
         assert!(outcome.contains(message), "{text}: {outcome}");
     }
+}
+
+/// A code object whose kernel has these lines, which semicolons separate, and these VGPRs.
+fn code_object(lines: &str, vgprs: u32) -> Vec<u8> {
+    let source = format!(
+        ".p2align 8; .globl k; .type k,@function; k: {lines}; .size k, .-k; .rodata; .p2align 6; .amdhsa_kernel k; \
+         .amdhsa_next_free_vgpr {vgprs}; .amdhsa_next_free_sgpr 8; .amdhsa_user_sgpr_kernarg_segment_ptr 1; \
+         .end_amdhsa_kernel; table: .long 7"
+    );
+    let options = Options::new(Format::CodeObject).target(Target::GFX1100);
+    assemble("test.s", &source.replace(';', "\n"), &options).unwrap().into_bytes()
+}
+
+#[test]
+fn a_code_object_is_shifted_and_changed() {
+    let address = |low: u32, high: u32| {
+        format!(
+            "s_getpc_b64 s[{low}:{high}]; s_add_u32 s{low}, s{low}, table@rel32@lo+4; \
+             s_addc_u32 s{high}, s{high}, table@rel32@hi+12"
+        )
+    };
+    let original =
+        code_object(&format!("s_sleep 1; v_mov_b32 v3, v0; {}; s_cbranch_scc1 k; s_endpgm", address(4, 5)), 4);
+    let entry = CodeObject::parse(&original).unwrap().kernels().unwrap()[0].address;
+    let edits =
+        ["v0+8".into(), "s2+4".into(), format!("{entry:#x}="), format!("{:#x}+v_mov_b32 v0, 1; s_nop 0", entry + 4)];
+    let patched = patch_object(&original, &edits.map(Into::into)).unwrap();
+
+    // The kernel's inputs are the address of its arguments in s[0:1], its work-group in s2, and its lane in v0.
+    let expected = format!(
+        "s_mov_b32 s6, s2; v_mov_b32 v8, v0; s_nop 7; 1: v_mov_b32 v0, 1; s_nop 0; v_mov_b32 v11, v8; {}; \
+         s_cbranch_scc1 1b; s_endpgm",
+        address(8, 9)
+    );
+    assert!(patched == code_object(&expected, 12));
+    let error = patch_object(&original, &["0x4=".into()]).unwrap_err();
+    assert_eq!(error.to_string(), "no instruction starts at 0x4");
 }
