@@ -7,6 +7,7 @@ constant int Table[4] = {1, 2, 3, 5};
 global int Counter = 5;
 global int Zeros[1024];
 global int *global Pointer = &Counter;
+global int *constant Pointers[2] = {&Counter, &Zeros[5]};
 SHARED global long Exported = 7;
 SHARED extern global int Imported;
 SHARED float importedFunction(float Value);
@@ -29,5 +30,5 @@ kernel void callsKnownFunctions(global float *Out, float Value) {
 
 // Its register counts are expressions over symbols that are set only at the end.
 kernel void callsAnything(global float *Out, int Index) {
-  Out[Index] = importedFunction(Out[0]) + fibonacci(Index) + Imported;
+  Out[Index] = importedFunction(Out[0]) + fibonacci(Index) + Imported + *Pointers[Index];
 }

@@ -13,7 +13,7 @@ pub const INCLUDE_DEPTH: usize = 64;
 pub const REPETITIONS: i64 = 1 << 24;
 
 /// Bytes of text that macros, repetitions and included files add up to.
-pub const EXPANDED_BYTES: usize = 128 << 20;
+pub const EXPANDED_BYTES: usize = 64 << 20;
 
 /// Levels of parentheses and unary operators in an expression, and of collections in metadata.
 pub const NESTING: usize = 64;
@@ -31,7 +31,7 @@ pub const ASSEMBLED_BYTES: usize = 256 << 20;
 pub const RESERVED_BYTES: i64 = 1 << 40;
 
 /// Symbols, and values that are filled in later, together.
-pub const REFERENCES: usize = 1 << 24;
+pub const REFERENCES: usize = 1 << 23;
 
 /// Sections in one source.
 pub const SECTIONS: usize = 30_000;

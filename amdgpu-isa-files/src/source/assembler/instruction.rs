@@ -118,8 +118,14 @@ impl<'a> Assembler<'a> {
     pub(super) fn append(&mut self, target: Target, instruction: &Instruction, text: &'a str) -> Result<'a> {
         let encoded = target.encode(instruction).map_err(|error| Fault::new(text, error))?;
         let bytes = &mut self.sections.current_mut().bytes;
-        for word in encoded.as_words() {
-            bytes.extend_from_slice(&word.to_le_bytes());
+        let words = encoded.as_words();
+        if let (Some(&first), Some(&last), ..=2) = (words.first(), words.last(), words.len()) {
+            // Whether there is one word or two cannot be predicted, so two are written.
+            let end = bytes.len() + size_of_val(words);
+            bytes.extend_from_slice(&(u64::from(last) << u32::BITS | u64::from(first)).to_le_bytes());
+            bytes.truncate(end);
+        } else {
+            bytes.extend(encoded.bytes());
         }
         if self.hindsight.counts_registers {
             self.count_registers(instruction);

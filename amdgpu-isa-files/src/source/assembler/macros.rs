@@ -3,15 +3,16 @@
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
+use amdgpu_isa::text::evaluate;
 use rustc_hash::FxHashMap;
 
 use super::Assembler;
 use crate::source::fault::{Fault, Result};
-use crate::source::limits::REPETITIONS;
+use crate::source::limits::{EXPANDED_BYTES, REPETITIONS};
 use crate::source::read::arguments::{argument, bracketed, keyword};
 use crate::source::read::cursor::Cursor;
 use crate::source::read::locate::{Origin, Text};
-use crate::source::read::reader::FrameKind;
+use crate::source::read::reader::{Expansion, FrameKind};
 use crate::source::read::template::{Filling, Template};
 
 const REPEATS: &[&str] = &[".rept", ".rep", ".irp", ".irpc"];
@@ -99,7 +100,7 @@ impl<'a> Assembler<'a> {
         let text = self.expand(template, &filling, Origin::Expansion { body: called.body, call: at }, at)?;
         self.macro_calls += 1;
         called.calls.set(called.calls.get() + 1);
-        self.enter_expansions(text, 0, Vec::new(), at)
+        self.enter_expansion(text, Expansion::default(), at)
     }
 
     fn call_arguments(&mut self, called: &Macro<'a>, at: &'a str, cursor: &mut Cursor<'a>) -> Result<'a, Vec<String>> {
@@ -166,23 +167,19 @@ impl<'a> Assembler<'a> {
         Ok(self.reader.keep(&mut text, origin))
     }
 
-    /// Reads `first`, and again `repeats` times, and then each of `following`.
-    fn enter_expansions(&mut self, first: &'a str, repeats: usize, following: Vec<&'a str>, at: &'a str) -> Result<'a> {
-        let kind =
-            FrameKind::Expansion { conditions: self.conditions.len(), repeats, following: following.into_iter() };
-        self.reader.enter(first, kind, at)
+    fn enter_expansion(&mut self, text: &'a str, expansion: Expansion<'a>, at: &'a str) -> Result<'a> {
+        self.reader.enter(text, FrameKind::Expansion(Expansion { conditions: self.conditions.len(), ..expansion }), at)
     }
 
-    fn enter_each(&mut self, mut texts: Vec<&'a str>, at: &'a str) -> Result<'a> {
-        if texts.is_empty() {
-            return Ok(());
-        }
-        let first = texts.remove(0);
-        self.enter_expansions(first, 0, texts, at)
+    fn enter_each(&mut self, texts: Vec<&'a str>, at: &'a str) -> Result<'a> {
+        let mut following = texts.into_iter();
+        let Some(first) = following.next() else { return Ok(()) };
+        self.enter_expansion(first, Expansion { following, ..Expansion::default() }, at)
     }
 
     /// `.rept count`
     pub(super) fn repeat(&mut self, at: &'a str, cursor: &mut Cursor<'a>) -> Result<'a> {
+        let is_count_fixed = evaluate(cursor.rest(), |_| None).is_ok();
         let count = self.bounded(cursor, "the count", 0..=REPETITIONS).map_err(Fault::fatal)? as usize;
         cursor.expect_end().map_err(Fault::fatal)?;
         let body = self.reader.body(at, REPEATS, &[".endr"])?;
@@ -191,8 +188,18 @@ impl<'a> Assembler<'a> {
         }
         let template = Template::new(body, &FxHashMap::default(), false);
         if template.is_constant() {
-            self.reader.charge(body.len().saturating_mul(count), at)?;
-            return self.enter_expansions(body, count - 1, Vec::new(), at);
+            // Nested repetitions that must pass the limit are refused before they get there.
+            let readings =
+                count.saturating_mul(if is_count_fixed { self.reader.sure_readings(self.conditions.len()) } else { 1 });
+            let is_doomed = body.len().saturating_mul(readings) > EXPANDED_BYTES;
+            self.reader.charge(body.len().saturating_mul(if is_doomed { readings } else { count }), at)?;
+            let may_leave = body.as_bytes().array_windows().any(|word: &[u8; 6]| word.eq_ignore_ascii_case(b".exitm"));
+            let sure_readings = if may_leave { 0 } else { readings };
+            return self.enter_expansion(
+                body,
+                Expansion { repeats: count - 1, sure_readings, ..Expansion::default() },
+                at,
+            );
         }
         let origin = Origin::Expansion { body, call: at };
         let texts = (0..count).map(|own_calls| {

@@ -261,19 +261,22 @@ fn starts_with_mnemonic(text: &str) -> bool {
         u64::from_le_bytes([byte; 8])
     }
     let bytes = text.as_bytes();
+    let Some(last) = bytes.len().checked_sub(8) else { return false };
     let mut at = 0;
     while let Some(&chunk) = bytes[at..].first_chunk() {
         let chunk = u64::from_le_bytes(chunk);
         // Adding 6 takes `:`, `;`, `<` and `=` to the four bytes from 0x40. No byte of UTF-8 carries into the next.
-        let punctuation = chunk.wrapping_add(each(6)) & each(0xfc) ^ each(0x40);
+        let punctuation = chunk.wrapping_add(each(6)) & each(0x7c) ^ each(0x40);
         let ends = (chunk.wrapping_sub(each(b' ' + 1)) | punctuation.wrapping_sub(each(1))) & each(0x80);
         if ends != 0 {
             let end = at + ends.trailing_zeros() as usize / 8;
             let is_operand_next =
                 matches!(bytes[end..], [b' ', next, ..] if next > b' ' && next != b':' && next != b'=');
             return is_operand_next && bytes[0].is_ascii_lowercase();
+        } else if at == last {
+            break;
         }
-        at += 8;
+        at = last.min(at + 8);
     }
     false
 }

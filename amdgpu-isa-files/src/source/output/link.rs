@@ -11,6 +11,9 @@ use crate::source::expression::value::Place;
 use crate::source::fault::{Fault, Result};
 use crate::source::section::{OpenSection, SectionKind, family};
 
+/// Data that only the loader writes.
+const RELOCATED_CONSTANTS: &str = ".data.rel.ro";
+
 /// A section of the code object.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Output<'a> {
@@ -56,7 +59,7 @@ pub fn write<'a>(mut module: Module<'a>, faults: &mut Vec<Fault<'a>>) -> Vec<u8>
 
     let mut parts: Vec<_> =
         plan.parts().into_iter().map(|(table, part)| (Output::Table(table), part)).chain(merged).collect();
-    parts.sort_by_key(|(_, part)| layout::rank(part.kind()));
+    parts.sort_by_key(|(_, part)| (layout::rank(part.kind()), part.name != RELOCATED_CONSTANTS));
     linker.outputs = parts.iter().enumerate().map(|(index, (output, _))| (*output, index)).collect();
     linker.parts = parts.into_iter().map(|(_, part)| part).collect();
     let segments = layout::place(&mut linker.parts);
@@ -110,7 +113,7 @@ fn merge<'a>(module: &mut Module<'a>) -> (Vec<(Output<'a>, Part)>, Vec<Option<(O
             return None;
         }
         let name = match family(section.name) {
-            _ if section.name.starts_with(".data.rel.ro") => ".data.rel.ro",
+            _ if section.name.starts_with(RELOCATED_CONSTANTS) => RELOCATED_CONSTANTS,
             family @ (".text" | ".rodata" | ".data" | ".bss" | ".init_array" | ".fini_array") => family,
             _ => section.name,
         };

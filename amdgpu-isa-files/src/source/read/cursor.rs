@@ -96,7 +96,7 @@ impl<'a> Cursor<'a> {
         match self.peek() {
             0 => Ok(()),
             b',' => Err(Fault::new(self.rest, "too many arguments")),
-            _ => Err(Fault::new(self.rest, "expected the end of the statement")),
+            _ => Err(self.expected("the end of the statement")),
         }
     }
 
@@ -112,8 +112,14 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn expected(self, what: &str) -> Fault<'a> {
-        let first = self.rest.chars().next().map_or(0, char::len_utf8);
-        Fault::new(&self.rest[..name_length(self.rest).max(first)], format_args!("expected {what}"))
+        let first = self.rest.chars().next();
+        let at = &self.rest[..name_length(self.rest).max(first.map_or(0, char::len_utf8))];
+        match first {
+            Some(blank) if blank.is_whitespace() => {
+                Fault::new(at, format_args!("U+{:04X} is not a plain space", u32::from(blank)))
+            }
+            _ => Fault::new(at, format_args!("expected {what}")),
+        }
     }
 
     /// A symbol's name. As in LLVM, one in quotes has only the escapes `\\` and `\"`.

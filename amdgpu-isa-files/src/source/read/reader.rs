@@ -13,9 +13,22 @@ use crate::source::limits::{EXPANDED_BYTES, INCLUDE_DEPTH, MACRO_DEPTH};
 
 pub enum FrameKind<'a> {
     /// `folder` is where an included file lies.
-    File { folder: Option<PathBuf> },
-    /// `conditions` were open when it began. It is read `repeats` more times, and then each of `following` is.
-    Expansion { conditions: usize, repeats: usize, following: std::vec::IntoIter<&'a str> },
+    File {
+        folder: Option<PathBuf>,
+    },
+    Expansion(Expansion<'a>),
+}
+
+#[derive(Default)]
+pub struct Expansion<'a> {
+    /// How many were open when it began.
+    pub conditions: usize,
+    /// How many more times it is read.
+    pub repeats: usize,
+    /// What is read after that.
+    pub following: std::vec::IntoIter<&'a str>,
+    /// How often it is sure to be read in all, with the repetitions around it. 0 if that is not known.
+    pub sure_readings: usize,
 }
 
 struct Frame<'a> {
@@ -86,7 +99,7 @@ impl<'a> Reader<'a> {
     #[inline(never)]
     fn find_more(&mut self) -> bool {
         while self.current.lines.is_at_end() {
-            if let FrameKind::Expansion { repeats, following, .. } = &mut self.current.kind {
+            if let FrameKind::Expansion(Expansion { repeats, following, .. }) = &mut self.current.kind {
                 let again = repeats.checked_sub(1).map(|left| {
                     *repeats = left;
                     self.current.lines.text()
@@ -112,11 +125,19 @@ impl<'a> Reader<'a> {
     /// Leaves the innermost expansion, and tells how many conditions were open when it began.
     pub fn leave_expansion(&mut self) -> Option<usize> {
         while self.is_expanding() {
-            if let FrameKind::Expansion { conditions, .. } = self.leave()? {
+            if let FrameKind::Expansion(Expansion { conditions, .. }) = self.leave()? {
                 return Some(conditions);
             }
         }
         None
+    }
+
+    /// How often the statement that was just read is sure to be read in all, if `conditions` are open.
+    pub fn sure_readings(&self, conditions: usize) -> usize {
+        match &self.current.kind {
+            FrameKind::Expansion(expansion) if expansion.conditions == conditions => expansion.sure_readings.max(1),
+            _ => 1,
+        }
     }
 
     pub fn is_expanding(&self) -> bool {
@@ -133,7 +154,7 @@ impl<'a> Reader<'a> {
     pub fn folder(&self) -> Option<&PathBuf> {
         self.outer.iter().chain([&self.current]).rev().find_map(|frame| match &frame.kind {
             FrameKind::File { folder } => folder.as_ref(),
-            FrameKind::Expansion { .. } => None,
+            FrameKind::Expansion(_) => None,
         })
     }
 

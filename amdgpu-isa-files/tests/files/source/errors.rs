@@ -49,6 +49,7 @@ fn one_mistake_gives_one_error() {
             ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1100\"\ns_delay_alu 0",
             "is for gfx1100, and is being assembled for gfx900",
         ),
+        (".long\u{a0}1", "U+00A0 is not a plain space"),
         (".amd_kernel_code_t\nwavefront_size = 6\n.end_amd_kernel_code_t", "version 2"),
         ("s_nop /* a\nb */ 0,\t1", "a.s:2:9: too many operands"),
         ("s_add_u32 v0, s0, later\nlater:", "a.s:1:11"),

@@ -19,11 +19,11 @@ fn what_passes_a_limit_is_one_error() {
         (".macro m\nm\nm\n.endm\nm", "does one call itself"),
         (".include \"self.inc\"", "does one include itself"),
         (".rept 1 << 40\n.endr", "outside the limits of 0 to 16777216"),
-        (".rept 1 << 24\n.long 1, 2, 3\n.endr", "limit of 134217728 bytes"),
-        (".rept 1 << 20\n.rept 1 << 24\ns_nop 0\n.endr\n.endr", "limit of 134217728 bytes"),
+        (".rept 1 << 24\n.long 1, 2, 3\n.endr", "limit of 67108864 bytes"),
+        (".rept 1000\n.rept 1000\n.rept 1000\n.err\n.endr\n.endr\n.endr", "limit of 67108864 bytes"),
         (
             &format!(".macro m a\nm {}\n.endm\nm {}", r"\a".repeat(1 << 12), "x".repeat(1 << 16)),
-            "limit of 134217728 bytes",
+            "limit of 67108864 bytes",
         ),
         (".fill 1 << 30, 8, 1", "limit of 268435456 bytes"),
         (".bss\n.zero 1 << 40\n.zero 1", "limit of 1099511627776 bytes"),
@@ -40,6 +40,14 @@ fn errors_that_repeat_without_end_stop_the_reading() {
     let errors = assemble("a.s", ".rept 1 << 20\n.err\n.endr", &options(Format::Raw, "gfx900")).unwrap_err();
     assert_eq!(errors.diagnostics().len(), 2);
     assert!(errors.to_string().contains("reading stops here"), "{errors}");
+}
+
+#[test]
+fn repetitions_that_would_be_too_many_may_be_left_out() {
+    let nest = |inner: &str| words("gfx900", &format!("n = 10000\n.rept 10000\n{inner}\nn = 0\n.endr")).len();
+    assert_eq!(nest(".rept n\n.long 1\n.endr"), 10_000);
+    assert_eq!(nest(".if n\n.rept 10000\n.long 1\n.endr\n.endif"), 10_000);
+    assert_eq!(nest(".rept 10000\n.long 1\n.endr\n.exitm"), 10_000);
 }
 
 #[test]
