@@ -9,7 +9,7 @@ use amdgpu_isa::operand::{Value, int};
 use amdgpu_isa::{Feature, Instruction, Target};
 
 use super::Assembler;
-use super::instruction::Rewritten;
+use super::rewritten::Rewritten;
 use crate::source::read::cursor::{Cursor, quoted_length};
 use crate::source::section::WORD;
 

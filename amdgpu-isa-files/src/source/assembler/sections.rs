@@ -162,7 +162,7 @@ impl<'a> Assembler<'a> {
         let mut kind = SectionKind::usual(name.text);
         let has_flags = cursor.eat(b',');
         if has_flags {
-            kind.flags = kind.flags | section_flags(cursor)?;
+            kind.flags |= section_flags(cursor)?;
         }
         let has_type = cursor.eat(b',');
         if has_type {
@@ -247,7 +247,7 @@ fn section_flags<'a>(cursor: &mut Cursor<'a>) -> Result<'a, elf::SectionFlags> {
     }
     while cursor.eat(b'#') {
         let word = cursor.word();
-        flags = flags | FLAGS.iter().find(|it| it.1 == word).ok_or_else(|| unknown(word))?.2;
+        flags |= FLAGS.iter().find(|it| it.1 == word).ok_or_else(|| unknown(word))?.2;
         let mut ahead = *cursor;
         if ahead.eat(b',') && ahead.peek() == b'#' {
             *cursor = ahead;

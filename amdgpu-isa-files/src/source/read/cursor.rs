@@ -15,6 +15,10 @@ const IN_NAMES: [bool; 256] = {
     table
 };
 
+pub fn is_in_names(character: char) -> bool {
+    character.is_ascii() && IN_NAMES[character as usize]
+}
+
 /// The length of the run of letters, digits and name punctuation that `text` starts with.
 #[inline]
 pub fn name_length(text: &str) -> usize {

@@ -39,6 +39,11 @@ pub fn offset_in(whole: &str, part: &str) -> usize {
     part.as_ptr().addr().saturating_sub(whole.as_ptr().addr()).min(whole.len())
 }
 
+/// Whether `inner` starts within `outer`. Both are slices of one text.
+pub fn is_inside(inner: &str, outer: &str) -> bool {
+    outer.as_bytes().as_ptr_range().contains(&inner.as_ptr())
+}
+
 pub struct Locator<'a, 't> {
     /// In order of address.
     texts: &'t [Text<'a>],

@@ -19,6 +19,7 @@ fn a_distance_must_fit_its_literal() {
         ("gfx900", "a: v_add_f16 v0, b - a, v1\n.zero 65528\nb:", "65536 does not fit in 16 bits"),
         ("gfx900", "v_add_u16 v0, u@abs32@lo, v1", "does not fit in 16 bits"),
         ("gfx900", "a: s_ashr_i64 s[0:1], (b - a) << 28, 1\nb:", "extends with their sign"),
+        ("gfx900", "v_mov_b32 v0, v1 + later\nlater = 1", "a.s:1:20"),
         ("gfx900", "s_mov_b32 s0, u@rel64", "does not fit in 32 bits"),
     ] {
         assert_one_error(source, &options(Format::Object, target), cause);
@@ -31,6 +32,7 @@ fn a_distance_that_fits_is_a_literal() {
     assert_eq!(words("gfx900", "a: s_ashr_i64 s[0:1], a - b, 1\nb:"), [0x9080_81ff, 0xffff_fff8]);
     assert_eq!(words("gfx900", "a: v_add_u16 v0, b - a, v1\nb:"), [0x4c00_02ff, 8]);
     assert_eq!(words("gfx900", "a: s_nop 0\nd = . - a\ns_mov_b32 s0, d"), [0xbf80_0000, 0xbe80_0084]);
+    assert_eq!(words("gfx900", "a: s_nop 0\nd = a - .\nv_add_f32 v0, -d, v0"), [0xbf80_0000, 0x0200_0084]);
     assert_eq!(words("gfx900", "a: s_nop 0\nd = (. - a) / 4\ns_branch d"), [0xbf80_0000, 0xbf82_0001]);
 }
 
