@@ -101,8 +101,7 @@ macro_rules! table_of_references {
         impl $id {
             #[inline(always)]
             pub(crate) const fn get(self) -> &'static $type {
-                static STORED: [&$type; $count] = *$all;
-                STORED[self as usize]
+                $all[self as usize]
             }
         }
     };

@@ -33,8 +33,14 @@ pub fn emit(isa: &Isa, lowered: &Lowered, requirements: &mut Requirements) -> Co
         ("Where the first slot's `abs` is stored.", "ABS_SHIFT: u32", moves::ABS),
         ("Where the first slot's `sext` is stored.", "SEXT_SHIFT: u32", moves::SEXT),
         ("The core works out its tail this many bits too high.", "TAIL_SHIFT: u32", multipliers::TAIL_SHIFT),
-        ("The shift before `neg` and `abs` are gathered.", "SHIFT_BEFORE_GATHER: u32", multipliers::GATHER_SHIFTS.0),
-        ("The shift after it.", "SHIFT_AFTER_GATHER: u32", multipliers::GATHER_SHIFTS.1),
+        (
+            "The shift before `neg` and `abs` are gathered.",
+            "SHIFT_BEFORE_GATHER: u32",
+            multipliers::SHIFT_BEFORE_GATHER,
+        ),
+        ("The shift after it.", "SHIFT_AFTER_GATHER: u32", multipliers::GATHER_SHIFT),
+        ("Where the decoder's multiplication puts a code.", "CODE_SHIFT: u32", multipliers::CODE_SHIFT),
+        ("Where the decoder puts the third word's operand.", "THIRD_WORD_AT: u32", multipliers::THIRD_WORD_AT),
     ];
     for (about, name, value) in numbers {
         _ = writeln!(text, "/// {about}\npub(crate) const {name} = {value};");

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::resolve::{Isa, Operation, ShapeList, Variant};
 
-/// Lines of `///`, with no newline after the last.
+/// Each is one attribute, which rustc takes in a fraction of the time that it would need for a comment on each line.
 pub struct Docs {
     pub builder: String,
     pub opcode: String,
@@ -16,14 +16,19 @@ pub fn describe(isa: &Isa) -> Vec<Docs> {
     let describe = |operation: &Operation| {
         let names: Vec<_> = operation.interface.parameters.iter().map(|parameter| parameter.name).collect();
         let (key, space) = (operation.key, if names.is_empty() { "" } else { " " });
-        let heading = format!("/// `{key}{space}{}`\n///\n", names.join(", "));
+        let heading = format!("`{key}{space}{}`\n\n", names.join(", "));
         let details = operands(isa, operation) + &details(isa, operation, &lists, &generations);
         Docs {
-            builder: format!("{heading}{details}"),
-            opcode: format!("{heading}{details}\n/// - Builder: [`crate::ops::{key}`]"),
+            builder: attribute(&format!("{heading}{details}")),
+            opcode: attribute(&format!("{heading}{details}\n- Builder: [`crate::ops::{key}`]")),
         }
     };
     isa.operations.iter().map(describe).collect()
+}
+
+fn attribute(text: &str) -> String {
+    let text = if text.contains(['"', '\\']) { &text.replace('\\', "\\\\").replace('"', "\\\"") } else { text };
+    format!("#[doc = \"{text}\"]")
 }
 
 /// What the instructions of one shape list have in common.
@@ -57,7 +62,7 @@ fn add<'w>(list: &mut Vec<&'w str>, word: &'w str) {
 fn operands(isa: &Isa, operation: &Operation) -> String {
     let mut text = String::new();
     for (parameter, declared) in operation.interface.parameters.iter().zip(operation.declared.iter()) {
-        _ = writeln!(text, "/// - `{}`: {}", declared.written, isa.spec.operands[parameter.name].doc);
+        _ = writeln!(text, "- `{}`: {}", declared.written, isa.spec.operands[parameter.name].doc);
     }
     text
 }
@@ -103,7 +108,7 @@ fn details(isa: &Isa, operation: &Operation, lists: &[Summary], generations: &[S
     ];
     let mut text = String::new();
     for (label, quote, words) in lines.iter().filter(|(_, _, words)| !words.is_empty()) {
-        _ = writeln!(text, "/// - {label}: {quote}{}{quote}", words.join(if quote.is_empty() { ", " } else { "`, `" }));
+        _ = writeln!(text, "- {label}: {quote}{}{quote}", words.join(if quote.is_empty() { ", " } else { "`, `" }));
     }
-    text + "/// - Defined in `" + &operation.file.replace('`', "'") + "`"
+    text + "- Defined in `" + &operation.file.replace('`', "'") + "`"
 }

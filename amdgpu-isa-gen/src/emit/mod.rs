@@ -43,7 +43,8 @@ pub fn emit<'i, 's>(isa: &'i Isa<'s>, lowered: &Lowered<'i, 's>) -> Vec<(&'stati
     let rows = rows::emit(labels, &mut requirements);
     let files = [
         ("opcodes.rs", opcodes::emit(isa, &docs)),
-        ("entries.rs", opcodes::entries(labels, &shapes.lists, &rows, &mut mnemonics)),
+        ("entries.rs", opcodes::entries(labels, &rows)),
+        ("variants.rs", opcodes::variants(isa, &shapes.lists, &mut mnemonics)),
         ("shapes.rs", shapes.code),
         ("encoders.rs", coders::encoders(labels, &encodings)),
         ("decoders.rs", coders::decoders(labels, &encodings)),
@@ -51,7 +52,7 @@ pub fn emit<'i, 's>(isa: &'i Isa<'s>, lowered: &Lowered<'i, 's>) -> Vec<(&'stati
         ("rows.rs", rows.code),
         ("selectors.rs", rows::selector_tables(labels)),
         ("class_bits.rs", class_bits::emit(isa, lowered, &mut requirements)),
-        ("rule_numbers.rs", operands::rule_numbers(isa).into()),
+        ("rule_numbers.rs", operands::rule_numbers(isa, &mut requirements).into()),
         ("fields.rs", fields.emit()),
         ("raw.rs", raw::emit(isa)),
         ("spellings.rs", spellings::emit(isa, &mut mnemonics)),

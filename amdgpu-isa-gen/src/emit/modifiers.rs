@@ -13,14 +13,15 @@ pub fn emit(isa: &Isa) -> TokenStream {
     let variants: Vec<_> = isa.modifiers.iter().map(|it| (camel(it.name), it.entry.doc.text.clone())).collect();
     let listed = listed_enum("Modifier", "Something that may follow an instruction's operands.", &variants);
     let infos = isa.modifiers.iter().map(|modifier| {
-        let (name, signed, required) = (&modifier.name.text, modifier.entry.signed, modifier.entry.required);
+        let (signed, required) = (modifier.entry.signed, modifier.entry.required);
         let (shift, bits) = (number(modifier.shift), number(modifier.bits));
-        quote!(ModifierInfo { name: #name, shift: #shift, bits: #bits, signed: #signed, required: #required })
+        quote!(ModifierInfo { shift: #shift, bits: #bits, signed: #signed, required: #required })
     });
-    let count = number(variants.len());
+    let (count, names) = (number(variants.len()), isa.modifiers.iter().map(|modifier| &modifier.name.text));
     quote! {
         #listed
         pub(crate) const MODIFIERS: &[ModifierInfo; #count] = &[#(#infos),*];
+        pub(crate) static MODIFIER_NAMES: [&str; #count] = [#(#names),*];
     }
 }
 

@@ -8,42 +8,52 @@ use super::{
     table::Pool,
 };
 use crate::{
-    lower::{covered, opcode_tables::OpcodeTable, room, spread},
-    resolve::{Field, Isa},
+    lower::{
+        opcode_tables::{Entry, OpcodeTable},
+        room,
+    },
+    resolve::Isa,
 };
 
 pub fn emit(Labels { isa, lowered }: Labels, rows: &Rows, fields: &mut Fields) -> Code {
-    let mut pool = Pool::of_constants();
+    let mut pool = Pool::of_ids(String::new(), "OpcodeTable::NONE");
     let generations = isa.enabled().zip(&lowered.opcode_tables).map(|(generation, tables)| {
-        let names = tables.iter().map(|table| {
-            let (text, half) = (opcode_table(isa, table, rows, fields), if table.is_second_half { "_y" } else { "" });
-            pool.add_text(&text, || (format!("{}{half}_opcodes_on_{}", table.name, generation.name), text.clone()))
-                .into()
+        let mut add = |table: &OpcodeTable, second_half: &str| {
+            let text = opcode_table(isa, table, second_half, rows, fields);
+            let name = format!("{}{}_on_{}", table.name, if table.is_second_half { "_y" } else { "" }, generation.name);
+            pool.add_text(&text, || (name, text.clone())).to_owned()
+        };
+        let prefixes = tables.chunk_by(|_, next| next.is_second_half).map(|halves| {
+            let second_half = halves.get(1).map_or("None".into(), |table| add(table, "None"));
+            let OpcodeTable { prefix, prefix_bits, .. } = halves[0];
+            format!("({prefix:#b}, {prefix_bits}, OpcodeTableId::{})", add(&halves[0], &second_half))
         });
-        format!("// {}\nFormats::new(&{})", generation.name, array(&filled(&names.collect::<Vec<_>>(), 2)))
+        format!("// {}\nby_prefix(&{})", generation.name, array(&prefixes.collect::<Vec<_>>()))
     });
     let generations: Vec<_> = generations.collect();
     let head = "pub(super) static FORMATS: [Formats; ENABLED_GENERATIONS]";
-    Code(format!("{head} = {};\n", block('[', &generations, ']'))).then(pool.constants("OpcodeTable"))
+    Code(format!("{head} = {};\n", block('[', &generations, ']'))).then(pool.table("OpcodeTableId", "OpcodeTable"))
 }
 
-fn opcode_table(isa: &Isa, table: &OpcodeTable, rows: &Rows, fields: &mut Fields) -> String {
-    let (mut firsts, mut rivals) = (Vec::new(), Vec::new());
-    for (key, operations) in &table.entries {
-        for (rank, &(operation, row)) in operations.iter().enumerate() {
-            let opcode = &isa.operations[operation].opcode;
-            match rank {
-                0 => firsts.push(format!("({key:#x}, Opcode::{opcode}, {})", rows.id(row))),
-                _ => rivals.push(format!("({key:#x}, Opcode::{opcode})")),
-            }
-        }
-    }
+fn opcode_table(isa: &Isa, table: &OpcodeTable, second_half: &str, rows: &Rows, fields: &mut Fields) -> String {
     let size = table.entries.keys().last().map_or(0, |last| last + 1);
-    let OpcodeTable { prefix, prefix_bits, is_second_half, words, .. } = table;
+    let (mut firsts, mut rivals) = (Vec::new(), Vec::new());
+    for (key, entries) in &table.entries {
+        let opcode = |entry: &Entry| &isa.operations[entry.operation].opcode;
+        firsts.push(format!("({key:#x}, Opcode::{}, {})", opcode(&entries[0]), rows.id(entries[0].row(None))));
+        rivals.extend(entries[1..].iter().map(|entry| format!("({key:#x}, Opcode::{})", opcode(entry))));
+    }
+    // The entries for words that fail the test follow those of every possible key.
+    let ((mask, value), keys) = (table.test.unwrap_or_default(), room(table.key) + 1);
+    let size = if table.test.is_some() { keys + size } else { size };
+    for (key, entries) in table.entries.iter().filter(|_| table.test.is_some()) {
+        let (opcode, row) = (&isa.operations[entries[0].operation].opcode, rows.id(entries[0].row(table.test)));
+        firsts.push(format!("({keys:#x} + {key:#x}, Opcode::{opcode}, {row})"));
+    }
     let cells = [
-        format!("prefix: {prefix:#x}, prefix_bits: {prefix_bits}, is_second_half: {is_second_half}, words: {words}"),
+        format!("second_half: OpcodeTableId::{second_half}"),
         format!("key: {}, {}", fields.name(table.key), key_multipliers(table)),
-        literal_finder(isa, &table.sources),
+        format!("test_mask: {mask:#x}, test_value: {value:#x}, keys: {keys:#x}"),
         format!("opcodes: &by_key::<{size}>(&{})", array(&firsts)),
         format!("rivals: &{}", array(&filled(&rivals, 2))),
     ];
@@ -63,16 +73,4 @@ fn key_multipliers(table: &OpcodeTable) -> String {
         })
         .unzip();
     format!("key_masks: [{}], key_scales: [{}]", masks.join(", "), scales.join(", "))
-}
-
-fn literal_finder(isa: &Isa, sources: &[&Field]) -> String {
-    let literal = isa.spec.selectors.get("literal").copied().unwrap_or(0);
-    let union = |bits: &dyn Fn(&Field) -> u128| sources.iter().fold(0, |all, field| all | bits(field) as u64);
-    format!(
-        "literal_finder: LiteralFinder {{ fields: {:#x}, lowest_bits: {:#x}, highest_bits: {:#x}, selectors: {:#x} }}",
-        union(&covered),
-        union(&|field| spread(field, 1)),
-        union(&|field| spread(field, room(field) / 2 + 1)),
-        union(&|field| spread(field, literal.into())),
-    )
 }

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::{
-    code::{Code, block, filled},
+    code::{Code, array, block, filled},
     docs::Docs,
     labels::Labels,
     names::{camel, number},
@@ -13,10 +13,7 @@ use super::{
     table::Pool,
     targets::{GenerationSets, listed_enum},
 };
-use crate::{
-    case::upper_text,
-    resolve::{Isa, Operation},
-};
+use crate::resolve::{Isa, Operation};
 
 const OPCODE: &str = "\
 /// An operation, whatever each generation calls it and however it is encoded.
@@ -31,14 +28,15 @@ pub enum Opcode";
 pub fn emit(isa: &Isa, docs: &[Docs]) -> Code {
     let mut interfaces = Pool::of_ids(Default::default(), "Interface::new(&[], &[])");
     let mut sets = GenerationSets::default();
-    let [mut variants, mut all, mut infos]: [Vec<String>; 3] = Default::default();
+    let [mut variants, mut all, mut infos, mut homes]: [Vec<String>; 4] = Default::default();
     for (operation, docs) in isa.operations.iter().zip(docs) {
         let (key, opcode) = (operation.key, &operation.opcode);
-        variants.push(format!("{}\n{opcode}", docs.opcode));
+        variants.push(format!("    {}\n    {opcode},\n", docs.opcode));
         all.push(format!("Opcode::{opcode}"));
 
         let interface = interfaces.add(&operation.interface, || (format!("like_{key}"), interface(operation)));
-        infos.push(format!("/* {key} */ (InterfaceId::{interface}, {})", sets.text(isa, operation.generations)));
+        infos.push(format!("/* {key} */ InterfaceId::{interface}"));
+        homes.push(format!("/* {key} */ {}", sets.text(isa, operation.generations)));
     }
 
     let names: Vec<_> =
@@ -46,7 +44,7 @@ pub fn emit(isa: &Isa, docs: &[Docs]) -> Code {
     let operand_names = listed_enum("OperandName", "What an operand is to its instruction.", &names);
     let texts = isa.spec.operands.keys().map(|name| &name.text);
     let count = isa.operations.len();
-    Code(format!("{OPCODE} {}\n", block('{', &variants, '}')))
+    Code(format!("{OPCODE} {{\n{}}}\n", variants.concat()))
         .items(quote! {
             impl Opcode {
                 /// Every opcode of every generation.
@@ -54,7 +52,8 @@ pub fn emit(isa: &Isa, docs: &[Docs]) -> Code {
             }
         })
         .table("const ALL_OPCODES: &[Opcode]", &filled(&all, 1))
-        .table(&format!("pub(crate) const OPCODES: &[(InterfaceId, Generations); {count}]"), &infos)
+        .table(&format!("pub(crate) const INTERFACES_OF: &[InterfaceId; {count}]"), &infos)
+        .table(&format!("pub(crate) static GENERATIONS_OF: &[Generations; {count}]"), &homes)
         .then(interfaces.foldable_table("InterfaceId", "Interface"))
         .items(quote! {
             #operand_names
@@ -62,24 +61,50 @@ pub fn emit(isa: &Isa, docs: &[Docs]) -> Code {
         })
 }
 
-/// What each opcode is on each generation.
-pub fn entries(Labels { isa, lowered }: Labels, lists: &[String], rows: &Rows, mnemonics: &mut Mnemonics) -> Code {
-    let (mut code, mut names, count) = (Code::default(), Vec::new(), isa.operations.len());
-    for generation in isa.enabled() {
-        let cells = isa.operations.iter().enumerate().map(|(index, operation)| {
-            let Some(variant) = &operation.variants[generation.index] else { return "ABSENT".into() };
-            let name = if variant.mnemonic == operation.key { index } else { mnemonics.id(variant.mnemonic) };
-            let (row, shapes) = (rows.id(lowered.rows.firsts[variant.shapes]), &lists[variant.shapes]);
-            format!(
-                "/* {} */ Entry {{ op: {:#x}, row: {row}, shapes: ShapesId::{shapes}, name: {name} }}",
-                operation.key, variant.op
-            )
+/// Each opcode's number and first row on each generation, which is all that the core needs.
+pub fn entries(Labels { isa, lowered }: Labels, rows: &Rows) -> Code {
+    let columns = isa.enabled().map(|generation| {
+        let cells = isa.operations.iter().map(|operation| match &operation.variants[generation.index] {
+            None => "ABSENT".into(),
+            Some(variant) => format!(
+                "/* {} */ Entry({:#x}, {})",
+                operation.key,
+                variant.op,
+                rows.id(lowered.rows.firsts[variant.shapes])
+            ),
         });
-        let (name, cells) = (upper_text(&format!("entries_of_{}", generation.name)), cells.collect::<Vec<_>>());
-        code = code.then(Code(format!("const {name}: [Entry; {count}] = {};\n", block('[', &filled(&cells, 1), ']'))));
-        names.push(name);
+        format!("// {}\n{}", generation.name, block('[', &filled(&cells.collect::<Vec<_>>(), 2), ']'))
+    });
+    let head = format!("pub(crate) const ENTRIES: &[[Entry; {}]; ENABLED_GENERATIONS]", isa.operations.len());
+    Code::default().table(&head, &columns.collect::<Vec<_>>())
+}
+
+/// Each opcode's shapes and mnemonic on each generation. Many opcodes have the same run of either.
+pub fn variants(isa: &Isa, lists: &[String], mnemonics: &mut Mnemonics) -> Code {
+    let mut shapes = Pool::of_ids(Vec::new(), "[ShapesId::None; ENABLED_GENERATIONS]");
+    let mut names = Pool::of_ids(vec![None; isa.enabled().count()], "[None; ENABLED_GENERATIONS]");
+    let (mut shapes_of, mut names_of) = (Vec::new(), Vec::new());
+    for operation in &isa.operations {
+        let (key, variants) = (operation.key, || isa.enabled().map(|it| operation.variants[it.index].as_ref()));
+        let ids: Vec<_> = variants().map(|variant| variant.map_or("None", |it| &lists[it.shapes])).collect();
+        let id = shapes.add_text(&ids, || {
+            let cells: Vec<_> = ids.iter().map(|id| format!("ShapesId::{id}")).collect();
+            (format!("like_{key}"), array(&filled(&cells, 2)))
+        });
+        shapes_of.push(format!("/* {key} */ ShapesByGenerationId::{id}"));
+
+        let other_names =
+            variants().map(|variant| variant.filter(|it| it.mnemonic != key).map(|it| mnemonics.id(it.mnemonic)));
+        let numbers: Vec<_> = other_names.collect();
+        names_of
+            .push(format!("RenamesId::{}", names.add_text(&numbers, || (format!("of_{key}"), format!("{numbers:?}")))));
     }
-    code.table(&format!("pub(crate) const ENTRIES: &[[Entry; {count}]; ENABLED_GENERATIONS]"), &names)
+    let count = isa.operations.len();
+    Code::default()
+        .table(&format!("pub(crate) const SHAPES_OF: &[ShapesByGenerationId; {count}]"), &shapes_of)
+        .then(shapes.foldable_table("ShapesByGenerationId", "[ShapesId; ENABLED_GENERATIONS]"))
+        .table(&format!("pub(crate) static RENAMES_OF: &[RenamesId; {count}]"), &filled(&names_of, 1))
+        .then(names.table("RenamesId", "[Option<u16>; ENABLED_GENERATIONS]"))
 }
 
 fn interface(operation: &Operation) -> TokenStream {

@@ -13,14 +13,18 @@ pub fn registers(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
     let variants: Vec<_> = isa.registers.iter().map(|it| (camel(it.name), it.entry.doc.text.clone())).collect();
     let listed = listed_enum("NamedRegister", "A register that has a name instead of a number.", &variants);
     let infos = isa.registers.iter().map(|register| {
-        let (name, aliases) = (&register.name.text, register.entry.aliases.iter().map(|it| &it.text));
-        let (class, dwords, requires) = (upper(register.class), number(register.dwords), requirements.id(&register.requires));
+        let (class, dwords, requires) =
+            (upper(register.class), number(register.dwords), requirements.id(&register.requires));
         let codes = register.codes.iter().map(|code| option(code.map(number)));
         quote!(RegisterInfo {
-            name: #name, aliases: &[#(#aliases),*], class: #class, dwords: #dwords, requires: #requires, codes: [#(#codes),*],
+            class: #class, dwords: #dwords, requires: #requires, codes: [#(#codes),*],
         })
     });
     let infos: Vec<_> = infos.collect();
+    let names = isa.registers.iter().map(|register| {
+        let (name, aliases) = (&register.name.text, register.entry.aliases.iter().map(|it| &it.text));
+        quote!((#name, &[#(#aliases),*]))
+    });
     let floats = isa.floats.iter().map(|(text, requires)| {
         let (float, requires) = (&isa.spec.floats[*text], requirements.id(requires));
         let (code, f16, bf16, f32) = (number(float.code), hex(float.f16), hex(float.bf16), hex(float.f32));
@@ -37,6 +41,8 @@ pub fn registers(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
     quote! {
         #listed
         pub(crate) const REGISTERS: &[RegisterInfo] = &[#(#infos),*];
+        /// Each one's name, and its others.
+        pub(crate) static REGISTER_NAMES: &[(&str, &[&str])] = &[#(#names),*];
         pub(crate) const INLINE_FLOATS: &[InlineFloat] = &[#(#floats),*];
         pub(crate) mod selector { #(#selectors)* }
     }
@@ -103,13 +109,15 @@ fn packed(syntax: &Syntax) -> TokenStream {
 }
 
 /// The numbers that the built-in rules go by.
-pub fn rule_numbers(isa: &Isa) -> TokenStream {
+pub fn rule_numbers(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
     let numbers = &isa.rule_numbers;
     let [sources, wide_sources, gather, atomic] =
         [numbers.source_banks, numbers.wide_source_banks, numbers.gather_dmasks, numbers.atomic_dmasks]
             .map(|list| list.iter().map(|it| number(*it)).collect::<Vec<_>>());
     let results = number(numbers.result_banks);
+    let filler = option(numbers.filler.as_ref().map(|requirement| requirements.id(requirement)));
     quote! {
+        pub(crate) const FILLER_REQUIREMENT: Option<RequirementId> = #filler;
         pub(crate) const RESULT_BANKS: u8 = #results;
         pub(crate) const SOURCE_BANKS: [u8; 3] = [#(#sources),*];
         pub(crate) const WIDE_SOURCE_BANKS: [u8; 3] = [#(#wide_sources),*];

@@ -13,11 +13,11 @@ use crate::{
     case::{camel_text, upper_text},
     lower::{
         lanes,
-        layout::{CodeField, Layout},
+        layout::Layout,
         moves::Moves,
-        multipliers::{Multipliers, SourceModifiers, TAIL_SHIFT},
+        multipliers::{Packer, SourceModifiers, Unpacker},
         rows::{Half, Pairs, Row, RowIndex, Sources},
-        selectors::{Operands, Start, Table},
+        selectors::{MAX_TABLES, Operands, Start, Table},
     },
 };
 
@@ -38,8 +38,6 @@ fn row_id(names: &[String], row: Option<RowIndex>) -> String {
 }
 
 pub fn emit(labels: Labels, requirements: &mut Requirements) -> Rows {
-    let all = &labels.lowered.rows.all;
-    let mut rows = Pool::of_ids(usize::MAX, "Row::NONE");
     let mut emitter = Emitter {
         labels,
         requirements,
@@ -47,34 +45,44 @@ pub fn emit(labels: Labels, requirements: &mut Requirements) -> Rows {
         table_names: table_names(labels),
         rejects: Pool::of_constants(),
         declines: Pool::of_constants(),
-        multipliers: Pool::of_ids(None, "Multipliers::NONE"),
-        layouts: Pool::of_ids(None, "Layout::NONE"),
+        packers: Pool::of_ids(Packer::default(), "Packer::NONE"),
+        unpackers: Pool::of_ids(Unpacker::default(), "Unpacker::NONE"),
+        layouts: Pool::of_ids(String::new(), "Layout::NONE"),
         selectors: Pool::of_ids(Default::default(), "[[0; LANES]; 2]"),
         moves: Pool::of_ids(Moves::default(), "Moves::NONE"),
         sources: Pool::of_ids(Sources::default(), "Sources::NONE"),
         pairings: Pool::of_ids((None, Pairs::default()), "Pairing::NONE"),
     };
-    // A row names itself and earlier rows.
-    for (index, (row, origin)) in all.iter().enumerate() {
+    let (mut rows, mut details) = (Pool::of_ids(usize::MAX, "Row::NONE"), vec!["Details::NONE".to_owned()]);
+    for (index, (row, origin)) in labels.lowered.rows.all.iter().enumerate() {
         let is_copy = row.half.is_some() && row.pairs != Pairs::default();
         let label = labels.shape(*origin) + if is_copy { "_alone" } else { "" };
+        // A row names itself and earlier rows.
         emitter.names.push(rows.add_text(&index, || (label.clone(), String::new())).into());
         rows.set_latest(emitter.row(row, &label));
+        let text = emitter.details(row, &label);
+        details.push(format!("// {}\n{text}", emitter.names[index]));
     }
+    let starts = emitter.table_names.iter().enumerate();
     let parts = [
+        Code(
+            starts
+                .map(|(index, name)| format!("const {name}: u64 = {index} * SELECTORS_PER_TABLE as u64;\n"))
+                .collect(),
+        ),
         emitter.rejects.constants("[u64; 2]"),
         emitter.declines.constants("u64"),
-        emitter.multipliers.table("MultipliersId", "Multipliers"),
+        emitter.packers.foldable_table("PackerId", "Packer"),
+        emitter.unpackers.table("UnpackerId", "Unpacker"),
         emitter.layouts.foldable_table("LayoutId", "Layout"),
-        emitter.selectors.table("SelectorsId", "[[u16; LANES]; 2]"),
+        emitter.selectors.table("SelectorsId", "[[u64; LANES]; 2]"),
         emitter.moves.foldable_table("MovesId", "Moves"),
         emitter.sources.foldable_table("SourcesId", "Sources"),
         emitter.pairings.foldable_table("PairingId", "Pairing"),
         rows.foldable_table("RowId", "Row"),
+        Code::default().table(&format!("pub(crate) const DETAILS: &[Details; {}]", details.len()), &details),
     ];
-    let starts = emitter.table_names.iter().enumerate();
-    let starts = starts.map(|(index, name)| format!("const {name}: u16 = {index} * SELECTORS_PER_TABLE as u16;\n"));
-    Rows { code: parts.into_iter().fold(Code(starts.collect()), Code::then), names: emitter.names }
+    Rows { code: parts.into_iter().fold(Code::default(), Code::then), names: emitter.names }
 }
 
 fn operands_name(operands: Operands) -> String {
@@ -117,7 +125,7 @@ pub fn selector_tables(labels: Labels) -> Code {
         let named = table.named.iter().map(|(name, code)| format!("({code}, NamedRegister::{})", camel_text(name)));
         format!("// {name}\nwith_named({base}, &[{}])", named.collect::<Vec<_>>().join(", "))
     });
-    let rows: Vec<_> = rows.collect();
+    let rows: Vec<_> = rows.chain(std::iter::repeat("UNCODED".into())).take(MAX_TABLES).collect();
     Code(text).then(Code(format!("pub(super) static TABLES: [Table; {}] = {};\n", rows.len(), array(&rows))))
 }
 
@@ -129,46 +137,64 @@ struct Emitter<'e, 'l, 'i, 's> {
     table_names: Vec<String>,
     rejects: Pool<(&'i str, [[lanes::Lane; lanes::COUNT]; 2])>,
     declines: Pool<String>,
-    multipliers: Pool<Option<Multipliers>>,
-    layouts: Pool<Option<(Layout<'i>, SourceModifiers)>>,
+    packers: Pool<Packer>,
+    unpackers: Pool<Unpacker<'i>>,
+    layouts: Pool<String>,
     selectors: Pool<[[Start; lanes::COUNT]; 2]>,
     moves: Pool<Moves>,
     sources: Pool<Sources>,
     pairings: Pool<(Option<Half>, Pairs)>,
 }
 
+/// Without the filler and with it: each one's suffix, and what it adds to the words.
+fn fillings(row: &Row) -> [(&'static str, u64); 2] {
+    [("", 0), ("_filled", row.layout.filler)]
+}
+
 impl<'i> Emitter<'_, '_, 'i, '_> {
     fn row(&mut self, row: &Row<'i>, label: &str) -> String {
-        let (declines, form) = (self.declines(row), camel_text(row.form));
+        let declines = self.declines(row);
         let declines = self.declines.add_text(&declines, || (format!("declined_by_{label}"), declines.clone()));
         let rejects = self.rejects.add_text(&(row.form, row.takes), || (format!("rejected_by_{label}"), rejects(row)));
         let (own, next) = (&self.names[self.names.len() - 1], row_id(&self.names, row.next));
-        let multipliers =
-            self.multipliers.add_text(&row.multipliers, || (label.into(), multipliers(row.multipliers.as_ref())));
-        let key = Some((row.layout.clone(), row.source_modifiers));
-        let layout = self.layouts.add_text(&key, || (label.into(), layout(&row.layout, row.source_modifiers)));
+        let [plain, filled] = fillings(row).map(|(suffix, filler)| {
+            let it = Packer { bits: row.packer.bits | filler, ..row.packer };
+            self.packers.add_text(&it, || (format!("{label}{suffix}"), packer(&it))).to_owned()
+        });
+        format!(
+            "Row {{\n    rejects: {rejects}, declines: {declines},\n    \
+             own_and_next: [RowId::{own}, {next}], packers: [PackerId::{plain}, PackerId::{filled}],\n}}"
+        )
+    }
+
+    fn details(&mut self, row: &Row<'i>, label: &str) -> String {
+        let [plain, filled] = fillings(row).map(|(suffix, filler)| {
+            let it = Unpacker { bits: row.unpacker.bits | filler, ..row.unpacker };
+            self.unpackers.add_text(&it, || (format!("{label}{suffix}"), unpacker(&it))).to_owned()
+        });
+        let layout = layout(&row.layout);
+        let layout = self.layouts.add_text(&layout, || (label.into(), layout.clone()));
         let selectors = self.selectors.add_text(&row.selectors, || (label.into(), selectors(row, &self.table_names)));
         let moves = self.moves.add_text(&row.moves, || (label.into(), moves(&row.moves)));
         let sources = self.sources.add_text(&row.sources, || (label.into(), sources(row.sources)));
         let pairing = self.pairings.add_text(&(row.half, row.pairs), || (label.into(), pairing(row, &self.names)));
         let requires = self.requirements.name(row.requires);
         format!(
-            "Row {{\n    rejects: {rejects}, declines: {declines},\n    \
-             own_and_next: [RowId::{own}, {next}], form: Form::{form}, requires: RequirementId::{requires},\n    \
-             multipliers: MultipliersId::{multipliers}, layout: LayoutId::{layout}, selectors: SelectorsId::{selectors},\n    \
-             moves: MovesId::{moves}, sources: SourcesId::{sources}, pairing: PairingId::{pairing},\n}}"
+            "Details {{\n    unpackers: [UnpackerId::{plain}, UnpackerId::{filled}], selectors: SelectorsId::{selectors},\n    \
+             layout: LayoutId::{layout}, moves: MovesId::{moves}, sources: SourcesId::{sources},\n    \
+             pairing: PairingId::{pairing}, requires: RequirementId::{requires},\n}}"
         )
     }
 
     fn declines(&self, row: &Row) -> String {
-        let mut flags = vec![format!("all_but_source_modifiers({:#b})", row.source_modifiers.flags)];
+        let mut flags = vec![format!("all_but_source_modifiers({:#b})", row.packer.source_modifiers.flags)];
         flags.extend(row.declines_literal.then(|| "flag::LITERAL".into()));
-        if row.multipliers.is_none() {
-            flags.push("flag::ALWAYS".into());
-        } else {
-            flags.extend(row.most_scalars().map(|most| format!("more_scalars_than({most})")));
+        flags.extend(row.most_scalars().map(|most| format!("more_scalars_than({most})")));
+        if row.is_for_core {
             let requirement = self.labels.lowered.requirement_bits.flags.get(row.requires);
             flags.extend(requirement.map(|(flag, _)| format!("flag::REQUIREMENT << {flag}")));
+        } else {
+            flags.push("flag::ALWAYS".into());
         }
         flags.join(" | ")
     }
@@ -183,79 +209,80 @@ fn rejects(row: &Row) -> String {
     if wave32 == wave64 { format!("[{wave32}; 2]") } else { array(&[wave32, wave64]) }
 }
 
-fn multipliers(multipliers: Option<&Multipliers>) -> String {
-    let Some(it) = multipliers else { return String::new() };
-    let power = |mask: u64, shift: u8| if mask == 0 { "0".into() } else { format!("1 << {shift}") };
-    let masks = it.codes.map(|(mask, _)| format!("{mask:#x}")).join(", ");
-    let scales = it.codes.map(|(mask, shift)| power(mask, shift)).join(", ");
+/// Two to the power of `shift`, or zero for what is not there.
+fn scale((mask, shift): (u64, u8)) -> String {
+    if mask == 0 { "0".into() } else { format!("1 << {shift}") }
+}
+
+fn all_or_none(is_all: bool) -> &'static str {
+    if is_all { "!0" } else { "0" }
+}
+
+fn packer(it: &Packer) -> String {
+    let Packer { words, bits, codes, number, range: (min, max), .. } = *it;
     let SourceModifiers { scatter, bits: modifier_bits, .. } = it.source_modifiers;
-    let (tail_mask, (min, max)) = (if it.is_tail_in_third_word { "0" } else { "u64::MAX" }, it.range);
     format!(
-        "Multipliers {{\n    words: {}, bits: {:#x}, op_scale: {}, literal_scale: {},\n    \
-         code_masks: [{masks}], code_scales: [{scales}],\n    \
-         tail_slot: Lane::{}, tail_mask: {tail_mask}, number_mask: {:#x}, number_scale: {}, min: {min}, span: {:#x},\n    \
+        "Packer {{\n    words: {words}, bits: {bits:#x}, op_scale: {}, literal_scale: {},\n    \
+         code_masks: [{}], code_scales: [{}],\n    \
+         tail_slot: Lane::{}, tail_mask: {}, number_mask: {:#x}, number_scale: {}, min: {min}, span: {:#x},\n    \
          source_modifier_scale: {scatter:#x}, source_modifier_mask: {modifier_bits:#x},\n}}",
-        it.words,
-        it.bits,
-        it.op_at.map_or("0".into(), |at| power(1, at)),
-        power((it.words == 1).into(), 32),
+        it.op_at.map_or("0".into(), |at| scale((1, at))),
+        scale(((words == 1).into(), 32)),
+        codes.map(|(mask, _)| format!("{mask:#x}")).join(", "),
+        codes.map(scale).join(", "),
         ["First", "Second", "Third", "Fourth", "Fifth"][it.tail_slot],
-        it.number.0,
-        power(it.number.0, it.number.1.max(TAIL_SHIFT)),
+        all_or_none(!it.is_tail_in_third_word),
+        number.0,
+        scale(number),
         max - min,
     )
 }
 
-fn code_field(field: CodeField) -> String {
-    let CodeField { from, at, width } = field;
-    if width == 0 { "NO_CODE".into() } else { format!("code_at({at}, {width}, {from})") }
-}
-
-fn layout(layout: &Layout, source_modifiers: SourceModifiers) -> String {
-    let Layout { words, bits, fixed, number, .. } = layout;
-    let SourceModifiers { gather, bits: modifier_bits, .. } = source_modifiers;
-    let settled = layout.settled & !u128::from(modifier_bits);
-    let halves = layout.halves.map(|half| format!("Bit({})", half.unwrap_or(u8::MAX))).join(", ");
-    let halves = if layout.halves == [None; lanes::COUNT] { "NO_HALVES".into() } else { format!("[{halves}]") };
-    let CodeField { from, at, width } = number.field;
-    let is_signed = number.min < 0 && number.max < number.field.mask() as i64;
-    let number = match width {
-        0 => "NumberField::NONE".into(),
-        _ => format!(
-            "NumberField {{\n        byte: {}, scale: {from}, mask: {:#x}, sign: {:#x}, min: {}, span: {:#x}, stored: {:#x},\n        \
-             immediate: {}, packing: {},\n    }}",
-            at / 8,
-            (1u64 << width) - 1,
-            u64::from(is_signed) << (width - 1),
-            number.min,
-            number.max - number.min,
-            number.stored,
-            if number.stored == 0 { "u32::MAX" } else { "0" },
-            number.packing.map_or("None".into(), |syntax| format!("Some(SyntaxId::{})", camel_text(syntax))),
-        ),
-    };
+fn unpacker(it: &Unpacker) -> String {
+    let Unpacker { words, bits, settled, codes, number, .. } = *it;
+    let SourceModifiers { gather, bits: modifier_bits, .. } = it.source_modifiers;
+    let form = camel_text(it.form);
     format!(
-        "Layout {{\n    words: {words}, bits: {bits:#x}, fixed: {fixed:#x}, settled: {:#x}, settled_third: {:#x}, op_at: {:?},\n    \
-         codes: [{}],\n    halves: {halves}, source_modifier_mask: {modifier_bits:#x}, source_modifier_scale: {gather:#x},\n    \
-         number: {number},\n}}",
+        "Unpacker {{\n    words: {words}, form: Form::{form}, form_lane: form_lane(Some(Form::{form})), bits: {bits:#x}, settled: {:#x}, settled_third: {:#x},\n    \
+         code_masks: in_place([{}]), code_scales: [{}], third_word_mask: {},\n    \
+         number_byte: {}, number_mask: {:#x}, sign: {:#x}, immediate_mask: {}, dialect_mask: {},\n    \
+         source_modifier_mask: {modifier_bits:#x}, source_modifier_scale: {gather:#x},\n}}",
         settled as u64,
         (settled >> 64) as u32,
-        layout.op_at,
-        layout.codes.map(code_field).join(", "),
+        codes.map(|(mask, _)| format!("{mask:#x}")).join(", "),
+        codes.map(scale).join(", "),
+        if it.has_third_word_operand { "!0 << THIRD_WORD_AT" } else { "0" },
+        number.at / 8,
+        number.ones(),
+        if it.is_signed { number.ones() / 2 + 1 } else { 0 },
+        all_or_none(it.is_immediate),
+        all_or_none(it.is_packed),
+    )
+}
+
+fn layout(layout: &Layout) -> String {
+    let Layout { fixed, number, .. } = layout;
+    let halves = layout.halves.map(|half| half.map_or("Bit::NONE".into(), |at| format!("Bit({at})"))).join(", ");
+    format!(
+        "Layout {{\n    fixed: {fixed:#x}, first_word: {}, halves: [{halves}],\n    \
+         stored_number: {:#x}, number_scale: {}, packing: {},\n}}",
+        layout.first_word(),
+        number.stored,
+        number.field.from,
+        number.packing.map_or("None".into(), |syntax| format!("Some(SyntaxId::{})", camel_text(syntax))),
     )
 }
 
 fn selectors(row: &Row, tables: &[String]) -> String {
     let start =
         |Start { table, code }| if code == 0 { tables[table].clone() } else { format!("{} + {code}", tables[table]) };
-    let [wave32, wave64] = row.selectors.map(|starts| array(&starts.map(start)));
+    let [wave32, wave64] = row.selectors.map(|starts| format!("in_place({})", array(&starts.map(start))));
     if wave32 == wave64 { format!("[{wave32}; 2]") } else { array(&[wave32, wave64]) }
 }
 
 fn moves(moves: &Moves) -> String {
     let Moves { allowed, required, movable, moves } = moves;
-    let moves: Vec<_> =
-        moves.iter().map(|it| format!("Move {{ from: {}, at: {}, mask: {:#b} }}", it.from, it.at, it.mask)).collect();
+    let moves: Vec<_> = moves.iter().map(|it| format!("moving({:#b}, {}, {})", it.mask, it.from, it.at)).collect();
     format!(
         "Moves {{ allowed: {allowed:#x}, required: {required:#x}, movable: {movable:#x}, moves: &{} }}",
         array(&moves)

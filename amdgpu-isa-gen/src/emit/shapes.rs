@@ -172,7 +172,7 @@ fn frame(frame: &Frame, fields: &mut Fields) -> TokenStream {
     let (size, literal, op, offset) =
         (number(frame.size), number(frame.literal), fields.name(&frame.op), hex(frame.op_offset));
     let mut tokens = quote!(Frame::new(#size, #literal, #op, #offset));
-    for (method, values) in [("fixed", &frame.fixed), ("usual", &frame.usual)] {
+    for (method, values) in [("fixed", &frame.fixed), ("usual", &frame.usual), ("filler", &frame.filler)] {
         for (field, value) in values {
             let (method, field, value) = (ident(method), fields.name(field), hex(*value));
             tokens.extend(quote!(.#method(#field, #value)));

@@ -19,18 +19,18 @@ fn table_name(table: Option<&Word>) -> TokenStream {
 }
 
 pub fn emit(isa: &Isa, requirements: &mut Requirements) -> Code {
-    let mut tables = Code::default();
+    let (mut tables, mut names) = (Code::default(), Names::default());
     for (name, symbols) in &isa.symbols {
         let mut entries = Vec::new();
         for (id, symbol) in symbols.iter().enumerate() {
             let is_enabled = |generations: &[usize]| generations.iter().any(|&it| isa.generations[it].is_enabled);
             for spelling in symbol.spellings.iter().filter(|spelling| is_enabled(&spelling.generations)) {
                 let (text, value, id, printed) =
-                    (&spelling.text, number(spelling.number), number(id), spelling.is_printed);
+                    (names.add(&spelling.text), number(spelling.number), number(id), spelling.is_printed);
                 let (generations, requires) =
                     (generation_set(isa, &spelling.generations), requirements.id(&spelling.requires));
                 let detail = detail(&symbol.detail);
-                entries.push(line(quote!(Symbol {
+                entries.push(format!("// {}\n", spelling.text.escape_default()) + &line(quote!(Symbol {
                     name: #text, number: #value, id: #id, printed: #printed, generations: #generations, requires: #requires,
                     detail: Detail::#detail,
                 })));
@@ -41,7 +41,7 @@ pub fn emit(isa: &Isa, requirements: &mut Requirements) -> Code {
 
     let syntaxes = isa.syntaxes.iter().map(|syntax| {
         let parts = syntax.parts.iter().map(|part| {
-            let (name, symbols) = (&part.entry.name.text, table_name(part.entry.symbols.as_ref()));
+            let (name, symbols) = (names.add(&part.entry.name.text), table_name(part.entry.symbols.as_ref()));
             let fields = part.layouts.iter().map(|pieces| {
                 let pieces = pieces
                     .iter()
@@ -53,11 +53,14 @@ pub fn emit(isa: &Isa, requirements: &mut Requirements) -> Code {
                 [part.entry.first, part.entry.default.unwrap_or(part.entry.first), part.portable.0, part.portable.1]
                     .map(number);
             let requires = requirements.id(&part.requires);
+            let mask = |pieces: &Vec<(u8, u8)>| hex(pieces.iter().map(|(low, width)| ((1u32 << width) - 1) << low).fold(0, |all, it| all | it));
+            let masks = part.layouts.iter().map(mask);
             quote!(Part {
                 name: #name, symbols: #symbols, first: #first, default: #default, requires: #requires,
-                fields: [#(#fields),*], portable: Field::joining(&[(#low, #width)]),
+                fields: [#(#fields),*], masks: [#(#masks),*], portable: Field::joining(&[(#low, #width)]),
             })
         });
+        let parts: Vec<_> = parts.collect();
         let (name, style, symbols) =
             (&syntax.name.text, camel(syntax.style), table_name(syntax.entry.symbols.as_ref()));
         let item = upper(&format!("{name}_syntax"));
@@ -71,7 +74,31 @@ pub fn emit(isa: &Isa, requirements: &mut Requirements) -> Code {
         pub(crate) const SYNTAXES: &[&Syntax; #count] = &[#(&#items),*];
         #(#syntaxes)*
     };
-    Code::from(items).then(tables)
+    Code::from(items).then(tables).then(names.emit())
+}
+
+/// The names of symbols and parts in one text, which a program that only encodes does not link.
+#[derive(Default)]
+struct Names {
+    lines: Vec<String>,
+    len: usize,
+}
+
+impl Names {
+    /// The printer copies this many bytes at once, whatever a name's length.
+    const PADDING: usize = 32;
+
+    fn add(&mut self, name: &str) -> TokenStream {
+        let (start, len) = (number(self.len), number(name.len()));
+        self.lines.push(format!("    {} \\\n", name.escape_default().to_string().replace(' ', "\\x20")));
+        self.len += name.len() + 1;
+        quote!(Name { start: #start, len: #len })
+    }
+
+    fn emit(&self) -> Code {
+        let (lines, padding) = (self.lines.concat(), "_".repeat(Self::PADDING));
+        Code(format!("pub(crate) static SYMBOL_NAMES: &str = \"\\\n{lines}    {padding}\";\n"))
+    }
 }
 
 fn detail(detail: &Detail) -> TokenStream {

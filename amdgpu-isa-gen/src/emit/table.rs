@@ -106,7 +106,7 @@ impl Entries {
         let row = |(name, value)| format!("// {name}\n{reference}{value}");
         let rows: Vec<_> = self.names.iter().zip(&self.values).map(row).collect();
         let (all, count) = (format!("BY_{}", id.to_ascii_uppercase()), rows.len());
-        let (item, borrow) = if kind == "table" { ("static", "") } else { ("const", "&") };
+        let (item, borrow) = if kind == "foldable_table" { ("const", "&") } else { ("static", "") };
         Code(format!(
             "{}\n{kind}!({id}, {type}, {all}, {count});\n\npub(crate) {item} {all}: {borrow}[{reference}{type}; {count}] = {borrow}{};\n",
             ids(id, &self.names),

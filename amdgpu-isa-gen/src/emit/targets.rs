@@ -94,13 +94,12 @@ fn generations(isa: &Isa) -> TokenStream {
     let listed =
         listed_enum("Generation", "A family of chips with one set of encodings, and a cargo feature.", &variants);
     let infos = isa.generations.iter().map(|generation| {
-        let (name, title) = (&generation.name.text, generation.title);
         let column = option(isa.enabled().position(|it| it.index == generation.index).map(number));
         let [sgprs, ttmps, first_ttmp, constant_bus] =
             [generation.sgprs, generation.ttmps, generation.first_ttmp, generation.constant_bus].map(number);
         let waves = generation.waves.iter().map(|lanes| ident(&format!("Wave{lanes}")));
         quote!(GenerationInfo {
-            name: #name, title: #title, column: #column, sgprs: #sgprs, ttmps: #ttmps, first_ttmp: #first_ttmp,
+            column: #column, sgprs: #sgprs, ttmps: #ttmps, first_ttmp: #first_ttmp,
             constant_bus: #constant_bus, waves: &[#(WaveSize::#waves),*],
         })
     });
@@ -108,10 +107,12 @@ fn generations(isa: &Isa) -> TokenStream {
         let (name, variant) = (upper(generation.name), camel(generation.name));
         quote!(const #name: Generations = Generation::#variant.bit();)
     });
+    let (names, titles): (Vec<_>, Vec<_>) = isa.generations.iter().map(|it| (&it.name.text, it.title)).unzip();
     let (count, enabled) = (number(isa.generations.len()), number(isa.enabled().count()));
     quote! {
         #listed
         pub(crate) const GENERATIONS: &[GenerationInfo; #count] = &[#(#infos),*];
+        pub(crate) static GENERATION_NAMES: [(&str, &str); #count] = [#((#names, #titles)),*];
         pub(crate) const ENABLED_GENERATIONS: usize = #enabled;
         #(#bits)*
     }

@@ -227,6 +227,7 @@ entries! {
         ignored: PerGen<Words>,
         fixed: Table<PerGen<Constant>>,
         usual: Table<PerGen<Constant>>,
+        filler: Table<PerGen<Constant>>,
         modifiers: PerGen<Words>,
         operands: Table<Place>,
     }
@@ -266,6 +267,7 @@ entries! {
         result_banks: Option<u8>,
         source_banks: Option<Vec<u8>>,
         dmasks: Option<Vec<u8>>,
+        requires: Option<Words>,
     }
     InForm {
         operands: PerGen<Word>,

@@ -17,8 +17,12 @@ pub struct CodeField {
 }
 
 impl CodeField {
+    pub fn ones(self) -> u64 {
+        (1 << self.width) - 1
+    }
+
     pub fn mask(self) -> u64 {
-        ((1 << self.width) - 1) << self.from
+        self.ones() << self.from
     }
 }
 
@@ -34,7 +38,7 @@ pub struct Number<'i> {
     pub packing: Option<&'i str>,
 }
 
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Layout<'i> {
     pub words: u8,
     /// The first two words, with no opcode number, no operand, and each modifier at its default.
@@ -43,6 +47,8 @@ pub struct Layout<'i> {
     pub fixed: u64,
     /// Where an instruction that has no modifier but its number must agree with `bits`.
     pub settled: u128,
+    /// What some targets write in the unused fields.
+    pub filler: u64,
     /// The lowest bit of the opcode's number, unless that is among the fixed bits.
     pub op_at: Option<u8>,
     pub codes: [CodeField; lanes::COUNT],
@@ -57,7 +63,8 @@ impl<'i> Layout<'i> {
         let frame = &shape.frame;
         let (fixed, fixed_bits) = constant_bits(&frame.fixed);
         let mut bits = fixed_bits | constant_bits(&frame.usual).1 | spread(&frame.op, frame.op_offset.into());
-        let mut settled = reserved_bits(shape) | fixed;
+        let (filled, filler) = constant_bits(&frame.filler);
+        let mut settled = reserved_bits(shape) | fixed | filled;
         for place in shape.modifiers.iter() {
             bits |= spread(&place.field, place.default.into());
             settled |= covered(&place.field);
@@ -70,8 +77,15 @@ impl<'i> Layout<'i> {
             [Run { from: 0, at: at @ ..32, .. }] => Some(at),
             _ => return Err("has its opcode in pieces, or past the first word"),
         };
-        let mut layout =
-            Self { words: frame.size / 4, bits: bits as u64, fixed: fixed as u64, settled, op_at, ..Self::default() };
+        let mut layout = Self {
+            words: frame.size / 4,
+            bits: bits as u64,
+            fixed: fixed as u64,
+            settled,
+            op_at,
+            filler: filler as u64,
+            ..Self::default()
+        };
         for (index, place) in shape.operands.iter().enumerate() {
             layout.add_operand(isa, index, place)?;
         }
@@ -118,6 +132,12 @@ impl<'i> Layout<'i> {
         } else {
             Err("has an immediate that needs more than a range check")
         }
+    }
+
+    /// The word from which two hold all the operands, or all but one.
+    pub fn first_word(&self) -> u8 {
+        let is_late = |field: &CodeField| field.width == 0 || field.at >= 32;
+        u8::from(self.codes.iter().filter(|field| field.at >= 64).count() > 1 && self.codes.iter().all(is_late))
     }
 
     /// Gives whether there was room for it.

@@ -16,6 +16,7 @@ pub const ABS: u8 = 8;
 pub const SEXT: u8 = 16;
 
 /// Bits that all go the same distance: from bit `from` of the storage to bit `at` of the words.
+/// They are within one half of each.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Move {
     pub from: u8,
@@ -129,7 +130,11 @@ impl Moves {
             return Err("has two modifiers in one bit");
         }
         self.movable |= u128::from(new.mask) << new.from;
-        let gap = |it: &Move| new.from.checked_sub(it.from).filter(|gap| *gap < 32 && it.at + gap == new.at);
+        let gap = |it: &Move| {
+            new.from.checked_sub(it.from).filter(|gap| {
+                *gap < 32 && it.at + gap == new.at && (it.from / 64, it.at / 64) == (new.from / 64, new.at / 64)
+            })
+        };
         match self.moves.iter_mut().find_map(|it| Some((gap(it)?, it))) {
             Some((gap, earlier)) => earlier.mask |= new.mask << gap,
             None => self.moves.push(new),

@@ -15,12 +15,26 @@ pub struct OpcodeTable<'i> {
     pub prefix_bits: u8,
     pub is_second_half: bool,
     pub key: &'i Field,
-    /// The size of the format with nothing after it.
-    pub words: u8,
-    /// The fields that can ask for a literal.
-    pub sources: Vec<&'i Field>,
-    /// For each key, the operations that some chip decodes it as, each with the row to start from.
-    pub entries: BTreeMap<u64, Vec<(usize, Option<RowIndex>)>>,
+    /// For each key, the operations that some chip decodes it as.
+    pub entries: BTreeMap<u64, Vec<Entry>>,
+    /// A mask of the first two words and a value, which most often tell an opcode's first shape from its next.
+    pub test: Option<(u64, u64)>,
+}
+
+pub struct Entry {
+    pub operation: usize,
+    /// The rows that the words may be in, in order, each with its fixed bits as a mask and a value.
+    pub rows: Vec<(RowIndex, (u64, u64))>,
+}
+
+impl Entry {
+    /// The row to start from. Words that fail the table's test skip the rows that would pass it.
+    pub fn row(&self, failed_test: Option<(u64, u64)>) -> Option<RowIndex> {
+        let is_skipped = |(fixed, bits): (u64, u64)| {
+            failed_test.is_some_and(|(mask, value)| fixed & mask == mask && bits & mask == value)
+        };
+        self.rows.iter().find(|(_, fixed)| !is_skipped(*fixed)).map(|(row, _)| *row)
+    }
 }
 
 impl OpcodeTable<'_> {
@@ -41,24 +55,43 @@ pub(super) fn tables<'i>(isa: &'i Isa, generation: &Generation, rows: &Rows) -> 
             let (encoding, prefix) = &frame.fixed[0];
             let table = tables.entry((encoding.width(), *prefix, is_second_half(shape)));
             let table = table.or_insert_with(|| OpcodeTable::new(isa, shape));
-            for place in shape.operands.iter().filter(|place| frame.size == layout.size && place.field.width() >= 8) {
-                if !table.sources.contains(&&place.field) && place.accepts.contains("literal") {
-                    table.sources.push(&place.field);
-                }
-            }
             let has_simple_key = table.has_simple_key();
             let entry = table.entries.entry(table.key.gather(&frame.words(variant.op))).or_default();
-            if entry.iter().all(|(known, _)| *known != index) {
-                let mut later = shapes.iter().zip(of_shapes).skip(position + 1).filter(|(_, row)| row.is_ok());
-                let is_sure = has_simple_key && later.all(|(other, _)| cannot_mislead(isa, shape, other));
-                let row = of_shapes[position].ok().filter(|_| is_sure);
+            if entry.iter().all(|known| known.operation != index) {
+                let later = shapes.iter().zip(of_shapes).skip(position + 1).filter(|(_, row)| row.is_ok());
+                let is_sure = has_simple_key && later.clone().all(|(other, _)| cannot_mislead(isa, shape, other));
+                let is_alike = |other: &Shape| {
+                    other.form == shape.form
+                        && other.frame.fixed[0] == frame.fixed[0]
+                        && other.frame.size == layout.size
+                };
+                let rest = later.filter(|(other, _)| !is_dual(isa, other));
+                let chain = [(shape, &of_shapes[position])]
+                    .into_iter()
+                    .chain(rest)
+                    .take_while(|(other, _)| is_sure && is_alike(other));
+                let rows = chain.map_while(|(other, row)| {
+                    let (fixed, bits) = constant_bits(&other.frame.fixed);
+                    Some((row.ok()?, (fixed as u64, bits as u64)))
+                });
                 // A fused instruction starts with the words of a shorter one, so it is tried first.
                 let is_fused = frame.size >= 2 * layout.size && layout.size > 4;
-                entry.insert(if is_fused { 0 } else { entry.len() }, (index, row));
+                entry.insert(if is_fused { 0 } else { entry.len() }, Entry { operation: index, rows: rows.collect() });
             }
         }
     }
-    tables.into_values().collect()
+    tables.into_values().map(|table| OpcodeTable { test: commonest_test(&table), ..table }).collect()
+}
+
+fn commonest_test(table: &OpcodeTable) -> Option<(u64, u64)> {
+    let mut counts = BTreeMap::new();
+    for entry in table.entries.values().map(|entries| &entries[0]) {
+        if let [(_, (fixed, bits)), (_, (next_fixed, next_bits)), ..] = entry.rows[..] {
+            let mask = fixed & (!next_fixed | (bits ^ next_bits));
+            *counts.entry((mask, bits & mask)).or_insert(0) += 1;
+        }
+    }
+    counts.into_iter().max_by_key(|(_, count)| *count).map(|(test, _)| test)
 }
 
 /// The decoder moves on to a later row if that has the right fixed bits, and does not look at the opcode again.
@@ -87,9 +120,8 @@ impl<'i> OpcodeTable<'i> {
             prefix_bits: encoding.width(),
             is_second_half,
             key,
-            words: layout.size / 4,
-            sources: Vec::new(),
             entries: BTreeMap::new(),
+            test: None,
         }
     }
 }

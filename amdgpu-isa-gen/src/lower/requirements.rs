@@ -21,8 +21,8 @@ type Audience = Vec<Option<u128>>;
 pub(super) fn assign<'i>(isa: &'i Isa, owners: &[Owner], rows: &Rows) -> RequirementBits<'i> {
     let mut audiences: BTreeMap<&Requirement, Audience> = BTreeMap::new();
     for ((list, of_shapes), owner) in isa.shape_lists.iter().zip(&rows.of_shapes).zip(owners) {
-        let has_multipliers = |row: &Result<usize, _>| row.is_ok_and(|row| rows.all[row].0.multipliers.is_some());
-        for (shape, _) in list.shapes.iter().zip(of_shapes).filter(|(_, row)| has_multipliers(row)) {
+        let is_for_core = |row: &Result<usize, _>| row.is_ok_and(|row| rows.all[row].0.is_for_core);
+        for (shape, _) in list.shapes.iter().zip(of_shapes).filter(|(_, row)| is_for_core(row)) {
             if shape.requires != Requirement::default() {
                 let audience = audiences.entry(&shape.requires).or_insert_with(|| vec![None; isa.generations.len()]);
                 audience[owner.generation] = Some(shape.targets);

@@ -10,7 +10,7 @@ use super::{
     lanes::{self, ClassSet, Classes, Fit, Lane, Setting},
     layout::Layout,
     moves::{Moves, Surroundings},
-    multipliers::{Multipliers, SourceModifiers},
+    multipliers::{Packer, SourceModifiers, Unpacker},
     selectors::{self, Start, Tables},
 };
 use crate::resolve::{Generation, Isa, Place, Requirement, Shape};
@@ -48,9 +48,10 @@ pub struct Row<'i> {
     pub declines_literal: bool,
     pub requires: &'i Requirement,
     pub layout: Layout<'i>,
-    pub source_modifiers: SourceModifiers,
-    /// Without them, the row is only for the longer path.
-    pub multipliers: Option<Multipliers>,
+    /// Otherwise the row is only for the longer path.
+    pub is_for_core: bool,
+    pub packer: Packer,
+    pub unpacker: Unpacker<'i>,
     pub moves: Moves,
     pub sources: Sources,
     pub half: Option<Half>,
@@ -215,21 +216,22 @@ impl<'i, 's> Builder<'i, 's> {
                     return Err("has an operand of an uncommon class");
                 }
                 (takes[wave][slot], unsure[wave][slot], latest) = (fit.takes, fit.unsure, Some((setting, fit)));
-                selectors[wave][slot] = self.rows.selector_tables.start(isa, generation, place, dwords);
+                selectors[wave][slot] = self.rows.selector_tables.start(isa, generation, place, dwords)?;
                 declines_literal |= fit.mistakes_literal;
             }
         }
         let source_modifiers = if is_half { SourceModifiers::default() } else { SourceModifiers::new(&moves) };
-        let is_plain = !is_half && moves.required == 0;
+        let out_of_reach = "has a field that no multiplication reaches";
         Ok(Row {
             form: shape.form,
             takes,
             selectors,
             declines_literal,
             requires: &shape.requires,
-            multipliers: Multipliers::new(&layout, source_modifiers).filter(|_| is_plain),
+            is_for_core: !is_half && moves.required == 0 && layout.number.field.from == 0 && layout.first_word() == 0,
+            packer: Packer::new(&layout, source_modifiers).ok_or(out_of_reach)?,
+            unpacker: Unpacker::new(shape.form, &layout, source_modifiers).ok_or(out_of_reach)?,
             layout,
-            source_modifiers,
             moves,
             sources: sources(shape, generation)?,
             half: is_half.then(|| half(shape)),

@@ -1,7 +1,10 @@
 //! Which table the decoder looks an operand's code up in.
 
-use super::{lanes, room};
+use super::{Miss, lanes, room};
 use crate::resolve::{Generation, Isa, Place, Register};
+
+/// The decoder's index has room for no more, and so needs no bounds check.
+pub const MAX_TABLES: usize = 16;
 
 /// The operands that a table's codes stand for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -46,12 +49,12 @@ impl<'i> Tables<'i> {
         Self { all: vec![(Table { operands: Operands::Uncoded, named: Vec::new() }, 0)], known: Vec::new() }
     }
 
-    pub fn start(&mut self, isa: &'i Isa, generation: &Generation, place: &Place, dwords: u8) -> Start {
+    pub fn start(&mut self, isa: &'i Isa, generation: &Generation, place: &Place, dwords: u8) -> Result<Start, Miss> {
         let (accepts, room) = (|class: &str| place.accepts.contains(class), room(&place.field));
         let selector = |name: &str| isa.spec.selectors.get(name).copied().unwrap_or(0);
         let operands = match lanes::bit_of(place, "half") {
-            _ if accepts("immediate") => return IMMEDIATE,
-            _ if accepts("off") => return OFF,
+            _ if accepts("immediate") => return Ok(IMMEDIATE),
+            _ if accepts("off") => return Ok(OFF),
             _ if accepts("agpr") && !accepts("vgpr") && dwords == 1 => Operands::Agprs,
             Some(_) if dwords == 1 && lanes::has_half_in_field(place) => Operands::SplitHalves,
             Some(_) if dwords == 1 => Operands::Halves,
@@ -67,21 +70,25 @@ impl<'i> Tables<'i> {
         } else {
             0
         };
-        Start { table: self.table(isa, generation, operands), code }
+        let table =
+            self.table(isa, generation, operands).ok_or("has an operand for which the decoder has no table left")?;
+        Ok(Start { table, code })
     }
 
-    fn table(&mut self, isa: &'i Isa, generation: &Generation, operands: Operands) -> usize {
+    fn table(&mut self, isa: &'i Isa, generation: &Generation, operands: Operands) -> Option<usize> {
         let key = (generation.index, operands);
         if let Some((_, position)) = self.known.iter().find(|(known, _)| *known == key) {
-            return *position;
+            return Some(*position);
         }
         let table = Table { operands, named: named(isa, generation, operands) };
-        let position = self.all.iter().position(|(known, _)| *known == table).unwrap_or_else(|| {
+        let position = self.all.iter().position(|(known, _)| *known == table).unwrap_or(self.all.len());
+        if position == MAX_TABLES {
+            return None;
+        } else if position == self.all.len() {
             self.all.push((table, generation.index));
-            self.all.len() - 1
-        });
+        }
         self.known.push((key, position));
-        position
+        Some(position)
     }
 }
 

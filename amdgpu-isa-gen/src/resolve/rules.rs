@@ -1,9 +1,9 @@
 //! The numbers that the built-in rules go by.
 
-use super::Context;
+use super::{Context, Requirement};
 use crate::load::{schema, version1};
 
-const WITH_NUMBERS: [&str; 4] = ["gather", "image_atomic", "second_half", "wide_pair"];
+const WITH_NUMBERS: [&str; 5] = ["filler", "gather", "image_atomic", "second_half", "wide_pair"];
 /// A half of a pair reads at most this many sources.
 const PORTS: usize = 3;
 
@@ -14,16 +14,22 @@ pub struct RuleNumbers<'s> {
     pub wide_source_banks: &'s [u8],
     pub gather_dmasks: &'s [u8],
     pub atomic_dmasks: &'s [u8],
+    /// What makes a target write its encodings' `filler` in unused fields.
+    pub filler: Option<Requirement>,
 }
 
 pub(super) fn numbers<'s>(cx: Context<'s>) -> RuleNumbers<'s> {
     for (name, rule) in &cx.spec.rules {
         let mut banks = rule.result_banks.iter().chain(rule.source_banks.iter().flatten());
-        let is_of_pair = matches!(&**name, "second_half" | "wide_pair");
-        let has_stray_key = rule.result_banks.is_some() && name.text != "second_half"
-            || if is_of_pair { rule.dmasks.is_some() } else { rule.source_banks.is_some() };
+        let keys: [(bool, &[&str]); 4] = [
+            (rule.result_banks.is_some(), &["second_half"]),
+            (rule.source_banks.is_some(), &["second_half", "wide_pair"]),
+            (rule.dmasks.is_some(), &["gather", "image_atomic"]),
+            (rule.requires.is_some(), &["filler"]),
+        ];
+        let has_stray_key = keys.iter().any(|(is_given, owners)| *is_given && !owners.contains(&&**name));
         if !WITH_NUMBERS.contains(&&**name) {
-            cx.report.unknown("rule with numbers", name, WITH_NUMBERS);
+            cx.report.unknown("rule with settings", name, WITH_NUMBERS);
         } else if has_stray_key {
             cx.report.error(name.span, format!("`{name}` has no use for one of these keys"));
         } else if !banks.all(|banks| banks.is_power_of_two()) {
@@ -42,5 +48,6 @@ pub(super) fn numbers<'s>(cx: Context<'s>) -> RuleNumbers<'s> {
         wide_source_banks: list("wide_pair", |rule| &rule.source_banks).unwrap_or(version1::WIDE_SOURCE_BANKS),
         gather_dmasks: list("gather", |rule| &rule.dmasks).unwrap_or(version1::GATHER_DMASKS),
         atomic_dmasks: list("image_atomic", |rule| &rule.dmasks).unwrap_or(version1::ATOMIC_DMASKS),
+        filler: cx.spec.rules.get("filler").and_then(|rule| Some(cx.requirement(rule.requires.as_ref()?))),
     }
 }

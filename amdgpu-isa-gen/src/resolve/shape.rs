@@ -66,6 +66,8 @@ pub struct Frame {
     pub fixed: Vec<(Field, u64)>,
     /// Bits that the hardware ignores, and what to write there.
     pub usual: Vec<(Field, u64)>,
+    /// Those of them that a target may fill with another value, and that value.
+    pub filler: Vec<(Field, u64)>,
 }
 
 impl Frame {
@@ -205,6 +207,10 @@ fn frame(way: &Way, operands: &[Place], modifiers: &[ModifierPlace]) -> Frame {
     };
     let ignored = way.ignored.iter().filter(|field| way.usual.iter().all(|(other, _)| other != *field));
     let usual = way.usual.iter().map(|(field, value)| (field, *value)).chain(ignored.map(|field| (field, 0)));
-    let usual = usual.filter_map(|(field, value)| Some((unused(field)?, value))).collect();
-    Frame { size: way.size, literal: way.literal, op: way.op.clone(), op_offset: way.op_offset, fixed, usual }
+    let usual: Vec<_> = usual.filter_map(|(field, value)| Some((unused(field)?, value))).collect();
+    // An instruction remembers its filler where it would remember whose packing an immediate is in.
+    let has_number = operands.iter().any(|place| place.value == "number");
+    let is_ignored = |field: &Field| usual.contains(&(field.clone(), 0)) && field.mask()[2..] == [0; 3];
+    let filler = way.filler.iter().filter(|(field, _)| !has_number && is_ignored(field)).cloned().collect();
+    Frame { size: way.size, literal: way.literal, op: way.op.clone(), op_offset: way.op_offset, fixed, usual, filler }
 }

@@ -27,6 +27,7 @@ pub(super) struct Way<'s, 'i> {
     pub rules: Set,
     pub fixed: Vec<(Field, u64)>,
     pub usual: Vec<(Field, u64)>,
+    pub filler: Vec<(Field, u64)>,
     pub ignored: Vec<Field>,
     pub modifiers: Vec<Offer<'s>>,
     pub places: HashMap<&'s str, Socket>,
@@ -99,6 +100,7 @@ impl<'s, 'i> Way<'s, 'i> {
             rules: Set::new(),
             fixed: Vec::new(),
             usual: Vec::new(),
+            filler: Vec::new(),
             ignored: Vec::new(),
             modifiers: Vec::new(),
             places: HashMap::new(),
@@ -145,6 +147,7 @@ impl<'s, 'i> Way<'s, 'i> {
         let fixed: Vec<_> = self.values(cx, |part| &part.fixed).into_iter().collect::<Option<_>>()?;
         self.fixed.extend(fixed);
         self.usual = self.values(cx, |part| &part.usual).into_iter().flatten().collect();
+        self.filler = self.values(cx, |part| &part.filler).into_iter().flatten().collect();
 
         for written in self.words(|part| &part.modifiers).collect::<Vec<_>>() {
             if let Some(offer) = self.offer(cx, written) {

@@ -90,13 +90,13 @@ fn the_overlay_of_the_first_release_loads_and_is_documented() {
     assert_eq!(output.warnings(), None);
     for file in ["ops.rs", "opcodes.rs"] {
         let (_, rust) = output.files().find(|(name, _)| *name == file).unwrap();
-        let docs = &rust[rust.find("/// `v_cbrt_f32 vdst, src0`").unwrap()..];
-        let docs: Vec<_> = docs.lines().map(str::trim).take_while(|line| line.starts_with("///")).collect();
+        let docs = &rust[rust.find("#[doc = \"`v_cbrt_f32 vdst, src0`").unwrap()..];
+        let docs: Vec<_> = docs[..docs.find("\"]").unwrap()].lines().collect();
         for line in [
-            "/// - `src0: f32`: the first source",
-            "/// - Chips: gfx11demo",
-            "/// - Features: `HasDemoInsts`",
-            "/// - Defined in `overlay/instruction.toml`",
+            "- `src0: f32`: the first source",
+            "- Chips: gfx11demo",
+            "- Features: `HasDemoInsts`",
+            "- Defined in `overlay/instruction.toml`",
         ] {
             assert!(docs.contains(&line), "{file} lacks {line}: {docs:#?}");
         }

@@ -2,42 +2,38 @@
 //!
 //! It answers or declines, and never reports an error.
 
-use super::{generated::FORMATS, selectors, window::Window};
+use super::{opcode_table::OpcodeTable, selectors, window::Window};
 use crate::{
     instruction::{
         Parts, SECOND_HALF,
         class_bits::{Operands, offset_bits},
         slot::{HIGH_HALF_BIT, LOW_HALF, Slot, kind},
     },
-    isa::{Feature, FullRow, LANES, flag, selector},
+    isa::{CODE_SHIFT, Feature, LANES, RowId, Unpacker, flag, selector},
     operand::packed::Dialect,
     target::Target,
 };
 
 #[inline(always)]
 pub(crate) const fn decode(target: &Target, window: &Window) -> Option<(Parts, usize)> {
-    let (bits, formats) = (window.first_two_words(), &FORMATS[target.column()]);
-    let (opcode, mut id) = some!(some!(formats.table(bits as u32, false)).entry(bits as u32));
-    while !id.get().layout.get().has_fixed_bits(bits) {
+    let (bits, table) = (window.first_two_words(), OpcodeTable::of(target, window.word(0)));
+    let (opcode, mut id) = some!(table.entry(bits));
+    while (bits ^ unpacker(target, id).bits) & id.details().layout.get().fixed != 0 {
         id = id.get().next();
     }
-    let row = some!(id.full::<false>());
-    let mut parts = Parts { form: Some(row.row.form), ..Parts::new(opcode) };
-    let mut flags = some!(read(target, window, &row, &mut parts, 0));
+    let (row, field) = (some!(id.full::<false>(target.fills)), unpacker(target, id));
+    let mut parts = Parts { form: Some(field.form), ..Parts::new(opcode) };
+    let mut flags = some!(read(target, window, id, &mut parts, 0));
     if row.pairing.half.is_some() {
-        let (partner, id) = some!(some!(formats.table(bits as u32, true)).entry(bits as u32));
+        let (partner, id) = some!(table.second_half.get().entry(bits));
         parts.partner = Some(partner);
-        flags |= some!(read(target, window, &some!(id.full::<false>()), &mut parts, SECOND_HALF));
+        flags |= some!(read(target, window, id, &mut parts, SECOND_HALF));
     }
 
-    let (field, words) = (&row.layout.number, row.layout.words);
-    let number = window.number(field) << field.scale;
-    require!(field.holds(number));
-    parts.set_modifier_bits(parts.modifier_bits() | offset_bits(number & field.stored as i32));
-    parts.words[1] = number as u32 & field.immediate;
-    if field.packing.is_some() {
-        parts.dialect = Dialect::of(target.generation());
-    }
+    let (number, words) = (field.number(window.at(field.number_byte)) << row.layout.number_scale, field.words);
+    parts.set_modifier_bits(parts.modifier_bits() | offset_bits(number & row.layout.stored_number as i32));
+    parts.words[1] = number as u32 & field.immediate_mask;
+    parts.dialect = Dialect(Dialect::of(target.generation()).0 & field.dialect_mask as u8);
 
     let (mut short, mut long) = (false, false);
     if flags & flag::LITERAL != 0 {
@@ -45,7 +41,7 @@ pub(crate) const fn decode(target: &Target, window: &Window) -> Option<(Parts, u
             short |= slot.0 == Slot::LITERAL.0;
             long |= slot.0 == Slot::LITERAL64.0;
         });
-        require!(short != long && (short || field.immediate == 0));
+        require!(short != long && (short || field.immediate_mask == 0));
         parts.words[0] = window.word(words);
         if long {
             parts.words[1] = window.word(words + 1);
@@ -54,37 +50,42 @@ pub(crate) const fn decode(target: &Target, window: &Window) -> Option<(Parts, u
     Some((parts, 4 * (words as usize + short as usize + 2 * long as usize)))
 }
 
+#[inline(always)]
+const fn unpacker(target: &Target, id: RowId) -> &'static Unpacker {
+    id.details().unpackers[target.fills as usize].get()
+}
+
 /// Reads the operands and the moved modifiers of an instruction or of half of a pair, and gives the operands' flags.
 #[inline(always)]
-const fn read(target: &Target, window: &Window, row: &FullRow, parts: &mut Parts, first_slot: usize) -> Option<u64> {
-    let (layout, wave) = (row.layout, target.is_wave64 as usize);
-    let first_two = (window.first_two_words() ^ layout.bits) & (layout.settled | layout.source_modifier_mask);
-    let mut unread = first_two as u128 | ((window.word(2) & layout.settled_third) as u128) << 64;
+const fn read(target: &Target, window: &Window, id: RowId, parts: &mut Parts, first_slot: usize) -> Option<u64> {
+    let (row, unpacker, wave) =
+        (some!(id.full::<false>(target.fills)), unpacker(target, id), target.is_wave64 as usize);
+    let (first_two, third) = (window.first_two_words(), window.word(2));
+    let changed = (first_two ^ unpacker.bits) & (unpacker.settled | unpacker.source_modifier_mask);
+    let mut unread = [changed, (third & unpacker.settled_third) as u64];
 
-    let (starts, mut slots) = (&row.row.selectors.get()[wave], [Slot::EMPTY; LANES]);
+    let two_words = if row.layout.first_word == 0 { first_two } else { first_two >> 32 | (third as u64) << 32 };
+    let (mut codes, mut slots) = (unpacker.codes(two_words, third), [Slot::EMPTY; LANES]);
+    if first_slot == SECOND_HALF {
+        // Where the second result has no low bit, it has the opposite of the first's.
+        codes[0] |= ((!parts.slots[0].0 & 1) as u64) << CODE_SHIFT & !unpacker.code_masks[0];
+    }
+    let starts = &id.details().selectors.get()[wave];
     unrolled!(slot in [0, 1, 2, 3, 4] => {
-        let mut code = window.code(layout.codes[slot]);
-        if slot == 0 && first_slot == SECOND_HALF {
-            // Where the second result has no low bit, it has the opposite of the first's.
-            code |= !parts.slots[0].0 & !layout.codes[0].mask & 1;
-        }
-        slots[slot] = some!(selectors::get(starts[slot], code)).slot;
-        if row.sources.long_literals >> slot & 1 != 0 && code == selector::LITERAL64 {
+        slots[slot] = selectors::get(starts[slot], codes[slot]).slot();
+        if codes[slot] == (selector::LITERAL64 as u64) << CODE_SHIFT && row.sources.long_literals >> slot & 1 != 0 {
             require!(target.has(Feature::Has64BitLiterals));
             slots[slot] = Slot::LITERAL64;
         }
     });
 
-    let mut stored = row.moves.required;
-    if unread != 0 {
-        each!(it in row.moves.moves => {
-            let changed = unread >> (it.at % 128) & it.mask as u128;
-            stored |= changed << (it.from % 128);
-            unread ^= changed << (it.at % 128);
-        });
+    parts.set_modifier_bits(parts.modifier_bits() | row.moves.required);
+    if unread[0] | unread[1] != 0 {
+        each!(it in row.moves.moves => { it.to_storage(&mut unread, &mut parts.modifiers) });
     }
+    let mut unread = unread[0] as u128 | (unread[1] as u128) << 64;
     if unread != 0 {
-        each!(slot, half in &layout.halves => {
+        each!(slot, half in &row.layout.halves => {
             let is_half = slots[slot].is_in(kind::VGPR) && slots[slot].size() == LOW_HALF;
             if half.exists() && is_half && unread >> half.0 & 1 != 0 {
                 slots[slot].0 |= HIGH_HALF_BIT;
@@ -94,11 +95,10 @@ const fn read(target: &Target, window: &Window, row: &FullRow, parts: &mut Parts
     }
 
     let Operands { lanes, flags } = Operands::of::<false>(slots);
-    require!(unread == 0 && lanes & row.row.rejects[wave] == 0 && target.passes(flags, row));
+    require!(unread == 0 && lanes & row.row.rejects[wave] == 0 && target.passes(flags, &row));
     if flags & flag::UNUSUAL != 0 {
         each!(slot in &slots => { require!(!slot.is_stray()) });
     }
     each!(slot < LANES - first_slot / SECOND_HALF => { parts.slots[first_slot + slot] = slots[slot] });
-    parts.set_modifier_bits(parts.modifier_bits() | stored);
     Some(flags)
 }

@@ -1,14 +1,11 @@
 //! Reaches the generated decoders: finds the opcode, then the first of its shapes that the bits fit.
 
-use super::{
-    DecodeError,
-    decoder::Decoder,
-    generated::{FORMATS, decode_in},
-};
+use super::{DecodeError, decoder::Decoder, generated::decode_in, opcode_table::OpcodeTable};
 use crate::{
     encode::MAX_WORDS,
     instruction::Parts,
-    isa::{Opcode, Shape, Words, rule},
+    isa::{Frame, Opcode, Shape, Words, rule},
+    operand::packed::Dialect,
     target::Target,
 };
 
@@ -42,9 +39,8 @@ impl Input<'_> {
     /// Decodes an instruction, or adds the second half to the first half of a pair.
     const fn half(&self, first: Option<(Parts, usize)>) -> Result<Decoded, DecodeError> {
         let mut error = DecodeError::UnknownOpcode { word: self.words.0[0] };
-        let Some(table) = FORMATS[self.target.column()].table(self.words.0[0], first.is_some()) else {
-            return Err(error);
-        };
+        let table = OpcodeTable::of(self.target, self.words.0[0]);
+        let table = if first.is_some() { table.second_half.get() } else { table };
         let key = table.key.get(&self.words) as usize;
         if let Some((opcode, _)) = table.get(key) {
             if let Some(decoded) = self.try_opcode(opcode, first, &mut error) {
@@ -67,18 +63,18 @@ impl Input<'_> {
     ) -> Option<Decoded> {
         let (entry, bits) = (self.target.entry(opcode), self.words.bits());
         let known = if self.available < 4 { (1 << (32 * self.available)) - 1 } else { u128::MAX };
-        each!(shape in entry.shapes.get() => {
+        each!(shape in self.target.shapes(opcode) => {
             let frame = shape.frame.get();
             if (bits ^ frame.bits) & frame.fixed & known != 0 || shape.has(rule::SECOND_HALF) != first.is_some() {
                 continue;
             }
             let identity = frame.fixed | frame.op.spread(u64::MAX);
-            if (bits ^ frame.bits_with(entry.op)) & identity & known != 0 || !self.target.meets(shape.requires) {
+            if (bits ^ frame.bits_with(entry.op())) & identity & known != 0 || !self.target.meets(shape.requires) {
                 continue;
             }
             let (parts, literal_words) = match first {
                 Some((first, words)) => (Parts { partner: Some(opcode), ..first }, words),
-                None => (Parts { form: Some(shape.form), ..Parts::new(opcode) }, 0),
+                None => (Parts { form: Some(shape.form), dialect: self.filling(frame), ..Parts::new(opcode) }, 0),
             };
             match self.try_shape(Decoder::new(self.target, &self.words, shape, parts, literal_words)) {
                 Ok(decoded) => return Some(decoded),
@@ -88,6 +84,17 @@ impl Input<'_> {
             }
         });
         None
+    }
+
+    /// Remembers what is in the unused fields, if that is what other targets write there.
+    const fn filling(&self, frame: &Frame) -> Dialect {
+        let found = self.words.bits() as u64 & frame.filled;
+        match self.target.fills {
+            _ if frame.filler == 0 => Dialect::RAW,
+            true if found == 0 => Dialect::UNFILLED,
+            false if found == frame.filler => Dialect::FILLED,
+            _ => Dialect::RAW,
+        }
     }
 
     const fn try_shape(&self, mut decoder: Decoder) -> Result<Decoded, DecodeError> {

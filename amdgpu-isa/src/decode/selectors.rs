@@ -9,8 +9,8 @@ use crate::{
         slot::{Flaw, Slot},
     },
     isa::{
-        LANE_BITS, MOST_SGPRS, RequirementId, SELECTORS_PER_TABLE, STORED_FIRST_TTMP, STORED_TTMPS, flag, lane,
-        selector,
+        CODE_SHIFT, LANE_BITS, MOST_SGPRS, RequirementId, SELECTORS_PER_TABLE, STORED_FIRST_TTMP, STORED_TTMPS, flag,
+        lane, selector,
     },
     operand::{Half, NamedRegister, Register, RegisterFile},
 };
@@ -22,40 +22,41 @@ mod generated {
     generated!("selectors.rs");
 }
 
+/// From the lowest bit: an operand's lane, its flags and its slot. One word takes one register.
 #[derive(Clone, Copy)]
-#[repr(align(4))]
-pub(super) struct Selected {
-    pub slot: Slot,
-    /// Its lane, and above that its flags.
-    pub traits: u16,
-}
+pub(super) struct Selected(pub u32);
 
 impl Selected {
-    const RESERVED: Self = Self { slot: Slot::invalid(Flaw::Register), traits: lane::UNUSUAL };
+    const RESERVED: Self = Self::unusual(Slot::invalid(Flaw::Register));
+
+    const fn unusual(slot: Slot) -> Self {
+        Self((slot.0 as u32) << 16 | lane::UNUSUAL as u32)
+    }
 
     const fn new(slot: Slot) -> Self {
         let (lane, flags) = of_slot(slot);
         // Only the lowest flags have room here, and the core would decline any other.
-        let is_unusual = flags & flag::UNUSUAL as u16 != 0;
-        Self { slot, traits: if is_unusual { lane::UNUSUAL } else { lane | flags << LANE_BITS } }
+        if flags & flag::UNUSUAL as u16 != 0 {
+            return Self::unusual(slot);
+        }
+        Self((slot.0 as u32) << 16 | (lane | flags << LANE_BITS) as u32)
     }
 
     #[inline(always)]
-    pub const fn lane(self) -> u16 {
-        self.traits & lane::ANYTHING
+    pub const fn slot(self) -> Slot {
+        Slot((self.0 >> 16) as u16)
+    }
+
+    #[inline(always)]
+    pub const fn flags(self) -> u64 {
+        self.0 as u16 as u64 >> LANE_BITS
     }
 }
 
+/// `start` is the entry for a code of zero, and shares no bit with the code. Both are at bit `CODE_SHIFT`.
 #[inline(always)]
-pub(super) const fn flags(traits: u16) -> u64 {
-    traits as u64 >> LANE_BITS
-}
-
-/// `start` is the entry for a code of zero.
-#[inline(always)]
-pub(super) const fn get(start: u16, code: u16) -> Option<Selected> {
-    let (all, index) = (generated::TABLES.as_flattened(), start.wrapping_add(code) as usize);
-    if index < all.len() { Some(all[index]) } else { None }
+pub(super) const fn get(start: u64, code: u64) -> Selected {
+    generated::TABLES.as_flattened()[((start | code) >> CODE_SHIFT) as usize]
 }
 
 type Table = [Selected; SELECTORS_PER_TABLE];

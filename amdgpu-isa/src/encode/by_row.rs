@@ -2,14 +2,17 @@
 //!
 //! It answers or declines, and never reports an error. With `FOLDS`, its row is a constant.
 
-use super::{Encoded, pair};
+use super::{Encoded, pair, plain::codes};
 use crate::{
     instruction::{
-        ClassBits, Parts,
+        ClassBits, Instruction, Parts, Plain,
         class_bits::{of_slot, offset_bits, offset_in, scalar_count},
         slot::{Slot, kind},
     },
-    isa::{COMMON_REGISTERS, DIALECT_FLAGS, Feature, FullRow, LANE_BITS, LANES, NamedRegister, Sources, flag, lane},
+    isa::{
+        COMMON_REGISTERS, DIALECT_FLAGS, Feature, FullRow, LANE_BITS, LANES, NamedRegister, SCALAR_COUNT_FLAGS,
+        Sources, flag, lane,
+    },
     operand::packed::translate,
     target::Target,
 };
@@ -23,16 +26,18 @@ pub(super) enum Verdict {
 }
 
 #[inline(always)]
-pub(crate) const fn encode(target: &Target, parts: &Parts) -> Option<Encoded> {
-    require!(parts.fault.is_none());
+pub(crate) const fn encode(target: &Target, instruction: &Instruction) -> Option<Encoded> {
+    let parts = &Parts::of(instruction);
+    require!(parts.fault.is_none() & !parts.has_stray);
     let entry = target.entry(parts.opcode);
     if let Some(partner) = parts.partner {
         return pair::encode::<false>(target, parts, [entry, target.entry(partner)]);
     }
-    let (classes, mut id) = (ClassBits::of::<false>(parts), entry.row);
+    let classes = if let Some(plain) = Plain::of(instruction) { plain.classes } else { ClassBits::of::<false>(parts) };
+    let (is_filled, mut id) = (parts.dialect.is_filled(target), entry.row());
     loop {
-        let row = some!(id.full::<false>());
-        match apply::<false>(target, parts, &classes, entry.op, &row) {
+        let row = some!(id.full::<false>(is_filled));
+        match apply::<false>(target, parts, &classes, entry.op(), &row) {
             Verdict::Encoded(encoded) => return Some(encoded),
             Verdict::Refused => id = row.row.next(),
             Verdict::Unsure => return None,
@@ -40,6 +45,7 @@ pub(crate) const fn encode(target: &Target, parts: &Parts) -> Option<Encoded> {
     }
 }
 
+/// No slot may be stray.
 #[inline(always)]
 pub(super) const fn apply<const FOLDS: bool>(
     target: &Target,
@@ -74,59 +80,70 @@ const fn encode_fitting<const FOLDS: bool>(
     op: u16,
     row: &FullRow,
 ) -> Option<Encoded> {
-    let ([a, b, c, d, e, ..], flags, stored) = (parts.slots, classes.flags(), parts.modifier_bits());
-    let (slots, layout, sources) = ([a, b, c, d, e], row.layout, row.sources);
-    let most_scalars = scalar_count(classes.lanes & lanes_of(sources.on_bus)) as u8 + sources.implicit;
-    require!(most_scalars <= sources.limit || !FOLDS && bus_count(&[(slots, sources)]) <= sources.limit);
+    let ([a, b, c, d, e, ..], flags) = (parts.slots, classes.flags());
+    let (slots, FullRow { packer, layout, sources, .. }) = ([a, b, c, d, e], row);
+    require!(if FOLDS {
+        scalar_count(classes.lanes & lanes_of(sources.on_bus)) as u8 + sources.implicit <= sources.limit
+    } else {
+        flags & row.row.declines & SCALAR_COUNT_FLAGS == 0 || bus_count(&[(slots, sources)]) <= sources.limit
+    });
 
-    let mut number = offset_in(stored & offset_bits(layout.number.stored as i32));
-    number += (parts.words[1] & layout.number.immediate) as i32;
-    if let Some(syntax) = layout.number.packing
+    let mut number = offset_in(parts.modifier_bits() & offset_bits(layout.stored_number as i32));
+    if layout.stored_number == 0 && packer.number_mask != 0 {
+        number = parts.words[1] as i32;
+    }
+    if let Some(syntax) = layout.packing
         && flags & target.declines & DIALECT_FLAGS != 0
     {
         require!(number >= 0);
         number = some!(translate(syntax.get(), number as u32, parts.dialect, target)) as i32;
     }
-    require!(layout.number.holds(number) & (number & ((1 << layout.number.scale) - 1) == 0));
-    let number = ((number >> layout.number.scale) as u32 & layout.number.mask) as u128;
-
-    let bits = some!(place::<FOLDS>(target, slots, flags, stored, op, row)) | number << (8 * layout.number.byte);
-    let (literal, literal_words) = some!(literal(target, parts, flags, sources));
-    Some(Encoded::from_bits(bits | (literal as u128) << (32 * layout.words), layout.words as u32 + literal_words))
+    require!(packer.holds(number) & (number & ((1 << layout.number_scale) - 1) == 0));
+    let fields = Fields { slots, flags, stored: parts.modifiers, number: number >> layout.number_scale };
+    let bits = some!(place::<FOLDS>(target, fields, op, row));
+    Some(Encoded::with_literal(bits, packer.words, some!(literal(target, parts, flags, sources))))
 }
 
-/// The bits of the opcode, the operands and the modifiers that are moved.
+/// What goes in the fields of an instruction, or of half of a pair.
+#[derive(Clone, Copy)]
+pub(super) struct Fields {
+    pub slots: [Slot; LANES],
+    /// Those of the slots' class bits.
+    pub flags: u64,
+    /// The modifiers.
+    pub stored: [u64; 2],
+    pub number: i32,
+}
+
+/// The words, but for a literal.
 #[inline(always)]
 pub(super) const fn place<const FOLDS: bool>(
     target: &Target,
-    mut slots: [Slot; LANES],
-    flags: u64,
-    stored: u128,
+    fields: Fields,
     op: u16,
     row: &FullRow,
-) -> Option<u128> {
-    let (layout, moves) = (row.layout, row.moves);
-    require!(target.passes(flags, row) & (stored & !moves.movable & !moves.required == 0));
+) -> Option<[u64; 2]> {
+    let (Fields { mut slots, flags, stored, number }, FullRow { packer, layout, moves, .. }) = (fields, row);
+    let all_stored = stored[0] as u128 | (stored[1] as u128) << 64;
+    require!(target.passes(flags, row) & (all_stored & !moves.movable & !moves.required == 0));
     if flags & target.declines & flag::RENUMBERED != 0 {
         unrolled!(slot in [0, 1, 2, 3, 4] => { slots[slot] = some!(renumbered(slots[slot], target)) });
     }
-    let op = if let Some(at) = layout.op_at { (op as u64) << at } else { 0 };
-    let mut bits = (layout.bits + op) as u128;
-    unrolled!(slot in [0, 1, 2, 3, 4] => {
-        let field = layout.codes[slot];
-        let in_word = ((slots[slot].0 & field.mask) as u32).rotate_left(field.rotation as u32);
-        bits |= (in_word as u128) << (8 * field.byte % 128);
-    });
+    let (two, third) = packer.fields(codes(&slots, packer), number);
+    let mut words = if layout.first_word == 0 { [two, third as u64] } else { [two << 32, two >> 32] };
+    words[0] += packer.frame(op);
     if flags & flag::UNUSUAL != 0 {
         unrolled!(slot in [0, 1, 2, 3, 4] => {
-            require!(!slots[slot].is_stray());
-            bits |= (slots[slot].is_high_half() as u128).wrapping_shl(layout.halves[slot].0 as u32);
+            if slots[slot].is_high_half() {
+                let bit = layout.halves[slot].0;
+                words[bit as usize / 64 % 2] |= 1 << (bit % 64);
+            }
         });
     }
-    if FOLDS || stored != 0 {
-        each!(it in moves.moves => { bits ^= (stored >> (it.from % 128) & it.mask as u128) << (it.at % 128) });
+    if FOLDS || all_stored != 0 {
+        each!(it in moves.moves => { it.to_words(&stored, &mut words) });
     }
-    Some(bits)
+    Some(words)
 }
 
 /// The slot with the target's selector, if it is a common register.

@@ -16,10 +16,15 @@ pub struct Encoded {
 }
 
 impl Encoded {
-    /// The first `len` words of `bits`.
+    /// From one to three `words`, and a literal of up to two.
     #[inline(always)]
-    pub(super) const fn from_bits(bits: u128, len: u32) -> Self {
-        Self { words: [bits as u32, (bits >> 32) as u32, (bits >> 64) as u32, (bits >> 96) as u32, 0], len }
+    pub(super) const fn with_literal([low, high]: [u64; 2], words: u8, (literal, literal_words): (u64, u32)) -> Self {
+        let [low, high, last] = match words {
+            1 => [low | literal << 32, literal >> 32, 0],
+            2 => [low, literal, 0],
+            _ => [low, high | literal << 32, literal >> 32],
+        };
+        Self::from_pairs([low, high, last | ((words as u32 + literal_words) as u64) << 32])
     }
 
     /// A result that comes back in this other type cannot share memory with that of the fast path,

@@ -44,11 +44,11 @@ pub(crate) const fn encode(target: &Target, parts: &Parts) -> Result<(Encoded, S
 pub(crate) const fn encode_in(target: &Target, parts: &Parts, (first, second): Shapes) -> Result<Encoded, Failure> {
     let (linked_first, linked_second);
     linked_first = first.linked();
-    let first = Candidates { op: target.entry(parts.opcode).op, shapes: slice::from_ref(&linked_first) };
+    let first = Candidates { op: target.entry(parts.opcode).op(), shapes: slice::from_ref(&linked_first) };
     let second = match (parts.partner, second) {
         (Some(partner), Some(second)) => {
             linked_second = second.linked();
-            Candidates { op: target.entry(partner).op, shapes: slice::from_ref(&linked_second) }
+            Candidates { op: target.entry(partner).op(), shapes: slice::from_ref(&linked_second) }
         }
         _ => Candidates::NONE,
     };

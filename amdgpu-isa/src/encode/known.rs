@@ -22,19 +22,18 @@ pub(super) const fn encode(target: Target, parts: Parts) -> Result<Encoded, Enco
     if let Some(encoded) = by_rows(&target, &parts) {
         return Ok(encoded);
     }
-    let first = entry(&target, parts.opcode);
-    let (shapes, family) = LINKED_SHAPES[first.shapes as usize];
+    let (shapes, family) = LINKED_SHAPES[parts.opcode.folding_shapes(target.column()) as usize];
+    let first = Candidates { op: entry(&target, parts.opcode).op(), shapes };
     let second = match parts.partner {
         Some(partner) => {
-            let second = entry(&target, partner);
-            Candidates { op: second.op, shapes: LINKED_SHAPES[second.shapes as usize].0 }
+            let (shapes, _) = LINKED_SHAPES[partner.folding_shapes(target.column()) as usize];
+            Candidates { op: entry(&target, partner).op(), shapes }
         }
         None => Candidates::NONE,
     };
     core::hint::cold_path();
     let modifiers = parts.last_opcode().folding_interface().modifiers;
-    let request =
-        Request { target, parts: parts.copied(), modifiers, first: Candidates { op: first.op, shapes }, second };
+    let request = Request { target, parts: parts.copied(), modifiers, first, second };
     match encode_in_family(family, &request) {
         Ok(pairs) => Ok(Encoded::from_pairs(pairs)),
         Err(failure) => Err(failure.error),
@@ -42,31 +41,35 @@ pub(super) const fn encode(target: Target, parts: Parts) -> Result<Encoded, Enco
 }
 
 #[inline(always)]
-const fn entry(target: &Target, opcode: Opcode) -> &'static Entry {
-    &ENTRIES[target.column()][opcode as usize]
+const fn entry(target: &Target, opcode: Opcode) -> Entry {
+    ENTRIES[target.column()][opcode as usize]
 }
 
 /// Tries the first two rows with no loop, so that constants fold all the way through.
 #[inline(always)]
 pub(crate) const fn by_rows(target: &Target, parts: &Parts) -> Option<Encoded> {
     // What depends on a register's number is all in this one condition, so that the rest is constant.
-    let (mut sound, mut is_stray) = (Parts { fault: Fault::None.stored(), ..parts.copied() }, false);
-    unrolled!(slot in [0, 1, 2, 3, 4] => {
-        is_stray |= parts.slots[slot].is_stray();
-        sound.slots[slot] = parts.slots[slot].assumed_sound();
-    });
-    require!(!is_stray & parts.fault.is_none());
+    require!(!parts.has_stray & parts.fault.is_none());
+    let mut sound = Parts { fault: Fault::None.stored(), ..parts.copied() };
+    unrolled!(slot in [0, 1, 2, 3, 4, 5, 6, 7] => { sound.slots[slot] = parts.slots[slot].assumed_sound() });
 
     let first = entry(target, parts.opcode);
     if let Some(partner) = parts.partner {
         return pair::encode::<true>(target, &sound, [first, entry(target, partner)]);
     }
-    let (classes, row) = (ClassBits::of::<false>(&sound), some!(first.row.full::<true>()));
-    match by_row::apply::<true>(target, &sound, &classes, first.op, &row) {
+    let (classes, is_filled) = (ClassBits::of::<false>(&sound), parts.dialect.is_filled(target));
+    let row = some!(first.row().full::<true>(is_filled));
+    match by_row::apply::<true>(target, &sound, &classes, first.op(), &row) {
         Verdict::Encoded(encoded) => Some(encoded),
         Verdict::Unsure => None,
         Verdict::Refused => {
-            match by_row::apply::<true>(target, &sound, &classes, first.op, &some!(row.row.next().full::<true>())) {
+            match by_row::apply::<true>(
+                target,
+                &sound,
+                &classes,
+                first.op(),
+                &some!(row.row.next().full::<true>(is_filled)),
+            ) {
                 Verdict::Encoded(encoded) => Some(encoded),
                 _ => None,
             }

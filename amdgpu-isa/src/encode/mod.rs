@@ -71,10 +71,9 @@ impl Target {
 /// Encodes what the core declined.
 #[inline(never)]
 const fn encode_declined(target: &Target, instruction: &Instruction) -> Result<[u64; 3], EncodeError> {
-    let parts = Parts::of(instruction);
-    match by_row::encode(target, &parts) {
+    match by_row::encode(target, instruction) {
         Some(encoded) => Ok(encoded.to_pairs()),
-        None => Ok(tri!(general::encode(target, &parts)).0.to_pairs()),
+        None => Ok(tri!(general::encode(target, &Parts::of(instruction))).0.to_pairs()),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{
     Encoded,
-    by_row::{bus_count, fits, lanes_of, place},
+    by_row::{Fields, bus_count, fits, lanes_of, place},
 };
 use crate::{
     instruction::{
@@ -19,8 +19,9 @@ use crate::{
 const FIRST_HALF: u128 = (((1 << SECOND_HALF) - 1) * (NEG | ABS | SEXT)) as u128;
 
 #[inline(always)]
-pub(super) const fn encode<const FOLDS: bool>(target: &Target, parts: &Parts, entries: [&Entry; 2]) -> Option<Encoded> {
-    let firsts = [some!(entries[0].row.full::<FOLDS>()).pairing, some!(entries[1].row.full::<FOLDS>()).pairing];
+pub(super) const fn encode<const FOLDS: bool>(target: &Target, parts: &Parts, entries: [Entry; 2]) -> Option<Encoded> {
+    let firsts =
+        [some!(entries[0].row().full::<FOLDS>(false)).pairing, some!(entries[1].row().full::<FOLDS>(false)).pairing];
     let form = match parts.form {
         None => some!(firsts[0].preferred) as usize % 2,
         Some(Form::Vopd) => 0,
@@ -28,7 +29,7 @@ pub(super) const fn encode<const FOLDS: bool>(target: &Target, parts: &Parts, en
         Some(_) => return None,
     };
     let (x_row, y_row) =
-        (some!(firsts[0].rows[form][0].full::<FOLDS>()), some!(firsts[1].rows[form][1].full::<FOLDS>()));
+        (some!(firsts[0].rows[form][0].full::<FOLDS>(false)), some!(firsts[1].rows[form][1].full::<FOLDS>(false)));
     let [a, b, c, d, e, f, g, h] = parts.slots;
     let (x_slots, y_slots) = ([a, b, c, d, Slot::EMPTY], [e, f, g, h, Slot::EMPTY]);
     let (x, y) = (Operands::of::<false>(x_slots), Operands::of::<false>(y_slots));
@@ -44,11 +45,14 @@ pub(super) const fn encode<const FOLDS: bool>(target: &Target, parts: &Parts, en
     let most_scalars = scalars as u8 + x_sources.implicit + y_sources.implicit;
     require!(most_scalars <= limit || bus_count(&[(x_slots, x_sources), (y_slots, y_sources)]) <= limit);
 
-    let x_bits = some!(place::<FOLDS>(target, x_slots, x.flags, x_stored, entries[0].op, &x_row));
-    let y_bits = some!(place::<FOLDS>(target, y_slots, y.flags, y_stored, entries[1].op, &y_row));
-    let (words, has_literal) = (x_row.layout.words as u32, (x.flags | y.flags) & flag::LITERAL != 0);
-    let literal = (parts.words[0] * has_literal as u32) as u128;
-    Some(Encoded::from_bits(x_bits | y_bits | literal << (32 * words % 128), words + has_literal as u32))
+    let [low, high] = parts.modifiers;
+    let x_fields = Fields { slots: x_slots, flags: x.flags, stored: [low & FIRST_HALF as u64, 0], number: 0 };
+    let y_fields = Fields { slots: y_slots, flags: y.flags, stored: [low & !FIRST_HALF as u64, high], number: 0 };
+    let [x_low, x_high] = some!(place::<FOLDS>(target, x_fields, entries[0].op(), &x_row));
+    let [y_low, y_high] = some!(place::<FOLDS>(target, y_fields, entries[1].op(), &y_row));
+    let has_literal = (x.flags | y.flags) & flag::LITERAL != 0;
+    let literal = (parts.words[0] as u64 * has_literal as u64, has_literal as u32);
+    Some(Encoded::with_literal([x_low | y_low, x_high | y_high], x_row.packer.words, literal))
 }
 
 #[inline(always)]

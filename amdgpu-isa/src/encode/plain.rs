@@ -5,8 +5,8 @@
 
 use super::Encoded;
 use crate::{
-    instruction::{Instruction, Plain},
-    isa::{Entries, LANES, TAIL_SHIFT, flag},
+    instruction::{Instruction, Plain, slot::Slot},
+    isa::{Entries, LANES, Packer, flag},
     target::Target,
 };
 
@@ -29,21 +29,22 @@ impl PlainWords {
 #[inline(always)]
 pub(crate) const fn encode(target: &Target, entries: &Entries, instruction: &Instruction) -> Option<PlainWords> {
     let Plain { opcode, slots, words: [literal, _], classes } = some!(Plain::of(instruction));
-    let (entry, wave, flags) = (&entries[opcode as usize], target.is_wave64 as usize, classes.flags());
-    let first = entry.row.get();
+    let (entry, wave, flags) = (entries[opcode as usize], target.is_wave64 as usize, classes.flags());
+    let first = entry.row().get();
     let row = first.own_and_next[(classes.lanes & first.rejects[wave] != 0) as usize].get();
-    let by = row.multipliers.get();
+    let packer = row.packers[target.fills as usize].get();
     require!(classes.lanes & row.rejects[wave] | flags & target.declines & row.declines == 0);
-    require!(classes.number.wrapping_sub(by.min) as u32 <= by.span);
+    require!(packer.holds(classes.number));
 
-    let mut bits = by.bits + (entry.op as u32 * by.op_scale) as u64;
-    unrolled!(slot in [0, 1, 2, 3] => { bits += (slots[slot].0 as u32 & by.code_masks[slot]) as u64 * by.code_scales[slot] });
-    bits += (flags as u16 as u64).wrapping_mul(by.source_modifier_scale) & by.source_modifier_mask;
-    bits += literal as u64 * by.literal_scale;
+    let (fields, third) = packer.fields(codes(slots, packer), classes.number);
+    let modifiers = (flags as u16 as u64).wrapping_mul(packer.source_modifier_scale) & packer.source_modifier_mask;
+    let first_two = packer.frame(entry.op()) + fields + modifiers + literal as u64 * packer.literal_scale;
+    let len = packer.words as u32 + (flags & flag::LITERAL != 0) as u32;
+    Some(PlainWords { first_two, third: literal | third, len })
+}
 
-    let code = (slots[by.tail_slot as usize].0 as u32 & by.code_masks[LANES - 1]) as u64 * by.code_scales[LANES - 1];
-    let number = (classes.number as u32 & by.number_mask) as u64 * by.number_scale;
-    let tail = (code + number) >> TAIL_SHIFT;
-    let len = by.words as u32 + (flags & flag::LITERAL != 0) as u32;
-    Some(PlainWords { first_two: bits + (tail & by.tail_mask), third: literal | (tail & !by.tail_mask) as u32, len })
+/// The slots in the order in which the packer takes them.
+#[inline(always)]
+pub(super) const fn codes(slots: &[Slot; LANES], packer: &Packer) -> [u16; LANES] {
+    [slots[0].0, slots[1].0, slots[2].0, slots[3].0, slots[packer.tail_slot as usize].0]
 }

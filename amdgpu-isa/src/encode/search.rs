@@ -103,7 +103,8 @@ impl<'a> Search<'a> {
         let Some(encoder) = &mut self.encoder else { unreachable!() };
         tri!(encoder.finish());
         let (Some(fields), frame) = (fields, encoder.checker.shape.frame) else { unreachable!() };
-        self.words = self.words.with(0, frame.bits | fields.bits()).with(4, fields.from(4));
+        let filler = frame.filler * self.request.parts.dialect.is_filled(&self.request.target) as u64;
+        self.words = self.words.with(0, frame.bits | filler as u128 | fields.bits()).with(4, fields.from(4));
         if let Some(second) = self.second.take() {
             encoder.turn_to_second_half(second, self.request.second.op);
             tri!(encoder.checker.check_shape_features());

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     isa::{
         COMMON_REGISTERS, DIALECT_FLAGS, FEWEST_SGPRS, FORM_BITS, Form, LANE_BITS, LANES, Modifier, STORED_FIRST_TTMP,
-        flag, form_bits, lane, selector,
+        flag, form_bits, form_lane, lane, selector,
     },
     operand::{File, Half, Register, packed::Dialect},
     target::dialect_flags,
@@ -41,18 +41,19 @@ impl ClassBits {
         let offset = offset_in(parts.modifier_bits());
         let mut has_immediate = false;
         unrolled!(slot in [0, 1, 2, 3, 4] => { has_immediate |= parts.slots[slot].0 == Slot::IMMEDIATE.0 });
-        flags |= flag::UNUSUAL * (!parts.fault.is_none() | has_immediate & (offset != 0)) as u64;
+        flags |=
+            flag::UNUSUAL * (FOLDS & parts.has_stray | !parts.fault.is_none() | has_immediate & (offset != 0)) as u64;
         flags |=
             (parts.modifiers[0] / ABS & EACH_SLOT) * flag::ABS | (parts.modifiers[0] / NEG & EACH_SLOT) * flag::NEG;
         let number = offset.wrapping_add(parts.words[1] as i32);
-        Self::new(lanes, flags | flags_of_dialect(parts.dialect), parts.form, number)
+        Self::new(lanes, flags | flags_of_dialect(parts.dialect), form_lane(parts.form), number)
     }
 
     /// Adds what follows from the lanes and the form.
     #[inline(always)]
-    pub const fn new(lanes: u64, flags: u64, form: Option<Form>, number: i32) -> Self {
+    pub const fn new(lanes: u64, flags: u64, form_lane: u8, number: i32) -> Self {
         let flags = flags | flag::ALWAYS | flag::NO_SCALARS << scalar_count(lanes);
-        Self { lanes: lanes | form_bits(form), flags: flags as i32, number }
+        Self { lanes: lanes | form_bits(form_lane), flags: flags as i32, number }
     }
 
     #[inline(always)]
@@ -62,7 +63,7 @@ impl ClassBits {
 
     #[inline(always)]
     pub(super) const fn with_form(self, form: Option<Form>) -> Self {
-        Self { lanes: self.lanes & !FORM_BITS | form_bits(form), ..self }
+        Self { lanes: self.lanes & !FORM_BITS | form_bits(form_lane(form)), ..self }
     }
 
     /// The stored modifiers that they were made from, given the word that holds the immediate.
@@ -91,7 +92,7 @@ pub(crate) const fn offset_bits(offset: i32) -> u128 {
 pub(crate) const fn flags_of_dialect(dialect: Dialect) -> u64 {
     match dialect {
         Dialect::RAW => 0,
-        Dialect::PORTABLE => DIALECT_FLAGS,
+        Dialect::PORTABLE | Dialect::FILLED | Dialect::UNFILLED => DIALECT_FLAGS,
         Dialect(number) => dialect_flags(number - 1),
     }
 }
@@ -111,7 +112,7 @@ pub(crate) struct Operands {
 }
 
 impl Operands {
-    /// With `FOLDS`, the optimizer finds a register's class without knowing its number.
+    /// With `FOLDS`, the optimizer finds a register's class without knowing its number, and none counts as stray.
     #[inline(always)]
     pub const fn of<const FOLDS: bool>(slots: [Slot; LANES]) -> Self {
         let mut all = Self { lanes: 0, flags: 0 };
@@ -119,7 +120,7 @@ impl Operands {
             let slot = slots[index];
             let (lane, flags) = if FOLDS { of_slot(slot.assumed_sound()) } else { of_slot(slot) };
             all.lanes |= (lane as u64) << (index * LANE_BITS);
-            all.flags |= flags as u64 | flag::UNUSUAL * (FOLDS && slot.is_stray()) as u64;
+            all.flags |= flags as u64;
         });
         all
     }
@@ -128,21 +129,20 @@ impl Operands {
 /// One operand's lane and flags.
 #[inline(always)]
 pub(crate) const fn of_slot(slot: Slot) -> (u16, u16) {
-    let (class, number) = (&CLASSES[slot.0 as usize >> 8], slot.0 as u8);
-    let is_odd = (number & class.odd_bit) as u16 * flag::ODD_TUPLE as u16;
-    let is_high = (number > class.last_common) as u16 * flag::HIGH_SCALAR as u16;
-    (class.lane | (number & class.upper_bit) as u16, class.flags | is_odd | is_high)
+    let class = &CLASSES[slot.0 as usize >> 8];
+    let both = class.base | (slot.0 as u8 as u32 * class.scale + class.bias) & class.mask;
+    (both as u16, (both >> 16) as u16)
 }
 
-/// The class bits of the slots that differ only in their low byte, and what that byte adds.
+/// The lane, and above it the flags, of the slots that differ only in their low byte. That byte
+/// decides at most one bit, by way of a multiplication and an addition.
 #[derive(Clone, Copy)]
-#[repr(align(8))]
+#[repr(align(16))]
 struct Class {
-    lane: u16,
-    flags: u16,
-    upper_bit: u8,
-    odd_bit: u8,
-    last_common: u8,
+    base: u32,
+    scale: u32,
+    bias: u32,
+    mask: u32,
 }
 
 const CLASSES: &[Class; 256] = &{
@@ -150,7 +150,7 @@ const CLASSES: &[Class; 256] = &{
     each!(high < 256 => {
         let slot = Slot((high as u16) << 8);
         classes[high] = Class::of(slot.assumed_sound());
-        classes[high].flags |= flag::UNUSUAL as u16 * slot.is_stray() as u16;
+        classes[high].base |= (flag::UNUSUAL as u32 * slot.is_stray() as u32) << 16;
     });
     classes
 };
@@ -161,7 +161,22 @@ impl Class {
     const LITERAL: u16 = lane::CONSTANT | lane::SCALAR;
 
     const fn new(lane: u16, flags: u64) -> Self {
-        Self { lane, flags: flags as u16, upper_bit: 0, odd_bit: 0, last_common: u8::MAX }
+        Self { base: lane as u32 | (flags as u32) << 16, scale: 0, bias: 0, mask: 0 }
+    }
+
+    const fn with_upper_bit(self) -> Self {
+        Self { scale: lane::UPPER as u32 >> 7, mask: lane::UPPER as u32, ..self }
+    }
+
+    const fn with_odd_flag(self) -> Self {
+        let mask = (flag::ODD_TUPLE as u32) << 16;
+        Self { scale: mask, mask, ..self }
+    }
+
+    /// A number above `last` carries out of its byte, and into the flag.
+    const fn with_high_flag_above(self, last: u32) -> Self {
+        let mask = (flag::HIGH_SCALAR as u32) << 16;
+        Self { scale: mask >> 8, bias: (255 - last) * (mask >> 8), mask, ..self }
     }
 
     const fn of(slot: Slot) -> Self {
@@ -201,15 +216,15 @@ impl Class {
             16 => lane::DWORDS_16,
             _ => return Self::UNUSUAL,
         };
-        let (vgpr, upper_bit) = (lane::VGPR | width, lane::UPPER as u8);
+        let vgpr = lane::VGPR | width;
         match (register.file(), register.half()) {
-            (File::Vgpr, Some(Half::Low)) => Self { upper_bit, ..Self::new(vgpr | lane::HALF, 0) },
-            (File::Vgpr, Some(Half::High)) => Self { upper_bit, ..Self::new(vgpr | lane::HALF, flag::UNUSUAL) },
-            (File::Vgpr, None) if register.count() == 1 => Self { upper_bit, ..Self::new(vgpr, 0) },
-            (File::Vgpr, None) => Self { odd_bit: 1, ..Self::new(vgpr, 0) },
+            (File::Vgpr, Some(Half::Low)) => Self::new(vgpr | lane::HALF, 0).with_upper_bit(),
+            (File::Vgpr, Some(Half::High)) => Self::new(vgpr | lane::HALF, flag::UNUSUAL).with_upper_bit(),
+            (File::Vgpr, None) if register.count() == 1 => Self::new(vgpr, 0).with_upper_bit(),
+            (File::Vgpr, None) => Self::new(vgpr, 0).with_odd_flag(),
             (File::Agpr, None) if register.count() == 1 => Self::new(lane::AGPR, 0),
             (File::Sgpr, None) if register.count() <= FEWEST_SGPRS => {
-                Self { last_common: (FEWEST_SGPRS - register.count()) as u8, ..Self::new(Self::SGPR | width, 0) }
+                Self::new(Self::SGPR | width, 0).with_high_flag_above(FEWEST_SGPRS - register.count())
             }
             (File::Ttmp, None) => Self::new(Self::SGPR | width, flag::HIGH_SCALAR),
             _ => Self::UNUSUAL,

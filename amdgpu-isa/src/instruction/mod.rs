@@ -46,6 +46,7 @@ pub struct Instruction {
     form: Option<Form>,
     dialect: Dialect,
     fault: StoredFault,
+    has_stray: bool,
     slots: [Slot; LANES],
     words: [u32; 2],
     rest: Rest,
@@ -84,7 +85,16 @@ impl<'a> Plain<'a> {
     pub const fn finish(self, form: Form, dialect: Dialect) -> Instruction {
         let Self { opcode, slots: &[a, b, c, d, e], words, classes } = self;
         let (form, fault) = (Some(form), Fault::None.stored());
-        Instruction { opcode, form, dialect, fault, slots: [a, b, c, d, e], words, rest: Rest::Plain(classes) }
+        Instruction {
+            opcode,
+            form,
+            dialect,
+            fault,
+            has_stray: false,
+            slots: [a, b, c, d, e],
+            words,
+            rest: Rest::Plain(classes),
+        }
     }
 }
 

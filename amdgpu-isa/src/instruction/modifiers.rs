@@ -112,7 +112,7 @@ impl Parts {
             self.fault = Fault::NoSuchModifier(modifier).stored();
         } else {
             // Storing it either way leaves the optimizer a plain range check, and no choice of values.
-            if value.wrapping_sub(lowest) >> info.bits != 0 {
+            if (value < lowest) | (value >= lowest + (1 << info.bits)) {
                 self.fault = Fault::ModifierOutOfRange(modifier).stored();
             }
             let stored = ((value & ((1 << info.bits) - 1)) as u128) << info.shift ^ set.defaults;

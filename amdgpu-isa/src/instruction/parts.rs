@@ -21,6 +21,9 @@ pub(crate) struct Parts {
     pub form: Option<Form>,
     pub dialect: Dialect,
     pub fault: StoredFault,
+    /// Whether a slot is stray, for the optimizer's sake. Only [`filling`](Self::filling) keeps it up to date,
+    /// and only [`finish_inline`](Self::finish_inline) relies on it.
+    pub has_stray: bool,
     pub slots: [Slot; 8],
     /// Each one's difference from its default, so that none is zero. Two words keep the alignment at 8.
     pub modifiers: [u64; 2],
@@ -32,14 +35,25 @@ impl Parts {
     #[inline(always)]
     pub const fn new(opcode: Opcode) -> Self {
         let (dialect, fault, slots) = (Dialect::RAW, Fault::None.stored(), [Slot::EMPTY; 8]);
-        Self { opcode, partner: None, form: None, dialect, fault, slots, modifiers: [0; 2], words: [0; 2] }
+        Self {
+            opcode,
+            partner: None,
+            form: None,
+            dialect,
+            fault,
+            has_stray: false,
+            slots,
+            modifiers: [0; 2],
+            words: [0; 2],
+        }
     }
 
     /// It copies field by field. Wide loads would hide a builder's operands from the optimizer.
     #[inline(always)]
     pub const fn of(instruction: &Instruction) -> Self {
-        let Instruction { opcode, form, dialect, fault, slots: [a, b, c, d, e], words: [first, second], .. } =
-            *instruction;
+        let Instruction {
+            opcode, form, dialect, fault, has_stray, slots: [a, b, c, d, e], words: [first, second], ..
+        } = *instruction;
         let (partner, [f, g, h], [low, high]) = match instruction.rest {
             Rest::Plain(classes) => {
                 let modifiers = classes.modifier_bits(second);
@@ -48,7 +62,7 @@ impl Parts {
             Rest::Other { partner, slots, modifiers } => (partner, slots, modifiers),
         };
         let slots = [a, b, c, d, e, f, g, h];
-        Self { opcode, partner, form, dialect, fault, slots, modifiers: [low, high], words: [first, second] }
+        Self { opcode, partner, form, dialect, fault, has_stray, slots, modifiers: [low, high], words: [first, second] }
     }
 
     /// A copy made field by field, for the same reason.
@@ -59,25 +73,33 @@ impl Parts {
     }
 
     pub const fn finish(&self) -> Instruction {
-        self.finish_with::<false>()
+        self.finish_with::<false>(self.finds_stray())
+    }
+
+    #[inline(always)]
+    pub(super) const fn finds_stray(&self) -> bool {
+        let mut has_stray = false;
+        unrolled!(slot in [0, 1, 2, 3, 4, 5, 6, 7] => { has_stray |= self.slots[slot].is_stray() });
+        has_stray
     }
 
     /// The same, for operands whose kinds the optimizer is likely to know.
     #[inline(always)]
     pub const fn finish_inline(&self) -> Instruction {
-        self.finish_with::<true>()
+        self.finish_with::<true>(self.has_stray)
     }
 
     #[inline(always)]
-    const fn finish_with<const FOLDS: bool>(&self) -> Instruction {
-        let Self { opcode, partner, form, dialect, fault, slots: [a, b, c, d, e, f, g, h], modifiers, words } = *self;
+    const fn finish_with<const FOLDS: bool>(&self, has_stray: bool) -> Instruction {
+        let Self { opcode, partner, form, dialect, fault, slots: [a, b, c, d, e, f, g, h], modifiers, words, .. } =
+            *self;
         let is_plain = partner.is_none() & (f.0 | g.0 | h.0 == 0) & (self.modifier_bits() & !PLAIN_MODIFIERS == 0);
         let rest = if is_plain {
             Rest::Plain(ClassBits::of::<FOLDS>(self))
         } else {
             Rest::Other { partner, slots: [f, g, h], modifiers }
         };
-        Instruction { opcode, form, dialect, fault, slots: [a, b, c, d, e], words, rest }
+        Instruction { opcode, form, dialect, fault, has_stray, slots: [a, b, c, d, e], words, rest }
     }
 
     pub const fn halves(&self) -> Option<(Self, Self)> {

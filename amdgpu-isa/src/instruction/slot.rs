@@ -142,6 +142,17 @@ impl Slot {
         })
     }
 
+    /// What [`is_stray`](Self::is_stray) will say of its slot, in a way that folds to a range check.
+    #[inline(always)]
+    pub const fn strays(register: Register) -> bool {
+        let (first, count) = (register.first(), register.count());
+        match (register.file(), register.half(), Self::size_of(count)) {
+            (File::Vgpr, None, Some(_)) | (File::Vgpr, Some(_), Some(0)) => first > 256 - count,
+            (File::Sgpr, None, Some(_)) => !is_aligned_within(first, count, MOST_SGPRS),
+            _ => false,
+        }
+    }
+
     #[inline(always)]
     pub const fn register(register: Register) -> Self {
         let (first, count) = (register.first(), register.count());
@@ -179,7 +190,7 @@ impl Slot {
     /// Whether it holds VGPRs or SGPRs whose number rules them out, or calls for the generated encoders.
     #[inline(always)]
     pub const fn is_stray(self) -> bool {
-        (self.is_in(kind::VGPR) | self.is_in(kind::SGPR)) & (self.0 & STRAY_BIT != 0)
+        (self.kind() == kind::STRAY_VGPR) | (self.kind() == kind::STRAY_SGPR)
     }
 
     /// What it would be if it were not stray. A branch in here would outlive inlining, and so there is none.

@@ -1,7 +1,8 @@
 //! What the spec says of generations, features and forms.
 
 use super::{
-    FEATURE_DESCRIPTIONS, FEATURE_NAMES, FORMS, Feature, Form, GENERATIONS, Generation, RequirementId, WaveSize,
+    FEATURE_DESCRIPTIONS, FEATURE_NAMES, FORMS, Feature, Form, GENERATION_NAMES, GENERATIONS, Generation,
+    RequirementId, WaveSize,
 };
 
 /// A set of generations.
@@ -10,8 +11,6 @@ pub(crate) type Generations = u32;
 pub(crate) const EVERY_GENERATION: Generations = Generations::MAX;
 
 pub(crate) struct GenerationInfo {
-    pub name: &'static str,
-    pub title: &'static str,
     /// Its position among those that are enabled.
     pub column: Option<u8>,
     pub sgprs: u8,
@@ -25,12 +24,12 @@ pub(crate) struct GenerationInfo {
 impl Generation {
     /// Its name, which is also that of its cargo feature: `gfx11`.
     pub const fn name(self) -> &'static str {
-        self.info().name
+        GENERATION_NAMES[self as usize].0
     }
 
     /// What people call it: `GFX11 (RDNA 3 and 3.5)`.
     pub const fn title(self) -> &'static str {
-        self.info().title
+        GENERATION_NAMES[self as usize].1
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@ mod chip;
 mod field;
 mod generation;
 mod linked;
+mod multipliers;
 mod opcode;
 pub mod raw;
 mod register;
@@ -19,6 +20,7 @@ pub(crate) use generated::*;
 pub use generated::{Counter, Feature, Form, Generation, Modifier, NamedRegister, Opcode, OperandName};
 pub(crate) use generation::*;
 pub(crate) use linked::*;
+pub(crate) use multipliers::*;
 pub(crate) use opcode::*;
 pub(crate) use register::*;
 pub(crate) use row::*;
@@ -31,7 +33,8 @@ mod generated {
     use super::{class::*, rule::*, *};
 
     generated!("targets.rs", "registers.rs", "modifiers.rs", "syntaxes.rs", "fields.rs", "shapes.rs");
-    generated!("opcodes.rs", "entries.rs", "mnemonics.rs", "counters.rs", "class_bits.rs", "rule_numbers.rs");
+    generated!("opcodes.rs", "entries.rs", "variants.rs", "mnemonics.rs", "counters.rs");
+    generated!("class_bits.rs", "rule_numbers.rs");
     #[cfg(feature = "text")]
     generated!("spellings.rs");
 
@@ -39,7 +42,11 @@ mod generated {
 
     // The names of an operand's class bits are also those of some classes.
     mod rows {
-        use super::{super::row::*, Bit, Form, RequirementId, SyntaxId, flag, lane::*};
+        use super::{
+            super::{multipliers::*, row::*},
+            Bit, Form, RequirementId, SyntaxId, THIRD_WORD_AT, flag,
+            lane::*,
+        };
 
         generated!("rows.rs");
     }

@@ -3,29 +3,37 @@
 use core::fmt;
 
 use super::{
-    ENABLED_GENERATIONS, ENTRIES, Generations, InterfaceId, MNEMONIC_STARTS, MNEMONICS, MODIFIERS, Modifier, Number,
-    OPCODES, OPERAND_NAMES, Opcode, OperandName, RowId, ShapesId, SyntaxId,
+    ENABLED_GENERATIONS, ENTRIES, GENERATIONS_OF, Generations, INTERFACES_OF, InterfaceId, MNEMONIC_STARTS, MNEMONICS,
+    MODIFIER_NAMES, MODIFIERS, Modifier, Number, OPERAND_NAMES, Opcode, OperandName, RENAMES_OF, RowId, SHAPES_OF,
+    ShapesByGenerationId, ShapesId, SyntaxId,
 };
 
 /// An entry for each opcode.
-pub(crate) type Entries = [Entry; OPCODES.len()];
+pub(crate) type Entries = [Entry; Opcode::ALL.len()];
 
 // Each codegen unit that indexes a `const` at run time gets a copy of it, and these have just one.
-static STORED_OPCODES: [(InterfaceId, Generations); OPCODES.len()] = *OPCODES;
+static STORED_INTERFACES: [InterfaceId; Opcode::ALL.len()] = *INTERFACES_OF;
+static STORED_SHAPES: [ShapesByGenerationId; Opcode::ALL.len()] = *SHAPES_OF;
 pub(crate) static STORED_ENTRIES: [Entries; ENABLED_GENERATIONS] = *ENTRIES;
 
-/// An opcode on one generation.
+/// An opcode's number on one generation, and the first of its rows.
 #[derive(Clone, Copy)]
-pub(crate) struct Entry {
-    pub op: u16,
-    /// The first of its rows.
-    pub row: RowId,
-    pub shapes: ShapesId,
-    /// The number of its mnemonic.
-    pub name: u16,
-}
+pub(crate) struct Entry(pub u16, pub RowId);
 
-pub(crate) const ABSENT: Entry = Entry { op: 0, row: RowId::None, shapes: ShapesId::None, name: 0 };
+#[allow(dead_code, reason = "there are no entries without a generation")]
+pub(crate) const ABSENT: Entry = Entry(0, RowId::None);
+
+impl Entry {
+    #[inline(always)]
+    pub const fn op(self) -> u16 {
+        self.0
+    }
+
+    #[inline(always)]
+    pub const fn row(self) -> RowId {
+        self.1
+    }
+}
 
 /// Where a mnemonic is in the text of them all.
 #[inline(always)]
@@ -105,18 +113,36 @@ impl Opcode {
 
     #[inline(always)]
     pub(crate) const fn interface(self) -> &'static Interface {
-        STORED_OPCODES[self as usize].0.get()
+        STORED_INTERFACES[self as usize].get()
     }
 
     /// The same, for an opcode that is likely to be a constant.
     #[inline(always)]
     pub(crate) const fn folding_interface(self) -> &'static Interface {
-        OPCODES[self as usize].0.folded()
+        INTERFACES_OF[self as usize].folded()
+    }
+
+    /// Its shapes on the generation in this column.
+    #[inline(always)]
+    pub(crate) const fn shapes(self, column: usize) -> ShapesId {
+        STORED_SHAPES[self as usize].get()[column]
+    }
+
+    /// The same, for an opcode that is likely to be a constant.
+    #[inline(always)]
+    pub(crate) const fn folding_shapes(self, column: usize) -> ShapesId {
+        SHAPES_OF[self as usize].folded()[column]
+    }
+
+    /// The number of its mnemonic on the generation in this column.
+    #[inline(always)]
+    pub(crate) const fn mnemonic_number(self, column: usize) -> u16 {
+        if let Some(number) = RENAMES_OF[self as usize].get()[column] { number } else { self as u16 }
     }
 
     /// Those that have it on some chip, enabled or not.
     pub(crate) const fn generations(self) -> Generations {
-        STORED_OPCODES[self as usize].1
+        GENERATIONS_OF[self as usize]
     }
 }
 
@@ -134,7 +160,6 @@ impl OperandName {
 }
 
 pub(crate) struct ModifierInfo {
-    pub name: &'static str,
     /// Its lowest bit in an instruction's storage, which modifiers that never meet share.
     pub shift: u8,
     pub bits: u8,
@@ -146,7 +171,7 @@ pub(crate) struct ModifierInfo {
 impl Modifier {
     /// Its name, as in `op_sel`.
     pub const fn name(self) -> &'static str {
-        self.info().name
+        MODIFIER_NAMES[self as usize]
     }
 
     #[inline(always)]

@@ -1,11 +1,8 @@
 //! What the spec says of named registers and inline floats.
 
-use super::{Classes, GENERATIONS, NamedRegister, REGISTERS, RequirementId};
+use super::{Classes, GENERATIONS, NamedRegister, REGISTER_NAMES, REGISTERS, RequirementId};
 
-#[cfg_attr(not(feature = "text"), allow(dead_code))]
 pub(crate) struct RegisterInfo {
-    pub name: &'static str,
-    pub aliases: &'static [&'static str],
     pub class: Classes,
     /// 0 fits an operand of any width.
     pub dwords: u8,
@@ -17,7 +14,12 @@ pub(crate) struct RegisterInfo {
 impl NamedRegister {
     /// Its name in assembly.
     pub const fn name(self) -> &'static str {
-        self.info().name
+        REGISTER_NAMES[self as usize].0
+    }
+
+    #[cfg(feature = "text")]
+    pub(crate) const fn aliases(self) -> &'static [&'static str] {
+        REGISTER_NAMES[self as usize].1
     }
 
     #[inline(always)]

@@ -4,8 +4,8 @@
 #![allow(dead_code, reason = "not every generation needs each")]
 
 use super::{
-    Bit, Form, LayoutId, MovesId, MultipliersId, PairingId, Requirement, RequirementId, RowId, SelectorsId, SourcesId,
-    SyntaxId, flag, lane,
+    Bit, DETAILS, Form, LayoutId, MovesId, Packer, PackerId, PairingId, Requirement, RequirementId, RowId, SelectorsId,
+    SourcesId, SyntaxId, UnpackerId, flag, lane,
 };
 
 /// The operands that have class bits.
@@ -15,11 +15,12 @@ pub(crate) const LANE_BITS: usize = lane::ANYTHING.count_ones() as usize;
 pub(crate) const SELECTORS_PER_TABLE: usize = 512;
 /// The flags of `abs` and `neg` on each of the operands.
 pub(crate) const SOURCE_MODIFIER_FLAGS: u64 = ((1 << LANES) - 1) * (flag::ABS | flag::NEG);
+pub(crate) const SCALAR_COUNT_FLAGS: u64 = flag::DIALECT - flag::NO_SCALARS;
 pub(crate) const DIALECT_FLAGS: u64 = flag::ALWAYS - flag::DIALECT;
 
 /// The class bits, above the lanes, of an instruction that insists on a form. A rare form has those of all the others.
 #[inline(always)]
-pub(crate) const fn form_bits(form: Option<Form>) -> u64 {
+pub(crate) const fn form_lane(form: Option<Form>) -> u8 {
     const BITS: &[u8; Form::ALL.len() + 1] = &{
         let mut bits = [0b111; Form::ALL.len() + 1];
         bits[Form::Standard as usize] = 0b001;
@@ -29,14 +30,19 @@ pub(crate) const fn form_bits(form: Option<Form>) -> u64 {
         bits
     };
     let index = if let Some(form) = form { form as usize } else { Form::ALL.len() };
-    (BITS[index] as u64) << (LANES * LANE_BITS)
+    BITS[index]
 }
 
-pub(crate) const FORM_BITS: u64 = 0b111 << (LANES * LANE_BITS);
+#[inline(always)]
+pub(crate) const fn form_bits(form_lane: u8) -> u64 {
+    (form_lane as u64) << (LANES * LANE_BITS)
+}
+
+pub(crate) const FORM_BITS: u64 = form_bits(0b111);
 
 /// The lanes that a row rejects, given its form and what each of its operands may have.
 pub(crate) const fn all_but(form: Form, operands: &[u16]) -> u64 {
-    let mut rejects = FORM_BITS & !form_bits(Some(form));
+    let mut rejects = FORM_BITS & !form_bits(form_lane(Some(form)));
     each!(slot, takes in operands => { rejects |= ((lane::ANYTHING & !*takes) as u64) << (slot * LANE_BITS) });
     rejects
 }
@@ -63,8 +69,9 @@ pub(crate) struct CoreLimits {
     pub requirements: &'static [(RequirementId, u8)],
 }
 
+/// All that the encoder's core needs of a row. The rest is in its [`Details`].
 #[derive(Clone, Copy)]
-#[repr(C, align(16))]
+#[repr(C, align(32))]
 pub(crate) struct Row {
     /// In wave32 and in wave64, the bits of the lanes and of the form with which the next row is to be tried.
     pub rejects: [u64; 2],
@@ -72,31 +79,14 @@ pub(crate) struct Row {
     pub declines: u64,
     /// Indexing this with a test's result picks a row with no branch.
     pub own_and_next: [RowId; 2],
-    pub multipliers: MultipliersId,
-    pub layout: LayoutId,
-    pub selectors: SelectorsId,
-    pub moves: MovesId,
-    pub sources: SourcesId,
-    pub pairing: PairingId,
-    pub form: Form,
-    pub requires: RequirementId,
+    /// With zero in the unused fields, and with the filler.
+    pub packers: [PackerId; 2],
 }
 
 impl Row {
     /// It ends every chain, and takes nothing.
-    pub const NONE: Self = Self {
-        rejects: [0; 2],
-        declines: u64::MAX,
-        own_and_next: [RowId::None; 2],
-        multipliers: MultipliersId::None,
-        layout: LayoutId::None,
-        selectors: SelectorsId::None,
-        moves: MovesId::None,
-        sources: SourcesId::None,
-        pairing: PairingId::None,
-        form: Form::Standard,
-        requires: RequirementId::None,
-    };
+    pub const NONE: Self =
+        Self { rejects: [0; 2], declines: u64::MAX, own_and_next: [RowId::None; 2], packers: [PackerId::None; 2] };
 
     #[inline(always)]
     pub const fn next(&self) -> RowId {
@@ -104,10 +94,35 @@ impl Row {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct Details {
+    /// With zero in the unused fields, and with the filler.
+    pub unpackers: [UnpackerId; 2],
+    pub selectors: SelectorsId,
+    pub layout: LayoutId,
+    pub moves: MovesId,
+    pub sources: SourcesId,
+    pub pairing: PairingId,
+    pub requires: RequirementId,
+}
+
+impl Details {
+    pub const NONE: Self = Self {
+        unpackers: [UnpackerId::None; 2],
+        selectors: SelectorsId::None,
+        layout: LayoutId::None,
+        moves: MovesId::None,
+        sources: SourcesId::None,
+        pairing: PairingId::None,
+        requires: RequirementId::None,
+    };
+}
+
 /// A row with what its ids stand for.
 #[derive(Clone, Copy)]
 pub(crate) struct FullRow {
     pub row: &'static Row,
+    pub packer: &'static Packer,
     pub layout: &'static Layout,
     pub moves: &'static Moves,
     pub sources: &'static Sources,
@@ -116,155 +131,48 @@ pub(crate) struct FullRow {
 }
 
 impl RowId {
+    #[inline(always)]
+    pub(crate) const fn details(self) -> &'static Details {
+        static STORED: [Details; DETAILS.len()] = *DETAILS;
+        &STORED[self as usize]
+    }
+
     /// With `FOLDS`, a constant id gives constants, and links no table.
     #[inline(always)]
-    pub(crate) const fn full<const FOLDS: bool>(self) -> Option<FullRow> {
+    pub(crate) const fn full<const FOLDS: bool>(self, is_filled: bool) -> Option<FullRow> {
         macro_rules! by {
-            ($get:ident) => {{
-                let row = self.$get();
-                let (layout, moves, sources) = (row.layout.$get(), row.moves.$get(), row.sources.$get());
-                FullRow { row, layout, moves, sources, pairing: row.pairing.$get(), requires: row.requires.$get() }
+            ($get:ident, $details:expr) => {{
+                let (row, it) = (self.$get(), $details);
+                let (packer, layout, moves) =
+                    (row.packers[is_filled as usize].$get(), it.layout.$get(), it.moves.$get());
+                let (sources, pairing, requires) = (it.sources.$get(), it.pairing.$get(), it.requires.$get());
+                FullRow { row, packer, layout, moves, sources, pairing, requires }
             }};
         }
         require!(!matches!(self, Self::None));
-        Some(if FOLDS { by!(folded) } else { by!(get) })
+        Some(if FOLDS { by!(folded, &DETAILS[self as usize]) } else { by!(get, self.details()) })
     }
 }
 
-/// What the core multiplies each part of an instruction by, to put it in its place.
-#[repr(C, align(64))]
-pub(crate) struct Multipliers {
-    /// The first two words, with no opcode number and no operand.
-    pub bits: u64,
-    /// For the first four slots, and then for the tail's.
-    pub code_scales: [u64; LANES],
-    /// The tail is one more operand and the number, which together go in the first two words or in the third.
-    pub tail_mask: u64,
-    pub number_scale: u64,
-    pub literal_scale: u64,
-    pub source_modifier_scale: u64,
-    pub source_modifier_mask: u64,
-    pub code_masks: [u32; LANES],
-    pub op_scale: u32,
-    pub number_mask: u32,
-    /// The number's range.
-    pub min: i32,
-    pub span: u32,
-    pub tail_slot: Lane,
-    pub words: u8,
-}
-
-/// A slot that has class bits. As an enum it needs no bounds check.
-#[derive(Clone, Copy)]
-pub(crate) enum Lane {
-    First,
-    Second,
-    Third,
-    Fourth,
-    Fifth,
-}
-
-impl Multipliers {
-    pub const NONE: Self = Self {
-        bits: 0,
-        code_scales: [0; LANES],
-        tail_mask: 0,
-        number_scale: 0,
-        literal_scale: 0,
-        source_modifier_scale: 0,
-        source_modifier_mask: 0,
-        code_masks: [0; LANES],
-        op_scale: 0,
-        number_mask: 0,
-        min: 0,
-        span: 0,
-        tail_slot: Lane::First,
-        words: 0,
-    };
-}
-
-/// Where a shape keeps its operands and its number.
+/// What the longer paths need to know about a shape's fields, beyond its multipliers.
 #[derive(Clone, Copy)]
 pub(crate) struct Layout {
-    /// The first two words, with no opcode number, no operand, and each modifier at its default.
-    pub bits: u64,
-    /// Those of them that tell the shape from the opcode's others.
+    /// The bits of the first two words that tell the shape from the opcode's others.
     pub fixed: u64,
-    /// Where an instruction with no modifier but its number, `neg` and `abs` must agree with `bits`.
-    pub settled: u64,
-    pub settled_third: u32,
-    /// The bits of `neg` and `abs`, and what gathers them into flags.
-    pub source_modifier_mask: u64,
-    pub source_modifier_scale: u64,
-    pub codes: [CodeField; LANES],
+    /// The multipliers count an operand's bits from this word, which is 0 or 1.
+    pub first_word: u8,
     pub halves: [Bit; LANES],
-    pub number: NumberField,
-    /// The lowest bit of the opcode's number, unless that is among the fixed bits.
-    pub op_at: Option<u8>,
-    pub words: u8,
-}
-
-pub(crate) const NO_HALVES: [Bit; LANES] = [Bit::NONE; LANES];
-
-impl Layout {
-    pub const NONE: Self = Self {
-        bits: 0,
-        fixed: 0,
-        settled: 0,
-        settled_third: 0,
-        source_modifier_mask: 0,
-        source_modifier_scale: 0,
-        codes: [NO_CODE; LANES],
-        halves: NO_HALVES,
-        number: NumberField::NONE,
-        op_at: None,
-        words: 0,
-    };
-}
-
-/// Where an operand's code is: in the word that starts at `byte`, rotated to the left.
-#[derive(Clone, Copy)]
-pub(crate) struct CodeField {
-    /// The bits of the code that are encoded.
-    pub mask: u16,
-    pub byte: u8,
-    pub rotation: u8,
-}
-
-pub(crate) const NO_CODE: CodeField = CodeField { mask: 0, byte: 0, rotation: 0 };
-
-/// A field of `width` bits at bit `at`, which holds a code from its bit `from` up.
-pub(crate) const fn code_at(at: u8, width: u8, from: u8) -> CodeField {
-    CodeField { mask: ((1 << width) - 1) << from, byte: at / 8, rotation: (at % 8).wrapping_sub(from) % 32 }
-}
-
-/// The immediate, or the modifiers that are stored where `offset` is.
-#[derive(Clone, Copy)]
-pub(crate) struct NumberField {
-    /// The field's bits from `byte` on, and the top one of them if it is a sign.
-    pub mask: u32,
-    pub sign: u32,
-    pub min: i32,
-    pub span: u32,
-    /// Its bits among those that store `offset`.
-    pub stored: u32,
-    /// All ones if it is the immediate.
-    pub immediate: u32,
-    pub byte: u8,
-    /// The field holds it divided by two to this power.
-    pub scale: u8,
+    /// The number's bits among those that store `offset`. There are none if it is the immediate.
+    pub stored_number: u32,
+    /// Its field holds it divided by two to this power.
+    pub number_scale: u8,
     /// The immediate's syntax, if generations pack it differently.
     pub packing: Option<SyntaxId>,
 }
 
-impl NumberField {
+impl Layout {
     pub const NONE: Self =
-        Self { mask: 0, sign: 0, min: 0, span: 0, stored: 0, immediate: 0, byte: 0, scale: 0, packing: None };
-
-    #[inline(always)]
-    pub const fn holds(&self, number: i32) -> bool {
-        number.wrapping_sub(self.min) as u32 <= self.span
-    }
+        Self { fixed: 0, first_word: 0, halves: [Bit::NONE; LANES], stored_number: 0, number_scale: 0, packing: None };
 }
 
 /// How modifiers get from an instruction's storage to its words. Each mask is of stored bits.
@@ -283,11 +191,35 @@ impl Moves {
     pub const NONE: Self = Self { allowed: 0, required: 0, movable: 0, moves: &[] };
 }
 
-/// Bits that all go the same distance: from bit `from` of the storage to bit `at` of the words.
+/// Bits that all go the same distance, from one half of the storage to one half of the words.
 pub(crate) struct Move {
-    pub from: u8,
-    pub at: u8,
-    pub mask: u32,
+    mask: u64,
+    rotation: u8,
+    is_from_high_half: bool,
+    is_to_high_half: bool,
+}
+
+/// The bits of `mask`, from bit `from` of the storage to bit `at` of the words.
+pub(crate) const fn moving(mask: u64, from: u8, at: u8) -> Move {
+    let rotation = at.wrapping_sub(from) % 64;
+    Move { mask: mask << (from % 64), rotation, is_from_high_half: from >= 64, is_to_high_half: at >= 64 }
+}
+
+impl Move {
+    #[inline(always)]
+    pub const fn to_words(&self, stored: &[u64; 2], words: &mut [u64; 2]) {
+        let moved = (stored[self.is_from_high_half as usize] & self.mask).rotate_left(self.rotation as u32);
+        if self.is_to_high_half { words[1] ^= moved } else { words[0] ^= moved }
+    }
+
+    /// Takes its bits out of the words.
+    #[inline(always)]
+    pub const fn to_storage(&self, words: &mut [u64; 2], stored: &mut [u64; 2]) {
+        let half = &mut words[self.is_to_high_half as usize];
+        let moved = half.rotate_right(self.rotation as u32) & self.mask;
+        *half ^= moved.rotate_left(self.rotation as u32);
+        stored[self.is_from_high_half as usize] |= moved;
+    }
 }
 
 /// What the constant bus and a literal's size depend on. Each mask has a bit for each operand.

@@ -128,6 +128,9 @@ pub(crate) struct Frame {
     /// Which bits the hardware ignores.
     #[allow(dead_code, reason = "tests fill them with noise")]
     pub ignored: u128,
+    /// Those of them that some targets fill, and with what.
+    pub filled: u64,
+    pub filler: u64,
     pub op: Field,
     pub op_offset: u16,
     pub words: u8,
@@ -137,7 +140,7 @@ pub(crate) struct Frame {
 
 impl Frame {
     pub const fn new(size: u8, literal: u8, op: Field, op_offset: u16) -> Self {
-        Self { bits: 0, fixed: 0, ignored: 0, op, op_offset, words: size / 4, literal }
+        Self { bits: 0, fixed: 0, ignored: 0, filled: 0, filler: 0, op, op_offset, words: size / 4, literal }
     }
 
     pub const fn fixed(self, field: Field, value: u64) -> Self {
@@ -146,6 +149,12 @@ impl Frame {
 
     pub const fn usual(self, field: Field, value: u64) -> Self {
         Self { bits: self.bits | field.spread(value), ignored: self.ignored | field.spread(u64::MAX), ..self }
+    }
+
+    #[allow(dead_code, reason = "not every generation has a filler")]
+    pub const fn filler(self, field: Field, value: u64) -> Self {
+        let (filled, filler) = (field.spread(u64::MAX) as u64, field.spread(value) as u64);
+        Self { filled: self.filled | filled, filler: self.filler | filler, ..self }
     }
 
     pub const fn bits_with(&self, op: u16) -> u128 {

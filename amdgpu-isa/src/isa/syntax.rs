@@ -1,7 +1,7 @@
 //! How immediates and modifier values are written, and which values have names.
 #![allow(dead_code, reason = "much of this serves only the `text` feature, or some generations")]
 
-use super::{Field, GENERATIONS, Generations, RequirementId, SYNTAXES, SyntaxId};
+use super::{Field, GENERATIONS, Generations, RequirementId, SYMBOL_NAMES, SYNTAXES, SyntaxId};
 
 pub(crate) struct Syntax {
     pub name: &'static str,
@@ -67,9 +67,29 @@ pub(crate) enum Style {
     BufferFormat,
 }
 
+/// The name of a part or a symbol. Unlike a `&str`, it links no text until it is read.
+#[derive(Clone, Copy)]
+pub(crate) struct Name {
+    pub start: u32,
+    pub len: u16,
+}
+
+impl Name {
+    #[inline]
+    pub const fn get(self) -> &'static str {
+        SYMBOL_NAMES.split_at(self.start as usize).1.split_at(self.len as usize).0
+    }
+
+    /// Most names differ in length, and that needs no look at the text.
+    #[inline]
+    pub fn is(self, text: &str) -> bool {
+        usize::from(self.len) == text.len() && self.get() == text
+    }
+}
+
 /// A field of a packed immediate.
 pub(crate) struct Part {
-    pub name: &'static str,
+    pub name: Name,
     pub symbols: &'static [Symbol],
     /// The number that is stored as 0.
     pub first: u8,
@@ -77,12 +97,14 @@ pub(crate) struct Part {
     pub requires: RequirementId,
     /// Empty on a generation that lacks it.
     pub fields: [Field; GENERATIONS.len()],
+    /// The bits of those fields.
+    pub masks: [u32; GENERATIONS.len()],
     /// Its place in a value that belongs to no generation.
     pub portable: Field,
 }
 
 pub(crate) struct Symbol {
-    pub name: &'static str,
+    pub name: Name,
     pub number: u16,
     /// The same for every spelling of one meaning, on every generation.
     pub id: u8,

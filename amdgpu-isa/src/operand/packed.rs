@@ -19,6 +19,16 @@ impl Dialect {
     pub const RAW: Self = Self(0);
     /// Each part in its `portable` field, and each symbol as its id plus one.
     pub const PORTABLE: Self = Self(u8::MAX);
+    /// An instruction that has a filler has no immediate. With one of these it keeps what its unused
+    /// fields were decoded with, which is not what the target would have written.
+    pub const FILLED: Self = Self(u8::MAX - 1);
+    pub const UNFILLED: Self = Self(u8::MAX - 2);
+
+    /// Whether an instruction's unused fields get the filler.
+    #[inline(always)]
+    pub const fn is_filled(self, target: &Target) -> bool {
+        (self.0 == Self::FILLED.0) | target.fills & (self.0 != Self::UNFILLED.0)
+    }
 
     #[inline(always)]
     pub const fn of(generation: Generation) -> Self {
@@ -79,7 +89,10 @@ const fn default(syntax: &Syntax, part: &Part) -> u32 {
 
 /// `bits`, from `dialect` into the target's packing.
 pub(crate) const fn translate(syntax: &Syntax, bits: u32, dialect: Dialect, target: &Target) -> Option<u32> {
-    if dialect.0 == Dialect::RAW.0 || dialect.0 == Dialect::of(target.generation()).0 || !syntax.has_dialects() {
+    if matches!(dialect, Dialect::RAW | Dialect::FILLED | Dialect::UNFILLED)
+        || dialect.0 == Dialect::of(target.generation()).0
+        || !syntax.has_dialects()
+    {
         return Some(bits);
     }
     let source = if dialect.0 == Dialect::PORTABLE.0 { None } else { Some(Generation::ALL[dialect.0 as usize - 1]) };

@@ -10,8 +10,8 @@ pub use error::TargetError;
 pub(crate) use symbols::symbol_for;
 
 use crate::isa::{
-    self, Chip, ChipInfo, Entries, Entry, Feature, Features, Form, Generation, Opcode, RequirementId, STORED_ENTRIES,
-    Shape, WaveSize,
+    self, Chip, ChipInfo, Entries, Entry, FILLER_REQUIREMENT, Feature, Features, Form, Generation, Opcode,
+    RequirementId, STORED_ENTRIES, Shape, WaveSize,
 };
 
 /// What code is encoded for: a chip, a wave size and a set of features.
@@ -39,6 +39,8 @@ pub struct Target {
     pub(crate) declines: u64,
     /// `features` says so too, but this can index a row.
     pub(crate) is_wave64: bool,
+    /// Whether it writes the filler in unused fields.
+    pub(crate) fills: bool,
 }
 
 impl Target {
@@ -46,8 +48,18 @@ impl Target {
     pub const fn new(chip: Chip) -> Self {
         let ChipInfo { generation, features, .. } = *chip.info();
         let Some(column) = generation.info().column else { unreachable!() };
-        Self { features, chip, generation, column, xnack: None, sramecc: None, declines: 0, is_wave64: false }
-            .in_wave(generation.info().waves[0])
+        Self {
+            features,
+            chip,
+            generation,
+            column,
+            xnack: None,
+            sramecc: None,
+            declines: 0,
+            is_wave64: false,
+            fills: false,
+        }
+        .in_wave(generation.info().waves[0])
     }
 
     /// The chip that it started from.
@@ -88,7 +100,8 @@ impl Target {
 
     const fn with_features(self, features: Features) -> Self {
         let declines = declines::of(self.generation, self.column(), features);
-        Self { features, declines, is_wave64: features.meets(Features::WAVE64), ..self }
+        let fills = matches!(FILLER_REQUIREMENT, Some(it) if it.get().unmet(features).0 == 0);
+        Self { features, declines, fills, is_wave64: features.meets(Features::WAVE64), ..self }
     }
 
     /// Whether it has the feature.
@@ -161,7 +174,7 @@ impl Target {
 
     /// What it calls the opcode, if it has it.
     pub const fn mnemonic(self, opcode: Opcode) -> Option<&'static str> {
-        if self.supports(opcode) { Some(isa::mnemonic(self.entry(opcode).name)) } else { None }
+        if self.supports(opcode) { Some(isa::mnemonic(opcode.mnemonic_number(self.column()))) } else { None }
     }
 
     /// The forms that the opcode has here, in the order in which encoding tries them.
@@ -182,14 +195,14 @@ impl Target {
     }
 
     #[inline(always)]
-    pub(crate) const fn entry(&self, opcode: Opcode) -> &'static Entry {
-        &self.entries()[opcode as usize]
+    pub(crate) const fn entry(&self, opcode: Opcode) -> Entry {
+        self.entries()[opcode as usize]
     }
 
     /// The opcode's shapes on the generation, whatever features they need.
     #[inline]
     pub(crate) const fn shapes(&self, opcode: Opcode) -> &'static [Shape] {
-        self.entry(opcode).shapes.get()
+        opcode.shapes(self.column()).get()
     }
 
     #[inline]

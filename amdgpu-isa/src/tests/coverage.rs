@@ -19,7 +19,7 @@ fn shares(target: Target, mut bytes: &[u8]) -> [[usize; 2]; 3] {
         let (instruction, size) = target.decode(bytes).unwrap();
         let [given, open] = [instruction, instruction.in_any_form()].map(|it| {
             let is_plain = encode::plain::encode(&target, target.entries(), &it).is_some();
-            [is_plain, is_plain || encode::by_row::encode(&target, &Parts::of(&it)).is_some()]
+            [is_plain, is_plain || encode::by_row::encode(&target, &it).is_some()]
         });
         let is_plain = decode::plain::decode(&target, &window).is_some();
         let decoded = [is_plain, is_plain || decode::by_row::decode(&target, &window).is_some()];

@@ -33,7 +33,7 @@ fn check_encoding(target: &Target, instruction: &Instruction, tally: &Tally) {
     let expected = general::encode(target, &parts).map(|(encoded, _)| encoded);
     let answers = [
         plain::encode(target, target.entries(), instruction).map(|words| words.encoded()),
-        by_row::encode(target, &parts),
+        by_row::encode(target, instruction),
         known::by_rows(target, &parts),
     ];
     for (answer, count) in answers.into_iter().zip(&tally.answers) {

@@ -6,13 +6,14 @@ use crate::{
     target::Target,
 };
 
-/// A chip of each generation in each wave size, and custom ones that need aligned VGPRs and do not.
+/// A chip of each generation in each wave size, and custom ones with features turned on and off.
 pub(crate) fn targets() -> impl Iterator<Item = Target> {
     let generations = || Chip::ALL.chunk_by(|a, b| a.generation() == b.generation());
     let middle = generations().map(|chips| Target::new(chips[chips.len() / 2]));
     let in_each_wave = |it: Target| [WaveSize::Wave32, WaveSize::Wave64].map(|size| it.with_wave_size(size).ok());
     let aligned = Target::new(Chip::ALL[0]).with_feature(Feature::NeedsAlignedVGPRs);
     let unaligned = Target::new(Chip::ALL[Chip::ALL.len() - 1]).without_feature(Feature::NeedsAlignedVGPRs);
+    let unaligned = unaligned.with_feature(Feature::FillsUnusedSources);
     middle.flat_map(in_each_wave).flatten().chain([aligned, unaligned])
 }
 
@@ -57,5 +58,9 @@ pub(super) fn likely_bytes(target: &Target, opcode: Opcode, noise: [u128; 4]) ->
     let identity = frame.fixed | frame.op.spread(u64::MAX);
     let own = u128::MAX >> (128 - 32 * u32::from(frame.words.min(4)));
     let free = if shape.is_dual() { noise[0] & frame.ignored } else { 0 } | noise[0] & !own;
-    ((bits | free) & !identity | frame.bits_with(target.entry(opcode).op) & identity).to_le_bytes()
+    if noise[3] >> 17 & 3 != 0 {
+        bits = bits & !u128::from(frame.filled)
+            | u128::from(frame.filler * u64::from(target.fills == (noise[3] >> 19 & 7 != 0)));
+    }
+    ((bits | free) & !identity | frame.bits_with(target.entry(opcode).op()) & identity).to_le_bytes()
 }

@@ -91,5 +91,5 @@ pub(super) fn unpack(syntax: &Syntax, target: &Target, bits: u32) -> Option<(&'s
         let letter = |bit: u32| b"0pi1"[((from_zero >> bit & 1) << 1 | from_one >> bit & 1) as usize];
         (SwizzleMode::Bitmask, Swizzle::Mask([4, 3, 2, 1, 0].map(letter)))
     };
-    Some((symbol(mode)?.name, arguments))
+    Some((symbol(mode)?.name.get(), arguments))
 }

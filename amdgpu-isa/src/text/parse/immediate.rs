@@ -39,9 +39,9 @@ impl Parser<'_, '_> {
             return Err(self.cursor.expected("a name"));
         }
         self.cursor.advance(name.len());
-        symbols.iter().find(|symbol| is_same(symbol.name, name) && symbol.is_on(self.target)).ok_or_else(|| {
+        symbols.iter().find(|symbol| is_same(symbol.name.get(), name) && symbol.is_on(self.target)).ok_or_else(|| {
             let known = symbols.iter().filter(|symbol| symbol.is_on(self.target));
-            let nearest = nearest(name, known.map(|symbol| symbol.name));
+            let nearest = nearest(name, known.map(|symbol| symbol.name.get()));
             self.cursor.error(start, ParseErrorKind::UnknownValue { chip: self.target.chip(), nearest })
         })
     }
@@ -82,7 +82,10 @@ impl Parser<'_, '_> {
         let outer = &mut *self.cursor.symbols;
         let mut symbols = |name: &str| {
             let own = syntax.parts.iter().find_map(|part| {
-                Some(spread(part.field(target)?, part.symbols.iter().find(|symbol| symbol.name == name)?.number.into()))
+                Some(spread(
+                    part.field(target)?,
+                    part.symbols.iter().find(|symbol| symbol.name.is(name))?.number.into(),
+                ))
             });
             own.map(|bits| Symbol::Value(bits.into())).or_else(|| outer(name))
         };
@@ -95,9 +98,9 @@ impl Parser<'_, '_> {
     fn part(&mut self, syntax: &'static Syntax, suffix: &str) -> Result<(&'static Part, &'static Field, bool)> {
         let (start, word, target) = (self.cursor.at, self.cursor.take_word(), self.target);
         let name = word.strip_suffix(suffix).unwrap_or(word);
-        let mut named = syntax.parts.iter().filter(|part| is_same(part.name, name));
+        let mut named = syntax.parts.iter().filter(|part| is_same(part.name.get(), name));
         named.find_map(|part| Some((part, part.field(target)?, name.len() != word.len()))).ok_or_else(|| {
-            let nearest = nearest(name, self.fields(syntax).map(|(part, _)| part.name));
+            let nearest = nearest(name, self.fields(syntax).map(|(part, _)| part.name.get()));
             self.cursor.error(start, ParseErrorKind::UnknownValue { chip: target.chip(), nearest })
         })
     }

@@ -67,7 +67,7 @@ impl Mnemonic {
             }
         }
         let &Spelling(name, opcode, is_dual, _) = found?;
-        Some(Self { opcode, is_dual, is_alias: name != target.entry(opcode).name, forms })
+        Some(Self { opcode, is_dual, is_alias: name != opcode.mnemonic_number(target.column()), forms })
     }
 }
 

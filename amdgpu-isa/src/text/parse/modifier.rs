@@ -29,7 +29,7 @@ pub(super) enum Position {
 }
 
 fn keyword(symbol: &Symbol) -> &'static str {
-    symbol.name.split_once(':').map_or(symbol.name, |(keyword, _)| keyword)
+    symbol.name.get().split_once(':').map_or(symbol.name.get(), |(keyword, _)| keyword)
 }
 
 /// Whether `word` starts this modifier.
@@ -41,7 +41,7 @@ pub(super) fn answers_to(place: &ModifierPlace, word: &str) -> bool {
         Style::Flag => word == name || word.strip_prefix("no") == Some(name),
         Style::Unwritten => false,
         Style::Aliased => word == name || word == syntax.name,
-        Style::BufferFormat => syntax.parts.iter().any(|part| part.name == word),
+        Style::BufferFormat => syntax.parts.iter().any(|part| part.name.is(word)),
         _ => word == name,
     }
 }
@@ -109,7 +109,7 @@ impl Parser<'_, '_> {
         let mut spellings = syntax.symbols.iter().filter(|symbol| keyword(symbol) == word && symbol.is_on(target));
         let unknown = ParseErrorKind::UnknownValue { chip: target.chip(), nearest: None };
         let first = spellings.clone().next().ok_or_else(|| self.cursor.error(start, unknown))?;
-        if first.name == word && matches!(first.detail, Detail::None) {
+        if first.name.is(word) && matches!(first.detail, Detail::None) {
             return Ok(first.number.into());
         }
         self.cursor.expect(b':')?;
@@ -118,8 +118,8 @@ impl Parser<'_, '_> {
             Detail::Argument { min, max, .. } => self.cursor.expression_in(min.into()..=max.into())?,
             _ => {
                 let argument = self.cursor.expression()?;
-                let found =
-                    spellings.find(|symbol| symbol.name[word.len()..].trim_start_matches(':').parse() == Ok(argument));
+                let found = spellings
+                    .find(|symbol| symbol.name.get()[word.len()..].trim_start_matches(':').parse() == Ok(argument));
                 return found.map(|symbol| symbol.number.into()).ok_or_else(|| self.cursor.error(start, unknown));
             }
         };
@@ -153,12 +153,12 @@ impl Parser<'_, '_> {
         let parts = syntax.parts.iter().filter_map(|part| Some((part, part.field(target)?)));
         let unknown = ParseErrorKind::UnknownValue { chip: target.chip(), nearest: None };
         let first =
-            parts.clone().find(|(part, _)| part.name == word).ok_or_else(|| self.cursor.error(start, unknown))?;
+            parts.clone().find(|(part, _)| part.name.is(word)).ok_or_else(|| self.cursor.error(start, unknown))?;
         let mut bits = spread(first.1, self.cursor.expression_in(0..=first.1.room() as i64)? as u32);
-        for (part, field) in parts.filter(|(part, _)| part.name != word) {
+        for (part, field) in parts.filter(|(part, _)| !part.name.is(word)) {
             self.cursor.eat(b',');
             let mut value = part.default.into();
-            if self.cursor.word() == part.name {
+            if self.cursor.word() == part.name.get() {
                 self.cursor.take_word();
                 self.cursor.expect(b':')?;
                 value = self.cursor.expression_in(0..=field.room() as i64)?;
@@ -172,7 +172,7 @@ impl Parser<'_, '_> {
     fn format_names(&mut self, syntax: &'static Syntax) -> Result<i64> {
         let [data, numeric, unified] = syntax.parts else { return Err(self.cursor.expected("a number")) };
         let (start, target) = (self.cursor.at, self.target);
-        let has = |part: &Part, word| part.symbols.iter().any(|symbol| symbol.name == word);
+        let has = |part: &Part, word| part.symbols.iter().any(|symbol| symbol.name.is(word));
         if !has(data, self.cursor.word()) && !has(numeric, self.cursor.word()) && unified.field(target).is_some() {
             let number = self.symbol(unified.symbols)?.number;
             return self.cursor.expect(b']').map(|()| number.into());

@@ -246,5 +246,5 @@ fn half(text: &[u8]) -> Option<Half> {
 
 fn named_register(word: &str) -> Option<NamedRegister> {
     let mut all = crate::isa::COMMON_REGISTERS.iter().map(|common| &common.register).chain(NamedRegister::ALL);
-    all.find(|register| register.name() == word || register.info().aliases.contains(&word)).copied()
+    all.find(|register| register.name() == word || register.aliases().contains(&word)).copied()
 }

@@ -31,7 +31,7 @@ impl Parser<'_, '_> {
         let finished = instruction.finish();
         let is_legal = self.cursor.is_at_end()
             && (plain::encode(target, target.entries(), &finished).is_some()
-                || by_row::encode(target, &instruction).is_some()
+                || by_row::encode(target, &finished).is_some()
                 || general::encode_in(target, &instruction, (first, second)).is_ok());
         is_legal.then_some(finished)
     }

@@ -75,7 +75,7 @@ impl<'a> Display<'a> {
             };
         };
         let mut printer = Printer { target, instruction, label: *label, out: Writer::new(out) };
-        match plain::mnemonic(&mut printer.out.bytes, target.entry(instruction.opcode).name, shapes.0) {
+        match plain::mnemonic(&mut printer.out.bytes, instruction.opcode.mnemonic_number(target.column()), shapes.0) {
             Some(len) if shapes.1.is_none() && !is_mnemonic_only => {
                 printer.out.len = len;
                 printer.arguments(shapes.0, 0);
@@ -162,7 +162,7 @@ impl Printer<'_> {
     }
 
     fn mnemonic(&mut self, opcode: Opcode, shape: &Shape) {
-        let (name, form) = (isa::mnemonic(self.target.entry(opcode).name), shape.form.info());
+        let (name, form) = (isa::mnemonic(opcode.mnemonic_number(self.target.column())), shape.form.info());
         match form.dual {
             Some(prefix) => self.out.text(prefix).text(name.split_once('_').map_or(name, |(_, stem)| stem)),
             None => self.out.text(name).text(if shape.has_suffix { form.suffix } else { "" }),

@@ -2,7 +2,7 @@
 
 use super::Printer;
 use crate::{
-    isa::{Detail, Modifier, ModifierPlace, Part, Place, Style, Symbol, Syntax},
+    isa::{Detail, Modifier, ModifierPlace, Name, Part, Place, Style, Symbol, Syntax},
     operand::packed::{spread, translate},
     target::symbol_for,
     text::swizzle::{self, Swizzle},
@@ -11,7 +11,7 @@ use crate::{
 impl Printer<'_> {
     #[inline(always)]
     fn name(&self, symbols: &'static [Symbol], value: u32) -> Option<&'static str> {
-        symbol_for(symbols, self.target, value, None).map(|symbol| symbol.name)
+        symbol_for(symbols, self.target, value, None).map(|symbol| symbol.name.get())
     }
 
     fn part(&self, part: &Part, bits: u32) -> u32 {
@@ -50,7 +50,7 @@ impl Printer<'_> {
     fn set(&mut self, syntax: &Syntax, bits: u32) {
         self.out.text(syntax.name).text("(");
         for (index, symbol) in syntax.symbols.iter().filter(|symbol| bits & u32::from(symbol.number) != 0).enumerate() {
-            self.out.text(if index == 0 { "" } else { "," }).text(symbol.name);
+            self.out.text(if index == 0 { "" } else { "," }).text(symbol.name.get());
         }
         self.out.text(")");
     }
@@ -69,19 +69,17 @@ impl Printer<'_> {
             None => self.out.decimal(number),
         };
         for (index, flag) in set.enumerate() {
-            self.out.text(if index == 0 { "|" } else { ")|" }).text(flag.name);
+            self.out.text(if index == 0 { "|" } else { ")|" }).text(flag.name.get());
         }
     }
 
     /// Leaves out the counters that are at their maximum, unless all are.
     fn counters(&mut self, syntax: &Syntax, bits: u32) {
-        let mut gap = 0;
-        for shows_all in [false, true] {
-            for part in syntax.parts {
-                if let Some(field) = part.field(self.target)
-                    && (shows_all || field.of(!bits) != 0)
-                {
-                    self.out.part_of(b" ", gap).name(part.name).text("(").decimal(field.of(bits)).text(")");
+        let (target, mut gap) = (self.target, 0);
+        for counted in [!bits, u32::MAX] {
+            for part in syntax.parts.iter().filter(|part| counted & part.masks[target.generation() as usize] != 0) {
+                if let Some(field) = part.field(target) {
+                    self.out.part_of(b" ", gap).symbol(part.name).text("(").decimal(field.of(bits)).text(")");
                     gap = 1;
                 }
             }
@@ -91,24 +89,24 @@ impl Printer<'_> {
         }
     }
 
+    /// Leaves out the parts that are zero. It gives the number if all are, or if one has no name.
     fn delay(&mut self, syntax: &Syntax, bits: u32) {
-        let (mut names, mut stray) = ([("", false); 4], bits);
-        for (part, name) in syntax.parts.iter().zip(&mut names) {
-            if let Some(field) = part.field(self.target)
-                && let value = field.of(bits)
-                && let Some(symbol) = self.name(part.symbols, value)
+        let (mut calls, mut count, mut stray) = ([(Name { start: 0, len: 0 }, Name { start: 0, len: 0 }); 4], 0, bits);
+        for part in syntax.parts.iter().take(calls.len()) {
+            let mask = part.masks[self.target.generation() as usize];
+            if bits & mask != 0
+                && let Some(field) = part.field(self.target)
+                && let Some(symbol) = symbol_for(part.symbols, self.target, field.of(bits), None)
             {
-                (*name, stray) = ((symbol, value != 0), stray & !spread(field, value));
+                (calls[count % 4], count, stray) = ((part.name, symbol.name), count + 1, stray & !mask);
             }
         }
         if bits == 0 || stray != 0 {
             self.out.decimal(bits);
             return;
         }
-        let mut gap = 0;
-        for (part, (name, is_shown)) in syntax.parts.iter().zip(names) {
-            self.out.call_if(is_shown, (b" | ", gap), part.name, name);
-            gap |= 3 * usize::from(is_shown);
+        for (index, &(part, value)) in calls.iter().take(count).enumerate() {
+            self.out.part_of(b" | ", 3 * usize::from(index > 0)).symbol(part).text("(").symbol(value).text(")");
         }
     }
 
@@ -144,9 +142,9 @@ impl Printer<'_> {
         self.out.text(syntax.name).text("(");
         match (name, named) {
             (Some(name), Some(named)) if has_stream => {
-                self.out.text(name).text(", ").text(named.name).text(", ").decimal(stream_number)
+                self.out.text(name).text(", ").text(named.name.get()).text(", ").decimal(stream_number)
             }
-            (Some(name), Some(named)) => self.out.text(name).text(", ").text(named.name),
+            (Some(name), Some(named)) => self.out.text(name).text(", ").text(named.name.get()),
             (Some(name), None) => self.out.text(name),
             (None, _) => {
                 self.out.decimal(number).text(", ").decimal(operation_number).text(", ").decimal(stream_number)
@@ -172,7 +170,7 @@ impl Printer<'_> {
         }
         self.out.text(":");
         match syntax.style {
-            _ if let Some(symbol) = symbol => _ = self.out.text(symbol.name),
+            _ if let Some(symbol) = symbol => _ = self.out.symbol(symbol.name),
             Style::TruthTable if bits <= 10 => _ = self.out.decimal(bits),
             Style::Hex | Style::SignedHex | Style::TruthTable => _ = self.out.signed_hex(value),
             Style::List => _ = self.out.text("[").elements(bits, place.length.into(), 1).text("]"),
@@ -187,7 +185,7 @@ impl Printer<'_> {
 
     fn choice(&mut self, symbol: &Symbol, bits: u32) {
         let argument = bits - u32::from(symbol.number);
-        self.out.text(symbol.name);
+        self.out.symbol(symbol.name);
         match symbol.detail {
             Detail::Argument { .. } => _ = self.out.text(":").decimal(argument),
             Detail::Lanes(lanes) => _ = self.out.text(":[").elements(argument, lanes.into(), lanes.ilog2()).text("]"),
@@ -224,7 +222,7 @@ impl Printer<'_> {
             return;
         }
         for (index, symbol) in names.flatten().enumerate() {
-            self.out.text(if index == 0 { "[" } else { "," }).text(symbol.name);
+            self.out.text(if index == 0 { "[" } else { "," }).text(symbol.name.get());
         }
         self.out.text("]");
     }

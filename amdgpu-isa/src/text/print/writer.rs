@@ -1,6 +1,8 @@
 //! Gathers a line on the stack, since each call into `core::fmt` costs more than a word of text does.
 
-use core::{fmt, hint::select_unpredictable};
+use core::fmt;
+
+use crate::isa::{Name, SYMBOL_NAMES};
 
 const CAPACITY: usize = 160;
 /// Nearly every line fits in this much.
@@ -72,14 +74,12 @@ impl<'a> Writer<'a> {
         self
     }
 
-    /// Writes `name(value)` after `gap`. It then takes that back unless `is_shown`, which costs less than a branch.
+    /// The name of a symbol or a part. The text of them all is ASCII, and is padded for this.
     #[inline(always)]
-    pub fn call_if(&mut self, is_shown: bool, gap: (&[u8; 3], usize), name: &str, value: &str) {
-        let start = self.len;
-        let has_room = start + name.len() + value.len() + 32 <= CAPACITY;
-        if has_room | is_shown {
-            self.part_of(gap.0, gap.1).name(name).text("(").name(value).text(")");
-            self.len = select_unpredictable(is_shown, self.len, start);
+    pub fn symbol(&mut self, name: Name) -> &mut Self {
+        match SYMBOL_NAMES.as_bytes().get(name.start as usize..).and_then(<[u8]>::first_chunk::<32>) {
+            Some(bytes) if usize::from(name.len) <= bytes.len() => self.part_of(bytes, name.len.into()),
+            _ => self.any_text(name.get()),
         }
     }
 
