@@ -1,9 +1,11 @@
-//! Instructions per second on compiled kernels: encode, decode, print and parse.
+//! Instructions per second on compiled kernels: build, encode, decode, print and parse.
 //!
 //! `AMDGPU_ISA_STREAMS` names a folder of other streams to use in place of `benches/streams`.
 
 #[path = "support/passes.rs"]
 mod passes;
+#[path = "support/selected.rs"]
+mod selected;
 #[path = "support/streams.rs"]
 mod streams;
 
@@ -32,6 +34,10 @@ fn measure(criterion: &mut Criterion, stream: &Stream) {
         let mut words = Vec::with_capacity(stream.bytes.len() / 4);
         bencher.iter(|| passes::encode_slice(target, &instructions, &mut words));
     });
+    group.bench_function("encode open form", |bencher| {
+        let (open, mut words) = (passes::in_any_form(&instructions), Vec::with_capacity(stream.bytes.len() / 4));
+        bencher.iter(|| passes::encode(target, &open, &mut words));
+    });
     group.bench_function("decode", |bencher| bencher.iter(|| passes::decode(target, &stream.bytes)));
     group.bench_function("decode iterator", |bencher| bencher.iter(|| passes::decode_iterator(target, &stream.bytes)));
     group.bench_function("print", |bencher| {
@@ -45,6 +51,12 @@ fn measure(criterion: &mut Criterion, stream: &Stream) {
                 black_box(&target.parse(line).unwrap_or_else(|error| panic!("{line}: {error}")));
             }
         });
+    });
+    let selected = selected::select(&instructions);
+    assert!(selected.len() > instructions.len() / 20, "{}: too few instructions to build", stream.name);
+    group.throughput(Throughput::Elements(selected.len() as u64)).bench_function("build and encode", |bencher| {
+        let mut words = Vec::with_capacity(stream.bytes.len() / 4);
+        bencher.iter(|| selected::build_and_encode(target, &selected, &mut words));
     });
     group.finish();
 }

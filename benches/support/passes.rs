@@ -16,7 +16,12 @@ pub fn encode(target: Target, instructions: &[Instruction], words: &mut Vec<u32>
     black_box(words);
 }
 
-/// The same, in one call.
+/// The instructions as a backend would build them, which leaves their forms to the encoder.
+pub fn in_any_form(instructions: &[Instruction]) -> Vec<Instruction> {
+    instructions.iter().map(|instruction| instruction.in_any_form()).collect()
+}
+
+/// As [`encode`], in one call.
 pub fn encode_slice(target: Target, instructions: &[Instruction], words: &mut Vec<u32>) {
     words.clear();
     black_box(target).encode_slice(instructions, words).expect("the stream encoded before");

@@ -2,6 +2,7 @@
 
 mod allocation;
 mod editing;
+mod layers;
 mod raw;
 mod runs;
 mod sample;

@@ -8,7 +8,9 @@ mod facts;
 mod kernels;
 mod oracle;
 mod peer;
+mod release_library;
 mod round_trip;
+mod sizes;
 mod sources;
 mod vectors;
 mod workspace;
@@ -30,7 +32,7 @@ use clap::Parser;
 enum Task {
     /// Compare the public API with its listing in api/
     Api(api::Options),
-    /// Measure the build time and the size that a dependent pays
+    /// Measure the build time that a dependent pays
     Costs,
     /// Compare with LLVM on mutated bytes and text, or on which opcodes each processor has
     Diff(diff::Options),
@@ -42,6 +44,8 @@ enum Task {
     Kernels,
     /// Time the library and the command-line tool beside LLVM
     Peer(peer::Options),
+    /// Check how much the library adds to a stripped program
+    Sizes,
     /// Compare whole source files with llvm-mc
     #[command(subcommand)]
     Sources(sources::Task),
@@ -64,6 +68,7 @@ fn main() -> Result<()> {
         Task::Facts(options) => facts::run(&options),
         Task::Kernels => kernels::run(),
         Task::Peer(options) => workspace::in_profile("release", || peer::run(&options)),
+        Task::Sizes => sizes::run(),
         Task::Sources(task) => sources::run(&task),
         Task::Streams(options) => round_trip::run(&options),
         Task::Vectors(options) => vectors::run(&options),

@@ -36,6 +36,11 @@ fn check_is_silent_on_success_and_fails_on_a_warning() {
 }
 
 #[test]
+fn check_can_list_the_forms_that_miss_the_core() {
+    expect![[""]].assert_eq(&run("", "check --core spec").1);
+}
+
+#[test]
 fn emit_writes_files_only_on_success() {
     let (folder, shown) = run("", "emit spec overlay out");
     assert_eq!(shown, "status 0\n-- stderr\n");

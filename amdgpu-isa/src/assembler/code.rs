@@ -4,7 +4,12 @@ use alloc::vec::Vec;
 use core::{iter, ops::Range};
 
 use super::{Label, WORD, label::Stamps};
-use crate::{Encoded, Instruction, Modifier, Target, encode::MAX_WORDS};
+use crate::{
+    encode::{Encoded, MAX_WORDS},
+    instruction::Instruction,
+    isa::Modifier,
+    target::Target,
+};
 
 /// What an [`Assembler`](super::Assembler) made: legal instructions for one target, and data.
 ///

@@ -4,7 +4,7 @@ use alloc::string::String;
 use core::fmt;
 
 use super::MAX_ALIGNMENT;
-use crate::{EncodeError, Opcode};
+use crate::{isa::Opcode, legality::EncodeError};
 
 /// Why code cannot be assembled.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

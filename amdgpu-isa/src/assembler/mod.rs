@@ -15,9 +15,13 @@ pub use error::AssembleError;
 pub use label::Label;
 
 use crate::{
-    EncodeError, Instruction, Operand, Target, Wait, abi,
+    abi,
     facts::ValueType,
-    operand::{Value, int, kind::Constant, literal},
+    instruction::Instruction,
+    legality::EncodeError,
+    operand::{Operand, Value, int, kind::Constant, literal},
+    target::Target,
+    wait::Wait,
 };
 
 const WORD: usize = 4;

@@ -3,7 +3,7 @@
 use alloc::{collections::BTreeSet, string::String, vec::Vec};
 
 use super::{ErrorKind, HiddenArgument, Quantity, generated::HIDDEN_ARGUMENTS};
-use crate::{Target, abi};
+use crate::{abi, target::Target};
 
 /// Far above what any runtime takes, and low enough that no offset overflows.
 const MAX_KERNARG_BYTES: u32 = 1 << 20;

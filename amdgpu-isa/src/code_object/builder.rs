@@ -5,7 +5,7 @@ use alloc::{collections::BTreeSet, string::String, vec::Vec};
 use super::{
     Argument, CodeObjectError, ErrorKind, HiddenArgument, Input, Kernel, Quantity, argument::Layout, input::EntryState,
 };
-use crate::{Target, abi};
+use crate::{abi, target::Target};
 
 /// The description of a [`Kernel`], which [`Kernel::builder`] starts.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -4,7 +4,7 @@ use alloc::{boxed::Box, string::String};
 use core::fmt;
 
 use super::{Input, Version};
-use crate::{Chip, EncodeError, Target, facts::Uncertainty, operand::RegisterFile};
+use crate::{facts::Uncertainty, isa::Chip, legality::EncodeError, operand::RegisterFile, target::Target};
 
 /// What is wrong with a kernel or a file, and with which kernel.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

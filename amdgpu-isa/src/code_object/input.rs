@@ -5,9 +5,9 @@ use core::ops::Range;
 
 use super::{ErrorKind, Input, generated::INPUTS};
 use crate::{
-    Operand, Target, abi,
-    abi::DescriptorField,
-    operand::{Register, RegisterFile},
+    abi::{self, DescriptorField},
+    operand::{Operand, Register, RegisterFile},
+    target::Target,
 };
 
 pub(super) struct InputInfo {

@@ -3,7 +3,7 @@
 use alloc::{format, string::String};
 
 use super::{Argument, HiddenArgument, Input, InputRegister, KernelBuilder, argument::Layout, input::EntryState};
-use crate::{Target, operand::RegisterFile};
+use crate::{operand::RegisterFile, target::Target};
 
 /// How a kernel is launched, and so where its code finds its arguments and ids. It cannot be
 /// changed, so what it tells the code stays true.

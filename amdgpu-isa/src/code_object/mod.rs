@@ -48,7 +48,7 @@ pub use input::InputRegister;
 pub use kernel::Kernel;
 pub use resources::Resources;
 
-use crate::{Chip, Code, Target, abi};
+use crate::{abi, assembler::Code, isa::Chip, target::Target};
 
 mod generated {
     use super::{

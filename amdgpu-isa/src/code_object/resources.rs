@@ -4,7 +4,7 @@ use super::{
     ErrorKind, Input, Kernel, Quantity,
     usage::{FileUsage, Usage},
 };
-use crate::{Code, Feature, Target, abi, operand::RegisterFile};
+use crate::{abi, assembler::Code, isa::Feature, operand::RegisterFile, target::Target};
 
 /// What a kernel needs to run, as its code and description show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

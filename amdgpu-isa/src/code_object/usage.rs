@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::{ErrorKind, UndeclaredCause};
 use crate::{
-    Code, CodeItem,
+    assembler::{Code, CodeItem},
     facts::{Facts, Flag, Location, Uncertainty},
     operand::{NamedRegister, RegisterFile},
 };

@@ -28,7 +28,7 @@ pub(super) enum Verdict {
 #[inline(always)]
 pub(crate) const fn encode(target: &Target, instruction: &Instruction) -> Option<Encoded> {
     let parts = &Parts::of(instruction);
-    require!(parts.fault.is_none() & !parts.has_stray);
+    require!(!parts.has_flaw);
     let entry = target.entry(parts.opcode);
     if let Some(partner) = parts.partner {
         return pair::encode::<false>(target, parts, [entry, target.entry(partner)]);

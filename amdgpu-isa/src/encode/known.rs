@@ -49,7 +49,7 @@ const fn entry(target: &Target, opcode: Opcode) -> Entry {
 #[inline(always)]
 pub(crate) const fn by_rows(target: &Target, parts: &Parts) -> Option<Encoded> {
     // What depends on a register's number is all in this one condition, so that the rest is constant.
-    require!(!parts.has_stray & parts.fault.is_none());
+    require!(!parts.has_flaw);
     let mut sound = Parts { fault: Fault::None.stored(), ..parts.copied() };
     unrolled!(slot in [0, 1, 2, 3, 4, 5, 6, 7] => { sound.slots[slot] = parts.slots[slot].assumed_sound() });
 

@@ -39,7 +39,7 @@ const fn join(halves: [Parts; 2], parameters: [&[Parameter]; 2], first_modifiers
     let mut pair = Parts { partner: Some(y.opcode), ..Parts::new(x.opcode) };
     each!(index, half in &halves => {
         if half.partner.is_some() || parameters[index].len() > SECOND_HALF {
-            return Parts { fault: Fault::NoSuchOperand.stored(), ..pair };
+            return Parts { fault: Fault::NoSuchOperand.stored(), has_flaw: true, ..pair };
         }
     });
     each!(index, half in &halves => {
@@ -54,5 +54,5 @@ const fn join(halves: [Parts; 2], parameters: [&[Parameter]; 2], first_modifiers
         None if x.fault.is_none() => y.fault,
         None => x.fault,
     };
-    pair
+    Parts { has_flaw: pair.finds_flaw(), ..pair }
 }

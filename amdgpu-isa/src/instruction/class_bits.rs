@@ -9,8 +9,8 @@ use super::{
 };
 use crate::{
     isa::{
-        COMMON_REGISTERS, DIALECT_FLAGS, FEWEST_SGPRS, FORM_BITS, Form, LANE_BITS, LANES, Modifier, STORED_FIRST_TTMP,
-        flag, form_bits, form_lane, lane, selector,
+        COMMON_REGISTERS, DIALECT_FLAGS, FEWEST_SGPRS, FORM_BITS, Form, Generation, LANE_BITS, LANES, Modifier,
+        STORED_FIRST_TTMP, flag, form_bits, form_lane, lane, selector,
     },
     operand::{File, Half, Register, packed::Dialect},
     target::dialect_flags,
@@ -39,10 +39,11 @@ impl ClassBits {
         let [a, b, c, d, e, ..] = parts.slots;
         let Operands { lanes, mut flags } = Operands::of::<FOLDS>([a, b, c, d, e]);
         let offset = offset_in(parts.modifier_bits());
-        let mut has_immediate = false;
-        unrolled!(slot in [0, 1, 2, 3, 4] => { has_immediate |= parts.slots[slot].0 == Slot::IMMEDIATE.0 });
-        flags |=
-            flag::UNUSUAL * (FOLDS & parts.has_stray | !parts.fault.is_none() | has_immediate & (offset != 0)) as u64;
+        let (has_flaw, mut has_immediate) = (if FOLDS { parts.has_flaw } else { !parts.fault.is_none() }, false);
+        if FOLDS || offset != 0 {
+            unrolled!(slot in [0, 1, 2, 3, 4] => { has_immediate |= parts.slots[slot].0 == Slot::IMMEDIATE.0 });
+        }
+        flags |= flag::UNUSUAL * (has_flaw | has_immediate & (offset != 0)) as u64;
         flags |=
             (parts.modifiers[0] / ABS & EACH_SLOT) * flag::ABS | (parts.modifiers[0] / NEG & EACH_SLOT) * flag::NEG;
         let number = offset.wrapping_add(parts.words[1] as i32);
@@ -90,11 +91,13 @@ pub(crate) const fn offset_bits(offset: i32) -> u128 {
 
 #[inline(always)]
 pub(crate) const fn flags_of_dialect(dialect: Dialect) -> u64 {
-    match dialect {
-        Dialect::RAW => 0,
-        Dialect::PORTABLE | Dialect::FILLED | Dialect::UNFILLED => DIALECT_FLAGS,
-        Dialect(number) => dialect_flags(number - 1),
-    }
+    const FLAGS: &[u32; 256] = &{
+        let mut flags = [DIALECT_FLAGS as u32; 256];
+        each!(&generation in Generation::ALL => { flags[Dialect::of(generation).0 as usize] = dialect_flags(generation as u8) as u32 });
+        flags[Dialect::RAW.0 as usize] = 0;
+        flags
+    };
+    FLAGS[dialect.0 as usize] as u64
 }
 
 /// How many of the lanes are scalar registers or literals. The product adds them all up in the last lane.

@@ -109,10 +109,12 @@ impl Parts {
         let info = modifier.info();
         let lowest = if info.signed { -1 << (info.bits - 1) } else { 0 };
         if !set.has(modifier) {
-            self.fault = Fault::NoSuchModifier(modifier).stored();
+            (self.fault, self.has_flaw) = (Fault::NoSuchModifier(modifier).stored(), true);
         } else {
             // Storing it either way leaves the optimizer a plain range check, and no choice of values.
-            if (value < lowest) | (value >= lowest + (1 << info.bits)) {
+            let is_unfit = (value < lowest) | (value >= lowest + (1 << info.bits));
+            self.has_flaw |= is_unfit;
+            if is_unfit {
                 self.fault = Fault::ModifierOutOfRange(modifier).stored();
             }
             let stored = ((value & ((1 << info.bits) - 1)) as u128) << info.shift ^ set.defaults;

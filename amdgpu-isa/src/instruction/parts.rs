@@ -10,7 +10,7 @@ use super::{
     slot::Slot,
 };
 use crate::{
-    isa::{Form, Opcode, Style},
+    isa::{Form, Opcode, Style, flag},
     operand::{Operand, Value, packed::Dialect},
 };
 
@@ -21,9 +21,9 @@ pub(crate) struct Parts {
     pub form: Option<Form>,
     pub dialect: Dialect,
     pub fault: StoredFault,
-    /// Whether a slot is stray, for the optimizer's sake. Only [`filling`](Self::filling) keeps it up to date,
-    /// and only [`finish_inline`](Self::finish_inline) relies on it.
-    pub has_stray: bool,
+    /// Whether there is a fault or a stray slot. For a typed builder this folds to its range checks.
+    /// Only [`finish_inline`](Self::finish_inline) relies on it, and only the builders' methods keep it up to date.
+    pub has_flaw: bool,
     pub slots: [Slot; 8],
     /// Each one's difference from its default, so that none is zero. Two words keep the alignment at 8.
     pub modifiers: [u64; 2],
@@ -41,7 +41,7 @@ impl Parts {
             form: None,
             dialect,
             fault,
-            has_stray: false,
+            has_flaw: false,
             slots,
             modifiers: [0; 2],
             words: [0; 2],
@@ -52,7 +52,7 @@ impl Parts {
     #[inline(always)]
     pub const fn of(instruction: &Instruction) -> Self {
         let Instruction {
-            opcode, form, dialect, fault, has_stray, slots: [a, b, c, d, e], words: [first, second], ..
+            opcode, form, dialect, fault, has_flaw, slots: [a, b, c, d, e], words: [first, second], ..
         } = *instruction;
         let (partner, [f, g, h], [low, high]) = match instruction.rest {
             Rest::Plain(classes) => {
@@ -62,7 +62,7 @@ impl Parts {
             Rest::Other { partner, slots, modifiers } => (partner, slots, modifiers),
         };
         let slots = [a, b, c, d, e, f, g, h];
-        Self { opcode, partner, form, dialect, fault, has_stray, slots, modifiers: [low, high], words: [first, second] }
+        Self { opcode, partner, form, dialect, fault, has_flaw, slots, modifiers: [low, high], words: [first, second] }
     }
 
     /// A copy made field by field, for the same reason.
@@ -73,24 +73,24 @@ impl Parts {
     }
 
     pub const fn finish(&self) -> Instruction {
-        self.finish_with::<false>(self.finds_stray())
+        self.finish_with::<false>()
     }
 
-    #[inline(always)]
-    pub(super) const fn finds_stray(&self) -> bool {
-        let mut has_stray = false;
-        unrolled!(slot in [0, 1, 2, 3, 4, 5, 6, 7] => { has_stray |= self.slots[slot].is_stray() });
-        has_stray
+    #[inline(never)]
+    pub(super) const fn finds_flaw(&self) -> bool {
+        let mut has_flaw = !self.fault.is_none();
+        unrolled!(slot in [0, 1, 2, 3, 4, 5, 6, 7] => { has_flaw |= self.slots[slot].is_stray() });
+        has_flaw
     }
 
     /// The same, for operands whose kinds the optimizer is likely to know.
     #[inline(always)]
     pub const fn finish_inline(&self) -> Instruction {
-        self.finish_with::<true>(self.has_stray)
+        self.finish_with::<true>()
     }
 
     #[inline(always)]
-    const fn finish_with<const FOLDS: bool>(&self, has_stray: bool) -> Instruction {
+    const fn finish_with<const FOLDS: bool>(&self) -> Instruction {
         let Self { opcode, partner, form, dialect, fault, slots: [a, b, c, d, e, f, g, h], modifiers, words, .. } =
             *self;
         let is_plain = partner.is_none() & (f.0 | g.0 | h.0 == 0) & (self.modifier_bits() & !PLAIN_MODIFIERS == 0);
@@ -99,7 +99,12 @@ impl Parts {
         } else {
             Rest::Other { partner, slots: [f, g, h], modifiers }
         };
-        Instruction { opcode, form, dialect, fault, has_stray, slots: [a, b, c, d, e], words, rest }
+        let has_flaw = match rest {
+            _ if FOLDS => self.has_flaw,
+            Rest::Plain(classes) if classes.flags() & flag::UNUSUAL == 0 => false,
+            _ => self.finds_flaw(),
+        };
+        Instruction { opcode, form, dialect, fault, has_flaw, slots: [a, b, c, d, e], words, rest }
     }
 
     pub const fn halves(&self) -> Option<(Self, Self)> {

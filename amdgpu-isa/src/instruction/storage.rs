@@ -161,7 +161,7 @@ impl Parts {
     pub const fn filling(mut self, slot: usize, parameter: &Parameter, operand: Operand) -> Self {
         self.slots[slot] = match operand.value() {
             Value::Register(register) => {
-                self.has_stray |= Slot::strays(register);
+                self.has_flaw |= Slot::strays(register);
                 Slot::register(register)
             }
             Value::Named(register) => Slot::named(register),
@@ -245,7 +245,7 @@ impl Parts {
         let bits = u128::from_le_bytes(list.bytes);
         each!(index < SECOND_HALF => { self.slots[SECOND_HALF + index] = Slot((bits >> (16 * index)) as u16) });
         self.words = [(bits >> 64) as u32, (bits >> 96) as u32];
-        self.has_stray = self.finds_stray();
+        self.has_flaw = self.finds_flaw();
         Slot::LIST.with_code(list.len as u16)
     }
 }

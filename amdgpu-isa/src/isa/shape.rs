@@ -126,7 +126,7 @@ pub(crate) struct Frame {
     /// Which bits tell the shape from others, apart from the opcode.
     pub fixed: u128,
     /// Which bits the hardware ignores.
-    #[allow(dead_code, reason = "tests fill them with noise")]
+    #[cfg(test)]
     pub ignored: u128,
     /// Those of them that some targets fill, and with what.
     pub filled: u64,
@@ -140,7 +140,18 @@ pub(crate) struct Frame {
 
 impl Frame {
     pub const fn new(size: u8, literal: u8, op: Field, op_offset: u16) -> Self {
-        Self { bits: 0, fixed: 0, ignored: 0, filled: 0, filler: 0, op, op_offset, words: size / 4, literal }
+        Self {
+            bits: 0,
+            fixed: 0,
+            #[cfg(test)]
+            ignored: 0,
+            filled: 0,
+            filler: 0,
+            op,
+            op_offset,
+            words: size / 4,
+            literal,
+        }
     }
 
     pub const fn fixed(self, field: Field, value: u64) -> Self {
@@ -148,7 +159,12 @@ impl Frame {
     }
 
     pub const fn usual(self, field: Field, value: u64) -> Self {
-        Self { bits: self.bits | field.spread(value), ignored: self.ignored | field.spread(u64::MAX), ..self }
+        Self {
+            bits: self.bits | field.spread(value),
+            #[cfg(test)]
+            ignored: self.ignored | field.spread(u64::MAX),
+            ..self
+        }
     }
 
     #[allow(dead_code, reason = "not every generation has a filler")]

@@ -126,9 +126,11 @@ fn time_library(stream: &Stream, instructions: &[Instruction], count: u32) -> Re
         Figure { work, ours: best.as_nanos() as f64 / instructions.len() as f64, llvm }
     };
     let (mut words, mut line) = (Vec::with_capacity(stream.bytes.len() / 4), String::new());
+    let open = passes::in_any_form(instructions);
     Ok(vec![
         figure("encode", llvm.encode, &mut || passes::encode(stream.target, instructions, &mut words)),
         figure("encode slice", llvm.encode, &mut || passes::encode_slice(stream.target, instructions, &mut words)),
+        figure("open form", llvm.encode, &mut || passes::encode(stream.target, &open, &mut words)),
         figure("decode", llvm.decode, &mut || passes::decode(stream.target, &stream.bytes)),
         figure("decode iterator", llvm.decode, &mut || passes::decode_iterator(stream.target, &stream.bytes)),
         figure("print", llvm.print, &mut || passes::print(stream.target, instructions, &mut line)),

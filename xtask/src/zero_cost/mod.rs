@@ -2,13 +2,13 @@
 
 mod function;
 
-use std::{env, fmt::Write, fs, path::Path, process::Command};
+use std::{fmt::Write, fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use function::Function;
 use object::{Object, ObjectSection, SectionKind, read::archive::ArchiveFile};
 
-use crate::workspace;
+use crate::{release_library::ReleaseLibrary, workspace};
 
 const BUILDERS: [&str; 4] = ["scalar", "vop2", "vop3", "memory"];
 
@@ -28,11 +28,8 @@ const CONTROLS: &str = "
 
 pub fn run() -> Result<()> {
     ensure!(cfg!(all(target_arch = "x86_64", target_os = "linux")), "this reads only x86-64 Linux's machine code");
-    // Building the tool too gives the features of the release build that other checks share.
-    workspace::output(workspace::cargo("build", "amdgpu-isa", "release").args(["--package", "amdgpu-isa-cli"]))?;
-    let release = workspace::profile_folder()?.with_file_name("release");
-    let library = release.join("libamdgpu_isa.rlib");
-    let assembly = compile_probes(&library, &release.join("deps"))?;
+    let library = ReleaseLibrary::build()?;
+    let assembly = compile_probes(&library)?;
     let read = |name| Function::find(&assembly, name);
 
     ensure!(read("calls")?.without_calls().is_empty(), "a call went unseen");
@@ -53,14 +50,14 @@ pub fn run() -> Result<()> {
     ensure!(lines.iter().all(is_move) && has_words, "constant operands give more than a constant:\n{lines:#?}");
     println!("constant: {}", lines.join("; ").replace('\t', " "));
 
-    check_statics(&library)
+    check_statics(&library.path)
 }
 
 fn refers_to_data(line: &str) -> bool {
     line.contains("[rip")
 }
 
-fn compile_probes(library: &Path, dependencies: &Path) -> Result<String> {
+fn compile_probes(library: &ReleaseLibrary) -> Result<String> {
     let scratch = tempfile::tempdir()?;
     let mut source = format!("#[path = {:?}] pub mod typed;{CONTROLS}", workspace::path("benches/support/typed.rs"));
     for name in BUILDERS {
@@ -68,14 +65,9 @@ fn compile_probes(library: &Path, dependencies: &Path) -> Result<String> {
         writeln!(source, "#[unsafe(no_mangle)] {signature} {{ typed::build_{name}([a, b, c, d]) }}")?;
     }
     source += "#[unsafe(no_mangle)] pub fn constant() -> Option<u64> { typed::build_constant() }";
-    fs::write(scratch.path().join("probes.rs"), source)?;
-
-    let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
-    rustc.args(["--edition=2024", "--crate-type=lib", "--emit=asm", "-Copt-level=3"]);
-    rustc.arg("-Cllvm-args=-x86-asm-syntax=intel").arg("-L").arg(dependencies);
-    rustc.arg(format!("--extern=amdgpu_isa={}", library.display())).arg("--out-dir").arg(scratch.path());
-    workspace::output(rustc.arg(scratch.path().join("probes.rs")))?;
-    Ok(fs::read_to_string(scratch.path().join("probes.s"))?)
+    let listing = scratch.path().join("probes.s");
+    library.compile(&source, &["--crate-type=lib", "--emit=asm", "-Cllvm-args=-x86-asm-syntax=intel"], &listing)?;
+    Ok(fs::read_to_string(listing)?)
 }
 
 fn check_statics(library: &Path) -> Result<()> {

@@ -4,6 +4,8 @@ mod constant;
 mod pieces;
 mod plain;
 mod symbolic;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 use core::fmt;
