@@ -37,7 +37,11 @@ fn check_is_silent_on_success_and_fails_on_a_warning() {
 
 #[test]
 fn check_can_list_the_forms_that_miss_the_core() {
-    expect![[""]].assert_eq(&run("", "check --core spec").1);
+    expect![[r#"
+        status 0
+        -- stderr
+    "#]]
+    .assert_eq(&run("", "check --core spec").1);
 }
 
 #[test]

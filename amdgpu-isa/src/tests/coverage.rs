@@ -5,7 +5,6 @@ use std::fs;
 use crate::{
     decode::{self, window::Window},
     encode,
-    instruction::Parts,
     isa::Feature,
     target::Target,
 };
