@@ -108,7 +108,15 @@ impl Code {
         })
     }
 
-    fn decode(&self, position: usize) -> (Instruction, usize) {
+    pub(super) fn mark_as_data(&mut self, words: Range<usize>) {
+        match self.data.last_mut() {
+            Some(last) if last.end == words.start => last.end = words.end,
+            _ if words.is_empty() => {}
+            _ => self.data.push(words),
+        }
+    }
+
+    pub(super) fn decode(&self, position: usize) -> (Instruction, usize) {
         let mut bytes = [[0; WORD]; MAX_WORDS];
         iter::zip(&mut bytes, &self.words[position..]).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
         self.target.decode(bytes.as_flattened()).expect("what was encoded decodes")

@@ -1,13 +1,9 @@
 //! Inserting the waits and nops that the code needs.
 
-use alloc::{collections::BTreeMap, string::ToString, vec::Vec};
-use core::{iter::Peekable, slice};
+use alloc::{string::ToString, vec::Vec};
 
-use super::{AssembleError, Assembler, Code, CodeItem, Label, Mark, Purpose, WORD};
-use crate::{
-    instruction::Instruction,
-    sequence::{Edit, Finding, Options, Placement, Sequence},
-};
+use super::{AssembleError, Assembler, Code, Reference, WORD, replay::Replay};
+use crate::sequence::{Finding, Options, Placement, Sequence};
 
 impl Code {
     /// Its faults, as for [`Sequence::check`].
@@ -58,14 +54,14 @@ impl Assembler {
         self.marks.iter().for_each(|mark| sequence.add_padding(WORD * mark.padding.start..WORD * mark.padding.end));
         let mending = sequence.mend(options);
 
-        let is_fixed = |&offset: &usize| self.references.binary_search_by_key(&offset, |it| WORD * it.start).is_err();
+        let is_fixed = |&offset: &usize| self.reference_at(offset).is_none();
         let moves_code = mending.edits().iter().any(|edit| edit.placement() != Placement::Replace);
         if let Some(offset) = mending.distances().iter().copied().find(is_fixed).filter(|_| moves_code) {
             return Err(AssembleError::FixedDistance { offset });
         }
         let mut findings = mending.unmended().to_vec();
         if !mending.edits().is_empty() {
-            let (mended, moves) = self.edited(mending.edits())?;
+            let (mended, moves) = Replay::run(self, &mending)?;
             let moved = |old| moves.get(moves.partition_point(|it| it.0 < old)).map_or(mended.offset(), |it| it.1);
             findings.iter_mut().for_each(|finding| finding.move_by(moved));
             *self = mended;
@@ -76,107 +72,8 @@ impl Assembler {
         }
     }
 
-    /// Makes every call again, with the edits between. It also gives each item's old and new offsets.
-    fn edited(&self, edits: &[Edit]) -> Result<(Self, Vec<(usize, usize)>), AssembleError> {
-        let mut code = Code::new(self.target());
-        code.labels = alloc::vec![None; self.names.len()];
-        code.stamps = self.code.stamps.clone();
-        code.words.reserve(self.code.words.len() + edits.len());
-        let mut replay = Replay {
-            new: Self { code, names: self.names.clone(), ..Self::new(self.target()) },
-            edits: edits.iter().peekable(),
-            marks: self.marks.iter().peekable(),
-            destinations: BTreeMap::new(),
-        };
-        let items: Vec<_> = self.code.items().collect();
-        let mut references = self.references.iter().peekable();
-        replay.label_numeric_branches(&items, self);
-
-        let (mut moves, mut padding_end) = (Vec::with_capacity(items.len()), 0);
-        for &(offset, item) in &items {
-            replay.insert(offset, Placement::Start)?;
-            padding_end = padding_end.max(replay.repeat_marks(offset)?);
-            if offset < padding_end {
-                continue;
-            }
-            replay.insert(offset, Placement::Before)?;
-            moves.push((offset, replay.new.offset()));
-            let replacement = replay.take(offset, Placement::Replace);
-            match (item, references.next_if(|reference| WORD * reference.start == offset)) {
-                (CodeItem::Data(word), _) => replay.new.data(&[word]),
-                (_, Some(it)) => replay.new.refer(replacement.unwrap_or(it.instruction), it.to, it.distance)?,
-                (CodeItem::Instruction(instruction, size), None) => {
-                    replay.emit(replacement.unwrap_or(instruction), offset + size)?;
-                }
-            }
-            replay.insert(offset, Placement::After)?;
-        }
-        replay.repeat_marks(self.offset())?;
-        Ok((replay.new, moves))
-    }
-}
-
-struct Replay<'a> {
-    new: Assembler,
-    edits: Peekable<slice::Iter<'a, Edit>>,
-    marks: Peekable<slice::Iter<'a, Mark>>,
-    /// By old offset, a label for each place that a branch leads to by a number.
-    destinations: BTreeMap<usize, Label>,
-}
-
-/// Where a branch that ends at `end` leads.
-fn destination(instruction: &Instruction, end: usize) -> Option<usize> {
-    end.checked_add_signed(WORD.cast_signed() * isize::from(instruction.branch_offset()?))
-}
-
-impl Replay<'_> {
-    fn label_numeric_branches(&mut self, items: &[(usize, CodeItem)], old: &Assembler) {
-        let is_start = |it: &usize| *it == old.offset() || items.binary_search_by_key(it, |item| item.0).is_ok();
-        for &(offset, item) in items {
-            let CodeItem::Instruction(instruction, size) = item else { continue };
-            let has_label = || old.references.binary_search_by_key(&offset, |it| WORD * it.start).is_ok();
-            if let Some(destination) =
-                destination(&instruction, offset + size).filter(|it| !has_label() && is_start(it))
-            {
-                self.destinations
-                    .entry(destination)
-                    .or_insert_with(|| self.new.label(alloc::format!("{destination:#x}")));
-            }
-        }
-    }
-
-    fn take(&mut self, offset: usize, placement: Placement) -> Option<Instruction> {
-        self.edits.next_if(|edit| (edit.offset(), edit.placement()) == (offset, placement)).map(Edit::instruction)
-    }
-
-    fn insert(&mut self, offset: usize, placement: Placement) -> Result<(), AssembleError> {
-        while let Some(instruction) = self.take(offset, placement) {
-            self.new.emit(instruction)?;
-        }
-        Ok(())
-    }
-
-    /// Binds and aligns as was done at an offset. It gives the offset at which their padding ended.
-    fn repeat_marks(&mut self, offset: usize) -> Result<usize, AssembleError> {
-        let mut padding_end = 0;
-        while let Some(mark) = self.marks.next_if(|mark| WORD * mark.padding.start <= offset) {
-            match mark.purpose {
-                Purpose::Bind(label) => self.new.bind(label)?,
-                Purpose::Align(bytes) => self.new.align(bytes)?,
-            }
-            padding_end = WORD * mark.padding.end;
-        }
-        if let Some(&label) = self.destinations.get(&offset) {
-            self.new.bind(label)?;
-        }
-        Ok(padding_end)
-    }
-
-    fn emit(&mut self, instruction: Instruction, old_end: usize) -> Result<(), AssembleError> {
-        let is_numeric = !self.destinations.is_empty();
-        match is_numeric.then(|| self.destinations.get(&destination(&instruction, old_end)?)).flatten() {
-            Some(&label) => self.new.emit_branch(instruction, label),
-            None => Ok(self.new.emit(instruction)?),
-        }
+    pub(super) fn reference_at(&self, offset: usize) -> Option<&Reference> {
+        let position = self.references.binary_search_by_key(&offset, |it| WORD * it.start).ok()?;
+        Some(&self.references[position])
     }
 }

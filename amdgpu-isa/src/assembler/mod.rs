@@ -6,6 +6,7 @@ mod label;
 #[cfg(feature = "text")]
 mod listing;
 mod mend;
+mod replay;
 
 use alloc::{borrow::Cow, string::String, vec::Vec};
 use core::ops::Range;
@@ -122,11 +123,7 @@ impl Assembler {
     pub fn data(&mut self, words: &[u32]) {
         let start = self.code.words.len();
         self.code.words.extend_from_slice(words);
-        match self.code.data.last_mut() {
-            Some(last) if last.end == start => last.end += words.len(),
-            _ if words.is_empty() => {}
-            _ => self.code.data.push(start..start + words.len()),
-        }
+        self.code.mark_as_data(start..start + words.len());
     }
 
     /// Pads to a multiple of `bytes`, with instructions that do nothing.

@@ -37,7 +37,7 @@ impl Parts {
     }
 
     #[inline(always)]
-    pub(super) const fn slot_of(&self, index: usize) -> Option<usize> {
+    pub const fn slot_of(&self, index: usize) -> Option<usize> {
         let first = self.opcode.interface().parameters.len();
         if index < first && (index < SECOND_HALF || self.partner.is_none()) {
             Some(index)

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::rules::{MODIFIERS_WITH_FACTS, Named, Operands, Pattern, Profile, Tables, named};
 use crate::{
     facts::{Location, Uncertainty},
-    instruction::Instruction,
+    instruction::{Instruction, Parts},
     isa::{OperandName, WaveSize},
     operand::{NamedRegister, Register, RegisterFile, Value},
     target::Target,
@@ -213,12 +213,14 @@ impl Layout {
             uses |= partner.uses;
             defs |= partner.defs;
         }
-        for index in 0..instruction.operand_count() {
-            let Some(operand) = instruction.operand(index) else { continue };
+        // Each accessor of `Instruction` would unpack it again.
+        let parts = Parts::of(instruction);
+        for index in 0..parts.operand_count() {
+            let Some((slot, operand)) = parts.slot_of(index).zip(parts.operand(index)) else { continue };
             let role = (read >> index & 1) as u8 * flag::READ + (written >> index & 1) as u8 * flag::WRITE;
             let flags = role | if index >= second_half { flag::SECOND_HALF } else { 0 };
             let mut add = |(file, slots)| {
-                accesses.push(Access { slots, file, flags, operand: instruction.operand_name(index) });
+                accesses.push(Access { slots, file, flags, operand: Some(parts.parameter(slot).name) });
             };
             match operand.value() {
                 Value::Register(register) => add(self.numbered(register)),
@@ -236,8 +238,8 @@ impl Layout {
                 accesses.push(Access { slots, file, flags, operand: None });
             }
         }
-        let is_set = |&modifier| instruction.modifier(modifier).is_some_and(|value| value != 0);
-        if profile.needs_facts || MODIFIERS_WITH_FACTS.iter().any(is_set) {
+        let is_set = |&modifier| parts.modifier(modifier).is_some_and(|value| value != 0);
+        if profile.needs_facts || parts.modifier_bits() != 0 && MODIFIERS_WITH_FACTS.iter().any(is_set) {
             self.correct_by_facts(instruction, accesses, start);
         }
     }

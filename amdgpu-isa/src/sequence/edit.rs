@@ -50,6 +50,7 @@ pub struct Mending {
     pub(super) edits: Vec<Edit>,
     pub(super) unmended: Vec<Finding>,
     pub(super) distances: Vec<usize>,
+    pub(super) branches: Vec<usize>,
 }
 
 impl Mending {
@@ -66,5 +67,10 @@ impl Mending {
     /// The offsets of the instructions that add a constant to the program counter.
     pub(crate) fn distances(&self) -> &[usize] {
         &self.distances
+    }
+
+    /// The offsets of the branches and calls.
+    pub(crate) fn branches(&self) -> &[usize] {
+        &self.branches
     }
 }

@@ -147,7 +147,8 @@ impl Resolver<'_, '_> {
     /// None if more than the opcode decides.
     fn fixed_members(&self, members: &Members) -> Option<OperationSet> {
         let mut set = self.no_operations();
-        let lists: [(_, fn(u64, u64) -> u64); 3] =
+        type Operation = fn(u64, u64) -> u64;
+        let lists: [(_, Operation); 3] =
             [(&members.any, |a, b| a | b), (&members.all, |a, b| a & b), (&members.none, |a, b| a & !b)];
         for (groups, operation) in lists {
             for group in groups {

@@ -1,0 +1,171 @@
+//! Assembling the code again with edits, so that labels, branches and alignment follow it.
+
+use alloc::{collections::BTreeMap, format, vec, vec::Vec};
+use core::{iter::Peekable, ops::Range, slice};
+
+use super::{AssembleError, Assembler, Code, Label, Mark, Purpose, Reference, WORD};
+use crate::{
+    instruction::Instruction,
+    sequence::{Edit, Mending, Placement},
+};
+
+/// Old offsets in order, each with its new one.
+type Moves = Vec<(usize, usize)>;
+
+/// Every offset here is one of the old code.
+pub(super) struct Replay<'a> {
+    old: &'a Assembler,
+    new: Assembler,
+    /// The old code before this is dealt with.
+    done: usize,
+    edits: Peekable<slice::Iter<'a, Edit>>,
+    marks: Peekable<slice::Iter<'a, Mark>>,
+    references: Peekable<slice::Iter<'a, Reference>>,
+    /// The branches that were written with a number, and a label for each place that they lead to.
+    branches: BTreeMap<usize, Label>,
+    destinations: BTreeMap<usize, Label>,
+}
+
+impl<'a> Replay<'a> {
+    /// It also tells where the instructions of the findings have gone.
+    pub fn run(old: &'a Assembler, mending: &'a Mending) -> Result<(Assembler, Moves), AssembleError> {
+        let mut replay = Self::new(old, mending.edits());
+        mending.branches().iter().for_each(|&offset| replay.label_if_numeric(offset));
+        let mut moves = Vec::new();
+        for offset in replay.stops(mending) {
+            replay.copy_until(offset);
+            replay.insert(offset, Placement::Start)?;
+            replay.repeat_marks(offset)?;
+            if offset == replay.done {
+                replay.insert(offset, Placement::Before)?;
+                moves.push((offset, replay.new.offset()));
+                replay.repeat_instruction(offset)?;
+                replay.insert(offset, Placement::After)?;
+            }
+        }
+        Ok((replay.new, moves))
+    }
+
+    fn new(old: &'a Assembler, edits: &'a [Edit]) -> Self {
+        let mut code = Code::new(old.target());
+        code.labels = vec![None; old.names.len()];
+        code.stamps = old.code.stamps.clone();
+        code.words.reserve(old.code.words.len() + edits.len());
+        Self {
+            old,
+            new: Assembler { code, names: old.names.clone(), ..Assembler::new(old.target()) },
+            done: 0,
+            edits: edits.iter().peekable(),
+            marks: old.marks.iter().peekable(),
+            references: old.references.iter().peekable(),
+            branches: BTreeMap::new(),
+            destinations: BTreeMap::new(),
+        }
+    }
+
+    fn label_if_numeric(&mut self, offset: usize) {
+        if self.old.reference_at(offset).is_some() {
+            return;
+        }
+        let (branch, size) = self.old.code.instruction_at(offset / WORD);
+        let distance = branch.branch_offset().map(|words| WORD.cast_signed() * isize::from(words));
+        let destination = distance.and_then(|distance| (offset + size).checked_add_signed(distance));
+        if let Some(destination) = destination.filter(|&it| it <= self.old.offset()) {
+            let make_label = || self.new.label(format!("{destination:#x}"));
+            self.branches.insert(offset, *self.destinations.entry(destination).or_insert_with(make_label));
+        }
+    }
+
+    /// In order, every place where something other than copying happens.
+    fn stops(&self, mending: &Mending) -> Vec<usize> {
+        let mut stops: Vec<_> = mending.edits().iter().map(Edit::offset).collect();
+        stops.extend(self.old.marks.iter().flat_map(|mark| [WORD * mark.padding.start, WORD * mark.padding.end]));
+        stops.extend(self.old.references.iter().map(|reference| WORD * reference.start));
+        stops.extend(self.branches.keys().chain(self.destinations.keys()));
+        for finding in mending.unmended() {
+            stops.push(finding.offset());
+            stops.extend(finding.earlier().map(|(offset, _)| offset));
+        }
+        stops.push(self.old.offset());
+        stops.sort();
+        stops.dedup();
+        stops
+    }
+
+    fn copy_until(&mut self, offset: usize) {
+        if self.done < offset {
+            self.new.code.append(&self.old.code, self.done / WORD..offset / WORD);
+            self.done = offset;
+        }
+    }
+
+    fn take(&mut self, offset: usize, placement: Placement) -> Option<Instruction> {
+        self.edits.next_if(|edit| (edit.offset(), edit.placement()) == (offset, placement)).map(Edit::instruction)
+    }
+
+    fn insert(&mut self, offset: usize, placement: Placement) -> Result<(), AssembleError> {
+        while let Some(instruction) = self.take(offset, placement) {
+            self.new.emit(instruction)?;
+        }
+        Ok(())
+    }
+
+    /// Binds and aligns as was done at an offset, and drops the old padding.
+    fn repeat_marks(&mut self, offset: usize) -> Result<(), AssembleError> {
+        while let Some(mark) = self.marks.next_if(|mark| WORD * mark.padding.start <= offset) {
+            match mark.purpose {
+                Purpose::Bind(label) => self.new.bind(label)?,
+                Purpose::Align(bytes) => self.new.align(bytes)?,
+            }
+            self.done = self.done.max(WORD * mark.padding.end);
+        }
+        self.destinations.get(&offset).map_or(Ok(()), |&label| self.new.bind(label))
+    }
+
+    /// An instruction that nothing concerns is left to be copied.
+    fn repeat_instruction(&mut self, offset: usize) -> Result<(), AssembleError> {
+        let replacement = self.take(offset, Placement::Replace);
+        if let Some(reference) = self.references.next_if(|reference| WORD * reference.start == offset) {
+            self.done = WORD * reference.end;
+            return self.new.refer(replacement.unwrap_or(reference.instruction), reference.to, reference.distance);
+        }
+        let label = self.branches.get(&offset).copied();
+        let is_followed = self.edits.peek().is_some_and(|edit| edit.offset() == offset);
+        if replacement.is_none() && label.is_none() && !is_followed {
+            return Ok(());
+        }
+        let (instruction, size) = self.old.code.instruction_at(offset / WORD);
+        match (replacement, label) {
+            (_, Some(label)) => self.new.emit_branch(replacement.unwrap_or(instruction), label)?,
+            (Some(replacement), None) => self.new.emit(replacement)?,
+            (None, None) => self.copy_until(offset + size),
+        }
+        self.done = offset + size;
+        Ok(())
+    }
+}
+
+impl Code {
+    /// Copies some words of other code, with what is known about them.
+    fn append(&mut self, other: &Self, words: Range<usize>) {
+        let start = self.words.len();
+        let moved = |it: Range<usize>| start + it.start - words.start..start + it.end - words.start;
+        self.words.extend_from_slice(&other.words[words.clone()]);
+
+        let images = &other.images[other.images.partition_point(|image| image.0.start < words.start)..];
+        let images = images.iter().take_while(|image| image.0.start < words.end);
+        self.images.extend(images.map(|(range, image)| (moved(range.clone()), *image)));
+
+        let data = &other.data[other.data.partition_point(|run| run.end <= words.start)..];
+        for run in data.iter().take_while(|run| run.start < words.end) {
+            self.mark_as_data(moved(run.start.max(words.start)..run.end.min(words.end)));
+        }
+    }
+
+    fn instruction_at(&self, position: usize) -> (Instruction, usize) {
+        match self.images.binary_search_by_key(&position, |image| image.0.start).map(|found| &self.images[found]) {
+            Ok((words, image)) => (*image, WORD * words.len()),
+            Err(_) => self.decode(position),
+        }
+    }
+}
