@@ -8,6 +8,7 @@ use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser};
 
 use crate::asm::arguments::Asm;
+use crate::check::arguments::Check;
 
 /// Disassemble, assemble and survey AMD GPU code
 #[derive(Parser)]
@@ -21,7 +22,7 @@ Examples:
   amdgpu-isa asm kernel.s --target gfx1100 -o kernel.bin
   amdgpu-isa census librocrand.so
 
-Exit status: 0 on success, 1 for bad input, 2 for bad usage."
+Exit status: 0 on success, 1 for bad input, 2 for bad usage, 3 if check finds faults."
 )]
 pub enum Command {
     /// Disassemble a code object, an offload bundle, a HIP library or raw bytes
@@ -35,6 +36,8 @@ Examples:
     Disasm(Disasm),
 
     Asm(Asm),
+
+    Check(Check),
 
     /// List a file's code objects, and their kernels, descriptors, arguments and metadata
     #[command(after_help = "\

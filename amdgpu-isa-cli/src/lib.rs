@@ -5,6 +5,7 @@ mod arguments;
 mod asm;
 mod catalog;
 mod census;
+mod check;
 mod disasm;
 mod escape;
 mod explain;
@@ -48,6 +49,7 @@ fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Asm(arguments) => asm::run(&arguments),
         Command::Disasm(arguments) => disasm::run(&arguments),
+        Command::Check(arguments) => check::run(&arguments),
         Command::Info(arguments) => info::run(&arguments),
         Command::Extract(arguments) => extract::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),

@@ -8,6 +8,7 @@ use amdgpu_isa_files::source::{Format, Options};
 use clap::{Args, ValueEnum};
 
 use crate::arguments::in_wave_size;
+use crate::check::arguments::Assumption;
 
 /// Assemble a source file to raw bytes, an object, a code object or a hex listing
 #[derive(Args)]
@@ -44,6 +45,10 @@ pub struct Asm {
     /// Insert the waits and no-ops that the code lacks, or only one kind of them
     #[arg(long, value_name = "KIND", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
     pub fix: Option<Fix>,
+
+    /// Let --fix take this for granted. Repeatable
+    #[arg(long, value_name = "FACT", value_delimiter = ',', requires = "fix")]
+    pub assume: Vec<Assumption>,
 
     /// Read one instruction per line of standard input, and print one line of hex for each
     #[arg(long, requires = "target", conflicts_with_all = ["file", "output", "emit", "include", "defsym", "fix"])]

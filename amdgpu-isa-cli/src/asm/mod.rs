@@ -11,6 +11,7 @@ use amdgpu_isa_files::source::{self, Assembly, Errors, Format, Options};
 use anyhow::{Context, Result, ensure};
 
 use self::arguments::{Asm, Emit};
+use crate::check::arguments::Assumption;
 use crate::{BAD_INPUT, files, lines, report};
 
 pub fn run(arguments: &Asm) -> Result<ExitCode> {
@@ -54,7 +55,7 @@ pub fn run(arguments: &Asm) -> Result<ExitCode> {
 fn options(arguments: &Asm, format: Format) -> Options {
     let mut options = arguments.input.options(&arguments.file, format, arguments.target, arguments.wave64);
     if let Some(fix) = arguments.fix {
-        options = options.mend(fix.options());
+        options = options.mend(arguments.assume.iter().fold(fix.options(), Assumption::add_to));
     }
     if arguments.output.is_none() { options.with_statements() } else { options }
 }

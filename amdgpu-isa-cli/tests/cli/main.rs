@@ -3,6 +3,7 @@
 mod asm;
 mod asm_files;
 mod census;
+mod check;
 mod containers;
 mod disasm;
 mod explain;

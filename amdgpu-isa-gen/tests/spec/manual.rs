@@ -33,3 +33,14 @@ fn the_worked_examples_are_the_files_that_are_run() {
         );
     }
 }
+
+#[test]
+fn every_key_of_a_hazard_is_explained_and_its_example_is_run() {
+    let (manual, schema) = (read("../docs/hazard-spec.md"), read("src/load/schema/sequences.rs"));
+    let entries = schema.split_once("\nentries! {").unwrap().1.lines();
+    let keys: Vec<_> = entries.filter_map(|line| Some(line.split_once(':')?.0.trim())).collect();
+    assert!(keys.len() > 40);
+    let missing: Vec<_> = keys.into_iter().filter(|key| !manual.contains(&format!("`{key}`"))).collect();
+    assert_eq!(missing, [""; 0], "docs/hazard-spec.md lacks these");
+    assert!(manual.contains(&format!("```toml\n{}```", read("../tests/dependent/overlay/hazard.toml"))));
+}
