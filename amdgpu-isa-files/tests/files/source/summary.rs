@@ -15,6 +15,7 @@ const ROW_BYTES: usize = 32;
 
 struct File<'d> {
     data: &'d [u8],
+    is_linked: bool,
     sections: SectionTable<'d, FileHeader64<LE>>,
     symbols: SymbolTable<'d, FileHeader64<LE>>,
 }
@@ -25,7 +26,7 @@ pub fn summary(data: &[u8]) -> Result<String> {
     let is_linked = header.e_type(LE) == elf::ET_DYN;
     let sections = header.sections(LE, data)?;
     let symbols = sections.symbols(LE, data, if is_linked { elf::SHT_DYNSYM } else { elf::SHT_SYMTAB })?;
-    let file = File { data, sections, symbols };
+    let file = File { data, is_linked, sections, symbols };
     let mut blocks = Vec::new();
     for (index, section) in sections.enumerate().skip(1) {
         if !is_linked || section.sh_flags(LE).0 & elf::SHF_ALLOC.0 != 0 {
@@ -106,6 +107,9 @@ impl File<'_> {
     fn contents(&self, section: &elf::SectionHeader64<LE>, name: &str) -> Result<String> {
         let (kind, flags, size) = (section.sh_type(LE).0, section.sh_flags(LE).0, section.sh_size(LE));
         let (alignment, entry) = (section.sh_addralign(LE), section.sh_entsize(LE));
+        // That a section's entries could be merged means nothing once it is linked.
+        let mergeable = (elf::SHF_MERGE | elf::SHF_STRINGS).0;
+        let (flags, entry) = if self.is_linked { (flags & !mergeable, 0) } else { (flags, entry) };
         let mut text =
             format!("section {name} type {kind} flags {flags:#x} align {alignment} entry {entry} size {size}\n");
         for row in section.data(LE, self.data)?.chunks(ROW_BYTES) {
