@@ -129,6 +129,7 @@ impl<'a> OpenSection<'a> {
         }
     }
 
+    /// The record that holds the byte at `offset`, or else the next.
     pub fn record_at(&self, offset: usize) -> Option<&Record<'a>> {
         self.records.get(self.records.partition_point(|record| record.bytes.end <= offset))
     }

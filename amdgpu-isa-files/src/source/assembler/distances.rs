@@ -2,11 +2,13 @@
 //!
 //! They are the offset of a branch such as `s_branch 3`, and the 4 in `symbol@rel32@lo+4`, which counts from an `s_getpc_b64`.
 
+use std::ops::Range;
+
 use amdgpu_isa::{Instruction, Opcode};
 
 use super::Assembler;
 use super::branch::branch_offset;
-use super::fixup::Fixup;
+use super::fixup::{Fixup, FixupKind};
 use crate::source::assembly::Section;
 use crate::source::fault::{Fault, Result};
 use crate::source::section::{Content, OpenSection, Record, WORD};
@@ -68,57 +70,68 @@ impl Anchor {
 }
 
 impl<'a> Assembler<'a> {
-    /// Notes where the branches that have no label lead, before the code of a section moves.
+    /// Notes the distances that are numbers, before the code of a section moves.
     pub(super) fn note_distances(&mut self, index: usize, outline: &Section) {
+        let (mut unknown, mut may_jump_there) = (None, false);
+        for (record, bytes, instruction) in self.instructions_of(index, outline) {
+            let following = &self.fixups[self.fixups.partition_point(|fixup| fixup.ordinal < record.ordinal)..];
+            let within =
+                |reach: usize| following.iter().take_while(move |fixup| fixup.ordinal <= record.ordinal + reach);
+            let has_literal = |reach| within(reach).any(|fixup| matches!(fixup.kind, FixupKind::Literal(..)));
+            match (instruction.opcode(), instruction.branch_offset()) {
+                (_, Some(words)) if within(0).next().is_none() => {
+                    let target =
+                        Anchor::new(&self.sections.all[index], bytes.end as i64 + i64::from(words) * WORD as i64);
+                    let (ordinal, offset) = (record.ordinal, bytes.start - record.bytes.start);
+                    self.hindsight.numeric_branches.push(NumericBranch {
+                        section: index,
+                        ordinal,
+                        offset,
+                        instruction,
+                        target,
+                    });
+                }
+                (Opcode::SGetpcB64, _) if !has_literal(PC_REACH) => unknown = unknown.or(Some(record)),
+                (Opcode::SAddPcI64, _) if !has_literal(0) => (unknown, may_jump_there) = (Some(record), true),
+                (Opcode::SSetpcB64 | Opcode::SSwappcB64, _) => may_jump_there = true,
+                _ => {}
+            }
+        }
+        match unknown {
+            Some(record) if may_jump_there => {
+                let message = "code has to move, which would break a jump whose distance from here is a number; write it with a label";
+                self.report(Fault::new(record.text, message));
+            }
+            Some(record) => {
+                let message = "code has moved, and any distance from an address like this that is written as a number is as it was";
+                self.leave_unmended(index, record.bytes.start, message.to_owned());
+            }
+            None => {}
+        }
+    }
+
+    /// What a section's code decodes as, each with its bytes and the statement in which it starts.
+    fn instructions_of(&self, index: usize, outline: &Section) -> Vec<(Record<'a>, Range<usize>, Instruction)> {
+        let section = &self.sections.all[index];
         let mut data: Vec<_> = outline.data.iter().collect();
         data.sort_by_key(|range| range.start);
-        let (mut data, mut offset) = (data.into_iter().peekable(), 0);
-        while offset < outline.bytes.len() {
+        let (mut data, mut offset, mut found) = (data.into_iter().peekable(), 0, Vec::new());
+        while let Some(record) = section.record_at(offset) {
             if let Some(range) = data.next_if(|range| range.start <= offset) {
                 offset = offset.max(range.end.next_multiple_of(WORD));
                 continue;
             }
-            let decoded = self.target.decode(&outline.bytes[offset..]).ok();
-            let Some(Record { ordinal, bytes, content, .. }) = self.sections.all[index].record_at(offset).cloned()
-            else {
-                break;
-            };
-            if let Some((instruction, size)) = decoded {
-                self.note_distance(index, ordinal, bytes.start, offset..offset + size, instruction);
-            }
-            // A statement that is an instruction starts afresh, whatever the numbers before it decoded as.
+            // A note or a remark that was put in the section has no statement.
+            offset = offset.max(record.bytes.start);
+            let decoded = self.target.decode(&section.bytes[offset..]).ok();
             let next = offset + decoded.map_or(WORD, |(_, size)| size);
-            let is_next_numbers =
-                self.sections.all[index].record_at(bytes.end).is_some_and(|it| it.content == Content::Numbers);
-            offset = if content == Content::Numbers && is_next_numbers { next } else { next.min(bytes.end) };
+            found.extend(decoded.map(|(instruction, _)| (record.clone(), offset..next, instruction)));
+            // A statement that is an instruction starts afresh, whatever the numbers before it decoded as.
+            let is_numbers = |record: &Record| record.content == Content::Numbers;
+            let may_run_on = is_numbers(record) && section.record_at(record.bytes.end).is_some_and(is_numbers);
+            offset = if may_run_on { next } else { next.min(record.bytes.end) };
         }
-    }
-
-    fn note_distance(
-        &mut self,
-        section: usize,
-        ordinal: usize,
-        start: usize,
-        bytes: std::ops::Range<usize>,
-        instruction: Instruction,
-    ) {
-        let first = self.fixups.partition_point(|fixup| fixup.ordinal < ordinal);
-        let next_symbolic = self.fixups.get(first).map(|fixup| fixup.ordinal);
-        if let Some(words) = instruction.branch_offset().filter(|_| next_symbolic != Some(ordinal)) {
-            let target = Anchor::new(&self.sections.all[section], bytes.end as i64 + i64::from(words) * WORD as i64);
-            self.hindsight.numeric_branches.push(NumericBranch {
-                section,
-                ordinal,
-                offset: bytes.start - start,
-                instruction,
-                target,
-            });
-        } else if instruction.opcode() == Opcode::SGetpcB64
-            && next_symbolic.is_none_or(|next| next > ordinal + PC_REACH)
-        {
-            let message = "code has moved, and any distance from here that is written as a number is as it was";
-            self.leave_unmended(section, bytes.start, message.to_owned());
-        }
+        found
     }
 
     pub(super) fn aim_numeric_branches(&mut self) {

@@ -53,7 +53,10 @@ impl<'a> Assembler<'a> {
 
     fn plan_edit(&mut self, index: usize, section: &Section, edit: &Edit) {
         let (offset, instruction) = (edit.offset(), edit.instruction());
-        let Some(record) = self.sections.all[index].record_at(offset).cloned() else { return };
+        let Some(record) = self.sections.all[index].record_at(offset).filter(|it| it.bytes.contains(&offset)).cloned()
+        else {
+            return;
+        };
         let size = self.target.decode(&section.bytes[offset..]).map_or(0, |(_, size)| size);
         let is_at_edge = match edit.placement() {
             Placement::Start | Placement::Before => offset == record.bytes.start,

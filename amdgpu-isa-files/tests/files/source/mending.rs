@@ -104,6 +104,10 @@ fn each_kernel_is_mended_in_its_own_wave_size() {
 fn code_that_cannot_move_is_refused() {
     let (load, using) = ("s_load_dword s0, s[2:3], 0x0", "s_mov_b32 s1, s0");
     for (source, cause) in [
+        (
+            format!("s_getpc_b64 s[4:5]\ns_add_u32 s4, s4, 20\n{load}\n{using}\ns_setpc_b64 s[4:5]\ns_endpgm"),
+            "a.s:1:1: code has to move, which would break a jump",
+        ),
         (format!("{load}\n.long 0xbf800000, 0xbe810000"), "between instructions that are written as data"),
         (format!(".long 0xbf840003\n{load}\n{using}\ns_endpgm"), "a branch that is written as data"),
         (format!("a: {load}\n{using}\n.if . - a > 12\ns_nop 0\n.endif\n{load}\n{using}"), "depends on where it lies"),
