@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::fmt::Write;
 
+use amdgpu_isa::abi::values;
 use amdgpu_isa::{Instruction, Target};
 use amdgpu_isa_files::code_object::{Relocation, Role};
 
@@ -136,7 +137,10 @@ impl Listing {
         let mut as_comment = None;
         match &step {
             Step::Instruction(instruction) => {
-                let destination = instruction.branch_offset().and_then(|words| branch_target(words, offset + size));
+                // An assembler pads after a branch to a label at a distance that the chip gets wrong.
+                let is_faulty = |words: i16| words > 0 && words as u32 == values::faulty_branch_offset(target);
+                let words = instruction.branch_offset().filter(|&words| !(self.exact && is_faulty(words)));
+                let destination = words.and_then(|words| branch_target(words, offset + size));
                 if !self.instruction(plan, target, instruction, bytes, destination) {
                     self.inexact += 1;
                     self.words(bytes);

@@ -76,6 +76,13 @@ fn exact_keeps_the_words_of_what_would_not_assemble() {
 }
 
 #[test]
+fn exact_keeps_a_branch_that_an_assembler_would_pad() {
+    let code = words(&[&[0xbf82_003f], &[NOP; 64][..]].concat());
+    let listing = run("disasm - --exact -t gfx1010", &code);
+    assert!(run("asm - -o - -t gfx1010", listing.bytes()).bytes() == code);
+}
+
+#[test]
 fn random_bytes_come_back_from_an_exact_listing() {
     let targets = ["gfx600", "gfx900", "gfx950", "gfx1100 --wave64", "gfx1250"];
     for (seed, target) in (1..).zip(targets) {
@@ -204,4 +211,31 @@ fn raw_overrides_the_look_of_a_file() {
     let code = b"CCOB\0\0\x80\xbf";
     run("disasm - -t gfx1100", code).assert_refused_in_one_line("compressed bundle");
     assert_eq!(run("disasm - -t gfx1100 --raw", code).code()[1], "\ts_nop 0");
+}
+
+#[test]
+fn source_assembles_to_the_same_code_after_an_insertion() {
+    // `s_getpc_b64 s[0:1]`, and the additions that make it the address of `f`.
+    let address = |distance| [0xbe80_4700, 0x8000_ff00, distance, 0x8201_ff01, 0];
+    let code = [&address(20)[..], &[END]].concat();
+    let object = CodeObject::linked(GFX1100).function("caller", &code).function("f", &[END]);
+    let source = run("disasm - --source", object.build()).text().replace("\ts_add_u32", "s_nop 0\n\ts_add_u32");
+    let linked = run("asm - --emit hsaco -o -", source);
+    let expected = ["\ts_nop 0", "\ts_add_u32 s0, s0, lit(0x18)"];
+    assert_eq!(run("disasm -", linked.bytes()).code()[2..4], expected);
+}
+
+#[test]
+fn source_says_what_it_cannot_print() {
+    let object = small_object("k");
+    let mut pal = object.clone();
+    pal[7] = 65;
+    for (file, cause) in [
+        (bundle(&[("a", &object), ("b", &object)]), "this is a second code object"),
+        (words(&[END]), "--source needs a code object"),
+        (pal, "it is for PAL"),
+        (small_object("k\n.end"), "cannot be written in source"),
+    ] {
+        run("disasm - --source -t gfx1100", file).assert_refused_in_one_line(cause);
+    }
 }
