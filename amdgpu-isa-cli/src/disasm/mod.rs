@@ -3,6 +3,7 @@
 mod listing;
 mod plan;
 mod recent;
+mod sizes;
 mod source;
 mod step;
 mod text;

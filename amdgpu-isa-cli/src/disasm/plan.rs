@@ -1,15 +1,21 @@
 //! The first pass over a section: where labels go, and where threads may start.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use amdgpu_isa_files::code_object::{Part, Section, Span};
 
+use super::sizes::Sizes;
 use super::step::{Step, branch_target, step};
 use crate::WORD;
 use crate::scan::Code;
 
 /// The code that one thread prints at a time. Its text, 15 times as long, fits in a core's cache.
 const PIECE_BYTES: usize = 16 << 10;
+
+thread_local! {
+    static SIZES: RefCell<Sizes> = const { RefCell::new(Sizes::new()) };
+}
 
 /// A section, ready to print.
 pub struct Plan<'a> {
@@ -44,7 +50,8 @@ impl<'a> Plan<'a> {
                 while offset < span.range.end {
                     let start = offset;
                     let stop = span.range.end.min(start + room);
-                    offset = mark_lines(section, part, span, start..stop, &mut marks);
+                    let run = Run { part, span, range: start..stop };
+                    offset = SIZES.with_borrow_mut(|sizes| mark_lines(section, &run, sizes, &mut marks));
                     let range = start..offset;
                     room = room.saturating_sub(range.len());
                     piece.push(Run { part, span, range });
@@ -92,15 +99,26 @@ impl Mark {
     }
 }
 
-/// Marks the lines of a span that start in `range`, and gives the offset after the last.
-fn mark_lines(section: &Section, part: &Part, span: &Span, range: Range<usize>, marks: &mut [Mark]) -> usize {
+/// Marks the lines that start in a run, and gives the offset after the last.
+fn mark_lines(section: &Section, run: &Run, sizes: &mut Sizes, marks: &mut [Mark]) -> usize {
+    let Run { part, span, range } = run;
+    sizes.set_target(part.target);
     let mut offset = range.start;
     while offset < range.end {
+        let bytes = &section.bytes[offset..span.range.end];
+        if let Some(size) = sizes.get(bytes).filter(|_| !span.is_data && offset.is_multiple_of(WORD)) {
+            marks[offset / WORD].0 |= Mark::STARTS_LINE | size as u8;
+            offset += size;
+            continue;
+        }
         let (step, size) = step(section.bytes, part, span, offset);
         let mut mark = if offset.is_multiple_of(WORD) { Mark::STARTS_LINE } else { 0 };
         if let Step::Instruction(instruction) = &step {
             match instruction.branch_offset() {
-                None => mark |= size as u8,
+                None => {
+                    mark |= size as u8;
+                    sizes.insert(&bytes[..size]);
+                }
                 Some(words) => {
                     let destination = branch_target(words, offset + size).and_then(|to| marks.get_mut(to / WORD));
                     destination.into_iter().for_each(|it| it.0 |= Mark::IS_DESTINATION);
