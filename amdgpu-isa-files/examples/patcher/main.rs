@@ -15,7 +15,7 @@
 //! copying its inputs to where a shift has moved them. New instructions are not shifted.
 //!
 //! Raw code is for each chip's default wave size, and takes only shifts. Its branches lead where they
-//! did, and its instructions keep their meaning on the new chip. Its descriptor and inputs are the caller's.
+//! did, and it is legal on the new chip. Its descriptor and inputs are the caller's.
 //!
 //! Run `amdgpu-isa check` on the result, for hazards and waits. Nothing that this wrote has run on a GPU.
 
