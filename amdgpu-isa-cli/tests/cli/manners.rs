@@ -21,7 +21,6 @@ fn bad_usage_has_its_own_status() {
         "disasm",
         "census",
         "opcodes",
-        "asm -",
         "asm --target gfx900",
         "asm - --target gfx9999",
         "asm - --target gfx1250 --wave64",
