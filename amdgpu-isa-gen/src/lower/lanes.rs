@@ -132,7 +132,7 @@ pub fn dwords(place: &Place, is_wave64: bool) -> Result<u8, Miss> {
     width(dwords).map(|_| dwords).ok_or("has an operand of an uncommon width")
 }
 
-pub fn bit_of<'p>(place: &'p Place, key: &str) -> Option<u8> {
+pub fn bit_of(place: &Place, key: &str) -> Option<u8> {
     place.bits.iter().find(|(known, _)| *known == key).map(|(_, bit)| bit.runs[0].at)
 }
 

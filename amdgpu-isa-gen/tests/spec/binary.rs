@@ -37,11 +37,11 @@ fn check_is_silent_on_success_and_fails_on_a_warning() {
 
 #[test]
 fn check_can_list_the_forms_that_miss_the_core() {
-    expect![[r#"
-        status 0
-        -- stderr
-    "#]]
-    .assert_eq(&run("", "check --core spec").1);
+    assert_eq!(run("", "check --core spec").1, "status 0\n-- stderr\n");
+    assert_eq!(
+        run("encodings.long.rules = 'open_list'", "check --core spec overlay").1,
+        "status 0\nthe e64 form has a rule across operands:\n  v_sqrt on gfx2\n-- stderr\n"
+    );
 }
 
 #[test]

@@ -44,8 +44,7 @@ impl ClassBits {
             unrolled!(slot in [0, 1, 2, 3, 4] => { has_immediate |= parts.slots[slot].0 == Slot::IMMEDIATE.0 });
         }
         flags |= flag::UNUSUAL * (has_flaw | has_immediate & (offset != 0)) as u64;
-        flags |=
-            (parts.modifiers[0] / ABS & EACH_SLOT) * flag::ABS | (parts.modifiers[0] / NEG & EACH_SLOT) * flag::NEG;
+        flags |= moved(parts.modifiers[0], ABS, flag::ABS) | moved(parts.modifiers[0], NEG, flag::NEG);
         let number = offset.wrapping_add(parts.words[1] as i32);
         Self::new(lanes, flags | flags_of_dialect(parts.dialect), form_lane(parts.form), number)
     }
@@ -70,9 +69,15 @@ impl ClassBits {
     /// The stored modifiers that they were made from, given the word that holds the immediate.
     #[inline(always)]
     pub(super) const fn modifier_bits(&self, immediate: u32) -> u128 {
-        let sources = (self.flags() / flag::ABS & EACH_SLOT) * ABS | (self.flags() / flag::NEG & EACH_SLOT) * NEG;
+        let sources = moved(self.flags(), flag::ABS, ABS) | moved(self.flags(), flag::NEG, NEG);
         sources as u128 | offset_bits(self.number.wrapping_sub(immediate as i32))
     }
+}
+
+/// A run with a bit for each slot, moved from where it starts at the bit `from` to start at the bit `to`.
+#[inline(always)]
+const fn moved(bits: u64, from: u64, to: u64) -> u64 {
+    ((bits / from) & EACH_SLOT) * to
 }
 
 /// The value of `offset` among some stored modifiers, or of whichever others are in its bits.
@@ -103,7 +108,7 @@ pub(crate) const fn flags_of_dialect(dialect: Dialect) -> u64 {
 /// How many of the lanes are scalar registers or literals. The product adds them all up in the last lane.
 #[inline(always)]
 pub(crate) const fn scalar_count(lanes: u64) -> u32 {
-    let scalars = lanes / lane::SCALAR as u64 & EACH_LANE;
+    let scalars = (lanes / lane::SCALAR as u64) & EACH_LANE;
     (scalars.wrapping_mul(EACH_LANE) >> ((LANES - 1) * LANE_BITS)) as u32 & 7
 }
 
