@@ -10,6 +10,7 @@ mod oracle;
 mod peer;
 mod release_library;
 mod round_trip;
+mod sequences;
 mod sizes;
 mod sources;
 mod vectors;
@@ -49,6 +50,8 @@ enum Task {
     /// Compare whole source files with llvm-mc
     #[command(subcommand)]
     Sources(sources::Task),
+    /// Compare mending and checking with LLVM's passes, on random sequences
+    Sequences(sequences::Options),
     /// Check that each stream in a folder decodes, encodes back to the same bytes, and parses back
     Streams(round_trip::Options),
     /// Remake tests/vectors from LLVM's answers
@@ -70,6 +73,7 @@ fn main() -> Result<()> {
         Task::Peer(options) => workspace::in_profile("release", || peer::run(&options)),
         Task::Sizes => sizes::run(),
         Task::Sources(task) => sources::run(&task),
+        Task::Sequences(options) => sequences::run(&options),
         Task::Streams(options) => round_trip::run(&options),
         Task::Vectors(options) => vectors::run(&options),
         Task::Waits(options) => facts::waits::run(&options),

@@ -1,4 +1,4 @@
-//! Builds the C++ program in `xtask/oracle`.
+//! Builds the C++ programs in `xtask`.
 
 use std::{
     fs,
@@ -17,32 +17,39 @@ fn llvm_config(arguments: &[&str]) -> Result<String> {
     output(Command::new("llvm-config-22").args(arguments))
 }
 
-/// Returns the program's path, which changes with its sources and with LLVM's version.
 pub fn program() -> Result<PathBuf> {
-    let folder = workspace::path("xtask/oracle");
+    build("oracle", &[], &["--ldflags", "--libs"], &[])
+}
+
+/// Returns the program's path, which changes with its sources and with LLVM's version. `config` asks
+/// `llvm-config` what to link, and `libraries` follow that.
+pub fn build(name: &str, flags: &[&str], config: &[&str], libraries: &[&str]) -> Result<PathBuf> {
+    let folder = workspace::path("xtask").join(name);
     let mut hasher = DefaultHasher::new();
     (FLAGS, llvm_config(&["--version"])?).hash(&mut hasher);
     for source in workspace::files(&folder, &["cpp", "h"])? {
         fs::read(source)?.hash(&mut hasher);
     }
     let cache = workspace::cache_folder()?;
-    let program = cache.join(format!("oracle-{:016x}", hasher.finish()));
+    let program = cache.join(format!("{name}-{:016x}", hasher.finish()));
     if program.exists() {
         return Ok(program);
     }
 
-    eprintln!("building the LLVM oracle");
+    eprintln!("building xtask/{name} against LLVM");
     // An interrupted build must not leave a program behind.
     let scratch = tempfile::tempdir_in(cache)?;
-    let unfinished = scratch.path().join("oracle");
+    let unfinished = scratch.path().join(name);
     output(
         Command::new("clang++-22")
             .args(FLAGS)
+            .args(flags)
             // LLVM's own headers do not pass these warnings.
             .args(["-isystem", llvm_config(&["--includedir"])?.trim()])
             .args(llvm_config(&["--cxxflags"])?.split_whitespace())
             .args(workspace::files(&folder, &["cpp"])?)
-            .args(llvm_config(&["--ldflags", "--libs"])?.split_whitespace())
+            .args(llvm_config(config)?.split_whitespace())
+            .args(libraries)
             .arg("-o")
             .arg(&unfinished),
     )?;

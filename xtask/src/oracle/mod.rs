@@ -1,6 +1,6 @@
 //! LLVM's answers, through the C++ program in `xtask/oracle`.
 
-mod compile;
+pub mod compile;
 mod replies;
 
 use std::{

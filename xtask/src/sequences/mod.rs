@@ -1,0 +1,124 @@
+//! Puts seeded random sequences to us and to LLVM's hazard and wait passes.
+//!
+//! LLVM must add nothing to what we have mended, and we must find no fault in what LLVM has mended.
+
+mod additions;
+mod answers;
+mod explained;
+mod llvm;
+#[path = "../../../tests/backend/sequences/random.rs"]
+mod random;
+#[path = "../../../tests/backend/sequences/text.rs"]
+mod text;
+
+use std::collections::BTreeMap;
+
+use amdgpu_isa::{Code, Target, sequence};
+use anyhow::{Result, ensure};
+
+use self::llvm::Llvm;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// How many sequences to try on each target
+    #[arg(long, default_value_t = 500)]
+    count: usize,
+    /// The most instructions in one, apart from branches
+    #[arg(long, default_value_t = 16, value_parser = clap::value_parser!(u16).range(2..))]
+    length: u16,
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// Chips, with commas between. Each is tried in both wave sizes
+    #[arg(long, default_value = random::CHIPS)]
+    targets: String,
+    /// How many unexplained differences to show for each target, from the shortest
+    #[arg(long, default_value_t = 2)]
+    show: usize,
+    /// Remake tests/backend/sequences/answers.tsv from LLVM's answers
+    #[arg(long)]
+    write: bool,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let llvm = Llvm::new()?;
+    let targets = random::targets(&options.targets);
+    if options.write {
+        return answers::write(&llvm, &targets, options.seed);
+    }
+    let mut tally = Tally::default();
+    for &target in &targets {
+        let mut unexplained = compare(&llvm, target, options, &mut tally)?;
+        unexplained.sort_by_key(String::len);
+        unexplained.iter().take(options.show).for_each(|it| println!("{target:?}, one of {}: {it}", unexplained.len()));
+        tally.unexplained += unexplained.len();
+    }
+    println!("{} sequences, of which we changed {}", options.count * targets.len(), tally.changed);
+    tally.explained.iter().for_each(|(name, count)| println!("{count:>7}  {name}"));
+    ensure!(tally.unexplained == 0, "{} differences are not explained", tally.unexplained);
+    Ok(())
+}
+
+#[derive(Default)]
+struct Tally {
+    changed: usize,
+    explained: BTreeMap<&'static str, usize>,
+    unexplained: usize,
+}
+
+/// Gives a description of each difference that is not explained.
+fn compare(llvm: &Llvm, target: Target, options: &Options, tally: &mut Tally) -> Result<Vec<String>> {
+    let mut generator = random::Generator::new(target, options.seed);
+    let (mut given, mut ours) = (Vec::new(), Vec::new());
+    for _ in 0..options.count {
+        let mut asm = text::assemble(target, &generator.sequence(options.length.into()));
+        given.push(asm.clone().finish()?);
+        asm.mend(&sequence::Options::new())?;
+        ours.push(asm.finish()?);
+    }
+    tally.changed += given.iter().zip(&ours).filter(|(given, ours)| given.as_words() != ours.as_words()).count();
+    let answers = llvm.mend(target, None, &ours.iter().chain(&given).map(text::show).collect::<Vec<_>>())?;
+    let (remended, theirs) = answers.split_at(options.count);
+
+    let mut unexplained = Vec::new();
+    let mut note = |explanation: Option<&'static str>, describe: &dyn Fn() -> String| match explanation {
+        Some(name) => *tally.explained.entry(name).or_default() += 1,
+        None => unexplained.push(describe()),
+    };
+    for (ours, remended) in ours.iter().zip(remended) {
+        for addition in additions::additions(ours, remended) {
+            note(explained::addition(&addition), &|| format!("LLVM has {addition}\n  {}", text::show(ours)));
+        }
+    }
+    for theirs in theirs {
+        for finding in faults(theirs) {
+            let describe = || format!("in LLVM's result, {finding}\n  {}", text::show(theirs));
+            note(explained::fault(&examine(llvm, theirs, &finding)?), &describe);
+        }
+    }
+    Ok(unexplained)
+}
+
+/// By the rules that LLVM's passes have.
+fn faults(code: &Code) -> impl Iterator<Item = sequence::Finding> {
+    let kinds = [sequence::Kind::Waits, sequence::Kind::Hazards].into_iter();
+    kinds.flat_map(|kind| code.check(&sequence::Options::new().only(kind))).filter(|finding| !finding.is_warning())
+}
+
+fn examine(llvm: &Llvm, code: &Code, finding: &sequence::Finding) -> Result<explained::Fault> {
+    let target = code.target();
+    let (Some((start, earlier)), Some(later)) = (finding.earlier(), finding.instruction()) else {
+        return Ok(explained::Fault { crosses_label: false, is_known_to_llvm: false });
+    };
+    let blocks = sequence::Sequence::new(target, &code.to_bytes()).blocks();
+    let mut destinations = blocks.iter().enumerate().flat_map(|(index, block)| {
+        block.successors().iter().filter(move |&&next| next != index + 1).map(|&next| blocks[next].range().start)
+    });
+    let crosses_label = start >= finding.offset() || destinations.any(|it| start < it && it <= finding.offset());
+    let pair = [target.display(&earlier).to_string(), target.display(&later).to_string(), "s_endpgm".into()];
+    let pair = pair.join(text::SEPARATOR);
+    let is_known_to_llvm = crosses_label && {
+        let mended = llvm.mend(target, Some(sequence::Kind::Hazards), std::slice::from_ref(&pair))?;
+        text::show(&mended[0]) != pair
+    };
+    Ok(explained::Fault { crosses_label, is_known_to_llvm })
+}
