@@ -36,7 +36,7 @@ macro_rules! snapshots {
     )*};
 }
 
-snapshots!(reading merging references instructions formats encodings operands symbols targets names rules);
+snapshots!(reading merging references instructions formats encodings operands symbols targets names rules sequences);
 
 #[test]
 fn an_entry_in_two_files_of_one_layer() {
