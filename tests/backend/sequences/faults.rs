@@ -143,6 +143,14 @@ fn faults_of_one_instruction_are_warnings_with_advice() {
     }
 }
 
+/// As clang-22 ends a kernel.
+#[test]
+fn a_nop_comes_before_the_vgprs_are_freed() {
+    let end = "global_store_b32 v2, v0, s[0:1] ; +s_nop 0 ; s_sendmsg sendmsg(MSG_DEALLOC_VGPRS) ; s_endpgm";
+    assert_mends("gfx1100", ALL, end);
+    assert_mends("gfx1200", ALL, end);
+}
+
 #[test]
 fn expert_scheduling_mode_needs_two_more_waits() {
     let set = |mode| format!("s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), {mode}");
