@@ -41,7 +41,7 @@ fn marketing_names_are_their_chips() {
 
 #[test]
 fn unknown_names_are_refused() {
-    for name in ["", "gfx", "gfx9", "gfx1100 ", "gfx940", "sm_80", ":xnack+"] {
+    for name in ["", "gfx", "gfx9", "gfx1100 ", "gfx943", "sm_80", ":xnack+"] {
         assert_eq!(error(name), TargetError::UnknownChip, "{name:?}");
     }
 }

@@ -1,4 +1,4 @@
-//! Checks the library against LLVM's answers in `tests/vectors/`.
+//! Checks the library against LLVM's answers in `tests/vectors/`, and those of newer references in `newer/` there.
 #![cfg(feature = "text")]
 
 #[cfg(feature = "all-generations")]
@@ -20,8 +20,10 @@ use format::{Expected, Row, Section};
 
 const FAILURES_SHOWN: usize = 20;
 
-static SECTIONS: LazyLock<Vec<Section>> =
-    LazyLock::new(|| format::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/vectors")).unwrap());
+static SECTIONS: LazyLock<Vec<Section>> = LazyLock::new(|| {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/vectors");
+    [format::read(&folder).unwrap(), format::read(&folder.join("newer")).unwrap()].into_iter().flatten().collect()
+});
 
 fn encode(target: Target, instruction: &Instruction) -> Result<String, String> {
     let encoded = target.encode(instruction).map_err(|error| error.to_string())?;
@@ -80,14 +82,14 @@ macro_rules! processors {
         $(
             #[test]
             fn $name() {
-                check_processor(stringify!($name));
+                check_processor(&stringify!($name).replace('_', "-"));
             }
         )*
 
         #[test]
         fn every_processor_with_vectors_has_a_test() {
             for processor in SECTIONS.iter().flat_map(|section| &section.processors) {
-                assert!([$(stringify!($name)),*].contains(&processor.name.as_str()), "{processor}");
+                assert!([$(stringify!($name)),*].contains(&processor.name.replace('-', "_").as_str()), "{processor}");
             }
         }
     };
@@ -95,5 +97,5 @@ macro_rules! processors {
 
 processors! {
     gfx600 gfx700 gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950
-    gfx1010 gfx1030 gfx1100 gfx1150 gfx1200 gfx1250
+    gfx1010 gfx1030 gfx1100 gfx1150 gfx1154 gfx1170 gfx1200 gfx1250 gfx1251 gfx12_5_generic
 }

@@ -1,6 +1,6 @@
 //! Encode, decode, print and parse AMD GPU instructions, from GFX6 to GFX12.5 and CDNA 4.
 //!
-//! An [`Instruction`] is an [`Opcode`] with operands and modifiers, and belongs to no chip. A
+//! An [`Instruction`] is an [`Opcode`] with operands and modifiers, in no chip's encoding. A
 //! [`Target`] turns it into words or text and back, and checks that it is legal there. The crate is
 //! `no_std`, has no `unsafe`, and encodes and decodes in `const fn`s. Its answers are checked against
 //! LLVM 22; none of its output has run on a GPU.
@@ -12,7 +12,7 @@
 //! const ADD: Encoded = encode!(Target::GFX1100, v_add_f32(v(0), s(1), v(2)));
 //! assert_eq!(ADD.as_words(), [0x0600_0401]);
 //!
-//! // Decode it, change an operand, and encode it for another chip.
+//! // Decode it, change an operand, and encode it for another chip on which it means the same.
 //! let (add, _size) = Target::GFX1100.decode(&[0x01, 0x04, 0x00, 0x06])?;
 //! let (add, older) = (add.with_operand(0, v(7)), "gfx900".parse::<Target>()?);
 //! assert_eq!(older.encode(&add)?.as_words(), [0x020e_0401]);
@@ -29,6 +29,7 @@
 //! | Encode it | [`encode!`] at compile time, [`Instruction::encode`] for a known opcode, [`Target::encode`] for any |
 //! | Decode | [`Target::decode`], [`Target::instructions`] |
 //! | Change it | [`Instruction::with_operand`], [`Instruction::map_registers`], [`Instruction::in_any_form`], [`Target::commute`] |
+//! | Move it to another chip with its meaning | [`Target::translate`] |
 //! | Learn what it reads, writes and does | [`facts`] |
 //! | Wait for memory on any generation | [`Wait`] |
 #![cfg_attr(feature = "text", doc = "| Print and parse assembly | [`Target::display`], [`Target::parse`] |")]
@@ -47,7 +48,7 @@
 //!
 //! | Feature | Default | Adds |
 //! |---|---|---|
-//! | `gfx6`, `gfx7`, `gfx8`, `gfx9`, `gfx90a`, `gfx940`, `gfx10`, `gfx11`, `gfx12`, `gfx1250` | All, as `all-generations` | The chips of one [`Generation`] |
+//! | `gfx6`, `gfx7`, `gfx8`, `gfx9`, `gfx90a`, `gfx940`, `gfx10`, `gfx11`, `gfx1170`, `gfx12`, `gfx1250` | All, as `all-generations` | The chips of one [`Generation`]. `gfx11` brings `gfx1170`. |
 //! | `text` | Yes | Printing and parsing, with no allocation |
 //! | `alloc` | Yes | `Assembler`, and encoding into a `Vec` |
 //! | `code-object` | No | `code_object`, which writes HSA code objects |
@@ -89,6 +90,7 @@ mod target;
 mod tests;
 #[cfg(feature = "text")]
 pub mod text;
+pub mod translate;
 mod wait;
 
 #[cfg(feature = "alloc")]
@@ -99,7 +101,7 @@ pub use encode::Encoded;
 pub use encode::SliceError;
 pub use instruction::Instruction;
 pub use isa::{Chip, Counter, Feature, Form, Generation, Modifier, Opcode, OperandName, WaveSize, raw, symbol};
-pub use legality::{EncodeError, ModifierRule, OperandClasses, OperandRule};
+pub use legality::{EncodeError, ModifierRule, OperandClasses, OperandRule, PartName};
 pub use operand::Operand;
 pub use target::{Target, TargetError};
 #[cfg(feature = "text")]

@@ -113,12 +113,12 @@ impl fmt::Debug for Wait {
 }
 
 /// An instruction that waits, on one generation.
-struct Waiter {
-    opcode: Opcode,
-    register: Option<NamedRegister>,
+pub(crate) struct Waiter {
+    pub opcode: Opcode,
+    pub register: Option<NamedRegister>,
     may_leave_out: bool,
     /// Each hardware counter's place in the immediate, and what it counts.
-    fields: &'static [(Field, &'static [Counter])],
+    pub fields: &'static [(Field, &'static [Counter])],
 }
 
 impl Waiter {

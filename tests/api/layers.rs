@@ -5,8 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-const RUNTIME: &str = "message isa target operand instruction legality ops encode decode text facts wait abi sequence \
-                       assembler code_object tests";
+const RUNTIME: &str = "message isa target operand instruction legality ops encode decode text facts wait translate abi \
+                       sequence assembler code_object tests";
 const GENERATOR: &str = "case order errors sources word report load resolve check lower emit diff";
 
 fn rust_files(path: &Path) -> Vec<PathBuf> {

@@ -2,12 +2,18 @@
 
 mod allocation;
 mod editing;
+#[allow(dead_code, reason = "the vector tests use the rest")]
+#[path = "../vectors/format.rs"]
+mod format;
 mod layers;
+mod random;
 mod raw;
 mod runs;
 mod sample;
 #[path = "../../benches/support/streams.rs"]
 mod streams;
+mod strictness;
+mod translation;
 
 use streams::{MEASURED_TARGETS, Stream};
 

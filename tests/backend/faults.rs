@@ -156,3 +156,12 @@ fn a_generic_target_needs_version_6() {
     assert_eq!(object.version(), Version::V6);
     assert_eq!(object.with_version(Version::V5).unwrap_err().to_string(), "gfx12-generic needs code object version 6");
 }
+
+#[test]
+fn a_scratch_access_needs_scratch_memory() {
+    let text = "s_nop 0; scratch_load_b32 v0, off, off; s_endpgm";
+    let message = "at 0x4 it accesses scratch memory, so ask for some with `KernelBuilder::scratch_bytes`";
+    refuses(kernel("gfx1100"), text, message);
+    assert!(add(kernel("gfx1100").scratch_bytes(4), text).is_ok());
+    assert!(add(kernel("gfx1100").dynamic_stack(true), text).is_ok());
+}

@@ -112,3 +112,14 @@ fn inline_constants_depend_on_the_type() {
     assert!(!is_inline(literal(1), ValueType::B32) && !is_inline(int(1), ValueType::Immediate));
     assert!(!Target::GFX1030.is_inline_constant(v(0), ValueType::B32));
 }
+
+#[test]
+fn an_operand_accepts_only_named_registers_of_its_width_that_the_target_has() {
+    let accepts = |target: Target, opcode| {
+        let source = target.form_facts(opcode, Form::Standard).unwrap().operand(1).unwrap();
+        source.accepts().to_string()
+    };
+    assert_eq!(accepts(Target::GFX900, Opcode::SMovB32), "an SGPR, vcc, exec, m0, an inline constant or a literal");
+    assert_eq!(accepts(Target::GFX900, Opcode::SMovB64), "an SGPR, vcc, exec, an inline constant or a literal");
+    assert_eq!(accepts(Target::GFX1100, Opcode::SMovB64), "an SGPR, vcc, exec, null, an inline constant or a literal");
+}

@@ -136,6 +136,7 @@ fn counters_follow_the_generation_and_the_modifiers() {
         gfx1030 flat_store_dword v[0:1], v2 => ds store
         gfx1030 ds_write_b32 v0, v1 gds => ds export
         gfx1030 buffer_gl0_inv =>
+        gfx1200 s_prefetch_data s[0:1], 0, s2, 1 =>
         gfx90a buffer_wbl2 => store
         gfx1100 lds_param_load v0, attr0.x => export
         gfx1100 s_sendmsg sendmsg(MSG_DEALLOC_VGPRS) => km
@@ -206,3 +207,13 @@ const _: () = match Target::GFX900.facts(&ops::s_add_u32(s(0), s(1), s(2))) {
     Ok(facts) => assert!(facts.writes().overlaps(Location::Scc) && !facts.reads().overlaps(Location::Scc)),
     Err(_) => panic!(),
 };
+
+#[test]
+fn the_bytes_decide_where_the_text_says_otherwise() {
+    check_registers(
+        "gfx1100 image_sample off, v4, s[8:15], s[4:7] dmask:0xf dim:1D => v[0:3] <- v4 s[8:15] s[4:7] exec_lo
+        gfx1100 image_sample off, v4, s[8:15], s[4:7] dim:1D => <- v4 s[8:15] s[4:7] exec_lo
+        gfx1030 image_load v0, v4, s[8:15] dmask:0x1 dim:1D r128 => v0 <- v4 s[8:11] exec_lo
+        gfx900 s_setvskip s0, s1 => mode <- s0 s1 mode",
+    );
+}

@@ -182,13 +182,6 @@ fn pair_may_share_a_source() {
 }
 
 #[test]
-fn skewed_banks() {
-    prints("gfx1250", "939960cb34123f1b", "v_dual_dot2acc_f32_bf16 v27, v147, v76 :: v_dual_add_nc_u32 v62, s52, v137");
-    let literal = "v_dual_dot2acc_f32_bf16 v51, 0x3f800000, v55 :: v_dual_subrev_f32 v96, s82, v253";
-    round_trips("gfx1250", "ff6e4ccb52fa61330000803f", literal);
-}
-
-#[test]
 fn hardware_value_as_accumulator() {
     let text = "v_wmma_scale_f32_16x16x128_f8f6f4 v[80:87], v[0:15], v[184:199], src_scc, v62, v4";
     round_trips("gfx1250", "000035cc3e090204500033cc0071f703", text);
@@ -339,4 +332,114 @@ fn foreign_symbol() {
 #[test]
 fn scc_as_operand() {
     gives("gfx1030", "buffer_load_ubyte v0, off, s[4:7], scc", "000020e0000001fd");
+}
+
+#[test]
+fn signed_dot_product() {
+    gives("gfx1100", "v_dot4_i32_i8 v3, v4, v5, v6", "034016cc040b1a7c");
+    gives("gfx1200", "v_dot8_i32_i4 v3, v4, v5, v6", "034018cc040b1a7c");
+    refuses("gfx1100", "v_dot4_i32_i8 v3, v4, v5, v6 neg_lo:[1,0,0]", "this name has signed sources");
+}
+
+#[test]
+fn own_name_of_dot_product() {
+    round_trips("gfx1170", "034016cc040b1a7c", "v_dot4_i32_iu8 v3, v4, v5, v6 neg_lo:[1,1,0]");
+}
+
+#[test]
+fn mixed_constant() {
+    gives("gfx1100", "v_fma_mix_f32 v2, v1, 10.0, v5", "020020cc01ff150400002041");
+    round_trips("gfx1100", "020020cc01ff150400002041", "v_fma_mix_f32 v2, v1, lit(0x41200000), v5");
+    round_trips("gfx1100", "020020cc01ff150478563412", "v_fma_mix_f32 v2, v1, 0x12345678, v5");
+    gives("gfx1100", "v_fma_mix_f32 v2, v1, 10.0, v5 op_sel_hi:[0,1,0]", "020020cc01ff151400490000");
+    refuses("gfx900", "v_mad_mix_f32 v2, v1, 0x3c00, v5", "cannot go here");
+}
+
+#[test]
+fn missing_instruction() {
+    refuses("gfx1250", "v_wmma_f32_16x16x16_f16 v[8:15], v[0:3], v[4:7], v[8:15]", "gfx1250 has no");
+    refuses("gfx1250", "v_swmmac_f32_16x16x32_f16 v[16:23], v[0:3], v[4:11], v12", "gfx1250 has no");
+    refuses("gfx1250", "v_dual_dot2acc_f32_f16 v2, v4, v9 :: v_dual_mul_f32 v3, v7, v14", "cannot be the first half");
+}
+
+#[test]
+fn negated_matrix() {
+    refuses("gfx1250", "v_wmma_f32_16x16x32_f16 v[16:23], v[0:7], v[8:15], v[16:23] neg_lo:[1,0,0]", "neg_lo");
+}
+
+#[test]
+fn scale_format() {
+    let wide = "v_wmma_scale_f32_16x16x128_f8f6f4 v[32:39], v[0:15], v[16:31], v[32:39], v40, v41";
+    let narrow = "v_wmma_scale_f32_32x16x128_f4 v[32:47], v[0:15], v[16:23], v[32:47], v50, v51";
+    let (a, b) = ("matrix_a_scale_fmt:MATRIX_SCALE_FMT_E4M3", "matrix_b_scale_fmt:MATRIX_SCALE_FMT_E4M3");
+    for text in [format!("{wide} {a}"), format!("{wide} {b}"), format!("{narrow} {a}")] {
+        refuses("gfx1250", &text, "only an FP4 matrix takes a scale other than E8");
+    }
+    assert!(assemble(target("gfx1250"), &format!("{narrow} {a} {b}")).is_ok());
+}
+
+#[test]
+fn message_number() {
+    refuses("gfx1250", "s_sendmsg sendmsg(MSG_SAVEWAVE_HAS_TDM)", "no value of that name");
+    round_trips("gfx1250", "984c83be", "s_sendmsg_rtn_b32 s3, sendmsg(MSG_RTN_SAVE_WAVE_HAS_TDM)");
+}
+
+#[test]
+fn packed_shift() {
+    gives("gfx1250", "v_ashr_pk_i8_i32 v3.h, v4, v5, v6", "034090d6040b1a04");
+    round_trips("gfx1250", "030090d6040b1a04", "v_ashr_pk_i8_i32 v3.l, v4, v5, v6");
+}
+
+#[test]
+fn wide_result_in_dpp() {
+    for chip in ["gfx803", "gfx900"] {
+        refuses(chip, "v_cvt_f64_i32_dpp v[2:3], v4 row_shl:1", chip);
+    }
+}
+
+#[test]
+fn overlapping_conversion() {
+    refuses("gfx950", "v_cvt_scalef32_2xpk16_fp6_f32 v[0:5], v[0:15], v[16:31], v32", "overlaps the result");
+    refuses("gfx1250", "v_cvt_scale_pk8_f16_fp8 v[0:3], v[2:3], v8", "overlaps the result");
+}
+
+#[test]
+fn short_descriptor() {
+    let load = |descriptor| assemble(target("gfx803"), &format!("image_load v0, v1, {descriptor} dmask:0x1 r128"));
+    assert_eq!([load("s[4:7]"), load("s[4:11]")], [(); 2].map(|()| Ok("008100f001000100".to_owned())));
+    refuses("gfx803", "image_load v0, v1, s[4:7] dmask:0x1", "use 8 registers");
+}
+
+/// `newer/manuals.tsv` has the others.
+#[test]
+fn manual_only() {
+    round_trips("gfx900", "0080ffd101050e04", "v_add3_u32 v0, v1, v2, v3 clamp");
+}
+
+#[test]
+fn added_by_llvm_23() {
+    gives("gfx1030", "exp mrt1 v4, v5, v6, v7 nodone", "1f0000f804050607");
+    gives("gfx1030", "exp mrt1, v4, v5, v6, v7", "1f0000f804050607");
+    gives("gfx1100", "s_wait_event { dont_wait_export_ready: 1 }", "01008bbf");
+    gives("gfx1200", "s_wait_event { export_ready: 1 }", "02008bbf");
+    gives("gfx1200", "s_wait_event { export_ready: 0 }", "00008bbf");
+    refuses("gfx1100", "s_wait_event { export_ready: 1 }", "no value of that name");
+}
+
+#[test]
+fn repeated_source_modifier() {
+    let (instruction, _) = target("gfx1100").decode(&hex::decode("040003d5fa040220011211ff").unwrap()).unwrap();
+    let text = "v_add_f32_e64_dpp v4, -v1, v2 row_shr:2 row_mask:0xf bank_mask:0xf";
+    assert_eq!(target("gfx1100").display(&instruction).to_string(), text);
+}
+
+#[test]
+fn unused_sources() {
+    let (text, plain, filled) = ("v_add_f32_e64 v0, v1, v2", "000003d501050200", "000003d501050202");
+    round_trips("gfx1100", plain, text);
+    round_trips("gfx1154", filled, text);
+    prints("gfx1100", filled, text);
+    prints("gfx1154", plain, text);
+    let custom = target("gfx1100").with_feature(amdgpu_isa::Feature::FillsUnusedSources);
+    assert_eq!(assemble(custom, text).as_deref(), Ok(filled));
 }

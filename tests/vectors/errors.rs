@@ -2,8 +2,9 @@
 
 use amdgpu_isa::{
     EncodeError, Feature, Modifier, ModifierRule, Opcode, OperandName, OperandRule, Target, WaveSize,
-    operand::{float, s, v},
-    ops::{v_add_f32, v_fma_f32, v_mac_f32},
+    operand::{OFF, float, hwreg, s, v, v_range, waitcnt},
+    ops::{global_atomic_add_u32, s_getreg_b32, s_waitcnt, v_add_f32, v_cmpx_lt_u32, v_fma_f32, v_mac_f32},
+    symbol::HwregId,
     text::ParseErrorKind,
 };
 
@@ -296,7 +297,7 @@ fn grammar() {
     refusal("gfx900", "v_add_f32 v0, v1, v2, «v3»", "too many operands");
     refusal("gfx900", "v_add_f32 v0, |v1«,» v2", "expected `|`");
     refusal("gfx900", "v_mov_b32 v0, «1/0»", "division by zero");
-    refusal("gfx900", "v_mov_b32 v0, «é»", "expected an operand or a number");
+    refusal("gfx900", "v_mov_b32 v0, «é»", "the character U+00E9 is not printable ASCII");
     refusal(
         "gfx900",
         "v_mov_b32 v0, «count»",
@@ -314,4 +315,57 @@ fn builders_meet_the_same_rules() {
         panic!("{error:?}")
     };
     assert_eq!(register.first(), 102);
+}
+
+#[test]
+fn a_returning_atomic_is_told_its_own_modifier() {
+    let replaced = |chip, own| {
+        format!("glc: {chip} has no such bit here; its cache policy, and whether an atomic returns, are in {own}")
+    };
+    refusal("gfx942", "global_atomic_add v0, v[2:3], v1, off «glc»", &replaced("gfx942", "sc0"));
+    refusal("gfx1200", "global_atomic_add_u32 v0, v[2:3], v1, off «glc»", &replaced("gfx1200", "th"));
+
+    let atomic = global_atomic_add_u32(v(0), v_range(2, 3), v(1), OFF);
+    let message = |target: Target, instruction| target.encode(&instruction).unwrap_err().to_string();
+    assert_eq!(message(Target::GFX942, atomic), "sc0: the instruction needs it here; add sc0");
+    assert_eq!(message(Target::GFX942, atomic.glc()), replaced("gfx942", "sc0"));
+    assert!(message(Target::GFX1200, atomic).ends_with("add th:TH_ATOMIC_RETURN"));
+    let text = Target::GFX942.parse("global_atomic_add v0, v[2:3], v1, off").unwrap_err().to_string();
+    assert!(text.ends_with("add sc0"), "{text}");
+}
+
+#[test]
+fn a_missing_opcode_names_the_builder_of_its_namesake() {
+    assert_eq!(
+        Target::GFX900.encode(&v_cmpx_lt_u32(v(0), v(1))).unwrap_err().to_string(),
+        "gfx900 has no v_cmpx_lt_u32; its instruction with the same mnemonic has the builder v_cmpx_lt_u32_sdst"
+    );
+}
+
+#[test]
+fn a_part_that_is_out_of_range_is_named() {
+    let message = |target: Target, instruction| target.encode(&instruction).unwrap_err().to_string();
+    assert_eq!(
+        message(Target::GFX1100, s_waitcnt(waitcnt().vmcnt(64))),
+        "simm16: vmcnt must be from 0 to 63 on gfx1100"
+    );
+    assert_eq!(message(Target::GFX803, s_waitcnt(waitcnt().vmcnt(16))), "simm16: vmcnt must be from 0 to 15 on gfx803");
+    let empty = s_getreg_b32(s(0), hwreg(HwregId::Mode).size(0));
+    assert_eq!(message(Target::GFX900, empty), "simm16: size must be from 1 to 32 on gfx900");
+    refusal(
+        "gfx900",
+        "v_interp_p1_f32 v0, v1, «attr40.x»",
+        "attr: the attribute's number must be from 0 to 32 on gfx900",
+    );
+}
+
+#[test]
+fn causes_that_are_hard_to_see() {
+    refusal("gfx900", "v_mov_b32 «V0», v1", "expected this register in lower case");
+    refusal("gfx900", "s_mov_b64 s[0:1], «EXEC»", "expected this register in lower case");
+    refusal("gfx900", "s_mov_b64 «S»[0:1], 0", "expected this register in lower case");
+    refusal("gfx900", "ds_read_b32 v0, v1 «OFFSET»:4", "expected this modifier in lower case");
+    let no_break = "the character U+00A0 is a no-break space; retype it as a plain one";
+    refusal("gfx900", "v_mov_b32«\u{a0}»v0, v1", no_break);
+    refusal("gfx900", "v_mov_b32 v0,«\u{a0}»v1", no_break);
 }

@@ -15,6 +15,7 @@ mod sizes;
 mod sources;
 mod vectors;
 mod workspace;
+mod xml;
 mod zero_cost;
 
 // Shared with the benchmarks and tests, so that they cannot drift apart.
@@ -58,6 +59,8 @@ enum Task {
     Vectors(vectors::Options),
     /// Check that compiled code waits for each result on the counter that the facts give
     Waits(facts::waits::Options),
+    /// Compare opcode names and numbers with tables made from AMD's XML
+    Xml(xml::Options),
     /// Check that typed builders compile to no call and no table, and that no static is writable
     ZeroCost,
 }
@@ -77,6 +80,7 @@ fn main() -> Result<()> {
         Task::Streams(options) => round_trip::run(&options),
         Task::Vectors(options) => vectors::run(&options),
         Task::Waits(options) => facts::waits::run(&options),
+        Task::Xml(options) => xml::run(&options),
         Task::ZeroCost => zero_cost::run(),
     }
 }

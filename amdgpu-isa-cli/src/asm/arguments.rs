@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use amdgpu_isa::sequence::{self, Kind};
-use amdgpu_isa::{Target, WaveSize};
+use amdgpu_isa::{Feature, Target, WaveSize};
 use amdgpu_isa_files::source::{Format, Options};
 use clap::{Args, ValueEnum};
 
@@ -30,6 +30,10 @@ pub struct Asm {
     /// Use waves of 64 lanes where the default is 32
     #[arg(long)]
     pub wave64: bool,
+
+    /// Encode unused VOP3 sources as the constant 0, as LLVM 23 does from GFX10, so that they wait for no register
+    #[arg(long, requires = "target")]
+    pub fill_unused: bool,
 
     #[command(flatten)]
     pub input: Input,
@@ -58,7 +62,13 @@ pub struct Asm {
 impl Asm {
     /// The target under an option that requires `--target`.
     pub fn required_target(&self) -> Target {
-        in_wave_size(self.target.expect("clap requires --target"), self.wave64)
+        in_wave_size(self.chosen_target().expect("clap requires --target"), self.wave64)
+    }
+
+    /// The target of `--target` and `--fill-unused`.
+    pub fn chosen_target(&self) -> Option<Target> {
+        self.target
+            .map(|target| if self.fill_unused { target.with_feature(Feature::FillsUnusedSources) } else { target })
     }
 }
 

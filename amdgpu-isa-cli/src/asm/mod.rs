@@ -53,7 +53,7 @@ pub fn run(arguments: &Asm) -> Result<ExitCode> {
 }
 
 fn options(arguments: &Asm, format: Format) -> Options {
-    let mut options = arguments.input.options(&arguments.file, format, arguments.target, arguments.wave64);
+    let mut options = arguments.input.options(&arguments.file, format, arguments.chosen_target(), arguments.wave64);
     if let Some(fix) = arguments.fix {
         options = options.mend(arguments.assume.iter().fold(fix.options(), Assumption::add_to));
     }

@@ -136,7 +136,7 @@ impl Checker<'_, '_> {
         self.report.add(problem.related(by.name.span, "its `match` has the same leading bits"));
     }
 
-    /// Reports it if they do.
+    /// Reports it if they do. It is only a warning if no chip has both, and a custom target could.
     fn collide(&self, generation: &Generation, a: &Operation, b: &Operation) -> bool {
         let (Some(first), Some(second)) = (&a.variants[generation.index], &b.variants[generation.index]) else {
             return false;
@@ -151,10 +151,14 @@ impl Checker<'_, '_> {
         // The later one is the likelier mistake, above all in an overlay.
         let (later, earlier) = if span(a) > span(b) { (a, b) } else { (b, a) };
         let chip = self.isa.chips_of(generation).iter().find(|chip| chip.targets & targets != 0);
-        let chip = chip.map_or(generation.name, |chip| chip.name);
+        let chip = chip.map_or_else(|| format!("a custom target of {}", generation.name), |chip| chip.name.to_string());
         let message = format!("`{}` has the same encoding as `{}` on {chip}", later.key, earlier.key);
         let label = format!("`{}` has it in the format `{}`", earlier.key, self.isa.layouts[pattern.shape.layout].name);
         let problem = Problem::new(span(later), message).related(span(earlier), label).follow_on();
+        if targets == 0 {
+            self.report.add(problem.help("make one require a feature, and the other `!` that feature").warning());
+            return false;
+        }
         self.report.add(problem.help("change an opcode, or keep them on different chips with `requires`"));
         true
     }
@@ -162,19 +166,23 @@ impl Checker<'_, '_> {
     /// A pattern of `a` that `b` has too, and the targets that have both. A longer instruction may
     /// start with the words of a shorter one.
     fn overlap(&self, a: &Variant, b: &Variant) -> Option<(&Pattern<'_, '_>, u128)> {
+        let mut on_custom_target = None;
         for first in &self.patterns[a.shapes] {
             for second in &self.patterns[b.shapes] {
                 let targets = first.shape.targets & second.shape.targets;
-                if targets != 0
+                if first.shape.requires.allows(&second.shape.requires)
                     && (first.shape.frame.size, first.is_second_half)
                         == (second.shape.frame.size, second.is_second_half)
                     && (first.with(a.op) ^ second.with(b.op)) & first.mask & second.mask == 0
                 {
-                    return Some((first, targets));
+                    if targets != 0 {
+                        return Some((first, targets));
+                    }
+                    on_custom_target.get_or_insert((first, 0));
                 }
             }
         }
-        None
+        on_custom_target
     }
 
     /// It takes every generation of the instruction to know that no chip has it.

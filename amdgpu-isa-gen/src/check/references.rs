@@ -12,6 +12,7 @@ pub fn check(spec: &Spec, report: &Report) {
     let operands: Vec<_> = names(&spec.operands).collect();
     let fields: Vec<_> = spec.formats.values().flat_map(|format| names(&format.fields)).collect();
     let droppable = [&ways[..], &modifiers].concat();
+    let attestable = [&forms[..], &modifiers, &["opcode"]].concat();
     let among = |lists: &PerGen<Words>, what: &str, known: &[&str]| {
         for words in lists.values() {
             for word in words {
@@ -24,6 +25,7 @@ pub fn check(spec: &Spec, report: &Report) {
     for (_, row) in spec.instructions.values().flatten() {
         among(&row.without, "form or encoding", &ways);
         among(&row.bare, "form", &forms);
+        among(&row.manual_only, "form or modifier", &attestable);
         for shared in row.shares.iter().filter(|shared| !row.name.values().any(|name| name == *shared)) {
             report.error(shared.span, format!("`{shared}` is not in the row's `name`"));
         }

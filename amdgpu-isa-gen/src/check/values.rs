@@ -84,13 +84,15 @@ fn widths(isa: &Isa, report: &Report) {
 }
 
 fn syntaxes(isa: &Isa, report: &Report) {
-    for (name, symbols) in &isa.symbols {
+    for &(name, ref symbols) in &isa.symbols {
         if symbols.is_empty() {
             report.error(name.span, "a table needs at least one symbol");
         }
         for symbol in symbols {
+            // `false` keeps the name in Rust of a symbol that no chip has.
+            let is_retired = isa.spec.symbols[name].get(&symbol.key).is_some_and(|it| it.value.is_given());
             let rule = match symbol.detail {
-                _ if symbol.spellings.is_empty() => "a `value` on some generation",
+                _ if symbol.spellings.is_empty() && !is_retired => "a `value` on some generation",
                 Detail::Lanes(lanes) if !matches!(lanes, 2 | 4) => "2 or 4 `lanes`",
                 Detail::Argument { min, max, .. } if min > max => "an `argument` that starts with its least value",
                 _ => continue,

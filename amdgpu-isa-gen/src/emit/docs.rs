@@ -97,7 +97,9 @@ fn details(isa: &Isa, operation: &Operation, lists: &[Summary], generations: &[S
         chips.push(&whole);
     }
     let modifiers = operation.interface.modifiers.keys().copied().collect();
-    let lines: [(&str, &str, Vec<&str>); 7] = [
+    let mut manual_only = Vec::new();
+    operation.row.manual_only.values().flatten().for_each(|word| add(&mut manual_only, word));
+    let lines: [(&str, &str, Vec<&str>); 8] = [
         ("Modifiers", "`", modifiers),
         ("Forms", "`", forms),
         ("Also spelled", "`", names),
@@ -105,6 +107,7 @@ fn details(isa: &Isa, operation: &Operation, lists: &[Summary], generations: &[S
         ("Also with the cargo features", "`", disabled),
         ("Features", "`", features),
         ("Flags", "`", flags),
+        ("From AMD's manuals or XML alone, and not in LLVM", "`", manual_only),
     ];
     let mut text = String::new();
     for (label, quote, words) in lines.iter().filter(|(_, _, words)| !words.is_empty()) {

@@ -12,6 +12,7 @@ mod docs;
 mod facts;
 mod fields;
 mod labels;
+mod meanings;
 mod modifiers;
 mod names;
 mod opcode_tables;
@@ -70,6 +71,7 @@ pub fn emit<'i, 's>(isa: &'i Isa<'s>, lowered: &Lowered<'i, 's>) -> Vec<(&'stati
         ("abi.rs", abi::values(isa, &mut requirements).into()),
         ("descriptor.rs", abi::descriptor_fields(isa).into()),
         ("launch.rs", abi::launch(isa).into()),
+        ("meanings.rs", meanings::emit(isa)),
         ("facts.rs", facts::emit(isa)),
         ("target_constants.rs", targets::constants(isa).into()),
         ("targets.rs", targets::emit(isa, requirements)),

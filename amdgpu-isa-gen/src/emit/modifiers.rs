@@ -1,5 +1,7 @@
 //! The `Modifier` enum, and a method of `Instruction` for each modifier.
 
+use std::collections::BTreeSet;
+
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -7,7 +9,9 @@ use super::{
     names::{camel, doc, hex, ident, number},
     targets::listed_enum,
 };
-use crate::resolve::{Detail, Isa, ModifierInfo, Symbol};
+use crate::resolve::{Detail, Isa, ModifierInfo, Symbol, Syntax};
+
+const ABOUT_HINTS: &str = "It must be one for this kind of access, and one that the scope has.";
 
 pub fn emit(isa: &Isa) -> TokenStream {
     let variants: Vec<_> = isa.modifiers.iter().map(|it| (camel(it.name), it.entry.doc.text.clone())).collect();
@@ -18,8 +22,13 @@ pub fn emit(isa: &Isa) -> TokenStream {
         quote!(ModifierInfo { shift: #shift, bits: #bits, signed: #signed, required: #required })
     });
     let (count, names) = (number(variants.len()), isa.modifiers.iter().map(|modifier| &modifier.name.text));
+    let hints = hint_syntaxes(isa).flat_map(|syntax| isa.symbols_of(syntax.entry.symbols.as_ref()));
+    let scoped: BTreeSet<_> = hints.filter_map(|it| Some((it.spellings.first()?.number, scopes(it)?))).collect();
+    let (numbers, scopes): (Vec<_>, Vec<_>) = scoped.into_iter().map(|(it, scopes)| (number(it), hex(scopes))).unzip();
     quote! {
         #listed
+        /// The numbers that are a hint in only some scopes, each with a bit for those.
+        pub(crate) const SCOPED_HINTS: &[(u16, u32)] = &[#((#numbers, #scopes)),*];
         pub(crate) const MODIFIERS: &[ModifierInfo; #count] = &[#(#infos),*];
         pub(crate) static MODIFIER_NAMES: [&str; #count] = [#(#names),*];
     }
@@ -51,12 +60,47 @@ fn modifier_methods(isa: &Isa, modifier: &ModifierInfo) -> TokenStream {
         ("list", _) => method(name, about, quote!(<const N: usize>(self, bits: [u8; N])), set(quote!(pack(&bits, 1)))),
         ("lanes", _) => method(name, about, quote!((self, lanes: [u8; 8])), set(quote!(pack(&lanes, 3)))),
         ("choice", _) => choices(modifier, isa.symbols_of(syntax.entry.symbols.as_ref()), set),
+        ("hint", Some(rust)) if name.text == "th" => {
+            let parameter = ident(rust);
+            method(name, &format!("{about} {ABOUT_HINTS}"), quote!((self, value: symbol::#parameter)), hint(isa, rust))
+        }
+        (_, Some(rust)) if name.text == "scope" => {
+            let rust = ident(rust);
+            method(name, about, quote!((self, value: symbol::#rust)), quote!(hint::with_scope(self, value.number())))
+        }
         (_, Some(rust)) => {
             let rust = ident(rust);
             method(name, about, quote!((self, value: symbol::#rust)), set(quote!(value.number() as i64)))
         }
         _ if modifier.entry.signed => method(name, about, quote!((self, value: i32)), set(quote!(value as i64))),
         _ => method(name, about, quote!((self, value: u32)), set(quote!(value as i64))),
+    }
+}
+
+fn hint_syntaxes<'i, 's>(isa: &'i Isa<'s>) -> impl Iterator<Item = &'i Syntax<'s>> {
+    isa.syntaxes.iter().filter(|syntax| syntax.style == "hint")
+}
+
+/// A bit for each scope in which a hint has its name, if not all.
+fn scopes(symbol: &Symbol) -> Option<u32> {
+    let Detail::Scopes(scopes) = &symbol.detail else { return None };
+    Some(scopes.iter().fold(0, |set, scope| set | 1 << scope))
+}
+
+/// Sets a hint, with the syntax and the scopes in which its number has that name.
+fn hint(isa: &Isa, rust: &str) -> TokenStream {
+    let enums = isa.symbol_enums();
+    let variants = enums.iter().filter(|it| it.rust.text == rust).flat_map(|it| &it.variants);
+    let arms = variants.filter_map(|&(symbol, ref variant)| {
+        let has_it =
+            |syntax: &&Syntax| isa.symbols_of(syntax.entry.symbols.as_ref()).iter().any(|it| it.key == symbol.key);
+        let syntax = camel(isa.syntaxes.iter().find(has_it)?.name);
+        let (rust, variant, scopes) = (ident(rust), ident(variant), hex(scopes(symbol).unwrap_or(u32::MAX)));
+        Some(quote!(symbol::#rust::#variant => (SyntaxId::#syntax, #scopes),))
+    });
+    quote! {
+        let (syntax, scopes) = match value { #(#arms)* };
+        hint::with_hint(self, value.number(), syntax, scopes)
     }
 }
 

@@ -54,6 +54,7 @@ pub fn emit(isa: &Isa, docs: &[Docs]) -> Code {
         .table("const ALL_OPCODES: &[Opcode]", &filled(&all, 1))
         .table(&format!("pub(crate) const INTERFACES_OF: &[InterfaceId; {count}]"), &infos)
         .table(&format!("pub(crate) static GENERATIONS_OF: &[Generations; {count}]"), &homes)
+        .table("pub(crate) const NAMESAKES: &[[Opcode; 2]]", &namesakes(isa))
         .then(interfaces.foldable_table("InterfaceId", "Interface"))
         .items(quote! {
             #operand_names
@@ -113,14 +114,30 @@ fn interface(operation: &Operation) -> TokenStream {
         let syntax = camel(parameter.syntax.unwrap_or("flag"));
         // An address list spills into the slots after the fourth.
         let takes_list = parameter.name == "vaddr" && operation.interface.parameters.len() <= 4;
+        let is_signed = parameter.is_signed;
         quote!(Parameter {
             name: OperandName::#name, number: Number::#value, is_constant: #is_constant, takes_list: #takes_list,
-            syntax: SyntaxId::#syntax
+            is_signed: #is_signed, syntax: SyntaxId::#syntax
         })
     });
     let modifiers = operation.interface.modifiers.iter().map(|(name, default)| {
         let (name, default) = (camel(name), number(*default));
         quote!((Modifier::#name, #default))
     });
-    quote!(Interface::new(&[#(#parameters),*], &[#(#modifiers),*]))
+    let hints = operation.interface.hints.first().filter(|_| operation.interface.hints.len() == 1);
+    let hints = hints.map(|name| camel(name)).map(|name| quote!(.with_hints(SyntaxId::#name)));
+    quote!(Interface::new(&[#(#parameters),*], &[#(#modifiers),*]) #hints)
+}
+
+/// The pairs of operations that have a mnemonic in common.
+fn namesakes(isa: &Isa) -> Vec<String> {
+    let mut pairs = Vec::new();
+    for operation in &isa.operations {
+        for shared in &operation.row.shares {
+            let has_it = |other: &&Operation| other.key == shared || other.builder_aliases().contains(&shared);
+            let others = isa.operations.iter().filter(has_it);
+            pairs.extend(others.map(|other| format!("[Opcode::{}, Opcode::{}]", other.opcode, operation.opcode)));
+        }
+    }
+    pairs
 }

@@ -111,9 +111,14 @@ fn packed(syntax: &Syntax) -> TokenStream {
 /// The numbers that the built-in rules go by.
 pub fn rule_numbers(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
     let numbers = &isa.rule_numbers;
-    let [sources, wide_sources, gather, atomic] =
-        [numbers.source_banks, numbers.wide_source_banks, numbers.gather_dmasks, numbers.atomic_dmasks]
-            .map(|list| list.iter().map(|it| number(*it)).collect::<Vec<_>>());
+    let [sources, wide_sources, gather, atomic, freely_scaled] = [
+        numbers.source_banks,
+        numbers.wide_source_banks,
+        numbers.gather_dmasks,
+        numbers.atomic_dmasks,
+        numbers.freely_scaled,
+    ]
+    .map(|list| list.iter().map(|it| number(*it)).collect::<Vec<_>>());
     let results = number(numbers.result_banks);
     let filler = option(numbers.filler.as_ref().map(|requirement| requirements.id(requirement)));
     quote! {
@@ -123,5 +128,6 @@ pub fn rule_numbers(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
         pub(crate) const WIDE_SOURCE_BANKS: [u8; 3] = [#(#wide_sources),*];
         pub(crate) const GATHER_DMASKS: &[u8] = &[#(#gather),*];
         pub(crate) const ATOMIC_DMASKS: &[u8] = &[#(#atomic),*];
+        pub(crate) const FREELY_SCALED_FORMATS: &[u8] = &[#(#freely_scaled),*];
     }
 }

@@ -29,7 +29,7 @@ pub fn instructions(isa: &Isa) -> TokenStream {
         let waiters = waits.iter().map(waiter);
         quote!(&[#(#waiters),*])
     });
-    quote!(const WAITERS: &[&[Waiter]] = &[#(#generations),*];)
+    quote!(pub(crate) const WAITERS: &[&[Waiter]] = &[#(#generations),*];)
 }
 
 fn waiter(wait: &Wait) -> TokenStream {

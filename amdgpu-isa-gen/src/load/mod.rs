@@ -77,6 +77,8 @@ sections! {
     descriptor: schema::DescriptorField,
     inputs: schema::Input,
     hidden_arguments: schema::HiddenArgument,
+    meanings: schema::Meaning,
+    equivalents: schema::Equivalents,
     families: schema::Family,
     encodings: schema::Encoding,
     signatures: schema::Signature,

@@ -60,6 +60,7 @@ entries! {
         aliases: Words,
         features: Words,
         without: Words,
+        yields: bool,
     }
     Register {
         code: PerGen<u8>,
@@ -96,6 +97,7 @@ entries! {
         classes: Words,
         syntax: Option<Word>,
         range: PerGen<Word>,
+        signed: bool,
     }
     Modifier {
         like: Option<Word>,
@@ -208,6 +210,7 @@ entries! {
         uses: PerGen<Words>,
         encodings: Vec<Word>,
         counters: PerGen<Words>,
+        effects: PerGen<Words>,
     }
     Encoding {
         available: PerGen<()>,
@@ -268,6 +271,7 @@ entries! {
         source_banks: Option<Vec<u8>>,
         dmasks: Option<Vec<u8>>,
         requires: Option<Words>,
+        matrix_formats: Option<Vec<u8>>,
     }
     InForm {
         operands: PerGen<Word>,
@@ -293,5 +297,31 @@ entries! {
         rules: PerGen<Words>,
         counters: PerGen<Words>,
         effects: PerGen<Words>,
+        manual_only: PerGen<Words>,
+    }
+    Meaning {
+        instructions: Words,
+        is: PerGen<Word>,
+        with: Table<PerGen<Word>>,
+        modifier: Option<Word>,
+        immediate: bool,
+        least: Option<u32>,
+        hwreg: Option<Word>,
+        bits: Option<Word>,
+        inline_float: bool,
+        except_form: Option<Word>,
+    }
+    Equivalents {
+        instructions: Words,
+        settles: Words,
+        ways: Vec<Phrasing>,
+    }
+    Phrasing {
+        instruction: Option<Word>,
+        available: PerGen<()>,
+        modifiers: Table<u32>,
+        immediate: Option<u32>,
+        swapped: Words,
+        nothing: bool,
     }
 }

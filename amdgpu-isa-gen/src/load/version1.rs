@@ -6,6 +6,9 @@ pub const WIDE_SOURCE_BANKS: &[u8] = &[4, 4, 4];
 pub const GATHER_DMASKS: &[u8] = &[1, 2, 4, 8];
 pub const ATOMIC_DMASKS: &[u8] = &[1, 3, 15];
 
+/// They copied a bug of LLVM's in instructions that no chip has. A spec may still name them, to no effect.
+pub const RETIRED_RULES: [&str; 2] = ["inline_integers", "skewed_ports"];
+
 /// The fields of a swizzle mode's arguments, each as its lowest bit and its width.
 pub fn swizzle_fields(mode: &str) -> &'static [(u8, u8)] {
     match mode {

@@ -172,7 +172,7 @@ impl Setting {
             is_second_half: is_second_half(shape),
             // A 64-bit constant that is part of the opcode has two words, and so has a source that shares it.
             has_room_for_literal: shape.frame.size <= 8 && !(reads_64_bits(place) && has_constant(shape)),
-            has_rule_on_inline: shape.rules.contains("inline_integers") || shape.rules.contains("accumulator_constant"),
+            has_rule_on_inline: place.value == "splat_float16" || shape.rules.contains("accumulator_constant"),
             has_rule_on_scalars: shape.rules.contains("scalar_low_half"),
         }
     }

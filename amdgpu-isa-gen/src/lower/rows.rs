@@ -17,8 +17,8 @@ use crate::resolve::{Generation, Isa, Place, Requirement, Shape};
 
 /// The rules that rows check, that bear only on text, or whose operands `lanes` leaves to the generated encoders.
 const KNOWN_RULES: &str = "\
-    optional_vcc short_suffix long_alias named_halves idle_modifiers constant_bus one_scalar reads_vcc reads_m0 \
-    lane_select second_half wide_pair shared_source free_banks sext_of_register inline_integers accumulator_constant \
+    optional_vcc short_suffix long_alias signed_alias named_halves idle_modifiers constant_bus one_scalar reads_vcc reads_m0 \
+    lane_select second_half wide_pair shared_source free_banks sext_of_register accumulator_constant \
     scalar_low_half";
 
 /// The forms of a pair that can have rows.

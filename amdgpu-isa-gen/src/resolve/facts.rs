@@ -79,7 +79,7 @@ pub(super) fn of_row<'s>(
         counters: &[family.counters.words(on), signature.words(|it| &it.counters, on), row.counters.words(on)],
         uses: &[family.uses.words(on), signature.words(|it| &it.uses, on), row.uses.words(on)],
         defs: &[signature.words(|it| &it.defs, on), row.defs.words(on)],
-        effects: &[signature.words(|it| &it.effects, on), row.effects.words(on)],
+        effects: &[family.effects.words(on), signature.words(|it| &it.effects, on), row.effects.words(on)],
     })
 }
 

@@ -13,6 +13,8 @@ use super::{
 };
 use crate::load::{Word, schema};
 
+const HINT: &str = "th";
+
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Interface<'s> {
     pub parameters: Vec<Parameter<'s>>,
@@ -20,6 +22,8 @@ pub struct Interface<'s> {
     pub modifiers: BTreeMap<&'s str, u32>,
     /// Those of the forms that most code uses.
     pub plain_modifiers: BTreeSet<&'s str>,
+    /// The syntaxes in which its forms write `th`.
+    pub hints: BTreeSet<&'s str>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -27,6 +31,7 @@ pub struct Parameter<'s> {
     pub name: &'s str,
     pub kind: &'static str,
     pub value: &'static str,
+    pub is_signed: bool,
     pub syntax: Option<&'s str>,
 }
 
@@ -79,6 +84,7 @@ fn parameters<'s>(cx: Context<'s>, operands: &[Declaration<'s>]) -> Option<Vec<P
             name: operand.name,
             kind: cx.word(&KINDS, kind)?,
             value: value(cx, operand)?,
+            is_signed: operand.r#type.signed,
             syntax: syntax.map(|(name, _)| &**name),
         })
     });
@@ -87,6 +93,10 @@ fn parameters<'s>(cx: Context<'s>, operands: &[Declaration<'s>]) -> Option<Vec<P
 
 impl<'s> Interface<'s> {
     pub(super) fn add_modifiers(&mut self, cx: Context, key: &Word, list: &ShapeList<'s>) {
+        if list.modifiers.iter().any(|&(modifier, ..)| modifier == HINT) {
+            let places = list.shapes.iter().flat_map(|shape| shape.modifiers.iter());
+            self.hints.extend(places.filter(|place| place.modifier == HINT).map(|place| place.syntax));
+        }
         for &(modifier, default, is_plain) in &list.modifiers {
             if *self.modifiers.entry(modifier).or_insert(default) != default {
                 cx.report.error(key.span, format!("`{modifier}` has more than one default on `{key}`"));

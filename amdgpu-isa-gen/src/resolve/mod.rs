@@ -5,8 +5,10 @@ mod facts;
 mod field;
 mod formats;
 mod interface;
+pub mod meanings;
 mod modifiers;
 mod operations;
+mod pattern;
 mod place;
 mod registers;
 mod rules;
@@ -65,6 +67,7 @@ pub struct Isa<'s> {
     pub forms: Vec<Requirement>,
     /// For each generation.
     pub waits: Vec<Vec<Wait<'s>>>,
+    pub meanings: meanings::Meanings<'s>,
     pub abi: Abi<'s>,
     pub rule_numbers: rules::RuleNumbers<'s>,
     pub additions: facts::Additions<'s>,
@@ -196,6 +199,7 @@ pub fn resolve<'s>(
         layouts: formats::layouts(cx, &generations),
         forms: spec.forms.values().map(|form| cx.requirement(&form.requires)).collect(),
         waits: Vec::new(),
+        meanings: meanings::Meanings::default(),
         abi: abi::abi(cx, &generations),
         additions: facts::additions(cx),
         rule_numbers: rules::numbers(cx),
@@ -208,5 +212,6 @@ pub fn resolve<'s>(
     isa.waits = waits::waits(cx, &isa);
     isa.sequences = sequences::sequences(cx, &isa);
     modifiers::allot_storage(cx, &mut isa);
+    isa.meanings = meanings::meanings(cx, &isa);
     Ok(isa)
 }

@@ -3,7 +3,7 @@
 use super::{Context, Requirement};
 use crate::load::{schema, version1};
 
-const WITH_NUMBERS: [&str; 5] = ["filler", "gather", "image_atomic", "second_half", "wide_pair"];
+const WITH_NUMBERS: [&str; 6] = ["filler", "gather", "image_atomic", "scale_formats", "second_half", "wide_pair"];
 /// A half of a pair reads at most this many sources.
 const PORTS: usize = 3;
 
@@ -16,16 +16,19 @@ pub struct RuleNumbers<'s> {
     pub atomic_dmasks: &'s [u8],
     /// What makes a target write its encodings' `filler` in unused fields.
     pub filler: Option<Requirement>,
+    /// The element formats whose scales may have any format.
+    pub freely_scaled: &'s [u8],
 }
 
 pub(super) fn numbers<'s>(cx: Context<'s>) -> RuleNumbers<'s> {
     for (name, rule) in &cx.spec.rules {
         let mut banks = rule.result_banks.iter().chain(rule.source_banks.iter().flatten());
-        let keys: [(bool, &[&str]); 4] = [
+        let keys: [(bool, &[&str]); 5] = [
             (rule.result_banks.is_some(), &["second_half"]),
             (rule.source_banks.is_some(), &["second_half", "wide_pair"]),
             (rule.dmasks.is_some(), &["gather", "image_atomic"]),
             (rule.requires.is_some(), &["filler"]),
+            (rule.matrix_formats.is_some(), &["scale_formats"]),
         ];
         let has_stray_key = keys.iter().any(|(is_given, owners)| *is_given && !owners.contains(&&**name));
         if !WITH_NUMBERS.contains(&&**name) {
@@ -49,5 +52,6 @@ pub(super) fn numbers<'s>(cx: Context<'s>) -> RuleNumbers<'s> {
         gather_dmasks: list("gather", |rule| &rule.dmasks).unwrap_or(version1::GATHER_DMASKS),
         atomic_dmasks: list("image_atomic", |rule| &rule.dmasks).unwrap_or(version1::ATOMIC_DMASKS),
         filler: cx.spec.rules.get("filler").and_then(|rule| Some(cx.requirement(rule.requires.as_ref()?))),
+        freely_scaled: list("scale_formats", |rule| &rule.matrix_formats).unwrap_or_default(),
     }
 }

@@ -64,6 +64,13 @@ pub struct Requirement {
     pub without: BTreeSet<String>,
 }
 
+impl Requirement {
+    /// Whether some set of features meets both.
+    pub fn allows(&self, other: &Self) -> bool {
+        self.with.is_disjoint(&other.without) && self.without.is_disjoint(&other.with)
+    }
+}
+
 impl Context<'_> {
     pub(super) fn requirement<'w>(&self, words: impl IntoIterator<Item = &'w Word>) -> Requirement {
         let mut requirement = Requirement::default();
@@ -122,7 +129,8 @@ fn generation<'s>(cx: Context<'s>, name: &'s Word, is_enabled: &dyn Fn(&str) -> 
 }
 
 pub(super) fn chips<'s>(cx: Context<'s>, generations: &[Generation]) -> Vec<Chip<'s>> {
-    let mut chips: Vec<Chip> = cx.spec.chips.keys().filter_map(|name| chip(cx, name, generations)).collect();
+    let kept = cx.spec.chips.keys().filter(|name| !is_displaced(cx, name));
+    let mut chips: Vec<Chip> = kept.filter_map(|name| chip(cx, name, generations)).collect();
     sort_by_key(&mut chips, |chip| (chip.generation, chip.name.len(), chip.name));
     for generation in generations {
         let waves = generation.waves.iter().map(|&lanes| u128::from(lanes / 32)).sum::<u128>();
@@ -135,6 +143,16 @@ pub(super) fn chips<'s>(cx: Context<'s>, generations: &[Generation]) -> Vec<Chip
         }
     }
     chips
+}
+
+/// Whether an overlay, which may be older than the chip, gives its name or its number to another.
+fn is_displaced(cx: Context, name: &Word) -> bool {
+    let (entry, layer) = (&cx.spec.chips[name], cx.origin(name).layer);
+    let is_later = |word: &Word| cx.origin(word).layer > layer;
+    let takes_its_place = |(other, its): (&Word, &schema::Chip)| {
+        is_later(other) && its.elf == entry.elf || its.aliases.iter().any(|alias| alias == name && is_later(alias))
+    };
+    entry.yields && cx.spec.chips.iter().any(takes_its_place)
 }
 
 fn chip<'s>(cx: Context<'s>, name: &'s Word, generations: &[Generation]) -> Option<Chip<'s>> {

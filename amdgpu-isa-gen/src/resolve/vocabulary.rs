@@ -1,7 +1,7 @@
 //! The built-in words: those that name something in the runtime's own code.
 
 use super::{Context, MAX_DEPTH};
-use crate::load::{Word, names};
+use crate::load::{Word, names, version1};
 
 pub struct Vocabulary {
     what: &'static str,
@@ -24,7 +24,7 @@ vocabularies! {
     SOURCE_MODIFIERS, "source modifier": neg abs sext;
     VALUES, "value type":
         int16 float16 bfloat16 int32 float32 uint64 int64 float64 packed_float16 packed_bfloat16 splat_float16
-        number byte;
+        mixed_float16 mixed_bfloat16 number byte;
     STYLES, "style":
         flag keyword unwritten decimal aliased hex signed_hex small truth_table branch optional word list lanes
         attribute bound_ctrl symbol
@@ -33,9 +33,10 @@ vocabularies! {
     IMPLICIT, "implicit register": exec vcc scc m0 mode flat_scratch;
     UNITS, "unit": scalar control scalar_memory vector matrix data_share vector_memory export;
     EFFECTS, "effect":
-        indexed_reads indexed_writes remaps_vgprs returns_half returns_ray exec_as_result adds_to_pc keeps_result;
+        indexed_reads indexed_writes remaps_vgprs returns_half returns_ray exec_as_result adds_to_pc keeps_result
+        accesses_scratch;
     RULES, "rule":
-        optional_vcc short_suffix long_alias named_halves idle_modifiers sext_of_register inline_integers index_sets skewed_ports
+        optional_vcc short_suffix long_alias signed_alias named_halves idle_modifiers sext_of_register index_sets scale_formats
         constant_bus one_scalar lane_select dpp wide_dpp distinct_result accumulator_overlap accumulator_constant
         second_half wide_pair shared_source free_banks scalar_low_half paired_sources open_list gather image_atomic msaa image_offset image_bias
         image_compare image_gradients image_g16 image_coordinates image_lod;
@@ -44,6 +45,10 @@ vocabularies! {
 impl Vocabulary {
     pub fn get(&self, word: &str) -> Option<&'static str> {
         self.words.iter().find(|known| **known == word).copied()
+    }
+
+    fn is_retired(&self, word: &str) -> bool {
+        self.what == RULES.what && version1::RETIRED_RULES.contains(&word)
     }
 
     pub fn all(&self) -> Set {
@@ -67,7 +72,8 @@ impl Context<'_> {
         vocabulary: &Vocabulary,
         words: impl IntoIterator<Item = &'w Word>,
     ) {
-        for word in words {
+        let is_current = |word: &&Word| !vocabulary.is_retired(word.trim_start_matches("no_"));
+        for word in words.into_iter().filter(is_current) {
             match word.strip_prefix("no_") {
                 Some(rest) => self.word(vocabulary, &word.part(rest)).map(|word| set.remove(word)),
                 None => self.word(vocabulary, word).map(|word| set.insert(word)),

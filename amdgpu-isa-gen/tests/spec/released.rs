@@ -27,11 +27,36 @@ fn assert_has_what_the_overlay_adds(output: &Output) {
 #[test]
 fn the_released_spec_and_overlay_load() {
     let generator = folders(&[RELEASED_SPEC, RELEASED_OVERLAY]);
-    generator.check().unwrap_or_else(|errors| panic!("{errors}"));
+    generator.generate(&|_| true).unwrap_or_else(|errors| panic!("{errors}"));
     assert_has_what_the_overlay_adds(&generate_gfx11(&generator));
 }
 
 #[test]
 fn the_released_overlay_fits_the_present_spec() {
     assert_has_what_the_overlay_adds(&generate_gfx11(&folders(&["../spec", RELEASED_OVERLAY])));
+}
+
+#[test]
+fn an_overlay_may_define_a_chip_that_came_later() {
+    let overlay = r#"
+        version = 1
+        chips.gfx1154 = { like = "gfx1150", elf = 0x57 }
+        chips.gfx1170 = { like = "gfx1150", elf = 0x5d, features = "HasFP8ConversionInsts" }
+        chips.gfx1171 = { generation = "gfx11", elf = 0x5e }
+        chips.my_gfx1172 = { like = "gfx1150", elf = 0x5c }
+        chips.gfx940 = { like = "gfx942", elf = 0x40 }
+        chips.gfx942.aliases = "gfx941"
+    "#;
+    let mut generator = folders(&["../spec"]);
+    generator.add_files([("chips.toml", overlay)]).unwrap();
+    let output = generate_gfx11(&generator);
+    let has = |name: &str| output.files().any(|(_, rust)| rust.contains(&format!("const {name}:")));
+    assert_eq!(["GFX1154", "GFX1171", "MY_GFX1172", "GFX1172"].map(has), [true, true, true, false]);
+}
+
+#[test]
+fn an_encoding_that_a_custom_target_could_read_in_two_ways_gets_a_warning() {
+    let output = folders(&[RELEASED_SPEC]).generate(&|name| name == "gfx9").unwrap();
+    let expected = "`v_mad_mix_f32` has the same encoding as `v_fma_mix_f32` on a custom target of gfx9";
+    assert!(output.warnings().unwrap().to_string().contains(expected));
 }

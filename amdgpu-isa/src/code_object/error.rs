@@ -131,6 +131,12 @@ pub enum ErrorKind {
         /// Where the instruction starts, in bytes.
         offset: usize,
     },
+    /// The code accesses scratch memory, and the kernel asks for none.
+    #[non_exhaustive]
+    NoScratch {
+        /// Where the instruction starts, in bytes.
+        offset: usize,
+    },
     /// A branch leads out of the code, or into the middle of an instruction.
     #[non_exhaustive]
     StrayBranch {
@@ -231,6 +237,12 @@ impl fmt::Display for ErrorKind {
             Self::Undeclared { file, cause, offset } => {
                 let (registers, method) = names(*file);
                 write!(f, "at {offset:#x} {cause}, so declare its {registers} with `KernelBuilder::{method}`")
+            }
+            Self::NoScratch { offset } => {
+                write!(
+                    f,
+                    "at {offset:#x} it accesses scratch memory, so ask for some with `KernelBuilder::scratch_bytes`"
+                )
             }
             Self::StrayBranch { offset } => write!(f, "the branch at {offset:#x} leads to no instruction of its code"),
             Self::RunsPastEnd => f.write_str("execution can run past the end of its code"),

@@ -19,6 +19,9 @@ pub struct Resources {
 impl Resources {
     pub(super) fn of(kernel: &Kernel, code: &Code) -> Result<Self, ErrorKind> {
         let (target, description, usage) = (kernel.target(), &kernel.description, Usage::of(code)?);
+        if let (Some(offset), false) = (usage.scratch_access, description.has_scratch()) {
+            return Err(ErrorKind::NoScratch { offset });
+        }
         let count = |file, usage, declared, most| {
             Quantity::Registers(file).limit(registers(kernel, file, usage, declared, most)?, most)
         };

@@ -17,6 +17,8 @@ pub(super) struct Usage {
     pub has_vcc: bool,
     pub has_xnack_mask: bool,
     pub has_flat_scratch: bool,
+    /// The offset of the first instruction that accesses scratch memory.
+    pub scratch_access: Option<usize>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -72,6 +74,9 @@ impl Usage {
             if let Some(usage) = self.file(file) {
                 usage.unknown.get_or_insert((UndeclaredCause::Instruction(uncertainty), offset));
             }
+        }
+        if facts.accesses_scratch() {
+            self.scratch_access.get_or_insert(offset);
         }
         let jumps = facts.flags().contains(Flag::Branch) || facts.flags().contains(Flag::Call);
         if jumps && facts.branch_target(offset as u64).is_none() {

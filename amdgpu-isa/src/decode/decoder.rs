@@ -240,7 +240,7 @@ impl<'a> Decoder<'a> {
             };
         }
         if inline_integer(code).is_some() || matches!(inline_float(code), Some(float) if target.meets(float.requires)) {
-            return if place.accepts(INLINE) { Some(self.parts.store(Constant::Inline(code))) } else { None };
+            return if place.accepts(INLINE) { Some(self.parts.store(place.number.inline(code))) } else { None };
         }
         let is_long = code == selector::LITERAL64 && target.has(Feature::Has64BitLiterals);
         if code == selector::LITERAL || is_long {

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     isa::{Classes, Feature, Features, Form, Modifier, Opcode, OperandName, Place, Shape, Sizing, class, rule},
-    legality::OperandClasses,
+    legality::{OperandClasses, register::usable_classes},
     target::Target,
 };
 
@@ -188,7 +188,7 @@ impl FormFacts {
         shape.form as u8 == self.shape.form as u8 && self.target.meets(shape.requires)
     }
 
-    /// What the place takes, less what a rule refuses on this target.
+    /// What the place takes, less what its width or a rule refuses on this target.
     const fn accepted(&self, shape: &Shape, place: &Place) -> Classes {
         let is_vector_only = match place.name {
             OperandName::Src1 => shape.has(rule::DPP) && !self.target.has(Feature::HasDPPSrc1SGPR),
@@ -197,7 +197,9 @@ impl FormFacts {
             }
             _ => false,
         };
-        if is_vector_only { place.accepts & (class::VGPR | class::AGPR) } else { place.accepts }
+        let dwords = if let Some(dwords) = self.width(place) { dwords } else { place.dwords };
+        let usable = usable_classes(&self.target, place, dwords as u32);
+        if is_vector_only { usable & (class::VGPR | class::AGPR) } else { usable }
     }
 
     const fn width(&self, place: &Place) -> Option<u8> {

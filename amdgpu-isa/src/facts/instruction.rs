@@ -181,6 +181,11 @@ impl Facts {
                     set.add(Location::Register(Register::new(register.file(), register.first(), count)));
                 }
                 Content::Register(register) => set.add(Location::Register(self.touched(place, register))),
+                // The bytes of `off` are those of v0.
+                Content::Off if matches!(place.sizing, Sizing::ImageData) && self.returns_image_data() => {
+                    let result = Register::new(RegisterFile::Vgpr, 0, self.widths().of(place));
+                    set.add(Location::Register(self.touched(place, result)));
+                }
                 // The origin and the direction are the third and fourth entries.
                 Content::List(len) if self.traits.has(effect::RETURNS_RAY) => {
                     add_entries(&mut set, &self.instruction.list(len), 2..4);
@@ -228,6 +233,12 @@ impl Facts {
         !self.traits.flags.contains(Flag::Return) && !self.traits.flags.contains(Flag::Unconditional)
     }
 
+    /// Whether it is one of the instructions that can only reach scratch memory.
+    #[cfg(feature = "code-object")]
+    pub(crate) const fn accesses_scratch(&self) -> bool {
+        self.traits.has(effect::ACCESSES_SCRATCH)
+    }
+
     /// What is in a slot, if the slot is an operand's.
     pub(super) const fn operand(&self, slot: usize) -> Option<(&'static Place, Content)> {
         let (places, index) = match self.shapes.1 {
@@ -247,6 +258,14 @@ impl Facts {
         self.instruction.has_flag(Modifier::Glc)
             || self.instruction.has_flag(Modifier::Sc0)
             || matches!(self.instruction.modifier(Modifier::Th), Some(hint) if hint & 1 == 1)
+    }
+
+    const fn returns_image_data(&self) -> bool {
+        self.is_set(Modifier::Dmask) || self.is_set(Modifier::Tfe) || self.is_set(Modifier::Lwe)
+    }
+
+    const fn widths(&self) -> Widths<'_> {
+        Widths::new(&self.target, &self.instruction, self.shapes.0)
     }
 
     /// Whether a result may keep some of its old value.
@@ -276,6 +295,8 @@ impl Facts {
             && !self.is_set(Modifier::Tfe);
         if has_unnamed_status && first + count < self.target.register_count(file) {
             Register::new(file, first, count + 1)
+        } else if let Some(count) = self.widths().short_descriptor(place) {
+            Register::new(file, first, count)
         } else if place.half.exists() && matches!(file, RegisterFile::Vgpr) {
             register.with_half(Some(if place.half.get(&self.words()) { Half::High } else { Half::Low }))
         } else {

@@ -99,7 +99,7 @@ impl Role {
 }
 
 macro_rules! value_types {
-    ($($(#[$doc:meta])* $type:ident $name:literal: $number:ident $($other:ident)?;)*) => {
+    ($($(#[$doc:meta])* $type:ident $name:literal: $number:ident $($other:ident)*;)*) => {
         /// How an operand reads a constant. A tuple has the type of its elements.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
@@ -117,7 +117,7 @@ macro_rules! value_types {
 
             pub(super) const fn of(number: Number) -> Self {
                 match number {
-                    $(Number::$number $(| Number::$other)? => Self::$type,)*
+                    $(Number::$number $(| Number::$other)* => Self::$type,)*
                 }
             }
 
@@ -139,8 +139,8 @@ value_types! {
     Bf16 "bf16": Bfloat16;
     /// 32 bits: an integer, packed integers, or data.
     B32 "b32": Int32;
-    /// A single-precision float.
-    F32 "f32": Float32;
+    /// A single-precision float. A source of a mixed operation is one unless `op_sel_hi` makes it a half.
+    F32 "f32": Float32 MixedFloat16 MixedBfloat16;
     /// A 64-bit integer that zero-extends a literal.
     B64 "b64": Uint64;
     /// A 64-bit integer that sign-extends a literal.

@@ -82,14 +82,15 @@ pub(super) mod implicit {
 
 /// Ways in which an instruction departs from its operands' roles. `docs/spec.md` lists them.
 pub(super) mod effect {
-    pub const INDEXED_READS: u8 = 1;
-    pub const INDEXED_WRITES: u8 = 1 << 1;
-    pub const REMAPS_VGPRS: u8 = 1 << 2;
-    pub const RETURNS_HALF: u8 = 1 << 3;
-    pub const RETURNS_RAY: u8 = 1 << 4;
-    pub const EXEC_AS_RESULT: u8 = 1 << 5;
-    pub const ADDS_TO_PC: u8 = 1 << 6;
-    pub const KEEPS_RESULT: u8 = 1 << 7;
+    pub const INDEXED_READS: u16 = 1;
+    pub const INDEXED_WRITES: u16 = 1 << 1;
+    pub const REMAPS_VGPRS: u16 = 1 << 2;
+    pub const RETURNS_HALF: u16 = 1 << 3;
+    pub const RETURNS_RAY: u16 = 1 << 4;
+    pub const EXEC_AS_RESULT: u16 = 1 << 5;
+    pub const ADDS_TO_PC: u16 = 1 << 6;
+    pub const KEEPS_RESULT: u16 = 1 << 7;
+    pub const ACCESSES_SCRATCH: u16 = 1 << 8;
 }
 
 /// What an opcode, a form, a modifier or a named source brings to an instruction.
@@ -99,7 +100,7 @@ pub(crate) struct Traits {
     pub counters: CounterSet,
     pub uses: u8,
     pub defs: u8,
-    pub effects: u8,
+    pub effects: u16,
 }
 
 impl Traits {
@@ -133,7 +134,7 @@ impl Traits {
         }
     }
 
-    pub const fn has(&self, effects: u8) -> bool {
+    pub const fn has(&self, effects: u16) -> bool {
         self.effects & effects != 0
     }
 

@@ -7,9 +7,16 @@ pub(crate) enum Constant {
     /// Its selector.
     Inline(u16),
     Literal(u32),
-    /// A 64-bit value whose literal depends on the target.
+    /// A value whose encoding depends on the target or on modifiers: one of 64 bits, or a [deferred](super::deferred) one.
     Wide(u64),
     Unfit,
+}
+
+impl Constant {
+    #[inline(always)]
+    pub const fn is_inline_float(self) -> bool {
+        matches!(self, Self::Inline(code) if inline_integer(code).is_none())
+    }
 }
 
 impl Number {
@@ -31,6 +38,14 @@ impl Number {
             Self::SplatFloat16 => float.f16 as u64 * 0x1_0001,
             Self::Uint64 | Self::Int64 | Self::Float64 => float.f64,
             _ => float.f32 as u64,
+        }
+    }
+
+    /// How an instruction keeps an inline constant. One that fills both halves is kept as their bits.
+    pub const fn inline(self, code: u16) -> Constant {
+        match (self, inline_float(code)) {
+            (Self::SplatFloat16, Some(float)) => Constant::Wide(self.pattern(float)),
+            _ => Constant::Inline(code),
         }
     }
 

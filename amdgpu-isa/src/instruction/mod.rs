@@ -1,9 +1,11 @@
-//! An instruction as data, independent of any target.
+//! An instruction as data, in no target's encoding.
 
 pub(crate) mod build;
 pub(crate) mod class_bits;
 pub(crate) mod constant;
+pub(crate) mod deferred;
 mod fault;
+mod hint;
 mod modifiers;
 mod operands;
 mod parts;
@@ -28,8 +30,8 @@ pub(crate) const SECOND_HALF: usize = 4;
 
 /// An opcode with its operands and modifiers. It is `Copy`, and 48 bytes.
 ///
-/// It names `m0`, not a selector, so one instruction can be encoded for any target that has it.
-/// Nothing is checked until then. Make one with a builder from [`ops`](crate::ops), by
+/// It names `m0`, not a selector, so one instruction can be encoded for any target that has it, though it may
+/// [mean something else](crate::translate) there. Nothing is checked until then. Make one with a builder from [`ops`](crate::ops), by
 /// [decoding](crate::Target::decode), or from its parts:
 ///
 /// ```

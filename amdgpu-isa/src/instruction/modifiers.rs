@@ -1,8 +1,8 @@
 //! Reading and setting an instruction's modifiers.
 
-use super::{Fault, Instruction, Parts, StoredFault};
+use super::{Fault, Instruction, Parts, StoredFault, hint};
 use crate::{
-    isa::{ABS_SHIFT, Modifier, ModifierSet, NEG_SHIFT, Opcode, SEXT_SHIFT, symbol},
+    isa::{ABS_SHIFT, Modifier, ModifierSet, NEG_SHIFT, Opcode, SEXT_SHIFT, SyntaxId, symbol},
     operand::packed::{Dialect, PORTABLE_NUMERIC_SHIFT},
 };
 
@@ -105,12 +105,13 @@ impl Parts {
     }
 
     #[inline(always)]
-    const fn store_modifier(&mut self, set: &ModifierSet, modifier: Modifier, value: i64) {
+    pub(super) const fn store_modifier(&mut self, set: &ModifierSet, modifier: Modifier, value: i64) {
         let info = modifier.info();
         let lowest = if info.signed { -1 << (info.bits - 1) } else { 0 };
         if !set.has(modifier) {
             (self.fault, self.has_flaw) = (Fault::NoSuchModifier(modifier).stored(), true);
         } else {
+            let value = self.keeping_hint(modifier, value);
             // Storing it either way leaves the optimizer a plain range check, and no choice of values.
             let is_unfit = (value < lowest) | (value >= lowest + (1 << info.bits));
             self.has_flaw |= is_unfit;

@@ -126,7 +126,7 @@ impl Parts {
 
     pub const fn with_branch_offset(self, offset: i16) -> Self {
         match self.branch_operand() {
-            Some(index) => self.with_operand(index, Operand::new(Value::Int(offset as u16 as i64))),
+            Some(index) => self.with_operand(index, Operand::new(Value::Bits(offset as u16 as u64))),
             None => Self { fault: Fault::NoSuchOperand.stored(), ..self },
         }
     }

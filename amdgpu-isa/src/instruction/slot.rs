@@ -73,6 +73,8 @@ pub(crate) enum Flaw {
     Number,
     /// The instruction already has all the literals that it can hold.
     NoRoom,
+    /// It is too large for a signed field, though its bits might fit.
+    Sign,
 }
 
 impl Slot {
@@ -274,7 +276,7 @@ impl Slot {
             Self::LIST => Content::List(code as u8),
             Self::SECOND_LITERAL => Content::Literal(1),
             Self::WIDE => Content::Wide,
-            _ => Content::Invalid([Flaw::Register, Flaw::Number, Flaw::NoRoom][code as usize % 3]),
+            _ => Content::Invalid([Flaw::Register, Flaw::Number, Flaw::NoRoom, Flaw::Sign][code as usize % 4]),
         }
     }
 

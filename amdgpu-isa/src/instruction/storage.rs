@@ -3,6 +3,7 @@
 use super::{
     ABS, Fault, NEG, Parts, SECOND_HALF, SEXT,
     constant::{Constant, inline_float, inline_integer},
+    deferred,
     slot::{Content, Flaw, Slot},
 };
 use crate::{
@@ -77,9 +78,12 @@ impl Parts {
             },
             Content::Literal(word) => Value::Literal(self.words[word]),
             Content::Literal64 => Value::Literal64(self.both_words()),
-            Content::Wide => Value::Bits(self.both_words()),
+            Content::Wide => deferred::value(parameter.number, self.both_words()),
             Content::Immediate(_) if self.dialect.0 != Dialect::RAW.0 => {
                 Value::Packed(Packed { syntax: parameter.syntax, dialect: self.dialect, bits: self.words[1] })
+            }
+            Content::Immediate(None) if parameter.is_signed && self.words[1] >> 16 == 0 => {
+                Value::Int(self.words[1] as i16 as i64)
             }
             Content::Immediate(high) => Value::Int(self.immediate(high)),
             Content::Byte(byte) => Value::Int(byte as i64),
@@ -166,6 +170,7 @@ impl Parts {
             }
             Value::Named(register) => Slot::named(register),
             Value::Off => Slot::OFF,
+            Value::Int(value) if parameter.is_signed => self.store_signed(value),
             Value::Int(value) => self.store_integer(parameter, value),
             Value::Bits(bits) if bits >> 63 == 0 || parameter.number.bits() == 64 => {
                 self.store_integer(parameter, bits as i64)
@@ -193,6 +198,12 @@ impl Parts {
             Number::Byte => Slot::invalid(Flaw::Number),
             _ => self.store(parameter.integer(value)),
         }
+    }
+
+    /// It is kept as its bits, as the decoder finds them.
+    #[inline(always)]
+    const fn store_signed(&mut self, value: i64) -> Slot {
+        if value as i16 as i64 == value { self.store_immediate(value as u16 as i64) } else { Slot::invalid(Flaw::Sign) }
     }
 
     #[inline(always)]
@@ -255,12 +266,16 @@ impl Parameter {
     #[inline(always)]
     const fn integer(&self, value: i64) -> Constant {
         match (self.number.integer(value), self.number.pattern_of_integer(value)) {
-            // Generations disagree on what this type reads from an inline float, so a literal is safer.
-            (Constant::Inline(code), Some(pattern))
-                if self.is_constant
-                    || matches!(self.number, Number::SplatFloat16) && inline_integer(code).is_none() =>
-            {
-                self.number.literal(pattern)
+            _ if self.number.mixed_half().is_some() => deferred::integer(value),
+            (Constant::Inline(_), Some(pattern)) if self.is_constant => self.number.literal(pattern),
+            (constant, Some(pattern)) if matches!(self.number, Number::SplatFloat16) => {
+                // Generations disagree on which patterns the inline floats give.
+                let low_half = Number::PackedFloat16.integer(value);
+                if constant.is_inline_float() || low_half.is_inline_float() {
+                    Constant::Wide(pattern)
+                } else {
+                    constant
+                }
             }
             (constant, _) => constant,
         }
@@ -269,7 +284,9 @@ impl Parameter {
     #[inline]
     const fn float(&self, value: f64) -> Constant {
         match (self.number.float(value), self.number.pattern_of_float(value)) {
+            _ if self.number.mixed_half().is_some() => deferred::float(value),
             (_, Some(pattern)) if self.is_constant => self.number.literal(pattern),
+            (_, Some(pattern)) if matches!(self.number, Number::SplatFloat16) => self.integer(pattern as i64),
             // The operand would read only the low half of an f32's bits.
             (Constant::Literal(_), _) if matches!(self.number, Number::Int16) => Constant::Unfit,
             (constant, _) => constant,

@@ -55,6 +55,8 @@ pub(crate) struct Spelling(pub u16, pub Opcode, pub bool, pub Generations);
 pub(crate) struct Interface {
     pub parameters: &'static [Parameter],
     pub modifiers: ModifierSet,
+    /// The syntax that names its temporal hints.
+    pub hints: Option<SyntaxId>,
 }
 
 impl Interface {
@@ -64,7 +66,12 @@ impl Interface {
             modifiers.present |= 1 << modifier as u32;
             modifiers.defaults |= (default as u128) << modifier.info().shift;
         });
-        Self { parameters, modifiers }
+        Self { parameters, modifiers, hints: None }
+    }
+
+    #[allow(dead_code, reason = "older generations have no hints")]
+    pub const fn with_hints(self, hints: SyntaxId) -> Self {
+        Self { hints: Some(hints), ..self }
     }
 }
 
@@ -99,6 +106,8 @@ pub(crate) struct Parameter {
     pub number: Number,
     /// It is never a register, and so never an inline constant.
     pub is_constant: bool,
+    /// It is a 16-bit immediate whose sign the hardware extends.
+    pub is_signed: bool,
     /// It can be a list of address registers.
     pub takes_list: bool,
     pub syntax: SyntaxId,

@@ -30,7 +30,7 @@ pub(crate) type Rules = u64;
 /// Checks across operands. `docs/spec.md` lists them.
 pub(crate) mod rule {
     bit_flags!(super::Rules, 0;
-        OPTIONAL_VCC SHORT_SUFFIX LONG_ALIAS NAMED_HALVES IDLE_MODIFIERS SEXT_OF_REGISTER INLINE_INTEGERS INDEX_SETS SKEWED_PORTS
+        OPTIONAL_VCC SHORT_SUFFIX LONG_ALIAS SIGNED_ALIAS NAMED_HALVES IDLE_MODIFIERS SEXT_OF_REGISTER INDEX_SETS SCALE_FORMATS
         CONSTANT_BUS ONE_SCALAR READS_VCC READS_M0 LANE_SELECT DPP WIDE_DPP DISTINCT_RESULT ACCUMULATOR_OVERLAP
         ACCUMULATOR_CONSTANT SECOND_HALF WIDE_PAIR SHARED_SOURCE FREE_BANKS SCALAR_LOW_HALF PAIRED_SOURCES OPEN_LIST GATHER IMAGE_ATOMIC MSAA
         IMAGE_OFFSET IMAGE_BIAS IMAGE_COMPARE IMAGE_GRADIENTS IMAGE_G16 IMAGE_COORDINATES IMAGE_LOD
@@ -197,6 +197,9 @@ pub(crate) enum Number {
     PackedBfloat16,
     /// Packed, with an inline constant in both halves.
     SplatFloat16,
+    /// A float, or a half where `op_sel_hi` says so.
+    MixedFloat16,
+    MixedBfloat16,
     /// An immediate in a field of its own.
     Number,
     /// An immediate small enough for an operand's own storage.
@@ -292,6 +295,11 @@ impl Place {
     #[inline]
     pub const fn accepts(&self, classes: Classes) -> bool {
         self.accepts & classes != 0
+    }
+
+    /// Whether it is the result of an atomic that returns nothing.
+    pub const fn is_absent_result(&self) -> bool {
+        self.accepts == class::OFF && matches!(self.role, Role::Def)
     }
 
     /// In the 32-bit forms the half takes the top bit of the register's number.

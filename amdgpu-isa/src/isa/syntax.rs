@@ -68,7 +68,7 @@ pub(crate) enum Style {
 }
 
 /// The name of a part or a symbol. Unlike a `&str`, it links no text until it is read.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Name {
     pub start: u32,
     pub len: u16,

@@ -3,7 +3,7 @@
 
 use super::{Checker, Failure, OperandRule, depth};
 use crate::{
-    instruction::{SECOND_HALF, constant::inline_float, slot::Content},
+    instruction::{SECOND_HALF, slot::Content},
     isa::{LinkedShape, RESULT_BANKS, Role, SOURCE_BANKS, WIDE_SOURCE_BANKS, class, rule::*},
     operand::{File, Register},
 };
@@ -13,11 +13,6 @@ impl Checker<'_> {
     pub(super) const fn check_banks(&self, first: &LinkedShape) -> Result<(), Failure> {
         let second = self.shape;
         let is_wide = second.has(WIDE_PAIR);
-        each!(&(shape, src0) in &[(first, 1), (second, SECOND_HALF + 1)] => {
-            if shape.has(INLINE_INTEGERS) && matches!(self.content(src0), Content::Inline(code) if inline_float(code).is_some()) {
-                return Err(self.operand_failure(depth::RULES, src0, OperandRule::InlineFloat));
-            }
-        });
         if let (Some(x), Some(y)) = (self.vector(0), self.vector(SECOND_HALF)) {
             if is_wide && x.overlaps(y) {
                 return Err(self.operand_failure(depth::RULES, SECOND_HALF, OperandRule::Overlap));
@@ -27,15 +22,6 @@ impl Checker<'_> {
         }
         if first.has(FREE_BANKS) && second.has(FREE_BANKS) {
             return Ok(());
-        }
-        if first.has(SKEWED_PORTS) || second.has(SKEWED_PORTS) {
-            return match skewed_ports(first, second) {
-                Some((x, y)) => self.check_port(x, y, SOURCE_BANKS[0]),
-                None if second.has(SKEWED_PORTS) && self.parts.modifier_bits() == 0 => {
-                    self.check_port(1, SECOND_HALF + 1, SOURCE_BANKS[0])
-                }
-                None => Ok(()),
-            };
         }
         each!(port < 3 => {
             if let (Some(x), Some(y)) = (source(first, port), source(second, port)) {
@@ -63,19 +49,6 @@ impl Checker<'_> {
             _ => self.vector(slot),
         }
     }
-}
-
-/// The only two slots that LLVM compares when a half has `skewed_ports`.
-const fn skewed_ports(first: &LinkedShape, second: &LinkedShape) -> Option<(usize, usize)> {
-    let other = if first.has(SKEWED_PORTS) { second } else { first };
-    some!(source(other, 1));
-    Some(if !first.has(SKEWED_PORTS) {
-        (2, SECOND_HALF + 1)
-    } else if second.places()[1].neg.exists() && !second.has(SKEWED_PORTS) {
-        (1, SECOND_HALF + 1)
-    } else {
-        (0, 1)
-    })
 }
 
 /// The operand that is read through a port: the sources in order, and then an accumulator.

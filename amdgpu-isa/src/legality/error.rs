@@ -3,7 +3,7 @@
 use core::fmt;
 
 use crate::{
-    isa::{Chip, Classes, Feature, Form, Modifier, Opcode, OperandName, WaveSize},
+    isa::{Chip, Classes, Feature, Form, Modifier, Name, Opcode, OperandName, WaveSize},
     operand::{NamedRegister, Register},
 };
 
@@ -163,6 +163,16 @@ pub enum OperandRule {
         /// The greatest.
         max: i64,
     },
+    /// One part of it, such as a counter of a wait, must be from `min` to `max`.
+    #[non_exhaustive]
+    Part {
+        /// The part.
+        name: PartName,
+        /// The least.
+        min: u8,
+        /// The greatest.
+        max: u16,
+    },
     /// It must be a `multiple` of this.
     #[non_exhaustive]
     Granularity {
@@ -171,7 +181,7 @@ pub enum OperandRule {
     },
     /// The chip has no such value, or no room for one of its parts.
     NoSuchValue,
-    /// It is an inline float, where only inline integers go.
+    /// It is an inline float, where only inline integers go. No instruction has such a place at present.
     InlineFloat,
     /// It is a second, different literal.
     SecondLiteral,
@@ -235,6 +245,37 @@ pub enum ModifierRule {
     OneComponent,
     /// An image atomic's `dmask` is 0x1 or 0x3, and that of a compare-and-swap 0x3 or 0xf.
     AtomicComponents,
+    /// It is another generation's. Here a `modifier` of the cache policy makes an atomic return.
+    #[non_exhaustive]
+    Replaced {
+        /// The modifier that the instruction has.
+        modifier: Modifier,
+    },
+    /// The format of a matrix's scale does not go with its elements, or with the other scale.
+    ScaleFormat,
+}
+
+/// A part of an immediate, such as `vmcnt`. It displays as its name.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct PartName(pub(super) Option<Name>);
+
+impl PartName {
+    /// Its name. An attribute has no named parts, so that of its number is a description.
+    pub const fn as_str(self) -> &'static str {
+        if let Some(name) = self.0 { name.get() } else { "the attribute's number" }
+    }
+}
+
+impl fmt::Display for PartName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl fmt::Debug for PartName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 /// The classes of operand that a place accepts. It displays as a list of them.

@@ -4,9 +4,9 @@ use core::fmt;
 
 use super::{EncodeError, ModifierRule, OperandClasses, OperandRule};
 use crate::{
-    isa::{Chip, Classes, GATHER_DMASKS, Generation, Modifier, Opcode, class::*},
+    isa::{Chip, Classes, GATHER_DMASKS, Generation, Modifier, NAMESAKES, Opcode, class::*},
     message::Message,
-    operand::{NamedRegister, Register},
+    operand::Register,
 };
 
 impl fmt::Display for EncodeError {
@@ -27,7 +27,7 @@ impl EncodeError {
         let m = &mut message;
         match *self {
             Self::Unsupported { chip, opcode } => {
-                m.text(chip.name()).text(" has no ").text(opcode.name()).homes(opcode)
+                m.text(chip.name()).text(" has no ").text(opcode.name()).alternative(opcode, chip)
             }
             Self::MissingFeature { chip, opcode, feature } => m
                 .text(opcode.name())
@@ -68,6 +68,17 @@ impl EncodeError {
 }
 
 impl Message {
+    const fn alternative(&mut self, opcode: Opcode, chip: Chip) -> &mut Self {
+        each!(&[first, second] in NAMESAKES => {
+            let other = if first as u16 == opcode as u16 { second } else { first };
+            let is_pair = first as u16 == opcode as u16 || second as u16 == opcode as u16;
+            if is_pair && other.generations() & chip.generation().bit() != 0 {
+                return self.text("; its instruction with the same mnemonic has the builder ").text(other.name());
+            }
+        });
+        self.homes(opcode)
+    }
+
     const fn homes(&mut self, opcode: Opcode) -> &mut Self {
         let mut separator = "; it is on ";
         each!(generation in Generation::ALL => {
@@ -135,9 +146,7 @@ impl Message {
             OperandRule::Class { accepts: OperandClasses(OFF) } => {
                 self.text("with these modifiers and operands, it must be off on ").text(chip)
             }
-            OperandRule::Class { accepts } => {
-                let has_null = NamedRegister::Null.info().codes[generation as usize].is_some();
-                let accepts = if has_null { accepts.0 } else { accepts.0 & !NULL };
+            OperandRule::Class { accepts: OperandClasses(accepts) } => {
                 self.subject(register).text(" cannot go here on ").text(chip).text("; use ").classes(accepts)
             }
             OperandRule::NoSuchRegister => {
@@ -177,6 +186,10 @@ impl Message {
             OperandRule::SourceModifier => self.text("this neg, abs or sext cannot be encoded here; leave it out"),
             OperandRule::Unrepresentable => self.text("the operand's type cannot hold the value"),
             OperandRule::Range { min, max } => self.range(min as i64, max).text(" on ").text(chip),
+            OperandRule::Part { name, min, max } => {
+                self.text(name.as_str()).text(" must be from ").number(min as i64).text(" to ").number(max as i64);
+                self.text(" on ").text(chip)
+            }
             OperandRule::Granularity { multiple } => {
                 self.text("the value must be a multiple of ").number(multiple as i64).text(" on ").text(chip)
             }
@@ -231,6 +244,17 @@ impl Message {
             }
             ModifierRule::WideControl => {
                 self.text("a 64-bit operation can only read one lane of each row; use row_newbcast or row_share")
+            }
+            ModifierRule::Missing if matches!(modifier, Modifier::Th) => {
+                self.text("an atomic with a result needs a hint that returns it; add th:TH_ATOMIC_RETURN")
+            }
+            ModifierRule::Replaced { modifier } => {
+                self.text(chip.name())
+                    .text(" has no such bit here; its cache policy, and whether an atomic returns, are in ");
+                self.text(modifier.name())
+            }
+            ModifierRule::ScaleFormat => {
+                self.text("only an FP4 matrix takes a scale other than E8, and two of them take the same one")
             }
             ModifierRule::Missing => self.text("the instruction needs it here; add ").text(modifier.name()),
             ModifierRule::Range { min, max } => self.range(min as i64, max as i64).text(" on ").text(chip.name()),

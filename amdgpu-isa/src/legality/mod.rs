@@ -14,7 +14,7 @@ pub(crate) mod register;
 mod rules;
 
 use bus::Bus;
-pub use error::{EncodeError, ModifierRule, OperandClasses, OperandRule};
+pub use error::{EncodeError, ModifierRule, OperandClasses, OperandRule, PartName};
 pub(crate) use register::Widths;
 
 use crate::{

@@ -37,6 +37,7 @@ impl Checker<'_> {
             }
         };
         let Some(modifier) = modifier else { unreachable!() };
+        let rule = if let ModifierRule::NotAllowed = rule { list.refusal_of(modifier) } else { rule };
         Err(self.modifier_failure(depth, modifier, rule))
     }
 
@@ -80,6 +81,27 @@ impl Checker<'_> {
             }
         });
         false
+    }
+}
+
+/// Each generation has one of these, whose lowest bit makes an atomic return the old value.
+const RETURNING: [Modifier; 3] = [Modifier::Th, Modifier::Sc0, Modifier::Glc];
+
+impl ModifierList {
+    /// Why a shape with this list does not take a modifier.
+    #[cold]
+    pub const fn refusal_of(&self, modifier: Modifier) -> ModifierRule {
+        let (mut is_among, mut own) = (false, None);
+        each!(&other in &RETURNING => {
+            is_among |= other as u8 == modifier as u8;
+            if own.is_none() && self.find(other).is_some() {
+                own = Some(other);
+            }
+        });
+        match own {
+            Some(own) if is_among && own as u8 != modifier as u8 => ModifierRule::Replaced { modifier: own },
+            _ => ModifierRule::NotAllowed,
+        }
     }
 }
 

@@ -1,14 +1,18 @@
 //! Checks one operand against its place, and works out its bits.
 
-use super::{Checker, Failure, Literal, OperandClasses, OperandRule, depth, register};
+use super::{Checker, Failure, Literal, OperandClasses, OperandRule, PartName, depth, register};
 use crate::{
     instruction::{
         ABS, NEG, SEXT,
         constant::{Constant, inline_float},
+        deferred::Reading,
         slot::{Content, Flaw},
     },
-    isa::{Alignment, Classes, Feature, Number, OperandBits, Place, Sizing, class::*, rule, selector},
-    operand::{File, Half, Register, RegisterList, packed::translate},
+    isa::{Alignment, Classes, Feature, Number, OperandBits, Place, Sizing, Style, class::*, rule, selector},
+    operand::{
+        File, Half, Register, RegisterList,
+        packed::{translate, unfit_part},
+    },
     target::symbol_for,
 };
 
@@ -19,8 +23,7 @@ impl Checker<'_> {
         let content = self.lowered(slot, place);
         let depth = depth::OPERANDS + 2 * slot as u8;
         if !place.accepts(class_of(content)) {
-            let accepts = OperandClasses(place.accepts);
-            return Err(self.operand_failure(depth, slot, OperandRule::Class { accepts }));
+            return Err(self.class_failure(depth, slot, place));
         }
         let result = match self.check_content(content, slot, place) {
             Ok(bits) => self.with_source_modifiers(bits, slot, place),
@@ -32,7 +35,18 @@ impl Checker<'_> {
         }
     }
 
-    /// An inline float that the target lacks stands for a literal.
+    #[cold]
+    const fn class_failure(&self, depth: u8, slot: usize, place: &Place) -> Failure {
+        let accepts = OperandClasses(register::usable_classes(self.target, place, self.widths().of(place)));
+        // An atomic with a result lacks the modifier that returns it, which another shape will report.
+        self.operand_failure(
+            if place.is_absent_result() { depth::MODIFIER_SET } else { depth },
+            slot,
+            OperandRule::Class { accepts },
+        )
+    }
+
+    /// An inline float that the target lacks stands for a literal, and a deferred constant may be inline.
     pub(super) const fn lowered(&self, slot: usize, place: &Place) -> Content {
         match self.content(slot) {
             Content::Inline(code) if matches!(inline_float(code), Some(float) if !self.target.meets(float.requires)) => {
@@ -42,8 +56,17 @@ impl Checker<'_> {
                     Content::Wide
                 }
             }
+            Content::Wide if place.number.bits() != 64 => match self.settled(place) {
+                Constant::Inline(code) if self.target.has_inline(code) => Content::Inline(code),
+                Constant::Unfit => Content::Invalid(Flaw::Number),
+                _ => Content::Wide,
+            },
             content => content,
         }
+    }
+
+    const fn settled(&self, place: &Place) -> Constant {
+        Reading::new(place, &self.modifiers).settle(self.parts.both_words())
     }
 
     const fn check_content(&mut self, content: Content, slot: usize, place: &Place) -> Checked {
@@ -51,6 +74,9 @@ impl Checker<'_> {
             Content::Empty => return Err(OperandRule::Missing),
             Content::Invalid(Flaw::Register) => return Err(OperandRule::NoSuchRegister),
             Content::Invalid(Flaw::NoRoom) => return Err(OperandRule::SecondLiteral),
+            Content::Invalid(Flaw::Sign) => {
+                return Err(OperandRule::Range { min: i16::MIN as i32, max: i16::MAX as i64 });
+            }
             Content::Invalid(Flaw::Number) if place.accepts(IMMEDIATE) => return Err(out_of_range(place)),
             Content::Invalid(Flaw::Number) => return Err(OperandRule::Unrepresentable),
             Content::Off => return Ok(OperandBits::new(0)),
@@ -78,8 +104,14 @@ impl Checker<'_> {
         Ok(OperandBits::new(code as u64).with_scalar(place.scalar.exists() as u64))
     }
 
-    const fn check_register(&mut self, register: Register, place: &Place) -> Checked {
+    const fn check_register(&mut self, mut register: Register, place: &Place) -> Checked {
         let dwords = self.widths().of(place);
+        // LLVM names a short descriptor by the registers of a long one, and so does the decoder.
+        if register.count() != dwords
+            && matches!(self.widths().short_descriptor(place), Some(count) if count == register.count())
+        {
+            register = Register::new(register.file(), register.first(), dwords);
+        }
         if let Sizing::ImageAddress | Sizing::Ray(_) = place.sizing {
             tri!(self.widths().address(place).check_tuple(register.count()));
         } else if register.count() != dwords {
@@ -136,7 +168,14 @@ impl Checker<'_> {
         let syntax = place.syntax;
         if syntax.has_dialects() {
             let Some(bits) = translate(syntax, value as u32, self.parts.dialect, self.target) else {
-                return Err(OperandRule::NoSuchValue);
+                return Err(match unfit_part(syntax, value as u32, self.parts.dialect, self.target) {
+                    Some((part, room)) => OperandRule::Part {
+                        name: PartName(Some(part.name)),
+                        min: part.first,
+                        max: part.first as u16 + room,
+                    },
+                    None => OperandRule::NoSuchValue,
+                });
             };
             value = value & !0xffff_ffff | bits as i64;
         }
@@ -152,8 +191,16 @@ impl Checker<'_> {
 
     /// Picks the literal for a value that is wider than one, or for an inline float that the target lacks.
     const fn check_wide(&mut self, slot: usize, place: &Place) -> Result<u16, OperandRule> {
-        let pattern = match self.content(slot) {
-            Content::Inline(code) if let Some(float) = inline_float(code) => place.number.pattern(float),
+        let constant = match self.content(slot) {
+            Content::Inline(code) => Constant::Inline(code),
+            _ if place.number.bits() == 64 => Constant::Wide(self.parts.both_words()),
+            _ => self.settled(place),
+        };
+        let pattern = match constant {
+            Constant::Inline(code) if let Some(float) = inline_float(code) => {
+                Reading::new(place, &self.modifiers).pattern(float)
+            }
+            Constant::Literal(word) => word as u64,
             _ => self.parts.both_words(),
         };
         match (place.number.literal(pattern), place.number.short_literal(pattern)) {
@@ -202,7 +249,11 @@ impl Checker<'_> {
 }
 
 const fn out_of_range(place: &Place) -> OperandRule {
-    OperandRule::Range { min: place.min, max: place.max }
+    match place.syntax.style {
+        // Each attribute has four channels.
+        Style::Attribute => OperandRule::Part { name: PartName(None), min: 0, max: place.max as u16 / 4 },
+        _ => OperandRule::Range { min: place.min, max: place.max },
+    }
 }
 
 /// What cannot be stored passes as any class, so that its own flaw is the error.

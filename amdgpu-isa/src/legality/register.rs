@@ -2,8 +2,10 @@
 
 use super::OperandRule;
 use crate::{
-    instruction::{ModifierValues, Parts, slot::scalar_alignment},
-    isa::{Alignment, Classes, Feature, ModifierList, Place, Rules, Shape, Sizing, class, selector},
+    instruction::{ModifierValues, Parts, constant::inline_float, slot::scalar_alignment},
+    isa::{
+        Alignment, Classes, Feature, Modifier, ModifierList, OperandName, Place, Rules, Shape, Sizing, class, selector,
+    },
     operand::{File, NamedRegister, Register},
     target::Target,
 };
@@ -42,8 +44,20 @@ impl<'a> Widths<'a> {
         dwords + matches!(place.wider_with, Some(modifier) if self.modifiers.has_flag(modifier)) as u32
     }
 
+    /// How many registers are read of an image's descriptor, where `r128` makes that fewer.
+    pub const fn short_descriptor(&self, place: &Place) -> Option<u32> {
+        require!(matches!(place.name, OperandName::Srsrc) && self.modifiers.has_flag(Modifier::R128));
+        Some(128 / u32::BITS)
+    }
+
     pub(super) const fn has(&self, rules: Rules) -> bool {
         self.rules & rules != 0
+    }
+}
+
+impl Target {
+    pub(crate) const fn has_inline(&self, code: u16) -> bool {
+        !matches!(inline_float(code), Some(float) if !self.meets(float.requires))
     }
 }
 
@@ -91,6 +105,20 @@ pub(crate) const fn named_selector(target: &Target, register: NamedRegister, dwo
         Some(_) if target.meets(info.requires) => Err(OperandRule::Width { dwords: dwords as u8 }),
         _ => Err(OperandRule::LacksRegister { register }),
     }
+}
+
+/// The place's classes, less those of which the target has no named register that is `dwords` wide.
+pub(crate) const fn usable_classes(target: &Target, place: &Place, dwords: u32) -> Classes {
+    let (mut named, mut usable) = (0, class::SGPR);
+    each!(&register in NamedRegister::ALL => {
+        named |= register.info().class;
+        if let Ok(code) = named_selector(target, register, named_width(place, dwords))
+            && (place.field.is_empty() || code as u64 & !place.field.room() == 0)
+        {
+            usable |= register.info().class;
+        }
+    });
+    place.accepts & (usable | !named)
 }
 
 /// A matrix accumulator reads a value that the hardware supplies as it does an inline constant.

@@ -4,7 +4,8 @@ use super::{Checker, Failure, ModifierRule, OperandClasses, OperandRule, depth};
 use crate::{
     instruction::{SEXT, slot::Content},
     isa::{
-        ATOMIC_DMASKS, Classes, Detail, Feature, Features, GATHER_DMASKS, Modifier, OperandName, Role, class, rule::*,
+        ATOMIC_DMASKS, Classes, Detail, FREELY_SCALED_FORMATS, Feature, Features, GATHER_DMASKS, Modifier, OperandName,
+        Role, class, rule::*,
     },
     operand::{File, Register},
     target::symbol_for,
@@ -32,6 +33,9 @@ impl Checker<'_> {
         }
         if self.shape.has(SEXT_OF_REGISTER) {
             tri!(self.check_extended_constants());
+        }
+        if self.shape.has(SCALE_FORMATS) {
+            tri!(self.check_scale_formats());
         }
         if self.shape.has(INDEX_SETS)
             && !self.target.features.meets(Features::WAVE64)
@@ -114,6 +118,23 @@ impl Checker<'_> {
             if is_register && self.vector(slot).is_none() && (low | high) >> index & 1 != 0 {
                 return Err(self.operand_failure(depth::RULES, slot, OperandRule::ScalarHalves));
             }
+        });
+        Ok(())
+    }
+
+    /// An instruction that names no element format has only the one that may be scaled freely.
+    const fn check_scale_formats(&self) -> Result<(), Failure> {
+        let matrices =
+            [(Modifier::MatrixAFmt, Modifier::MatrixAScaleFmt), (Modifier::MatrixBFmt, Modifier::MatrixBScaleFmt)];
+        let mut free_scale = None;
+        each!(&(format, scale_format) in &matrices => {
+            let (format, Some(scale)) = (self.modifiers.get(format), self.modifiers.get(scale_format)) else { continue };
+            let is_free = format.is_none() || is_among(format, FREELY_SCALED_FORMATS);
+            let needed = if is_free { free_scale } else { Some(0) };
+            if matches!(needed, Some(needed) if needed != scale) {
+                return Err(self.modifier_failure(depth::RULES, scale_format, ModifierRule::ScaleFormat));
+            }
+            free_scale = if is_free { Some(scale) } else { None };
         });
         Ok(())
     }

@@ -171,9 +171,7 @@ mod parts {
     #[inline(always)]
     pub const fn with_part<Kind>(operand: Operand<Kind>, id: SyntaxId, index: usize, value: u32) -> Operand<Kind> {
         match operand.value {
-            Value::Packed(packed) if let Some(packed) = packed.with_part(&id.get().parts[index], value) => {
-                of(Value::Packed(packed))
-            }
+            Value::Packed(packed) => of(Value::Packed(packed.with_part(&id.get().parts[index], value))),
             _ => of(Value::Invalid),
         }
     }

@@ -52,14 +52,17 @@ impl Packed {
         Self { syntax: id, dialect: Dialect::PORTABLE, bits }
     }
 
-    /// None if no generation has room for the value.
-    pub(super) const fn with_part(self, part: &Part, value: u32) -> Option<Self> {
-        let stored = some!(value.checked_sub(part.first as u32));
-        let room = part.portable.room() as u32;
-        if stored > if part.symbols.is_empty() { room / 2 } else { room } {
-            return None;
-        }
-        Some(Self { bits: self.bits & !spread(&part.portable, room) | spread(&part.portable, stored), ..self })
+    /// A number that no generation has room for becomes the least such, so that encoding can name the part.
+    pub(super) const fn with_part(self, part: &Part, value: u32) -> Self {
+        let (stored, room) = (value.wrapping_sub(part.first as u32), part.portable.room() as u32);
+        let stored = if part.symbols.is_empty() && stored > room / 2 { room / 2 + 1 } else { stored };
+        Self { bits: self.bits & !spread(&part.portable, room) | spread(&part.portable, stored), ..self }
+    }
+
+    /// The number of one of its parts on the target, as it is written.
+    pub(crate) fn part(self, index: usize, target: Target) -> Option<u32> {
+        let part = self.syntax.get().parts.get(index)?;
+        Some(part.field(&target)?.of(self.bits_for(target)?) + u32::from(part.first))
     }
 
     /// The number that the target encodes. None if it has no room for a part, or lacks a symbol.
@@ -105,6 +108,26 @@ pub(crate) const fn translate(syntax: &Syntax, bits: u32, dialect: Dialect, targ
         None => bits,
     };
     from_portable(syntax, portable, target)
+}
+
+/// The first numeric part that is too large for the target, and the most that its field holds.
+pub(crate) const fn unfit_part(
+    syntax: &'static Syntax,
+    bits: u32,
+    dialect: Dialect,
+    target: &Target,
+) -> Option<(&'static Part, u16)> {
+    let portable = match dialect {
+        Dialect::PORTABLE => bits,
+        Dialect(number) => some!(to_portable(syntax, bits, Generation::ALL[number as usize - 1])),
+    };
+    each!(part in syntax.parts => {
+        let (value, Some(field)) = (part.portable.of(portable), part.field(target)) else { continue };
+        if part.symbols.is_empty() && value != default(syntax, part) && value as u64 > field.room() {
+            return Some((part, field.room() as u16));
+        }
+    });
+    None
 }
 
 const fn to_portable(syntax: &Syntax, bits: u32, source: Generation) -> Option<u32> {

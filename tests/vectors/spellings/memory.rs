@@ -53,7 +53,6 @@ fn keywords_cannot_be_turned_off() {
         ("gfx900", "buffer_load_dword v3, off, s[4:7], 0 noglc", "000050e000030180"),
         ("gfx900", "buffer_load_dword v3, off, s[4:7], 0 nooffen", REFUSED),
         ("gfx900", "buffer_load_dword v3, off, s[4:7], 0 notfe", REFUSED),
-        ("gfx900", "exp mrt1 v3, off, off, off nodone", REFUSED),
     ]);
 }
 

@@ -10,16 +10,15 @@ use regex_lite::{Captures, Regex};
 
 use super::{
     disagreement::{Disagreement, Kind},
-    explained_constants, explained_memory,
+    explained_constants, explained_memory, explained_newer,
     statement::Statement,
 };
-use crate::oracle::{Accepted, Answer};
+use crate::oracle::Accepted;
 
 pub(super) type Predicate = fn(&Disagreement) -> bool;
 
 const DIFFERENCES: &[(&str, Predicate)] = &[
     ("GFX12 lets both halves of a VOPD pair read one register", shared_vopd_source),
-    ("a bfloat16 dot product in a pair has the usual banks", skewed_banks),
     ("a comparison may leave out vcc whatever follows", comparison_without_vcc),
     ("scc is a register wherever an operand is due", scc_as_operand),
     ("a named value belongs to its own operand", foreign_symbol),
@@ -33,7 +32,10 @@ const DIFFERENCES: &[(&str, Predicate)] = &[
 
 /// The name of the deliberate difference that covers this disagreement.
 pub fn explanation(case: &Disagreement) -> Option<&'static str> {
-    let mut all = [explained_constants::DIFFERENCES, DIFFERENCES, explained_memory::DIFFERENCES].into_iter().flatten();
+    let mut all =
+        [explained_constants::DIFFERENCES, DIFFERENCES, explained_memory::DIFFERENCES, explained_newer::DIFFERENCES]
+            .into_iter()
+            .flatten();
     all.find(|(_, covers)| covers(case)).map(|(name, _)| *name)
 }
 
@@ -176,26 +178,6 @@ fn mangled_operand(case: &Disagreement) -> bool {
     matches!(broken_operand_rule(case), Some(Class { .. } | Width { .. } | LacksRegister { .. } | SecondLiteral))
         && case.llvm_bytes_differ_from_its_text()
         || case.kind == Kind::WeRefuse && case.llvm.accepted().is_some_and(is_invalid)
-}
-
-/// On gfx1250 LLVM compares the banks of the wrong operands of this one instruction. Where that
-/// refuses text we follow it, unless the verdict depends on how a constant is spelt.
-fn skewed_banks(case: &Disagreement) -> bool {
-    let is_skewed = case.processor.name.starts_with("gfx125") && case.text.contains("v_dual_dot2acc_f32_bf16");
-    let is_wide = |answer: &Answer| answer.accepted().is_some_and(|it| it.form.contains("_e96"));
-    let has_constant = |text: &str| text.contains("0x") || text.contains('.');
-    is_skewed
-        && match case.kind {
-            Kind::LlvmRefusesOurText => case.llvm_message().contains("different VGPR banks"),
-            Kind::WeAccept => case.llvm_message().contains("different VGPR banks") && has_constant(&case.text),
-            Kind::WeRefuse => broken_operand_rule(case) == Some(OperandRule::InlineFloat) && !is_wide(&case.llvm),
-            Kind::OtherBytes | Kind::LlvmAssemblesOurTextOtherwise => {
-                let theirs = case.second_opinion.as_ref().unwrap_or(&case.llvm);
-                let names_a_literal = theirs.bytes().is_some_and(|it| it[0] == 0xff && it[1] & 1 == 0);
-                (case.text.contains("0x3e22f983") || names_a_literal) && is_wide(theirs)
-            }
-            _ => false,
-        }
 }
 
 /// LLVM assembles it without counting it on the constant bus, and disassembles only its first half.

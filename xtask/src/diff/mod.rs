@@ -5,6 +5,7 @@ mod disagreement;
 pub mod explained;
 mod explained_constants;
 mod explained_memory;
+mod explained_newer;
 mod mutate_bytes;
 mod mutate_text;
 mod opcodes;
@@ -12,7 +13,7 @@ mod ours;
 mod replay;
 mod report;
 mod seeds;
-mod statement;
+pub mod statement;
 mod values;
 
 use std::path::PathBuf;

@@ -12,6 +12,7 @@ use anyhow::Result;
 use super::{
     compare::{Comparison, Verdict},
     disagreement::{Disagreement, Kind},
+    explained_newer::{is_new_in_gfx1251, is_only_in_manuals},
     ours::Ours,
     report::Report,
     seeds::Seeds,
@@ -112,7 +113,14 @@ fn unconfirmed_forms(target: Target, verdicts: &[Verdict]) -> Vec<(Opcode, Strin
     }
     let listed =
         Opcode::ALL.iter().flat_map(|&opcode| target.forms(opcode).map(move |form| (opcode, form.to_string())));
-    listed.filter(|entry| !confirmed.contains(entry)).collect()
+    // tests/vectors/newer has the answers for what LLVM 22 lacks.
+    let is_newer = |(opcode, form): &(Opcode, String)| {
+        let (processor, text) =
+            (target.chip().name(), format!("{}_{form}", target.mnemonic(*opcode).unwrap_or_default()));
+        let text = text.trim_end_matches("_standard");
+        is_only_in_manuals(processor, text) || is_new_in_gfx1251(processor, text)
+    };
+    listed.filter(|entry| !confirmed.contains(entry) && !is_newer(entry)).collect()
 }
 
 fn without_example(processor: &Processor, kind: Kind, text: &str, ours: String) -> Disagreement {

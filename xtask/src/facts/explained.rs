@@ -27,6 +27,7 @@ pub const EXPLAINED: &[Explained] = &[
     ),
     on("+TENSORcnt", r" tensor_(load|store)_", "LLVM's real opcodes drop the counter"),
     on("-ASYNCcnt, -TENSORcnt", r" s_wait_(async|tensor)cnt ", "a wait does not advance its counter"),
+    on("+def MODE, +use MODE, -def SCC", r" s_setvskip ", "it sets a bit of `mode`, and the manuals give it no `scc`"),
     // Results.
     on("-vector result, -tied", r" image_atomic_", "an image atomic writes its data only when it returns"),
     on("+vector result", r" v_movrel(d|sd|sd_2)_b32", "the base of an indexed result is listed, with a mark"),

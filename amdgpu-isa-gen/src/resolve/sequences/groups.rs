@@ -10,6 +10,7 @@ use crate::{
     load::{self, Spec, Word},
     resolve::{
         MAX_DEPTH, Variant,
+        pattern::fits,
         vocabulary::{EFFECTS, UNITS},
     },
 };
@@ -258,12 +259,4 @@ impl Resolver<'_, '_> {
         }
         (memberships, definitions)
     }
-}
-
-/// Whether a name fits a pattern in which `*` stands for any text.
-fn fits(pattern: &str, name: &str) -> bool {
-    let Some((head, tail)) = pattern.split_once('*') else { return pattern == name };
-    let (middle, end) = tail.rsplit_once('*').unwrap_or(("", tail));
-    let Some(mut rest) = name.strip_prefix(head).and_then(|rest| rest.strip_suffix(end)) else { return false };
-    middle.split('*').all(|piece| rest.split_once(piece).map(|(_, after)| rest = after).is_some())
 }

@@ -53,6 +53,9 @@ impl Statement {
         may_absorb: bool,
     ) -> Result<(), Misfit> {
         self.bind_modifiers(target, shape, instruction)?;
+        if shape.has(rule::SIGNED_ALIAS) && self.mnemonic.is_alias {
+            self.make_signed(instruction)?;
+        }
         if shape.has(rule::NAMED_HALVES | rule::LONG_ALIAS) {
             self.check_spelling(shape)?;
         }
@@ -77,10 +80,28 @@ impl Statement {
         }
         match self.operands().get(used) {
             Some(extra) => {
-                Err((depth::FEATURES, ParseError { kind: ParseErrorKind::ExtraOperand, span: extra.span.clone() }))
+                // An atomic with a result lacks the modifier that returns it, which another shape will report.
+                let is_result = shape.places().iter().any(|place| place.get().is_absent_result());
+                let depth =
+                    if is_result && used + 1 == self.operands().len() { depth::MODIFIER_SET } else { depth::FEATURES };
+                Err((depth, ParseError { kind: ParseErrorKind::ExtraOperand, span: extra.span.clone() }))
             }
             None => Ok(()),
         }
+    }
+
+    /// `neg_lo` marks the first two sources as signed.
+    fn make_signed(&self, instruction: &mut Parts) -> Result<(), Misfit> {
+        const BOTH: i64 = 0b11;
+        if let Some(other) = self.mention(Modifier::NegLo).filter(|it| it.value != BOTH) {
+            let what = "no neg_lo, since this name has signed sources; the instruction's own name takes one";
+            return Err((
+                depth::RULES,
+                ParseError { kind: ParseErrorKind::Expected { what }, span: other.span.clone() },
+            ));
+        }
+        instruction.set_modifier(Modifier::NegLo, BOTH);
+        Ok(())
     }
 
     fn check_spelling(&self, shape: &Shape) -> Result<(), Misfit> {

@@ -5,6 +5,7 @@ use crate::{
     instruction::{
         Parts,
         constant::{Constant, inline_float},
+        deferred,
         slot::{Flaw, Slot},
     },
     isa::{Feature, INLINE_FLOATS, Number, Place, Shape, class, rule},
@@ -29,7 +30,10 @@ impl Site<'_> {
         let place = self.place;
         if token.sext {
             // Outside SDWA the whole operand is read, so there is nothing to extend. A float has no `sext`.
-            return Token { sext: place.sext.exists() || matches!(place.number, Number::Float16), ..token.clone() };
+            return Token {
+                sext: place.sext.exists() || matches!(place.number, Number::Float16 | Number::MixedFloat16),
+                ..token.clone()
+            };
         }
         let apply = |bits: u64, sign: u64| bits & !(sign * u64::from(token.abs)) ^ (sign * u64::from(token.neg));
         let bits = place.number.bits();
@@ -51,6 +55,10 @@ impl Site<'_> {
     #[inline]
     pub fn store(&self, token: &Token, instruction: &mut Parts) -> Slot {
         let (place, number) = (self.place, self.place.number_on(self.target));
+        if number.mixed_half().is_some() {
+            let constant = self.mixed(token, instruction);
+            return instruction.store(constant);
+        }
         let (shortest, pattern) = match token.atom {
             Atom::Float(value) => self.float(value, token),
             Atom::Integer(value) => self.integer(value, token),
@@ -81,7 +89,22 @@ impl Site<'_> {
             (Constant::Literal(_), Some(pattern)) if number.bits() == 64 && self.shape.has(rule::CONSTANT) => {
                 instruction.store_both(Slot::LITERAL64, pattern)
             }
+            (Constant::Inline(code), _) => instruction.store(number.inline(code)),
             _ => instruction.store(shortest),
+        }
+    }
+
+    /// Only a forced literal needs the modifiers, and they are bound by then.
+    fn mixed(&self, token: &Token, instruction: &Parts) -> Constant {
+        let modifiers = instruction.modifier_values(instruction.modifier_set());
+        match (token.atom, token.literal) {
+            (Atom::Float(value), 0) => deferred::float(value),
+            (Atom::Integer(value), 0) => deferred::integer(value),
+            (Atom::Float(value), 32) => deferred::Reading::new(self.place, &modifiers).literal(value),
+            (Atom::Integer(value), 32) => {
+                Number::Int32.pattern_of_integer(value).map_or(Constant::Unfit, |word| Constant::Literal(word as u32))
+            }
+            _ => Constant::Unfit,
         }
     }
 

@@ -69,6 +69,12 @@ pub enum ParseErrorKind {
         /// The greatest.
         max: i64,
     },
+    /// The text has a `character` that is not printable ASCII, such as a no-break space.
+    #[non_exhaustive]
+    Character {
+        /// The character.
+        character: char,
+    },
     /// An expression divides by zero.
     DivisionByZero,
     /// An expression is nested more than [`MAX_NESTING`] deep.
@@ -111,6 +117,14 @@ impl fmt::Display for ParseError {
                 write!(f, "{chip} has no value of that name here").and_then(|()| suggest(f, nearest))
             }
             ParseErrorKind::Range { min, max } => write!(f, "the value must be from {min} to {max}"),
+            ParseErrorKind::Character { character } => {
+                let what = match character {
+                    '\u{a0}' => "a no-break space; retype it as a plain one",
+                    _ if character.is_whitespace() => "not a plain space; retype it",
+                    _ => "not printable ASCII",
+                };
+                write!(f, "the character U+{:04X} is {what}", u32::from(character))
+            }
             ParseErrorKind::DivisionByZero => f.write_str("division by zero"),
             ParseErrorKind::TooDeep => write!(f, "the expression is nested more than {MAX_NESTING} deep"),
             ParseErrorKind::MissingOperand { name } => write!(f, "too few operands: {name} is missing"),

@@ -1,6 +1,6 @@
 //! Reads the immediates that have a syntax of their own.
 
-use super::{ParseErrorKind, Parser, Result, Symbol, mnemonic::nearest};
+use super::{ParseErrorKind, Parser, Result, Symbol, advice::nearest};
 use crate::{
     isa::{self, Detail, Field, Part, Style, Syntax},
     operand::packed::spread,
@@ -27,6 +27,7 @@ impl Parser<'_, '_> {
             Style::Set if self.cursor.eat_call(syntax.name) => self.set(syntax)?,
             Style::Hwreg if self.cursor.eat_call(syntax.name) => self.hwreg(syntax)?,
             Style::Hwreg if self.cursor.eat(b'{') => self.named_parts(syntax)?,
+            Style::Hex if !syntax.symbols.is_empty() && self.cursor.eat(b'{') => self.named_bits(syntax)?,
             Style::Sendmsg if self.cursor.eat_call(syntax.name) => self.sendmsg(syntax)?,
             _ => return Ok(None),
         };
@@ -210,6 +211,21 @@ impl Parser<'_, '_> {
             self.cursor.expect(b':')?;
             let (value, _) = self.part_value(part)?;
             (bits, given) = (self.with_part(bits, part, value), given | spread(field, u32::MAX));
+        }
+        if self.cursor.eat(b'}') { Ok(bits) } else { Err(self.cursor.expected("`,` or `}`")) }
+    }
+
+    /// `{ export_ready: 1 }`, where each symbol is a bit.
+    fn named_bits(&mut self, syntax: &Syntax) -> Result<u32> {
+        let (mut bits, mut given) = (0, 0);
+        while if given == 0 { self.cursor.peek() != b'}' } else { self.cursor.eat(b',') } {
+            let (start, bit) = (self.cursor.at, u32::from(self.symbol(syntax.symbols)?.number));
+            if given & bit != 0 {
+                return Err(self.cursor.error(start, ParseErrorKind::Repeated));
+            }
+            self.cursor.expect(b':')?;
+            bits |= bit * self.cursor.expression_in(0..=1)? as u32;
+            given |= bit;
         }
         if self.cursor.eat(b'}') { Ok(bits) } else { Err(self.cursor.expected("`,` or `}`")) }
     }

@@ -1,14 +1,11 @@
 //! Finds the opcode and the forms that a mnemonic names.
 
-use super::ParseErrorKind;
+use super::{ParseErrorKind, advice::nearest};
 use crate::{
     isa::{self, BUCKET_BITS, BUCKET_STARTS, Feature, Form, Opcode, SPELLINGS, Shape, Spelling, rule},
     legality::EncodeError,
     target::Target,
 };
-
-/// No mnemonic is half as long, and this bounds the search for a near one.
-const MAX_LEN: usize = 128;
 
 const DUAL_FORMS: u32 = {
     let mut forms = 0;
@@ -168,25 +165,4 @@ fn unknown(target: &Target, name: &str, is_second: bool) -> ParseErrorKind {
             ParseErrorKind::UnknownMnemonic { nearest: nearest(name, known.map(|spelling| isa::mnemonic(spelling.0))) }
         }
     }
-}
-
-/// The known name that is fewest edits away, if it is near enough to have been meant.
-pub(super) fn nearest(name: &str, known: impl Iterator<Item = &'static str>) -> Option<&'static str> {
-    let most = (name.len() / 4).clamp(1, 3);
-    let near = known.filter(|it| it.len().abs_diff(name.len()) <= most && it.len() < MAX_LEN);
-    let (edits, nearest) = near.map(|it| (edit_distance(name, it), it)).min()?;
-    (edits <= most).then_some(nearest)
-}
-
-fn edit_distance(typed: &str, known: &str) -> usize {
-    let mut row: [usize; MAX_LEN] = core::array::from_fn(|index| index);
-    for (done, letter) in typed.bytes().enumerate() {
-        let mut diagonal = core::mem::replace(&mut row[0], done + 1);
-        for (index, other) in known.bytes().enumerate() {
-            let cost =
-                (diagonal + usize::from(!letter.eq_ignore_ascii_case(&other))).min(row[index].min(row[index + 1]) + 1);
-            diagonal = core::mem::replace(&mut row[index + 1], cost);
-        }
-    }
-    row[known.len()]
 }

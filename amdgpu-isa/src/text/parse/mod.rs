@@ -3,6 +3,7 @@
 //! The text is first read into a [`Statement`] of operands and modifiers. That is then bound to
 //! each shape that the mnemonic allows, until one of them encodes. Most lines take the shortcut in [`plain`].
 
+mod advice;
 mod bind;
 mod constant;
 mod cursor;
@@ -76,7 +77,7 @@ impl Target {
     fn parse_line(&self, text: &str, symbols: &mut dyn FnMut(&str) -> Option<Symbol>) -> Result<Instruction> {
         match (Parser { target: self, cursor: Cursor::new(text, symbols) }).plain_line() {
             Some(instruction) => Ok(instruction),
-            None => self.parse_generally(text, symbols),
+            None => self.parse_generally(text, symbols).map_err(|error| advice::with_cause(text, error)),
         }
     }
 
@@ -184,7 +185,9 @@ impl Parser<'_, '_> {
                 add_mention(statement, mention)?;
             } else {
                 let word = self.cursor.word();
-                add_operand(statement, self.cursor.operand().map_err(|error| self.as_modifier(word, start, error))?)?;
+                let token =
+                    self.cursor.operand().map_err(|error| self.as_modifier(&statement.mnemonic, word, start, error))?;
+                add_operand(statement, token)?;
             }
             expects_operand = self.cursor.eat(b',');
         }
@@ -193,11 +196,12 @@ impl Parser<'_, '_> {
     }
 
     /// A name that means nothing here may be a modifier that other instructions have.
-    fn as_modifier(&self, word: &str, start: usize, error: ParseError) -> ParseError {
+    fn as_modifier(&self, mnemonic: &Mnemonic, word: &str, start: usize, error: ParseError) -> ParseError {
         match Modifier::ALL.iter().find(|modifier| modifier.name() == word) {
             Some(&modifier) if error.kind == ParseErrorKind::UnknownName && error.span.start == start => {
-                let illegal =
-                    EncodeError::Modifier { chip: self.target.chip(), modifier, rule: ModifierRule::NotAllowed };
+                let shape = self.target.shapes(mnemonic.opcode).first();
+                let rule = shape.map_or(ModifierRule::NotAllowed, |shape| shape.modifiers.get().refusal_of(modifier));
+                let illegal = EncodeError::Modifier { chip: self.target.chip(), modifier, rule };
                 ParseError { kind: ParseErrorKind::Illegal(illegal), ..error }
             }
             _ => error,

@@ -56,7 +56,7 @@ impl Parser<'_, '_> {
     }
 
     fn plain_arguments(&mut self, mnemonic: &Mnemonic, shape: &Shape, base: usize, out: &mut Parts) -> Option<()> {
-        if shape.has(rule::IDLE_MODIFIERS) || mnemonic.is_alias && shape.has(rule::LONG_ALIAS) {
+        if shape.has(rule::IDLE_MODIFIERS) || mnemonic.is_alias && shape.has(rule::LONG_ALIAS | rule::SIGNED_ALIAS) {
             return None;
         }
         let mut has_comma = true;

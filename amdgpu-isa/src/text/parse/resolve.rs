@@ -30,7 +30,6 @@ pub(super) fn resolve(target: &Target, first: &Statement, second: Option<&Statem
     for shapes in candidates {
         match attempt(target, blank, shapes, (first, second), !wide_fits) {
             Ok(instruction) => return Ok(instruction),
-            Err((_, error)) if wide_fits && shapes.0.has(rule::SKEWED_PORTS) => return Err(error),
             // The long form has the same ports for its sources, so it is no way out.
             Err((_, error)) if matches!(broken_rule(&error), Some(OperandRule::Bank { banks }) if banks == SOURCE_BANKS[0]) =>
             {

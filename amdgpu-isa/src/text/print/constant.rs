@@ -2,7 +2,10 @@
 
 use super::Printer;
 use crate::{
-    instruction::constant::{Constant, inline_float, inline_integer},
+    instruction::{
+        constant::{Constant, inline_float, inline_integer},
+        deferred::Reading,
+    },
     isa::{Feature, Number, Place, Shape, Style, class, rule},
 };
 
@@ -19,6 +22,9 @@ impl Printer<'_> {
 
     /// `lit()` keeps a literal from being read back as an inline constant, or as a longer literal.
     pub(super) fn literal(&mut self, word: u32, shape: &Shape, place: &Place) {
+        if let Some(half) = place.number.mixed_half() {
+            return self.mixed_literal(word, half);
+        }
         let shown = if place.number.bits() == 16 { word & 0xffff } else { word };
         let value = if let Number::Float64 = place.number { i64::from(shown) << 32 } else { shown.into() };
         let is_misread = place.number.bits() == 64
@@ -28,10 +34,10 @@ impl Printer<'_> {
             };
         match place.number.integer(value) {
             _ if is_misread => _ = self.out.text("lit(").hex(shown).text(")"),
-            Constant::Inline(code) if self.has_inline(code) && place.syntax.style == Style::Word => {
+            Constant::Inline(code) if self.target.has_inline(code) && place.syntax.style == Style::Word => {
                 self.inline(code, place.number)
             }
-            Constant::Inline(code) if self.has_inline(code) && place.accepts(class::INLINE) => {
+            Constant::Inline(code) if self.target.has_inline(code) && place.accepts(class::INLINE) => {
                 _ = self.out.text("lit(").hex(shown).text(")")
             }
             Constant::Inline(code)
@@ -44,8 +50,29 @@ impl Printer<'_> {
         }
     }
 
-    fn has_inline(&self, code: u16) -> bool {
-        inline_float(code).is_none_or(|float| self.target.meets(float.requires))
+    /// The whole word is printed, whichever part of it the modifiers pick. LLVM goes by its low half.
+    fn mixed_literal(&mut self, word: u32, half: Number) {
+        let readings = [Number::Float32.integer(word.into()), half.integer((word & 0xffff).into())];
+        let is_short = (word as i32).is_negative() && i16::try_from(word as i32).is_ok();
+        if is_short || readings.iter().any(|reading| matches!(reading, Constant::Inline(_))) {
+            self.out.text("lit(").hex(word).text(")");
+        } else {
+            self.out.hex(word);
+        }
+    }
+
+    /// What the encoder would make of a value in both words.
+    pub(super) fn wide(&mut self, shape: &Shape, place: &Place) {
+        let (number, words) = (place.number, self.instruction.both_words());
+        let reading = Reading::new(place, &self.instruction.modifier_values(self.instruction.modifier_set()));
+        let has_long_literals = shape.frame.get().literal == 64 && self.target.has(Feature::Has64BitLiterals);
+        match (reading.settle(words), number.short_literal(words)) {
+            (_, Some(word)) if !has_long_literals => self.literal(word, shape, place),
+            _ if number.bits() == 64 => self.literal64(words, shape, place),
+            (Constant::Inline(code), _) => self.inline(code, number),
+            (Constant::Literal(word), _) => self.literal(word, shape, place),
+            _ => _ = self.out.text("<invalid>"),
+        }
     }
 
     /// The literal of a 64-bit float takes `neg` and `abs` only when it is written as a float.

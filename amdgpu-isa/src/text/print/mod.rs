@@ -18,7 +18,7 @@ use crate::{
         ABS, Instruction, NAMED_MODIFIERS, NEG, Parts, SECOND_HALF, SEXT,
         slot::{Content, Slot},
     },
-    isa::{self, ModifierPlace, Number, Opcode, Place, Shape, Style, class, rule},
+    isa::{self, Modifier, ModifierPlace, Number, Opcode, Place, Shape, Style, class, rule},
     operand::{File, Half, Register, packed::translate},
     target::Target,
 };
@@ -211,7 +211,9 @@ impl Printer<'_> {
             if (is_set || place.always || halves != 0)
                 && let Some(value) = self.instruction.modifier(place.modifier)
             {
-                self.modifier(place, value | halves);
+                let repeats = place.modifier == Modifier::OpSel && (value | halves) & 0b1000 != 0;
+                let repeated = if repeats && shape.repeats_result_half() { 0b100 } else { 0 };
+                self.modifier(place, value | halves | repeated);
             }
         }
     }
@@ -220,8 +222,7 @@ impl Printer<'_> {
     fn halves(&self, shape: &Shape, list: &ModifierPlace) -> i64 {
         let is_high = |slot: &Slot| matches!(slot.content(), Content::Register(it) if it.half() == Some(Half::High));
         let high = shape.places().iter().zip(&self.instruction.slots).filter(|(_, slot)| is_high(slot));
-        let elements: i64 = high.map(|(place, _)| list.field.holds(place.get().half) as i64).sum();
-        if elements & 0b1000 != 0 && shape.repeats_result_half() { elements | 0b100 } else { elements }
+        high.map(|(place, _)| list.field.holds(place.get().half) as i64).sum()
     }
 
     #[inline(always)]
@@ -271,7 +272,7 @@ impl Printer<'_> {
             Content::Inline(code) => self.inline(code, place.number_on(self.target)),
             Content::Literal(word) => self.literal(self.instruction.words[word], shape, place),
             Content::Literal64 => self.literal64(self.instruction.both_words(), shape, place),
-            Content::Wide => _ = self.out.hex(self.instruction.both_words()),
+            Content::Wide => self.wide(shape, place),
             Content::Byte(byte) => self.immediate(place, byte.into()),
             Content::Immediate(high) => {
                 let (syntax, value) = (place.syntax, self.instruction.immediate(high));
