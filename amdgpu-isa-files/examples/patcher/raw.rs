@@ -59,11 +59,15 @@ fn decode(target: Target, bytes: &[u8]) -> Result<Program> {
 }
 
 fn emit(asm: &mut Assembler, facts: &Facts, destination: Option<Label>, shifts: &[Shift]) -> Result<()> {
-    let instruction = shift::rename(facts, shifts)?;
-    match destination {
-        Some(label) => asm.emit_branch(instruction, label)?,
-        // The old form keeps the old size. Another serves where the registers or the chip rule it out.
-        None => asm.emit(instruction).or_else(|error| asm.emit(instruction.in_any_form()).or(Err(error)))?,
+    // The same name may mean something else on the new chip, and one wait may become several.
+    let to = asm.target();
+    for translated in facts.target().translate(&facts.instruction(), to)? {
+        let instruction = shift::rename(&to.facts(&translated)?, shifts)?;
+        match destination.filter(|_| instruction.branch_offset().is_some()) {
+            Some(label) => asm.emit_branch(instruction, label)?,
+            // The old form keeps the old size. Another serves where the new registers rule it out.
+            None => asm.emit(instruction).or_else(|error| asm.emit(instruction.in_any_form()).or(Err(error)))?,
+        }
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 use std::{fs, path::Path};
 
-use amdgpu_isa::{Code, Target};
+use amdgpu_isa::{Code, Target, WaveSize};
 
 use amdgpu_isa_files::CodeObject;
 use amdgpu_isa_files::source::{Format, Options, assemble};
@@ -146,4 +146,13 @@ fn a_code_object_is_shifted_and_changed() {
     assert!(patched == code_object(&expected, 12));
     let error = patch_object(&original, &["0x4=".into()]).unwrap_err();
     assert_eq!(error.to_string(), "no instruction starts at 0x4");
+}
+
+/// Before GFX10 `vmcnt` counts stores too.
+#[test]
+fn a_wait_keeps_its_meaning_on_another_chip() {
+    let (from, to) = (Target::GFX900, Target::GFX1030.with_wave_size(WaveSize::Wave64).unwrap());
+    let wait = Vec::from_iter(from.encode(&from.parse("s_waitcnt vmcnt(0)").unwrap()).unwrap().bytes());
+    let moved = patched(from, &wait, to, "").unwrap().to_bytes();
+    assert_eq!(lines(to, &moved), ["s_waitcnt vmcnt(0)", "s_waitcnt_vscnt null, 0x0"]);
 }
