@@ -3,7 +3,7 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use amdgpu_isa::{Target, WaveSize};
+use amdgpu_isa::{Feature, Target, WaveSize};
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser};
 
@@ -102,6 +102,11 @@ impl TargetChoice {
     }
 }
 
+/// The target under `--fill-unused`.
+pub fn filling(target: Target, fill_unused: bool) -> Target {
+    if fill_unused { target.with_feature(Feature::FillsUnusedSources) } else { target }
+}
+
 /// The target under `--wave64`. Exits as bad usage if it has no such size.
 pub fn in_wave_size(target: Target, wave64: bool) -> Target {
     if !wave64 {
@@ -163,6 +168,10 @@ pub struct Disasm {
     /// Print as .long any instruction whose text would not assemble to the same bytes
     #[arg(long)]
     pub exact: bool,
+
+    /// Make --exact hold for `asm --fill-unused`, which encodes as LLVM 23 does
+    #[arg(long, requires = "exact", conflicts_with = "source")]
+    pub fill_unused: bool,
 
     /// Print one code object as a source file that can be edited and assembled again
     #[arg(long, conflicts_with_all = ["kernel", "raw"])]

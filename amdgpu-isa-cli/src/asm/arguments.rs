@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use amdgpu_isa::sequence::{self, Kind};
-use amdgpu_isa::{Feature, Target, WaveSize};
+use amdgpu_isa::{Target, WaveSize};
 use amdgpu_isa_files::source::{Format, Options};
 use clap::{Args, ValueEnum};
 
-use crate::arguments::in_wave_size;
+use crate::arguments::{filling, in_wave_size};
 use crate::check::arguments::Assumption;
 
 /// Assemble a source file to raw bytes, an object, a code object or a hex listing
@@ -62,13 +62,12 @@ pub struct Asm {
 impl Asm {
     /// The target under an option that requires `--target`.
     pub fn required_target(&self) -> Target {
-        in_wave_size(self.chosen_target().expect("clap requires --target"), self.wave64)
+        self.chosen_target().expect("clap requires --target")
     }
 
-    /// The target of `--target` and `--fill-unused`.
+    /// The target of `--target`, `--wave64` and `--fill-unused`. Exits as bad usage if it lacks the wave size.
     pub fn chosen_target(&self) -> Option<Target> {
-        self.target
-            .map(|target| if self.fill_unused { target.with_feature(Feature::FillsUnusedSources) } else { target })
+        self.target.map(|target| filling(in_wave_size(target, self.wave64), self.fill_unused))
     }
 }
 

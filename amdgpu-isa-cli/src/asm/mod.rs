@@ -7,6 +7,7 @@ mod listing;
 use std::path::Path;
 use std::process::ExitCode;
 
+use amdgpu_isa::Target;
 use amdgpu_isa_files::source::{self, Assembly, Errors, Format, Options};
 use anyhow::{Context, Result, ensure};
 
@@ -18,7 +19,7 @@ pub fn run(arguments: &Asm) -> Result<ExitCode> {
     if arguments.lines {
         return lines::assemble(arguments.required_target());
     }
-    let name = files::name(&arguments.file);
+    let (name, target) = (files::name(&arguments.file), arguments.chosen_target());
     let output = arguments.output.as_deref();
     ensure!(
         !output.is_some_and(|path| files::overwrites(path, &arguments.file)),
@@ -27,7 +28,7 @@ pub fn run(arguments: &Asm) -> Result<ExitCode> {
     let bytes = files::read(&arguments.file).with_context(|| name.clone())?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
 
-    let options = |format| options(arguments, format);
+    let options = |format| options(arguments, target, format);
     let assemble = |options: Options| source::assemble(&name, &text, &options);
     let by_name = output.and_then(Emit::of_name);
     let mut outcome = match arguments.emit {
@@ -52,8 +53,8 @@ pub fn run(arguments: &Asm) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn options(arguments: &Asm, format: Format) -> Options {
-    let mut options = arguments.input.options(&arguments.file, format, arguments.chosen_target(), arguments.wave64);
+fn options(arguments: &Asm, target: Option<Target>, format: Format) -> Options {
+    let mut options = arguments.input.options(&arguments.file, format, target, arguments.wave64);
     if let Some(fix) = arguments.fix {
         options = options.mend(arguments.assume.iter().fold(fix.options(), Assumption::add_to));
     }

@@ -12,6 +12,7 @@ use super::recent::Recent;
 use super::step::{Step, branch_target, step};
 use super::text::Text;
 use crate::WORD;
+use crate::arguments::filling;
 use crate::catalog::lanes;
 use crate::escape::Inert;
 
@@ -22,6 +23,7 @@ thread_local! {
 /// A reusable buffer for the text of one piece, with counts over all that it has held.
 pub struct Listing {
     exact: bool,
+    fill_unused: bool,
     text: Text,
     label: String,
     pub undecodable: u64,
@@ -29,9 +31,9 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// An empty listing. `exact` is the option of that name.
-    pub fn new(exact: bool) -> Self {
-        Self { exact, text: Text::default(), label: String::new(), undecodable: 0, inexact: 0 }
+    /// An empty listing. The arguments are the options of those names.
+    pub fn new(exact: bool, fill_unused: bool) -> Self {
+        Self { exact, fill_unused, text: Text::default(), label: String::new(), undecodable: 0, inexact: 0 }
     }
 
     /// The text of the last piece.
@@ -191,7 +193,7 @@ impl Listing {
             self.text.push("\t");
             let _ = target.display(instruction).write_to(&mut self.text);
         }
-        if self.exact && !assembles_to(target, &self.text.0[line + 1..], bytes) {
+        if self.exact && !assembles_to(filling(target, self.fill_unused), &self.text.0[line + 1..], bytes) {
             self.text.0.truncate(line);
             return false;
         }

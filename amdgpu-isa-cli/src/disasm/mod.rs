@@ -36,7 +36,7 @@ pub fn run(arguments: &Disasm) -> Result<ExitCode> {
     scan::run(std::slice::from_ref(&arguments.file), &arguments.selection, allow_progress_bar, &mut |codes| {
         // On one thread, a single buffer stays in the cache from one piece to the next.
         let buffers = (rayon::current_num_threads() - 1) * 16 + 1;
-        listings.resize_with(buffers, || Listing::new(arguments.exact));
+        listings.resize_with(buffers, || Listing::new(arguments.exact, arguments.fill_unused));
         Ok(print(codes, &mut listings, &mut output)?)
     })?;
     output.flush()?;

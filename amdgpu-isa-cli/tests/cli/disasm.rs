@@ -76,6 +76,15 @@ fn exact_keeps_the_words_of_what_would_not_assemble() {
 }
 
 #[test]
+fn exact_can_expect_the_filler_of_llvm_23() {
+    let code = words(&[0xd503_0000, 0x0200_0401]);
+    assert_eq!(run("disasm - -t gfx1100 --exact", &code).code(), ["\t.long 0xd5030000, 0x02000401"]);
+    let listing = run("disasm - -t gfx1100 --exact --fill-unused", &code);
+    assert_eq!(listing.code(), ["\tv_add_f32_e64 v0, s1, s2"]);
+    assert!(run("asm - -o - -t gfx1100 --fill-unused", listing.bytes()).bytes() == code);
+}
+
+#[test]
 fn exact_keeps_a_branch_that_an_assembler_would_pad() {
     let code = words(&[&[0xbf82_003f], &[NOP; 64][..]].concat());
     let listing = run("disasm - --exact -t gfx1010", &code);
