@@ -55,7 +55,7 @@ fn compiled_code_changes_in_its_registers_alone() {
 /// s_mov_b32 m0, -1
 /// top:
 /// s_waitcnt vmcnt(3) lgkmcnt(0)
-/// global_load_dword v1, v0, s[2:3] offset:-8 glc
+/// global_load_dword v1, v0, s[2:3] offset:-8 glc dlc
 /// v_add_f16 v200, v1, v2
 /// v_cmpx_gt_u32 s4, v1
 /// ds_write_b32 v0, v1
@@ -64,7 +64,7 @@ fn compiled_code_changes_in_its_registers_alone() {
 /// ```
 #[test]
 fn a_function_moves_from_gfx1030_to_gfx1100() {
-    let old = "800004f4100000fac103fcbe73008cbff88f31dc00000201010590650402a87d000034d800010000f8ff89bf1e2080be";
+    let old = "800004f4100000fac103fcbe73008cbff89f31dc00000201010590650402a87d000034d800010000f8ff89bf1e2080be";
     let new =
         "800004f4100000f8c100fdbe070c89bff85f52dc00000201c80032d5010502000402987d000034d800010000f7ffa6bf1e4880be";
     let moved = patched(Target::GFX1030, &hex::decode(old).unwrap(), Target::GFX1100, "").unwrap();
@@ -100,7 +100,7 @@ fn what_cannot_be_patched_says_where_and_why() {
         ("s_mov_b64 s[2:3], 0", same, "s0+1", "s[3:4] is misaligned on gfx1030"),
         ("v_mov_b32 v1, 0", same, "v0+4294967295", "there is no such register"),
         ("v_movrels_b32 v1, v2", same, "v8+1", "its registers cannot be renamed"),
-        ("v_mov_b32_sdwa v1, v2 src0_sel:BYTE_1", newer, "", "needs HasSDWA, which gfx1100 lacks"),
+        ("v_mov_b32_sdwa v1, v2 src0_sel:BYTE_1", newer, "", "no form of the instruction on gfx1100 takes it"),
         ("s_branch 5", same, "", "the branch at 0x0 leads to no instruction"),
         ("s_getpc_b64 s[0:1]; v_add_f16 v200, v1, v2; s_endpgm", newer, "", "instructions would move"),
         ("s_nop 0", Target::GFX900, "", "lane masks of different widths"),

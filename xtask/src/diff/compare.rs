@@ -256,10 +256,10 @@ mod tests {
     #[test]
     fn bits_may_be_dropped_only_if_llvm_reads_the_same_without_them() {
         // The third source field is not 0.
-        let (input, encoded) = ("000003d501040002", ("000003d501040000", "v_add_f32_e64 v0, s1, s2"));
+        let (input, encoded) = ("000003d501040400", ("000003d501040000", "v_add_f32_e64 v0, s1, s2"));
         let (ours, same) = (&Ours::decode(TARGET, &hex::decode(input).unwrap()), &accepts(encoded));
         let judge = |llvm_text| {
-            let (input, llvm) = (&hex::decode(input).unwrap(), &accepts(("000003d501040002", llvm_text)));
+            let (input, llvm) = (&hex::decode(input).unwrap(), &accepts(("000003d501040400", llvm_text)));
             let (reassembled, on_our_text, on_our_bytes) = (Some(&accepts(SUBTRACT)), Some(same), Some(same));
             Evidence { input, known_legal: false, llvm, reassembled, ours, on_our_text, on_our_bytes }.judge(TARGET)
         };

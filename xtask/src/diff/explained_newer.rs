@@ -1,10 +1,11 @@
 //! Where AMD's manuals or LLVM 23 overrule LLVM 22.
 
-use amdgpu_isa::{EncodeError, Modifier, ModifierRule, OperandRule};
+use amdgpu_isa::{EncodeError, Feature, Modifier, ModifierRule, OperandRule};
 
 use super::{
     disagreement::{Disagreement, Kind},
     explained::{Predicate, broken_operand_rule},
+    ours::Ours,
     statement::{Statement, mnemonic, split_suffix},
 };
 
@@ -21,6 +22,7 @@ pub(super) const DIFFERENCES: &[(&str, Predicate)] = &[
     ("a short image descriptor may be four SGPRs", short_descriptor),
     ("what only AMD's manuals or XML have is taken", manual_only),
     ("what LLVM 23 adds is taken", added_by_llvm_23),
+    ("unused sources hold 0x80 only with FillsUnusedSources", filler),
 ];
 
 fn is_gfx125(case: &Disagreement) -> bool {
@@ -205,4 +207,11 @@ fn added_by_llvm_23(case: &Disagreement) -> bool {
 pub(super) fn is_new_in_gfx1251(processor: &str, text: &str) -> bool {
     let name = stem(text);
     processor == "gfx1251" && (name.starts_with("v_pk_") && name.ends_with("64") || name.starts_with("v_wmma_f64"))
+}
+
+/// We keep the filler that the bytes had, and our text gives it back on a target that fills.
+fn filler(case: &Disagreement) -> bool {
+    let Ok(target) = case.processor.target() else { return false };
+    let filled = Ours::assemble(target.with_feature(Feature::FillsUnusedSources), &case.text);
+    case.kind == Kind::OurTextLosesBits && filled.bytes().is_some() && filled.bytes() == case.ours.bytes()
 }
