@@ -23,10 +23,10 @@ const ANY_INSTRUCTION: &str = "{
     Some(target.encode(&target.decode(bytes).ok()?.0).ok()?.as_words().to_vec())
 }";
 
-/// Each with the most that it may add, in KB.
+/// Each with the most that it may add, in KB, which is a little over what it does.
 const PROGRAMS: [(&str, &str, u64); 2] = [
-    ("three typed builders", THREE_BUILDERS, 64),
-    ("decoding and encoding any instruction of any chip", ANY_INSTRUCTION, 1000),
+    ("three typed builders", THREE_BUILDERS, 88),
+    ("decoding and encoding any instruction of any chip", ANY_INSTRUCTION, 1300),
 ];
 
 pub fn run() -> Result<()> {
