@@ -55,7 +55,7 @@ fn compiled_code_changes_in_its_registers_alone() {
 /// s_mov_b32 m0, -1
 /// top:
 /// s_waitcnt vmcnt(3) lgkmcnt(0)
-/// global_load_dword v1, v0, s[2:3] offset:-8 glc dlc
+/// global_load_dword v1, v0, s[2:3] offset:-8
 /// v_add_f16 v200, v1, v2
 /// v_cmpx_gt_u32 s4, v1
 /// ds_write_b32 v0, v1
@@ -64,9 +64,9 @@ fn compiled_code_changes_in_its_registers_alone() {
 /// ```
 #[test]
 fn a_function_moves_from_gfx1030_to_gfx1100() {
-    let old = "800004f4100000fac103fcbe73008cbff89f31dc00000201010590650402a87d000034d800010000f8ff89bf1e2080be";
+    let old = "800004f4100000fac103fcbe73008cbff88f30dc00000201010590650402a87d000034d800010000f8ff89bf1e2080be";
     let new =
-        "800004f4100000f8c100fdbe070c89bff85f52dc00000201c80032d5010502000402987d000034d800010000f7ffa6bf1e4880be";
+        "800004f4100000f8c100fdbe070c89bff81f52dc00000201c80032d5010502000402987d000034d800010000f7ffa6bf1e4880be";
     let moved = patched(Target::GFX1030, &hex::decode(old).unwrap(), Target::GFX1100, "").unwrap();
     assert_eq!(hex::encode(moved.to_bytes()), new);
 }

@@ -85,7 +85,7 @@ impl Code {
 
     /// Where a label was bound, in bytes.
     pub fn offset_of(&self, label: Label) -> Option<usize> {
-        Some(WORD * self.stamps.has(label).then(|| self.labels[label.index])??)
+        Some(WORD * self.stamps.has(label).then(|| self.labels[label.index()])??)
     }
 
     /// Its instructions and data in order, each with its offset in bytes.

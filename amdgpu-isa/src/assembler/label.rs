@@ -6,21 +6,30 @@ use core::{fmt, hash, ptr};
 /// A place in the code, which may be used before it is bound. It means something only to the
 /// [`Assembler`](super::Assembler) that made it, to later clones of that one, and to their [`Code`](super::Code).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Label {
-    pub(super) index: usize,
+pub struct Label(Stamped);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Stamped {
+    index: usize,
     stamp: usize,
+}
+
+impl Label {
+    pub(super) const fn index(self) -> usize {
+        self.0.index
+    }
 }
 
 // A stamp differs from run to run, so it is neither shown nor hashed.
 impl fmt::Debug for Label {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Label").field(&self.index).finish()
+        f.debug_tuple("Label").field(&self.0.index).finish()
     }
 }
 
 impl hash::Hash for Label {
     fn hash<H: hash::Hasher>(&self, state: &mut H) {
-        self.index.hash(state);
+        self.0.index.hash(state);
     }
 }
 
@@ -42,11 +51,11 @@ impl Stamps {
         // The name tells apart most labels of an assembler that was dropped, and whose address is used again.
         let stamp = name.bytes().fold(address, |stamp, byte| stamp.wrapping_mul(31).wrapping_add(byte.into()));
         self.stamps.push(stamp);
-        Label { index: self.stamps.len() - 1, stamp }
+        Label(Stamped { index: self.stamps.len() - 1, stamp })
     }
 
     pub fn has(&self, label: Label) -> bool {
-        self.stamps.get(label.index) == Some(&label.stamp)
+        self.stamps.get(label.index()) == Some(&label.0.stamp)
     }
 }
 

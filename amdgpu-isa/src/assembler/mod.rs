@@ -172,7 +172,7 @@ impl Assembler {
             let (position, alignment) = self.last_aligned;
             self.pad_to(self.offset() + WORD, if position == self.code.words.len() { alignment } else { WORD });
         }
-        self.code.labels[label.index] = Some(self.code.words.len());
+        self.code.labels[label.index()] = Some(self.code.words.len());
         self.marks.push(Mark { purpose: Purpose::Bind(label), padding: start..self.code.words.len() });
         Ok(())
     }
@@ -316,10 +316,10 @@ impl Assembler {
     }
 
     fn position(&self, label: Label) -> Result<Option<usize>, AssembleError> {
-        self.code.stamps.has(label).then(|| self.code.labels[label.index]).ok_or(AssembleError::ForeignLabel)
+        self.code.stamps.has(label).then(|| self.code.labels[label.index()]).ok_or(AssembleError::ForeignLabel)
     }
 
     fn name(&self, label: Label) -> String {
-        self.names[label.index].as_ref().into()
+        self.names[label.index()].as_ref().into()
     }
 }

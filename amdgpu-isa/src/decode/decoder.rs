@@ -74,6 +74,7 @@ impl<'a> Decoder<'a> {
 
     /// A later entry of the address list that comes next, whether or not the instruction has so many.
     #[inline]
+    #[allow(dead_code, reason = "not every generation has address lists")]
     pub const fn list_entry(&mut self, index: usize, number: u64) {
         if index < self.list.len() {
             self.list[index] = number as u8;

@@ -93,6 +93,7 @@ impl<'a> Encoder<'a> {
 
     /// The first register of a later entry of the address list, if there is one.
     #[inline(never)]
+    #[allow(dead_code, reason = "not every generation has address lists")]
     pub const fn list_entry(&self, index: usize) -> u64 {
         if let Some(slot) = self.list
             && let Content::List(len) = self.checker.parts.slots[slot].content()

@@ -81,6 +81,7 @@ pub(super) mod implicit {
 }
 
 /// Ways in which an instruction departs from its operands' roles. `docs/spec.md` lists them.
+#[allow(dead_code, reason = "not every generation or feature needs each")]
 pub(super) mod effect {
     pub const INDEXED_READS: u16 = 1;
     pub const INDEXED_WRITES: u16 = 1 << 1;

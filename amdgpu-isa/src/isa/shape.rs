@@ -28,6 +28,7 @@ pub(crate) mod class {
 pub(crate) type Rules = u64;
 
 /// Checks across operands. `docs/spec.md` lists them.
+#[allow(dead_code, reason = "not every generation or feature needs each")]
 pub(crate) mod rule {
     bit_flags!(super::Rules, 0;
         OPTIONAL_VCC SHORT_SUFFIX LONG_ALIAS SIGNED_ALIAS NAMED_HALVES IDLE_MODIFIERS SEXT_OF_REGISTER INDEX_SETS SCALE_FORMATS

@@ -4,8 +4,8 @@ use amdgpu_isa::{EncodeError, Feature, Modifier, ModifierRule, OperandRule};
 
 use super::{
     disagreement::{Disagreement, Kind},
-    explained::{Predicate, broken_operand_rule},
-    ours::Ours,
+    explained::{Predicate, broken_operand_rule, explanation},
+    ours::{Ours, Reading},
     statement::{Statement, mnemonic, split_suffix},
 };
 
@@ -209,9 +209,18 @@ pub(super) fn is_new_in_gfx1251(processor: &str, text: &str) -> bool {
     processor == "gfx1251" && (name.starts_with("v_pk_") && name.ends_with("64") || name.starts_with("v_wmma_f64"))
 }
 
-/// We keep the filler that the bytes had, and our text gives it back on a target that fills.
+/// We keep the filler that the bytes had, and text does not. Without it they agree, or differ in another listed way.
 fn filler(case: &Disagreement) -> bool {
-    let Ok(target) = case.processor.target() else { return false };
-    let filled = Ours::assemble(target.with_feature(Feature::FillsUnusedSources), &case.text);
-    case.kind == Kind::OurTextLosesBits && filled.bytes().is_some() && filled.bytes() == case.ours.bytes()
+    let (Ok(target), Ours::Read(reading)) = (case.processor.target(), &case.ours) else { return false };
+    let [plain, filled] =
+        [target, target.with_feature(Feature::FillsUnusedSources)].map(|it| Ours::assemble(it, &case.text));
+    let (Some(plain), Some(filled), Ok(ours)) = (plain.bytes(), filled.bytes(), &reading.bytes) else { return false };
+    let mut unfilled = ours.clone();
+    unfilled.iter_mut().zip(plain.iter().zip(filled)).for_each(|(byte, (plain, filled))| *byte &= !(plain ^ filled));
+    if case.kind != Kind::OurTextLosesBits || unfilled == *ours {
+        return false;
+    }
+    let is_all = unfilled == plain;
+    let ours = Ours::Read(Reading { bytes: Ok(unfilled), ..reading.clone() });
+    is_all || explanation(&Disagreement { ours, ..case.clone() }).is_some()
 }
