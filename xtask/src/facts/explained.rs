@@ -13,6 +13,13 @@ const fn on(differences: &'static str, rows: &'static str, reason: &'static str)
 }
 
 pub const EXPLAINED: &[Explained] = &[
+    // Instructions that the newer references take away.
+    on("-instruction", r"^gfx(803|90[068]) v_cvt_f64_[fiu]32_dpp ", "DPP on a 64-bit result needs 64-bit DPP"),
+    on(
+        "-instruction",
+        r"^gfx1250 (.*v_dual_dot2acc_|v_wmma_\w+_16x16x(16_|32_iu4 )|v_swmmac_\w+_16x16x(32_|64_iu4 ))",
+        "GFX12.5 lacks RDNA 4's matrix instructions and paired dot products",
+    ),
     // Implicit registers and counters.
     on("+use M0", r" ds_.* gds$", "`m0` holds the base and size of a GDS access"),
     on("-use M0", r"^gfx9.* ds_", "from GFX9 `m0` no longer bounds an LDS address"),
