@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The newest format that this generator reads.
-const VERSION: i64 = 1;
+const VERSION: i64 = 2;
 const MAX_DEPTH: usize = 16;
 const MAX_STRING_BYTES: usize = 4096;
 const MAX_ARRAY_ITEMS: usize = 256;
@@ -35,25 +35,25 @@ pub fn is_generation(name: &str) -> bool {
     matches!(name.as_bytes(), [b'g', b'f', b'x', b'0'..=b'9', ..])
 }
 
-/// The file's sections, with spans in the offsets that all files share. None if it cannot be read at all.
-pub fn parse<'s>(file: &'s Source, report: &Report, mentions: &mut Mentions) -> Option<DeTable<'s>> {
+/// The file's format and its sections, with spans in the offsets that all files share. None if it cannot be read.
+pub fn parse<'s>(file: &'s Source, report: &Report, mentions: &mut Mentions) -> Option<(i64, DeTable<'s>)> {
     let mut parser = Parser { file, report, mentions };
     parser.check_depth()?;
     let (document, errors) = DeTable::parse_recoverable(&file.text);
     let mut document = document.into_inner();
     // A newer format may have another syntax, so its version is all that there is to say.
-    let version = document.remove("version");
-    if let Some(version) = &version {
-        parser.check_version(version)?;
-    }
+    let version = match document.remove("version") {
+        Some(version) => Some(parser.check_version(&version)?),
+        None => None,
+    };
     // After a mistake in the syntax, the parser's further complaints about the file are guesses.
     if let Some(error) = errors.iter().min_by_key(|error| error.span().map_or(usize::MAX, |span| span.start)) {
         return parser.fail(error.span().unwrap_or(0..0), error.message().into());
     }
-    if version.is_none() {
+    let Some(version) = version else {
         return parser.fail(0..0, format!("the file must start with `version = {VERSION}`"));
-    }
-    Some(parser.table(document, None))
+    };
+    Some((version, parser.table(document, None)))
 }
 
 struct Parser<'p> {
@@ -94,11 +94,12 @@ impl Parser<'_> {
         Some(())
     }
 
-    fn check_version(&self, node: &Node) -> Option<()> {
+    fn check_version(&self, node: &Node) -> Option<i64> {
         match node.get_ref().as_integer().and_then(|it| i64::from_str_radix(it.as_str(), it.radix()).ok()) {
-            Some(1..=VERSION) => Some(()),
+            Some(version @ 1..=VERSION) => Some(version),
             Some(newer) if newer > VERSION => {
-                let message = format!("the file is in format {newer}, and this amdgpu-isa reads format {VERSION}");
+                let message =
+                    format!("the file is in format {newer}, and this amdgpu-isa reads up to format {VERSION}");
                 let problem = Problem::new(Span::from(self.shift(node.span())), message);
                 self.report.add(problem.help("use a newer amdgpu-isa"));
                 None

@@ -27,11 +27,18 @@ pub struct History {
     pub edits_of_nothing: HashSet<Span>,
     /// From a key that an overlay repeats to where it was first written.
     origins: HashMap<Span, Span>,
+    /// Where each file starts, and its format.
+    pub(super) versions: Vec<(usize, i64)>,
 }
 
 impl History {
     pub fn origin(&self, key: Span) -> Span {
         *self.origins.get(&key).unwrap_or(&key)
+    }
+
+    /// The format of the file that has this text.
+    pub fn version(&self, text: Span) -> i64 {
+        self.versions[self.versions.partition_point(|(start, _)| *start <= text.start) - 1].1
     }
 }
 
@@ -41,45 +48,97 @@ pub struct Merger<'m> {
     pub lineages: BTreeMap<String, Vec<String>>,
     /// Where each entry is, by its layer and the keys that lead to it.
     defined: HashMap<String, Span>,
+    /// About how many bytes of defaults have been copied into rows.
+    pub copied_bytes: usize,
     pub history: History,
 }
 
 impl<'m> Merger<'m> {
     pub fn new(report: &'m Report<'m>) -> Self {
-        Self { report, lineages: BTreeMap::new(), defined: HashMap::new(), history: History::default() }
+        Self {
+            report,
+            lineages: BTreeMap::new(),
+            defined: HashMap::new(),
+            copied_bytes: 0,
+            history: History::default(),
+        }
     }
 
     /// Adds a table that has entries `depth` levels down. `path` has its layer and its keys.
     pub fn entries<'s>(&mut self, merged: &mut DeTable<'s>, path: &str, node: Node<'s>, depth: u8) {
         let span = node.span();
-        let DeValue::Table(table) = node.into_inner() else {
-            return self.report.error(span.into(), "expected a table of entries");
-        };
-        for (key, mut node) in table {
-            let (name, path) = (word(&key), format!("{path}\n{key}"));
-            if depth > 1 {
-                let group = merged.entry(key).or_insert(Spanned::new(node.span(), DeValue::Table(DeTable::new())));
-                if let DeValue::Table(group) = group.get_mut() {
-                    self.entries(group, &path, node, depth - 1);
+        match node.into_inner() {
+            DeValue::Table(table) if depth > 1 => {
+                for (key, node) in table {
+                    let path = format!("{path}\n{key}");
+                    let inner = merged.entry(key).or_insert(Spanned::new(node.span(), DeValue::Table(DeTable::new())));
+                    if let DeValue::Table(inner) = inner.get_mut() {
+                        self.entries(inner, &path, node, depth - 1);
+                    }
                 }
-                continue;
             }
-            if let Some(earlier) = self.defined.get(&path) {
-                self.report.conflict(name.span, format!("`{name}` is defined twice"), *earlier, "first defined here");
-                continue;
+            DeValue::Table(table) => {
+                table.into_iter().for_each(|(key, node)| self.entry(merged, path, key, None, node))
             }
-            match path.split('\n').nth(1) {
-                Some("instructions") => self.report.note_row((name.span.start..end(&node)).into()),
-                Some("symbols") => node = spell_out_symbol(node),
-                _ => {}
+            DeValue::Array(blocks) if depth == 1 && section(path) == "instructions" => {
+                self.needs_version2(span.into(), "a block of rows");
+                blocks.into_iter().for_each(|block| self.block(merged, path, block));
             }
-            self.defined.insert(path, name.span);
-            self.insert(merged, key, node);
+            _ => self.report.error(span.into(), "expected a table of entries"),
+        }
+    }
+
+    /// Adds one entry, on top of any defaults.
+    pub fn entry<'s>(
+        &mut self,
+        merged: &mut DeTable<'s>,
+        path: &str,
+        key: Key<'s>,
+        defaults: Option<Node<'s>>,
+        mut node: Node<'s>,
+    ) {
+        let (name, path) = (word(&key), format!("{path}\n{key}"));
+        if let Some(earlier) = self.defined.get(&path) {
+            return self.report.conflict(
+                name.span,
+                format!("`{name}` is defined twice"),
+                *earlier,
+                "first defined here",
+            );
+        }
+        // The key that says which generations have the entry, if it can be renamed.
+        let number_key = match section(&path) {
+            "instructions" => {
+                self.report.note_row((name.span.start..end(&node)).into());
+                Some("op")
+            }
+            "symbols" => {
+                node = spell_out_symbol(node);
+                Some("value")
+            }
+            _ => None,
+        };
+        self.defined.insert(path, name.span);
+        let renames = number_key.map(|number_key| self.take_renames(&mut node, number_key));
+        if let Some(defaults) = defaults {
+            self.insert(merged, key.clone(), defaults);
+        }
+        self.insert(merged, key, node);
+        if let (Some(renames), Some(DeValue::Table(entry))) = (renames, merged.get_mut(&*name).map(Node::get_mut)) {
+            self.rename(&name, entry, renames);
+        }
+    }
+
+    /// With the right number on a file, an older release says that it is too old, and not that the file is wrong.
+    pub fn needs_version2(&self, span: Span, what: &str) {
+        if self.history.version(span) < 2 {
+            let problem = Problem::new(span, format!("format 1 does not have {what}"));
+            self.report.add(problem.help("start the file with `version = 2`"));
         }
     }
 
     /// The key moves to where it was last written, which is the likelier place of a mistake.
-    fn insert<'s>(&mut self, table: &mut DeTable<'s>, key: Key<'s>, new: Node<'s>) {
+    pub fn insert<'s>(&mut self, table: &mut DeTable<'s>, key: Key<'s>, new: Node<'s>) {
         let old = table.remove_entry(&key).map(|(earlier, old)| {
             let origin = self.history.origin(earlier.span().into());
             self.history.origins.insert(key.span().into(), origin);
@@ -190,6 +249,10 @@ impl<'m> Merger<'m> {
             *node.get_mut() = DeValue::Array(list.into_iter().map(item).collect());
         }
     }
+}
+
+fn section(path: &str) -> &str {
+    path.split('\n').nth(1).unwrap_or_default()
 }
 
 fn is_by_generation(node: &Node) -> bool {

@@ -1,9 +1,11 @@
 //! Reads the spec's TOML into entries: it parses each file, merges them, and deserializes each entry.
 
+mod defaults;
 mod document;
 mod entry;
 mod merge;
 mod per_gen;
+mod renames;
 pub mod schema;
 mod table;
 mod value;
@@ -107,12 +109,17 @@ pub fn load(sources: &Sources, report: &Report) -> Result<Spec, Errors> {
         return Err(Errors::plain("the spec has no files"));
     }
     let mut mentions = Mentions::new();
-    let parsed = sources.files.iter().map(|file| Some((file.layer, document::parse(file, report, &mut mentions)?)));
+    let mut merger = Merger::new(report);
+    let parsed = sources.files.iter().map(|file| {
+        let (version, sections) = document::parse(file, report, &mut mentions)?;
+        merger.history.versions.push((file.start, version));
+        Some((file.layer, sections))
+    });
     let parsed: Vec<_> = parsed.collect();
     if parsed.iter().any(Option::is_none) {
         report.check()?;
     }
-    let mut documents = Documents { files: parsed.into_iter().flatten().collect(), merger: Merger::new(report) };
+    let mut documents = Documents { files: parsed.into_iter().flatten().collect(), merger };
 
     // Any value may name generations, so they go first.
     let errors = report.errors();

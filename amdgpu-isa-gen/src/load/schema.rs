@@ -1,4 +1,4 @@
-//! The entries of each section, as they are written. `docs/spec.md` explains the keys.
+//! The entries of each section, as they are written. `docs/spec-reference.md` explains the keys.
 
 use std::fmt;
 
@@ -137,6 +137,9 @@ entries! {
         value: PerGen<u16>,
         name: PerGen<Word>,
         aliases: PerGen<Words>,
+        // `renames` takes these two out. They are listed so that a misspelt key gets them as a suggestion.
+        before: (),
+        since: (),
         requires: PerGen<Words>,
         count: PerGen<u8>,
         rust: Option<Word>,
@@ -285,6 +288,9 @@ entries! {
         family: PerGen<Word>,
         name: PerGen<Word>,
         aliases: PerGen<Words>,
+        // `renames` takes these two out. They are listed so that a misspelt key gets them as a suggestion.
+        before: (),
+        since: (),
         shares: Words,
         requires: PerGen<Words>,
         without: PerGen<Words>,

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use amdgpu_isa_gen::Generator;
 
-use crate::overlaid;
+use crate::{SMALL, layers, overlaid};
 
 /// `line` for each number below `count`, which stands for `@`. `%` is the number before.
 fn repeated(count: usize, line: &str) -> String {
@@ -49,6 +49,14 @@ fn sizes() {
     let aliases = |count| format!("chips.gfx100.aliases = [{}]", repeated(count, "'a@',"));
     overlaid(&aliases(256)).check().unwrap();
     assert_refused(&aliases(257), "an array may have at most 256 items");
+}
+
+#[test]
+fn defaults() {
+    let aliases = format!("'{}',", "a".repeat(4096)).repeat(256);
+    let block = format!("version = 2\n[[instructions.scalar]]\ndefaults.aliases = [{aliases}]\n");
+    let errors = layers(&[SMALL, &(block + &repeated(32, "s_x@ = {}"))]).check().unwrap_err().to_string();
+    assert!(errors.contains("defaults may add at most 32 MiB") && errors.contains("--> "), "{errors:.2000}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //!
 //! A case is a line `=== what is wrong`, an overlay on the small spec, and a line `---`. The overlay
 //! gets `version = 1` as its first line, unless its case starts with `=== file:`. With `=== spec:`
-//! it is a whole spec.
+//! it is a whole spec, and with `=== version 2:` its first line says that.
 
 use std::fs;
 
@@ -19,6 +19,7 @@ fn check(name: &str) {
         let generator = match title.split_once(": ") {
             Some(("file", _)) => layers(&[SMALL, text]),
             Some(("spec", _)) => layers(&[text]),
+            Some(("version 2", _)) => layers(&[SMALL, &format!("version = 2\n{text}")]),
             _ => overlaid(text),
         };
         shown.push(format!("=== {input}\n---\n{}\n", generator.check().expect_err(title)));
@@ -37,6 +38,7 @@ macro_rules! snapshots {
 }
 
 snapshots!(reading merging references instructions formats encodings operands symbols targets names rules sequences);
+snapshots!(shorthands);
 
 #[test]
 fn an_entry_in_two_files_of_one_layer() {
