@@ -8,6 +8,7 @@ mod manual;
 mod messages;
 mod overlays;
 mod released;
+mod shorthands;
 mod styles;
 
 use std::{fs, path::Path};
