@@ -27,8 +27,9 @@ fn assert_has_what_the_overlay_adds(output: &Output) {
 #[test]
 fn the_released_spec_and_overlay_load() {
     let generator = folders(&[RELEASED_SPEC, RELEASED_OVERLAY]);
-    generator.generate(&|_| true).unwrap_or_else(|errors| panic!("{errors}"));
-    assert_has_what_the_overlay_adds(&generate_gfx11(&generator));
+    let output = generator.generate(&|_| true).unwrap_or_else(|errors| panic!("{errors}"));
+    assert_eq!(output.warnings(), None);
+    assert_has_what_the_overlay_adds(&output);
 }
 
 #[test]
@@ -55,8 +56,8 @@ fn an_overlay_may_define_a_chip_that_came_later() {
 }
 
 #[test]
-fn an_encoding_that_a_custom_target_could_read_in_two_ways_gets_a_warning() {
-    let output = folders(&[RELEASED_SPEC]).generate(&|name| name == "gfx9").unwrap();
-    let expected = "`v_mad_mix_f32` has the same encoding as `v_fma_mix_f32` on a custom target of gfx9";
-    assert!(output.warnings().unwrap().to_string().contains(expected));
+fn the_released_files_pass_check() {
+    for layers in [&[RELEASED_SPEC][..], &["../spec", RELEASED_OVERLAY]] {
+        folders(layers).check().unwrap_or_else(|errors| panic!("{layers:?}:\n{errors}"));
+    }
 }
