@@ -35,6 +35,10 @@ impl Problem {
         Self { severity: Severity::Error, span, message: message.into(), related: None, help: None }
     }
 
+    pub fn span(&self) -> Span {
+        self.span
+    }
+
     /// Shows a second place.
     pub fn related(self, span: Span, label: impl Into<String>) -> Self {
         Self { related: Some((span, label.into())), ..self }

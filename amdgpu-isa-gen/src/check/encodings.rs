@@ -156,10 +156,8 @@ impl Checker<'_, '_> {
         let label = format!("`{}` has it in the format `{}`", earlier.key, self.isa.layouts[pattern.shape.layout].name);
         let problem = Problem::new(span(later), message).related(span(earlier), label).follow_on();
         if targets == 0 {
-            // `check` fails on a warning, and format 1 was released without this one.
-            if self.isa.spec.history.version(span(later)) > 1 {
-                self.report.add(problem.help("make one require a feature, and the other `!` that feature").warning());
-            }
+            let problem = problem.help("make one require a feature, and the other `!` that feature");
+            super::warn_from_format2(self.isa, self.report, problem);
             return false;
         }
         self.report.add(problem.help("change an opcode, or keep them on different chips with `requires`"));

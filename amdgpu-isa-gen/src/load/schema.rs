@@ -176,7 +176,7 @@ entries! {
         doc: Word,
     }
     Wait {
-        counters: Table<Word>,
+        counters: Table<PerGen<Word>>,
         syntax: Option<Word>,
         register: Option<Word>,
     }

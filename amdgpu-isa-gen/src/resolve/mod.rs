@@ -34,7 +34,7 @@ pub use place::{Place, Sizing};
 pub use registers::Register;
 pub use shape::{Frame, Shape, ShapeList};
 pub use symbol_enums::SymbolEnum;
-pub use syntaxes::{Detail, Symbol, Syntax};
+pub use syntaxes::{Detail, Spelling, Symbol, Syntax};
 pub use targets::{Chip, Generation, Requirement};
 pub use vocabulary::Set;
 pub use waits::Wait;
@@ -46,7 +46,7 @@ use crate::{
 };
 
 /// The longest chain of `like` or `parent`, and of classes within classes.
-const MAX_DEPTH: usize = 32;
+pub const MAX_DEPTH: usize = 32;
 
 /// The whole instruction set, checked.
 pub struct Isa<'s> {

@@ -11,6 +11,9 @@ use crate::{
 
 const IMMEDIATE_BITS: u8 = 16;
 
+/// The lowest bit and the width of each.
+type Pieces = Vec<(u8, u8)>;
+
 pub struct Wait<'s> {
     pub instruction: &'s Word,
     pub entry: &'s schema::Wait,
@@ -19,8 +22,8 @@ pub struct Wait<'s> {
 
 /// A hardware counter's place in a wait's immediate.
 pub struct CounterField<'s> {
-    /// The lowest bit and the width of each.
-    pub pieces: Vec<(u8, u8)>,
+    pub name: &'s Word,
+    pub pieces: Pieces,
     /// The portable counters that it stands for.
     pub counters: Vec<&'s Word>,
 }
@@ -38,7 +41,7 @@ pub(super) fn waits<'s>(cx: Context<'s>, isa: &Isa<'s>) -> Vec<Vec<Wait<'s>>> {
 
 fn wait<'s>(
     cx: Context<'s>,
-    isa: &Isa,
+    isa: &Isa<'s>,
     generation: &Generation,
     instruction: &'s Word,
     entry: &'s schema::Wait,
@@ -47,17 +50,17 @@ fn wait<'s>(
     if let Some(register) = &entry.register {
         cx.find(&cx.spec.registers, "register", register)?;
     }
-    let field = |name: &Word, pieces| {
+    let field = |name: &'s Word, pieces| {
         let counted = cx.spec.counters.iter().filter(|(_, it)| it.counted_by.at(&generation.lineage) == Some(name));
-        CounterField { pieces, counters: counted.map(|(name, _)| name).collect() }
+        CounterField { name, pieces, counters: counted.map(|(name, _)| name).collect() }
     };
     let fields = if let Some(syntax) = &entry.syntax {
         cx.find(&cx.spec.syntaxes, "syntax", syntax)?;
         let parts = &isa.syntaxes.iter().find(|it| it.name == syntax)?.parts;
         parts.iter().map(|part| field(&part.entry.name, part.layouts[generation.index].clone())).collect()
     } else {
-        let listed = |(name, bits): (_, &Word)| Some(field(name, cx.bit_ranges([bits.clone()], IMMEDIATE_BITS)?));
-        entry.counters.iter().map(listed).collect::<Option<Vec<_>>>()?
+        let listed = cx.listed_counters(entry, &generation.lineage)?;
+        listed.into_iter().map(|(name, pieces)| field(name, pieces)).collect::<Vec<_>>()
     };
     // GFX12 keeps the merged wait, but counts little of what it names.
     let is_current = !fields.is_empty() && fields.iter().all(|field| !field.counters.is_empty());
@@ -77,6 +80,12 @@ fn check_coverage(cx: Context, generation: &Generation, waits: &[Wait]) {
 }
 
 impl<'s> Context<'s> {
+    /// Those of a wait's `counters` that have bits on a generation.
+    pub(super) fn listed_counters(&self, wait: &'s schema::Wait, on: &[&str]) -> Option<Vec<(&'s Word, Pieces)>> {
+        let present = wait.counters.iter().filter_map(|(name, bits)| Some((name, bits.at(on)?)));
+        present.map(|(name, bits)| Some((name, self.bit_ranges([bits.clone()], IMMEDIATE_BITS)?))).collect()
+    }
+
     /// The row of the instruction that `name` refers to, in whichever family.
     pub(super) fn instruction_row(&self, name: &Word) -> Option<&'s schema::Instruction> {
         let families = || self.spec.instructions.values();

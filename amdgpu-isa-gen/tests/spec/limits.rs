@@ -6,10 +6,11 @@ use amdgpu_isa_gen::Generator;
 
 use crate::{SMALL, layers, overlaid};
 
-/// `line` for each number below `count`, which stands for `@`. `%` is the number before.
+/// `line` for each number below `count`, which stands for `@`. `%` is the number before, and `#` has two digits.
 fn repeated(count: usize, line: &str) -> String {
     (1..=count)
-        .map(|index| line.replace('@', &index.to_string()).replace('%', &(index - 1).to_string()) + "\n")
+        .map(|index| (index, line.replace('#', &format!("{index:02}"))))
+        .map(|(index, line)| line.replace('@', &index.to_string()).replace('%', &(index - 1).to_string()) + "\n")
         .collect()
 }
 
@@ -22,16 +23,20 @@ fn assert_refused(overlay: &str, message: &str) {
 #[test]
 fn counts() {
     for (most, line, message) in [
-        (30, "generations.gfx9x@.parent = 'gfx2'", "at most 32 generations"),
+        (
+            30,
+            "generations.gfx9x@.parent = 'gfx2'\nchips.gfx9x@ = { generation = 'gfx9x@', elf = 1# }",
+            "at most 32 generations",
+        ),
         (124, "features.Has@ = 'A.'", "at most 126 features"),
-        (62, "chips.gfx1x@ = { like = 'gfx100', elf = 10@ }", "at most 64 chips"),
-        (253, "registers.r@ = { code = 1, class = 'vcc' }", "at most 255 named registers"),
-        (6, "registers.r@ = { code = 1, class = 'vcc', common = true }", "at most 7 common registers"),
+        (62, "chips.gfx1x@ = { like = 'gfx100', elf = 1# }", "at most 64 chips"),
+        (253, "registers.r@ = { code = false, class = 'vcc' }", "at most 255 named registers"),
+        (6, "registers.r@ = { code = false, class = 'vcc', common = true }", "at most 7 common registers"),
         (116, "formats.f@.size = 4", "at most 120 formats"),
         (124, "modifiers.m@ = {}", "at most 127 modifiers"),
         (30, "flags.F@ = 'A.'", "at most 32 flags"),
-        (31, "counters.c@ = {}", "as many counters"),
-        (252, "symbols.scope.SCOPE_S@ = @", "at most 255 symbols"),
+        (31, "counters.c@.counted_by = false", "as many counters"),
+        (252, "symbols.scope.SCOPE_S@ = false", "at most 255 symbols"),
     ] {
         overlaid(&repeated(most, line)).generate(&|_| true).unwrap();
         assert_refused(&repeated(most + 1, line), message);

@@ -82,6 +82,39 @@ fn a_new_generation_goes_with_its_parents_cargo_feature() {
 }
 
 #[test]
+fn a_generation_needs_no_chip_if_a_descendant_has_one() {
+    let generations = "generations = { gfx3.parent = 'gfx2', gfx4.parent = 'gfx3' }";
+    overlaid(&format!("{generations}\nchips.gfx400 = {{ generation = 'gfx4', elf = 0x40 }}")).check().unwrap();
+}
+
+#[test]
+fn an_overlay_may_leave_a_generation_or_a_modifier_of_the_spec_without_a_use() {
+    overlaid("chips.gfx200.generation = 'gfx1'").check().unwrap();
+    overlaid("encodings.long.modifiers = '-clamp?'").check().unwrap();
+}
+
+#[test]
+fn registers_may_share_a_selector_at_other_widths_or_on_other_chips() {
+    overlaid("registers.vcc_lo = { code = 106, class = 'vcc' }").check().unwrap();
+    overlaid("registers.m0.requires = 'HasMul'\nregisters.m1 = { code = 124, class = 'm0', requires = '!HasMul' }")
+        .check()
+        .unwrap();
+}
+
+#[test]
+fn a_wait_counter_has_its_own_bits_on_each_generation() {
+    let with = |bits: &str| {
+        let output = generate(&overlaid(&format!("waits.s_add.counters.loads = {bits}")));
+        let file = |wanted| output.files().find(|(name, _)| *name == wanted).unwrap().1.replace([' ', '\n'], "");
+        let count = |file: &str| ["(8,3)", "(8,5)"].map(|piece| file.matches(piece).count());
+        [count(&file("waits.rs")), count(&file("sequences.rs"))]
+    };
+    assert_eq!(with("{ gfx1 = '10:8', gfx2 = '12:8' }"), [[1, 1]; 2]);
+    assert_eq!(with("{ gfx1 = '10:8', gfx2 = false }"), [[1, 0]; 2]);
+    assert_eq!(with("{ gfx2 = '12:8' }"), [[0, 1]; 2]);
+}
+
+#[test]
 fn the_overlay_of_the_first_release_loads_and_is_documented() {
     let mut generator = Generator::new();
     generator.add_folder("../spec").unwrap();

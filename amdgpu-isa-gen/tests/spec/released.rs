@@ -2,6 +2,8 @@
 
 use amdgpu_isa_gen::{Generator, Output};
 
+use crate::{SMALL, layers};
+
 const RELEASED_SPEC: &str = "../tests/released/spec";
 const RELEASED_OVERLAY: &str = "../tests/released/overlay";
 
@@ -56,8 +58,22 @@ fn an_overlay_may_define_a_chip_that_came_later() {
 }
 
 #[test]
+fn format_1_gets_no_warning_that_came_after_it() {
+    for overlay in [
+        "symbols.scope.SCOPE_GROUP = 1",
+        "inputs.group = { order = 0, enable = 'enable_id' }",
+        "features.HasDiv = 'Division.'
+        chips.gfx102 = { like = 'gfx100', elf = 0x12, features = 'HasDiv' }
+        instructions.scalar.s_div = { signature = 'binary', op = 2, requires = 'HasDiv' }",
+    ] {
+        let passes = |version| layers(&[SMALL, &format!("version = {version}\n{overlay}")]).check().is_ok();
+        assert_eq!([1, 2].map(passes), [true, false], "{overlay}");
+    }
+}
+
+#[test]
 fn the_released_files_pass_check() {
-    for layers in [&[RELEASED_SPEC][..], &["../spec", RELEASED_OVERLAY]] {
-        folders(layers).check().unwrap_or_else(|errors| panic!("{layers:?}:\n{errors}"));
+    for names in [&[RELEASED_SPEC][..], &["../spec", RELEASED_OVERLAY]] {
+        folders(names).check().unwrap_or_else(|errors| panic!("{names:?}:\n{errors}"));
     }
 }

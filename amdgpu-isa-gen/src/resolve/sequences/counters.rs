@@ -9,7 +9,6 @@ use crate::{
 /// The runtime keeps a set of queues in 32 bits, and a wait in 16 bytes.
 const MAX_QUEUES: usize = 32;
 const MAX_COUNTERS: usize = 16;
-const IMMEDIATE_BITS: u8 = 16;
 
 /// An instruction that waits.
 pub struct Waiter<'s> {
@@ -85,10 +84,8 @@ impl<'s> Resolver<'s, '_> {
     ) -> Option<Vec<(&'s str, Vec<(u8, u8)>, Requirement)>> {
         self.cx.instruction_row(instruction)?.op.at(self.lineage())?;
         let Some(name) = &entry.syntax else {
-            let field = |(name, bits): (&'s Word, &Word)| {
-                Some((&**name, self.cx.bit_ranges([bits.clone()], IMMEDIATE_BITS)?, Requirement::default()))
-            };
-            return entry.counters.iter().map(field).collect();
+            let listed = self.cx.listed_counters(entry, self.lineage()).filter(|listed| !listed.is_empty())?;
+            return Some(listed.into_iter().map(|(name, pieces)| (&**name, pieces, Requirement::default())).collect());
         };
         let syntax = self.isa.syntaxes.iter().find(|syntax| syntax.name == name)?;
         let fields = syntax.parts.iter().map(|part| {
