@@ -194,11 +194,9 @@ fn modifiers(isa: &Isa, report: &Report) {
     let mut methods = Scope::new(report, reserved::METHODS);
     for modifier in &isa.modifiers {
         match isa.syntax_of(modifier) {
-            Some(Syntax { style: "choice", entry, .. }) => {
+            Some(choice @ Syntax { style: "choice", .. }) => {
                 let mut seen = Vec::new();
-                for symbol in
-                    isa.symbols_of(entry.symbols.as_ref()).iter().filter(|it| !seen_before(&mut seen, it.keyword()))
-                {
+                for symbol in isa.keywords_of(choice).into_iter().filter(|it| !seen_before(&mut seen, it.keyword())) {
                     methods.claim(&symbol.key, symbol.keyword().into());
                 }
             }

@@ -10,7 +10,7 @@ pub const VARIANTS: &str = "ALL";
 /// In `ops`.
 pub const BUILDERS: &str = "dual";
 
-/// The public methods of `Instruction`. It has no others.
+/// The runtime's own methods of `Instruction`. An overlay may have any other name, so this list never grows.
 pub const METHODS: &str = "\
     branch_offset buffer_format encode form halves in_any_form map_registers modifier modifiers new opcode operand \
     operand_count operand_index operand_name operands partner with_branch_offset with_form with_modifier with_operand \
@@ -20,7 +20,7 @@ pub const METHODS: &str = "\
 pub const OPERANDS: &str = "\
     OFF a a_range bits float int literal literal64 named s s_range ttmp ttmp_range v v_list v_range";
 
-/// The public methods of `Operand`. It has no others.
+/// The runtime's own methods of `Operand`. This list never grows either.
 pub const OPERAND_METHODS: &str = "abs any h is_abs is_neg is_sext l neg new register sext value with_value";
 
 /// Of a `#[bitfield]` struct.

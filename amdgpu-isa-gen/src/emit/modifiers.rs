@@ -59,7 +59,7 @@ fn modifier_methods(isa: &Isa, modifier: &ModifierInfo) -> TokenStream {
     match (syntax.style, &syntax.entry.rust) {
         ("list", _) => method(name, about, quote!(<const N: usize>(self, bits: [u8; N])), set(quote!(pack(&bits, 1)))),
         ("lanes", _) => method(name, about, quote!((self, lanes: [u8; 8])), set(quote!(pack(&lanes, 3)))),
-        ("choice", _) => choices(modifier, isa.symbols_of(syntax.entry.symbols.as_ref()), set),
+        ("choice", _) => choices(modifier, &isa.keywords_of(syntax), set),
         ("hint", Some(rust)) if name.text == "th" => {
             let parameter = ident(rust);
             method(name, &format!("{about} {ABOUT_HINTS}"), quote!((self, value: symbol::#parameter)), hint(isa, rust))
@@ -105,7 +105,7 @@ fn hint(isa: &Isa, rust: &str) -> TokenStream {
 }
 
 /// A method for each keyword of a choice, such as `row_shl(1)` or `mul(2)`.
-fn choices(modifier: &ModifierInfo, symbols: &[Symbol], set: impl Fn(TokenStream) -> TokenStream) -> TokenStream {
+fn choices(modifier: &ModifierInfo, symbols: &[&Symbol], set: impl Fn(TokenStream) -> TokenStream) -> TokenStream {
     let mut keywords = Vec::<(&str, Vec<_>)>::new();
     for symbol in symbols {
         let (keyword, argument) = symbol.key.split_once(':').unwrap_or((&symbol.key, ""));

@@ -87,6 +87,15 @@ impl<'s> Isa<'s> {
         self.symbols.iter().find(|(name, _)| Some(*name) == table).map_or(&[], |(_, symbols)| symbols)
     }
 
+    /// The symbols of a choice whose keywords are methods. An overlay's modifier may be older than a keyword of
+    /// the spec's that has its name, so it keeps the method.
+    pub fn keywords_of(&self, choice: &Syntax) -> Vec<&Symbol> {
+        let is_taken = |symbol: &Symbol| {
+            self.modifiers.iter().any(|it| it.layer > symbol.layer && it.name.text == symbol.keyword())
+        };
+        self.symbols_of(choice.entry.symbols.as_ref()).iter().filter(|symbol| !is_taken(symbol)).collect()
+    }
+
     pub fn is_for_operands(&self, syntax: &Syntax) -> bool {
         self.spec.types.values().any(|it| it.syntax.as_ref() == Some(syntax.name))
     }

@@ -17,6 +17,8 @@ const MAX_BITS: u8 = 30;
 pub struct ModifierInfo<'s> {
     pub name: &'s Word,
     pub entry: &'s schema::Modifier,
+    /// 0 if the spec defines it, and counting up through the overlays.
+    pub layer: usize,
     pub bits: u8,
     /// Its lowest bit in an instruction's storage.
     pub shift: u8,
@@ -60,7 +62,9 @@ pub(super) fn modifiers<'s>(cx: Context<'s>) -> Vec<ModifierInfo<'s>> {
             _ if modifiers.len() == MAX_MODIFIERS => {
                 cx.report.error(name.span, format!("there may be at most {MAX_MODIFIERS} modifiers"));
             }
-            bits => modifiers.push(ModifierInfo { name, entry, bits, shift: STORAGE.start }),
+            bits => {
+                modifiers.push(ModifierInfo { name, entry, layer: cx.origin(name).layer, bits, shift: STORAGE.start })
+            }
         }
     }
     modifiers

@@ -45,6 +45,8 @@ pub struct Part<'s> {
 /// One meaning, whatever its number and spelling on each generation.
 pub struct Symbol {
     pub key: Word,
+    /// 0 if the spec defines it, and counting up through the overlays.
+    pub layer: usize,
     pub rust: Option<Word>,
     pub spellings: Vec<Spelling>,
     pub detail: Detail,
@@ -148,7 +150,7 @@ fn run(cx: Context, key: &Word, entry: &schema::Symbol, generations: &[Generatio
             }
         }
         let key = Word { text: format!("{key}{suffix}"), span: key.span };
-        Symbol { key, rust: entry.rust.clone(), spellings, detail: Detail::None }
+        Symbol { layer: cx.origin(&key).layer, key, rust: entry.rust.clone(), spellings, detail: Detail::None }
     };
     (0..entry.count.values().copied().max().unwrap_or(1)).map(symbol).collect()
 }

@@ -2,7 +2,7 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 
-use crate::{SMALL, files_under, layers, overlaid};
+use crate::{SMALL, layers, overlaid};
 
 /// Each would leave a string, a comment or a name, if it were pasted into one.
 const PAYLOADS: &[&str] = &[
@@ -105,33 +105,4 @@ fn no_file_name_escapes() {
         generator.add_files([(name, SMALL)]).unwrap();
         assert!(assert_inert(&generator, name));
     }
-}
-
-/// The names of the functions in those `impl` blocks whose first line has `heading`.
-fn methods(heading: &str) -> Vec<String> {
-    let mut names = Vec::new();
-    for (_, text) in files_under("../amdgpu-isa/src".as_ref()) {
-        let is_inherent = |line: &&str| line.starts_with("impl") && line.contains(heading) && !line.contains(" for ");
-        let mut lines = text.lines();
-        while lines.any(|line| is_inherent(&line)) {
-            let body = lines.by_ref().take_while(|line| *line != "}").filter(|line| !line.trim().starts_with("//"));
-            names.extend(body.filter_map(|line| Some(line.split_once("fn ")?.1.split(['(', '<']).next()?.into())));
-        }
-    }
-    assert!(names.len() > 10, "{heading} has only {names:?}");
-    names
-}
-
-/// Such a name would otherwise surface as rustc's error in generated code.
-#[test]
-fn the_runtimes_own_methods_are_reserved() {
-    let missing = |heading, overlay: &str| -> Vec<String> {
-        let is_free = |name: &String| overlaid(&overlay.replace('@', name)).generate(&|_| false).is_ok();
-        assert!(is_free(&"harmless".into()));
-        methods(heading).into_iter().filter(is_free).collect()
-    };
-    let part = "syntaxes.wait.parts = [{ name = 'loads', bits = '3:0' }, { name = '@', bits = '4' }]\n\
-        counters.more.counted_by = '@'";
-    let missing = [missing(" Instruction {", "modifiers.@ = {}"), missing(" Operand<", part)];
-    assert_eq!(missing, [[""; 0]; 2], "add these to METHODS and OPERAND_METHODS in check/reserved.rs");
 }

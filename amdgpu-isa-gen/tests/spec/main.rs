@@ -6,6 +6,7 @@ mod injection;
 mod limits;
 mod manual;
 mod messages;
+mod methods;
 mod overlays;
 mod released;
 mod shorthands;

@@ -111,7 +111,8 @@ const fn with_form(instruction: Instruction, form: Option<Form>) -> Instruction 
 
 const _: () = assert!(size_of::<Instruction>() == 48);
 
-// It has no private methods, so that those which the spec adds cannot clash with any. They are on `Parts`.
+// An overlay's modifier may have any name that is free here, so this type never gets another method, public or
+// private. Put a new one on `Target` or `Parts`. The generator's `methods` tests hold it to that.
 impl Instruction {
     /// An instruction whose operands are yet to be set.
     #[inline(always)]
