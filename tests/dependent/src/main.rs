@@ -1,6 +1,8 @@
 //! Uses what `overlay/` adds. The words are LLVM's for the nearest real instruction, with the
 //! overlay's opcode or bit put in.
 
+mod generation;
+
 use amdgpu_isa::{
     Assembler, Encoded, Feature, Instruction, Opcode, Target, encode,
     operand::{s, v},
@@ -44,6 +46,7 @@ fn main() {
     check(store, &[0xd835_0004, 0x0000_0201], "ds_store_b32 v1, v2 offset:4 ordered");
 
     check_hazard();
+    generation::check();
 
     let root = DEMO.parse("v_root_f32 v1, v2").unwrap();
     assert_eq!(DEMO.encode(&root), DEMO.encode(&v_sqrt_f32(v(1), v(2))));
