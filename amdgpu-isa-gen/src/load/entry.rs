@@ -2,7 +2,7 @@
 
 use std::{mem, ops::Range};
 
-use serde::de::{DeserializeOwned, IntoDeserializer};
+use serde_core::de::{DeserializeOwned, IntoDeserializer};
 use toml::de::{DeTable, DeValue, Error};
 
 use super::{
@@ -41,7 +41,7 @@ pub fn groups<T: DeserializeOwned + Default>(section: DeTable, report: &Report) 
 /// Reports the error, and takes its cause out of the entry. False if it is no use trying again.
 fn recover(entry: &mut Node, error: &Error, report: &Report) -> bool {
     let span = error.span().unwrap_or(entry.span());
-    // Serde gives the known keys only as text: "unknown field `a`, expected one of `b`, `c`".
+    // An error can carry the known keys only as text: "unknown field `a`, expected `b`, `c`".
     match error.message().strip_prefix("unknown field `").and_then(|rest| rest.rsplit_once("`, expected ")) {
         Some((key, known)) => {
             let key = Word { text: key.into(), span: span.clone().into() };

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use serde::{Deserialize, de::IntoDeserializer};
+use serde_core::{Deserialize, de::IntoDeserializer};
 use toml::{
     Spanned,
     de::{DeTable, DeValue},

@@ -1,6 +1,6 @@
 //! Values that vary by generation.
 
-use serde::{Deserialize, Deserializer, de::Error};
+use serde_core::{Deserialize, Deserializer, de::Error};
 use toml::Spanned;
 
 use super::{
@@ -119,14 +119,14 @@ impl<'de, T: Plain> Deserialize<'de> for Entry<T> {
 }
 
 /// A key of a table of generations. `merge` has already refused one that looks right but is unknown.
-#[derive(Deserialize)]
-#[serde(try_from = "Word")]
 struct Generation(Word);
 
-impl TryFrom<Word> for Generation {
-    type Error = String;
-
-    fn try_from(name: Word) -> Result<Self, String> {
-        if is_generation(&name) { Ok(Self(name)) } else { Err(format!("expected a generation, found `{name}`")) }
+impl<'de> Deserialize<'de> for Generation {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = Word::deserialize(deserializer)?;
+        if !is_generation(&name) {
+            return Err(Error::custom(format!("expected a generation, found `{name}`")));
+        }
+        Ok(Self(name))
     }
 }

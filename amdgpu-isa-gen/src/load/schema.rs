@@ -2,23 +2,23 @@
 
 use std::fmt;
 
-use serde::{
+use serde_core::{
     Deserialize, Deserializer,
-    de::{MapAccess, Visitor, value::MapAccessDeserializer},
+    de::{MapAccess, Visitor},
 };
 
-use super::{Constant, PerGen, Table, Word, Words};
+use super::{Constant, PerGen, Table, Word, Words, value::KeyAmong};
 
 /// Every key is optional here. `resolve` reports one that is needed, and can say why.
+///
+/// Serde's derive would also take an array as an entry, and every dependent would have to compile it.
 macro_rules! entries {
     ($($name:ident { $($field:ident: $type:ty,)* })*) => {$(
-        #[derive(Default, Deserialize)]
-        #[serde(default, deny_unknown_fields, remote = "Self")]
+        #[derive(Default)]
         pub struct $name {
             $(pub $field: $type,)*
         }
 
-        /// The derived code alone would also take an array, as the fields in their order here.
         impl<'de> Deserialize<'de> for $name {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
                 struct Keys;
@@ -30,8 +30,15 @@ macro_rules! entries {
                         f.write_str("a table")
                     }
 
-                    fn visit_map<A: MapAccess<'de>>(self, keys: A) -> Result<$name, A::Error> {
-                        $name::deserialize(MapAccessDeserializer::new(keys))
+                    fn visit_map<A: MapAccess<'de>>(self, mut table: A) -> Result<$name, A::Error> {
+                        let mut entry = $name::default();
+                        while let Some(field) = table.next_key_seed(KeyAmong(&[$(stringify!($field)),*]))? {
+                            match field {
+                                $(stringify!($field) => entry.$field = table.next_value()?,)*
+                                _ => unreachable!("`KeyAmong` gives one of the fields"),
+                            }
+                        }
+                        Ok(entry)
                     }
                 }
 

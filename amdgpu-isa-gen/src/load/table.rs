@@ -6,7 +6,7 @@ use std::{
     ops::Index,
 };
 
-use serde::{Deserialize, Deserializer, de::Error};
+use serde_core::{Deserialize, Deserializer, de::Error};
 
 use super::{Word, value::Value};
 

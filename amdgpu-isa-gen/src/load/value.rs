@@ -2,9 +2,9 @@
 
 use std::{fmt, marker::PhantomData};
 
-use serde::{
+use serde_core::{
     Deserialize, Deserializer,
-    de::{Error, MapAccess, SeqAccess, Unexpected, Visitor, value::SeqAccessDeserializer},
+    de::{DeserializeSeed, Error, MapAccess, SeqAccess, Unexpected, Visitor, value::SeqAccessDeserializer},
 };
 use toml::Spanned;
 
@@ -80,7 +80,7 @@ impl Written {
 
 /// Reads what must not be a table.
 pub fn written<'de, D: Deserializer<'de>>(deserializer: D, expected: &str) -> Result<(Written, Span), D::Error> {
-    let value = Spanned::<Value<Word, serde::de::IgnoredAny>>::deserialize(deserializer)?;
+    let value = Spanned::<Value<Word, serde_core::de::IgnoredAny>>::deserialize(deserializer)?;
     let span = value.span().into();
     match value.into_inner() {
         Value::Plain(written) => Ok((written, span)),
@@ -137,5 +137,32 @@ impl<'de> Deserialize<'de> for Words {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let (written, span) = written(deserializer, Self::EXPECTED)?;
         written.to(span)
+    }
+}
+
+/// Reads a key as the one of these fields that has its name. The field for the key `in` is `r#in`.
+pub struct KeyAmong(pub &'static [&'static str]);
+
+impl<'de> DeserializeSeed<'de> for KeyAmong {
+    type Value = &'static str;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        deserializer.deserialize_identifier(self)
+    }
+}
+
+impl Visitor<'_> for KeyAmong {
+    type Value = &'static str;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a key")
+    }
+
+    fn visit_str<E: Error>(self, key: &str) -> Result<Self::Value, E> {
+        let key_of = |field: &'static str| if let [b'r', b'#', ..] = field.as_bytes() { &field[2..] } else { field };
+        self.0.iter().copied().find(|field| key_of(field) == key).ok_or_else(|| {
+            let known: Vec<_> = self.0.iter().copied().map(key_of).collect();
+            E::custom(format!("unknown field `{key}`, expected `{}`", known.join("`, `")))
+        })
     }
 }
