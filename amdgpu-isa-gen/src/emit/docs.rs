@@ -27,7 +27,9 @@ pub fn describe(isa: &Isa) -> Vec<Docs> {
 }
 
 fn attribute(text: &str) -> String {
-    let text = if text.contains(['"', '\\']) { &text.replace('\\', "\\\\").replace('"', "\\\"") } else { text };
+    // A search for one character is the standard library's optimized code, even in a debug build.
+    let text =
+        if text.contains('"') || text.contains('\\') { &text.replace('\\', "\\\\").replace('"', "\\\"") } else { text };
     format!("#[doc = \"{text}\"]")
 }
 

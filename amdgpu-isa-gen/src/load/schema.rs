@@ -7,7 +7,10 @@ use serde_core::{
     de::{MapAccess, Visitor},
 };
 
-use super::{Constant, PerGen, Table, Word, Words, value::KeyAmong};
+use super::{
+    Constant, PerGen, Table, Word, Words,
+    value::{KeyAmong, read_value},
+};
 
 /// Every key is optional here. `resolve` reports one that is needed, and can say why.
 ///
@@ -34,9 +37,9 @@ macro_rules! entries {
                         let mut entry = $name::default();
                         while let Some(field) = table.next_key_seed(KeyAmong(&[$(stringify!($field)),*]))? {
                             match field {
-                                $(stringify!($field) => entry.$field = table.next_value()?,)*
+                                $(stringify!($field) => read_value(&mut table, &mut entry.$field),)*
                                 _ => unreachable!("`KeyAmong` gives one of the fields"),
-                            }
+                            }?;
                         }
                         Ok(entry)
                     }

@@ -166,3 +166,9 @@ impl Visitor<'_> for KeyAmong {
         })
     }
 }
+
+/// It is compiled once for each type of field, where the same code in place would be for each field.
+pub fn read_value<'de, A: MapAccess<'de>, T: Deserialize<'de>>(table: &mut A, field: &mut T) -> Result<(), A::Error> {
+    *field = table.next_value()?;
+    Ok(())
+}

@@ -26,10 +26,6 @@ pub struct Field {
 }
 
 impl Field {
-    fn positions(&self) -> impl Iterator<Item = (u8, u8, u8)> {
-        self.runs.iter().map(|run| (run.from, run.at, run.width))
-    }
-
     /// One past the highest bit of the value that it holds.
     pub fn width(&self) -> u8 {
         self.runs.last().map_or(0, |run| run.from + run.width)
@@ -97,10 +93,16 @@ impl Field {
     }
 }
 
-/// Fields are the same if they cover the same bits, whichever format they came from.
+/// Runs are the same if they cover the same bits, whichever format they came from.
+impl PartialEq for Run {
+    fn eq(&self, other: &Self) -> bool {
+        self.at == other.at && self.from == other.from && self.width == other.width
+    }
+}
+
 impl PartialEq for Field {
     fn eq(&self, other: &Self) -> bool {
-        self.positions().eq(other.positions())
+        self.runs == other.runs
     }
 }
 
@@ -108,9 +110,11 @@ impl Eq for Field {}
 
 impl Hash for Field {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.positions().fold(0, |sum: u64, (from, at, width)| {
-            sum.rotate_left(21) ^ u64::from(from) << 14 ^ u64::from(at) << 6 ^ u64::from(width)
-        }));
+        let mut sum = 0u64;
+        for run in &self.runs {
+            sum = sum << 21 ^ (run.from as u64) << 14 ^ (run.at as u64) << 6 ^ run.width as u64;
+        }
+        state.write_u64(sum);
     }
 }
 

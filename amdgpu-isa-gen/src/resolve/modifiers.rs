@@ -1,6 +1,10 @@
 //! Modifiers: their variants, their places in an encoding, and their storage in an `Instruction`.
 
-use std::{cmp::Reverse, collections::HashMap};
+use std::{
+    cmp::Reverse,
+    collections::HashMap,
+    hash::{Hash, Hasher},
+};
 
 use super::{Context, Field, Isa, Requirement, way::Way};
 use crate::{
@@ -31,7 +35,7 @@ impl ModifierInfo<'_> {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ModifierPlace<'s> {
     pub modifier: &'s str,
     pub field: Field,
@@ -47,6 +51,14 @@ pub struct ModifierPlace<'s> {
     pub pin: Option<bool>,
     pub is_unordered: bool,
     pub requires: Requirement,
+}
+
+/// As for a `Place`, a few fields are enough.
+impl Hash for ModifierPlace<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write(self.modifier.as_bytes());
+        self.field.hash(state);
+    }
 }
 
 pub(super) fn modifiers<'s>(cx: Context<'s>) -> Vec<ModifierInfo<'s>> {

@@ -52,6 +52,7 @@ impl<'s> Operation<'s> {
 /// An operation on one generation.
 pub struct Variant<'s> {
     pub op: u16,
+    pub family: &'s str,
     pub mnemonic: &'s Word,
     pub aliases: &'s [Word],
     /// Its position in `Isa::shape_lists`.
@@ -189,6 +190,7 @@ impl<'s, 'i> Resolver<'s, 'i> {
 
         Some(Variant {
             op,
+            family: family_name,
             mnemonic: row.name.at(on).unwrap_or(key),
             aliases: row.aliases.words(on),
             shapes,

@@ -1,5 +1,7 @@
 //! Puts a declared operand in an encoding's socket.
 
+use std::hash::{Hash, Hasher};
+
 use super::{
     Context, Field, Requirement, Set,
     signature::Declaration,
@@ -9,7 +11,7 @@ use super::{
 use crate::{load::Word, report::Problem};
 
 /// All that the runtime needs to know about one operand of one shape.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place<'s> {
     pub name: &'s str,
     pub value: &'static str,
@@ -27,6 +29,15 @@ pub struct Place<'s> {
     pub range: Option<(i64, i64)>,
     pub hidden: bool,
     pub comma: bool,
+}
+
+/// The later stages look places up all the time, and these few fields tell most of them apart.
+impl Hash for Place<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write(self.value.as_bytes());
+        let [classes, bits, name] = [self.accepts.len(), self.bits.len(), self.name.len()].map(|count| count as u8);
+        state.write(&[classes, bits, name, self.dwords, self.field.runs.first().map_or(0, |run| run.at)]);
+    }
 }
 
 /// What, besides `dwords`, decides an operand's width.

@@ -5,7 +5,6 @@ use std::rc::Rc;
 use super::{
     Context, Field, ModifierPlace, Place, Requirement, Set,
     modifiers::Choice,
-    place::place,
     signature::{Declaration, Signature, declarations},
     vocabulary::RULES,
     way::Way,
@@ -108,7 +107,7 @@ pub(super) fn shape<'s>(
     }
     let operands = declared.iter().map(|operand| {
         let operand = replaced.iter().find(|other| other.name == operand.name).unwrap_or(operand);
-        place(cx, way, &way.places[&**operand.name], operand)
+        way.place(cx, operand)
     });
     let operands: Vec<_> = operands.collect::<Option<_>>()?;
     let modifiers = modifiers(cx, way, signature)?;
@@ -160,7 +159,8 @@ fn modifiers<'s>(cx: Context<'s>, way: &Way<'s, '_>, signature: &Signature<'s>) 
         places.extend(match request {
             None if offer.is_optional => None,
             Some((choice, _)) if choice.is_variant() => choice.place(cx, way, &offer.field, picks),
-            _ => cx.modifier(&offer.name)?.place(cx, way, &offer.field, picks),
+            _ if picks.is_some() => cx.modifier(&offer.name)?.place(cx, way, &offer.field, picks),
+            _ => offer.plain.get_or_init(|| cx.modifier(&offer.name)?.place(cx, way, &offer.field, None)).clone(),
         });
     }
 
@@ -202,7 +202,11 @@ fn frame(way: &Way, operands: &[Place], modifiers: &[ModifierPlace]) -> Frame {
     .map(Field::mask)
     .fold(way.op.mask(), union);
     let unused = |field: &Field| {
-        let is_free = |bit: &u8| field.gather(&taken) >> bit & 1 == 0;
+        let used = field.gather(&taken);
+        if used == 0 && field.runs.len() == 1 {
+            return Some(field.clone());
+        }
+        let is_free = |bit: &u8| used >> bit & 1 == 0;
         field.select((0..field.width()).map(|bit| Some(bit).filter(is_free))).filter(|left| !left.runs.is_empty())
     };
     let ignored = way.ignored.iter().filter(|field| way.usual.iter().all(|(other, _)| other != *field));

@@ -1,9 +1,14 @@
 //! Sums a family's encodings into the ways to encode its instructions on one generation.
 
-use std::collections::HashMap;
+use std::{
+    cell::{OnceCell, RefCell},
+    collections::HashMap,
+};
 
 use super::{
-    Context, Field, Generation, Layout, Set,
+    Context, Field, Generation, Layout, ModifierPlace, Place, Set,
+    place::place,
+    signature::Declaration,
     vocabulary::{CLASSES, RULES},
 };
 use crate::load::{self, Constant, PerGen, Span, Table, Word, Words, schema};
@@ -31,6 +36,8 @@ pub(super) struct Way<'s, 'i> {
     pub ignored: Vec<Field>,
     pub modifiers: Vec<Offer<'s>>,
     pub places: HashMap<&'s str, Socket>,
+    /// By the text that declares the operand, which many signatures have in common.
+    placed: RefCell<HashMap<String, Option<Place<'s>>>>,
 }
 
 /// A modifier that the way has a field for.
@@ -39,6 +46,8 @@ pub(super) struct Offer<'s> {
     pub base: &'s str,
     pub is_optional: bool,
     pub field: Field,
+    /// Its place for every signature that neither picks bits of it nor names a variant.
+    pub plain: OnceCell<Option<ModifierPlace<'s>>>,
 }
 
 /// Where the way puts an operand, whatever its type.
@@ -104,10 +113,22 @@ impl<'s, 'i> Way<'s, 'i> {
             ignored: Vec::new(),
             modifiers: Vec::new(),
             places: HashMap::new(),
+            placed: RefCell::default(),
             parts,
         };
         way.find_fields(cx)?;
         Some(way)
+    }
+
+    /// None if nothing that the operand may be fits its socket, which the way must have.
+    pub fn place(&self, cx: Context<'s>, operand: &Declaration<'s>) -> Option<Place<'s>> {
+        let mut placed = self.placed.borrow_mut();
+        if let Some(known) = placed.get(&*operand.written) {
+            return known.clone();
+        }
+        let found = place(cx, self, &self.places[&**operand.name], operand);
+        placed.insert(operand.written.text.clone(), found.clone());
+        found
     }
 
     /// The words that all parts give for one key.
@@ -193,7 +214,7 @@ impl<'s, 'i> Way<'s, 'i> {
             Some(field) => self.field(cx, &written.part(field))?,
             None => self.named(base)?,
         };
-        Some(Offer { name, base, is_optional: head.ends_with('?'), field })
+        Some(Offer { name, base, is_optional: head.ends_with('?'), field, plain: OnceCell::new() })
     }
 
     /// None if the generation lacks its field.

@@ -3,6 +3,7 @@
 use super::{Members, Resolver};
 use crate::{
     load::{self, PerGen, Word, schema},
+    order::sort_by_key,
     resolve::Requirement,
 };
 
@@ -42,7 +43,7 @@ impl<'s> Resolver<'s, '_> {
     pub(super) fn waiters(&mut self) -> Vec<Waiter<'s>> {
         let waits = self.cx.spec.waits.iter();
         let mut waiters: Vec<_> = waits.filter_map(|(name, entry)| self.waiter(name, entry)).collect();
-        waiters.sort_by_key(|waiter| std::cmp::Reverse(waiter.fields.len()));
+        sort_by_key(&mut waiters, |waiter| std::cmp::Reverse(waiter.fields.len()));
         if let Some(waiter) = waiters.iter().find(|it| it.fields.iter().any(|field| field.counter >= MAX_COUNTERS)) {
             let message = format!("a generation may have at most {MAX_COUNTERS} hardware counters");
             self.cx.report.error(waiter.instruction.span, message);

@@ -212,20 +212,20 @@ impl Resolver<'_, '_> {
             "counter" => _ = cx.find(&cx.spec.counters, "counter", &name),
             _ => _ = cx.word(&EFFECTS, &name),
         }
-        let section = cx.spec.instructions.get(&name);
-        let has = |index: usize, variant: &Variant| match (kind, &operations[index]) {
-            ("unit", _) => variant.unit == &*name,
-            ("flag", _) => variant.traits.flags.contains(&*name),
-            ("counter", _) => variant.traits.counters.contains(&*name),
-            ("effect", _) => variant.traits.effects.contains(&*name),
-            (_, operation) => match operation.row.family.at(self.lineage()) {
-                Some(family) => *family == name,
-                None => section.is_some_and(|rows| rows.contains_key(operation.key)),
-            },
+        let has: fn(&Variant, &str) -> bool = match kind {
+            "unit" => |variant, name| variant.unit == name,
+            "flag" => |variant, name| variant.traits.flags.contains(name),
+            "counter" => |variant, name| variant.traits.counters.contains(name),
+            "effect" => |variant, name| variant.traits.effects.contains(name),
+            _ => |variant, name| variant.family == name,
         };
-        let variant = |index: usize| operations[index].variants[self.generation.index].as_ref();
-        let members = (0..operations.len()).filter(|&index| variant(index).is_some_and(|it| has(index, it)));
-        let set = OperationSet::new(operations.len(), members);
+        let mut members = Vec::new();
+        for (index, operation) in operations.iter().enumerate() {
+            if matches!(&operation.variants[self.generation.index], Some(variant) if has(variant, &name.text)) {
+                members.push(index);
+            }
+        }
+        let set = OperationSet::new(operations.len(), members.into_iter());
         self.groups.traits.insert(word.text.clone(), set.clone());
         set
     }
