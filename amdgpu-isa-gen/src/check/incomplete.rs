@@ -1,6 +1,6 @@
 //! Finds entries that lack what it takes for any target to have them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::{
     load::{PerGen, Word},
@@ -129,8 +129,9 @@ fn requirements(isa: &Isa, report: &Report) {
     lists.extend(spec.symbols.values().flatten().flat_map(|(_, it)| it.requires.values()));
     lists.extend(spec.hazards.values().flat_map(|it| it.requires.values()));
     for list in lists {
-        for word in list {
-            if let Some(other) = word.strip_prefix('!').and_then(|name| list.iter().find(|it| ***it == *name)) {
+        let words: BTreeSet<&Word> = list.iter().collect();
+        for word in &words {
+            if let Some(other) = word.strip_prefix('!').and_then(|name| words.get(&word.part(name))) {
                 let message = format!("no target both has and lacks `{other}`");
                 report.conflict(
                     word.span.max(other.span),

@@ -102,7 +102,14 @@ fn try_all(files: &[(String, String)]) {
 
 #[test]
 fn the_small_spec() {
-    try_all(&[("small.toml".into(), SMALL.into())]);
+    let block = r#"[[instructions.scalar]]
+defaults = { signature = "unary", op = { gfx1 = false }, flags = "Branch" }
+s_neg = { op = 8, before = { gfx2 = "s_minus" }, aliases = "s_negate" }
+s_abs = { op = { gfx2 = 9 }, since = { gfx2 = "s_magnitude" }, flags = "+Commutable" }
+[[instructions.scalar]]"#;
+    let text = SMALL.replace("version = 1", "version = 2").replace("[instructions.scalar]", block);
+    crate::layers(&[&text]).check().unwrap();
+    try_all(&[("small.toml".into(), text)]);
 }
 
 #[test]
