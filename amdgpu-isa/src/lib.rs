@@ -38,6 +38,7 @@
     doc = "| Encode many, with labels and branches | [`Target::encode_slice`], [`Assembler`] |"
 )]
 #![cfg_attr(feature = "alloc", doc = "| Find or insert missing waits and nops | [`sequence`], [`Assembler::mend`] |")]
+#![cfg_attr(feature = "backend", doc = "| Select over virtual registers, and legalize | [`backend`] |")]
 #![cfg_attr(feature = "code-object", doc = "| Write a file that ROCm loads | [`code_object`] |")]
 //! | Set bit fields, with no checks | [`raw`] |
 //!
@@ -52,6 +53,7 @@
 //! | `text` | Yes | Printing and parsing, with no allocation |
 //! | `alloc` | Yes | `Assembler`, and encoding into a `Vec` |
 //! | `code-object` | No | `code_object`, which writes HSA code objects |
+//! | `backend` | No | `backend`: virtual registers, legalizing and portable idioms. It brings `code-object`. |
 //!
 //! # What a release may change
 //!
@@ -72,11 +74,15 @@ mod macros;
 pub mod abi;
 #[cfg(feature = "alloc")]
 mod assembler;
+#[cfg(feature = "backend")]
+pub mod backend;
 #[cfg(feature = "code-object")]
 pub mod code_object;
 mod decode;
 mod encode;
 pub mod facts;
+#[cfg(feature = "alloc")]
+mod idiom;
 mod instruction;
 mod isa;
 mod legality;

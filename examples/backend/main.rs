@@ -4,19 +4,20 @@
 //! cargo run --release --example backend -- gfx1100 out.hsaco 'a * x + y'
 //! ```
 //!
-//! Start reading at `compiler/mod.rs`. `docs/backend.md` is the guide. The kernel has not run on a GPU.
+//! Start reading at `compiler.rs`. `docs/backend.md` is the guide. The kernel has not run on a GPU.
 
+#[path = "../support/allocator.rs"]
+mod allocator;
 mod compiler;
 mod expression;
-mod registers;
 #[cfg(test)]
 mod tests;
 
-use std::{env, error::Error, fs, io, io::Write, process::ExitCode};
+use std::{env, fs, io, io::Write, process::ExitCode};
 
 use amdgpu_isa::{Target, WaveSize, code_object::CodeObject};
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+use self::allocator::Result;
 
 const USAGE: &str = "usage: backend [--wave64] TARGET OUTPUT [EXPRESSION]";
 const DEFAULT_EXPRESSION: &str = "max(a * 2.5 + b, 0) - abs(c) * a";
@@ -50,6 +51,6 @@ fn run() -> Result<()> {
     fs::write(output, object.to_bytes()).map_err(|error| format!("cannot write {output:?}: {error}"))?;
 
     let (vgprs, sgprs) = (resources.vgprs(), resources.sgprs());
-    write!(io::stdout(), "; {target:?}: {} bytes, {vgprs} VGPRs, {sgprs} SGPRs\n{code}", code.size())?;
+    write!(io::stdout(), "; {target:?}: {} bytes, {vgprs} VGPRs, {sgprs} SGPRs\n{}", code.size(), code.listing())?;
     Ok(())
 }

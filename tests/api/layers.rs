@@ -6,7 +6,7 @@ use std::{
 };
 
 const RUNTIME: &str = "message isa target operand instruction legality ops encode decode text facts wait translate abi \
-                       sequence assembler code_object tests";
+                       idiom sequence assembler code_object backend tests";
 const GENERATOR: &str = "case order errors sources word report load resolve check lower emit diff";
 
 fn rust_files(path: &Path) -> Vec<PathBuf> {

@@ -62,7 +62,8 @@ fn a_branch_reaches_sixteen_bits_and_no_further() {
     assert_eq!(over(32767, false).unwrap().as_words()[32767], 0xbf82_8000);
     assert_eq!(
         over(32768, true).unwrap_err().to_string(),
-        "label \"far\" is 32768 words from the branch at 0x0, which reaches from -32768 to 32767",
+        "label \"far\" is 32768 words from the branch at 0x0, which reaches from -32768 to 32767; \
+         `Assembler::allow_far_branches` with a spare SGPR pair reaches further",
     );
     assert!(matches!(over(32768, false), Err(AssembleError::BranchTooFar { words: -32769, .. })));
 }

@@ -1,13 +1,25 @@
-//! The assembler, the portable wait and the code-object writer. Expected words and bytes are from llvm-mc 22.
+//! What a backend uses: legalizing, idioms, the assembler and the code-object writer. Expected words and bytes are from llvm-mc 22.
 
 mod assembler;
+mod constraints;
+mod control;
 mod descriptors;
+mod far;
 mod faults;
 mod files;
+mod idioms;
+mod kernels;
+mod legalizing;
+mod listings;
+mod random;
+mod scalar_model;
 mod sequences;
+#[allow(dead_code)]
+#[path = "../vectors/format.rs"]
+mod vectors;
 mod waits;
 
-use amdgpu_isa::{Assembler, Code, Target};
+use amdgpu_isa::{Assembler, Code, Target, backend::Program, operand::Register};
 
 /// Assembles statements that semicolons separate.
 fn code(target: Target, text: &str) -> Code {
@@ -27,4 +39,20 @@ fn target(name: &str) -> Target {
         Some(id) => target(id).with_wave_size(amdgpu_isa::WaveSize::Wave64).unwrap(),
         None => name.parse().unwrap(),
     }
+}
+
+/// Gives each virtual register its own physical ones, from number 40 of its file.
+fn assembled(program: &Program) -> Assembler {
+    let mut physical: Vec<Register> = Vec::new();
+    for &register in program.registers() {
+        let end =
+            physical.iter().filter(|it| it.file() == register.file()).map(|it| it.numbers().end).fold(40, u32::max);
+        physical.push(register.with_first(end.next_multiple_of(register.count().next_power_of_two().min(4))));
+    }
+    program.assemble(|id| physical.get(id as usize).copied()).unwrap()
+}
+
+/// The plain listing, with semicolons between its lines.
+fn text(code: &Code) -> String {
+    code.to_string().lines().map(str::trim).collect::<Vec<_>>().join("; ")
 }

@@ -5,6 +5,7 @@ mod costs;
 mod diff;
 mod exhaust;
 mod facts;
+mod idioms;
 mod kernels;
 mod oracle;
 mod peer;
@@ -42,6 +43,8 @@ enum Task {
     Exhaust(exhaust::Options),
     /// Compare registers and flags with a folder of LLVM's instruction descriptions
     Facts(facts::Options),
+    /// Remake tests/backend/idioms.tsv: the fences, cache policies and occupancy that clang gives
+    Idioms,
     /// Compile benches/kernels into benches/streams
     Kernels,
     /// Time the library and the command-line tool beside LLVM
@@ -72,6 +75,7 @@ fn main() -> Result<()> {
         Task::Diff(options) => diff::run(&options),
         Task::Exhaust(options) => workspace::in_profile("checked", || exhaust::run(&options)),
         Task::Facts(options) => facts::run(&options),
+        Task::Idioms => idioms::run(),
         Task::Kernels => kernels::run(),
         Task::Peer(options) => workspace::in_profile("release", || peer::run(&options)),
         Task::Sizes => sizes::run(),

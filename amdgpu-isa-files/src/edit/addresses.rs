@@ -142,7 +142,8 @@ impl Walk<'_> {
         let beside_low = other_of(|content| matches!(content, Content::PcLow));
         let beside_high = other_of(|content| matches!(content, Content::PcHigh));
         match instruction.opcode() {
-            Opcode::SAddU32 | Opcode::SSubU32 if beside_low.is_some() && self.carry.is_none() => {
+            // A far branch carries `scc` through the lowest bit of its address.
+            Opcode::SAddU32 | Opcode::SAddcU32 | Opcode::SSubU32 if beside_low.is_some() && self.carry.is_none() => {
                 self.carry = Some((self.number(index, beside_low?)?, is_subtraction));
                 Some(Some(Content::Address(self.addresses.len())))
             }

@@ -11,6 +11,7 @@ mod coders;
 mod docs;
 mod facts;
 mod fields;
+mod idioms;
 mod labels;
 mod meanings;
 mod modifiers;
@@ -68,6 +69,7 @@ pub fn emit<'i, 's>(isa: &'i Isa<'s>, lowered: &Lowered<'i, 's>) -> Vec<(&'stati
         ("counters.rs", waits::counters(isa).into()),
         ("waits.rs", waits::instructions(isa).into()),
         ("sequences.rs", sequences::emit(isa)),
+        ("idioms.rs", idioms::emit(isa)),
         ("abi.rs", abi::values(isa, &mut requirements).into()),
         ("descriptor.rs", abi::descriptor_fields(isa).into()),
         ("launch.rs", abi::launch(isa).into()),

@@ -105,7 +105,7 @@ fn generations(isa: &Isa) -> TokenStream {
     });
     let bits = isa.generations.iter().map(|generation| {
         let (name, variant) = (upper(generation.name), camel(generation.name));
-        quote!(const #name: Generations = Generation::#variant.bit();)
+        quote!(pub(crate) const #name: Generations = Generation::#variant.bit();)
     });
     let (names, titles): (Vec<_>, Vec<_>) = isa.generations.iter().map(|it| (&it.name.text, it.title)).unzip();
     let (count, enabled) = (number(isa.generations.len()), number(isa.enabled().count()));

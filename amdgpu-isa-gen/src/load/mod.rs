@@ -92,6 +92,9 @@ sections! {
     queues: schema::sequences::Queue,
     wait_modifiers: PerGen<Word>,
     hazards: schema::sequences::Hazard,
+    idioms: schema::idioms::Idiom,
+    policies: PerGen<Word>,
+    counterparts: schema::idioms::Counterpart,
     ;
     /// By table.
     symbols: schema::Symbol,

@@ -51,6 +51,7 @@ macro_rules! entries {
     )*};
 }
 
+pub mod idioms;
 pub mod sequences;
 
 entries! {

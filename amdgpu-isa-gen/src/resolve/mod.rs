@@ -4,6 +4,7 @@ mod abi;
 mod facts;
 mod field;
 mod formats;
+pub mod idioms;
 mod interface;
 pub mod meanings;
 mod modifiers;
@@ -72,6 +73,7 @@ pub struct Isa<'s> {
     pub rule_numbers: rules::RuleNumbers<'s>,
     pub additions: facts::Additions<'s>,
     pub sequences: sequences::Sequences<'s>,
+    pub idioms: idioms::Idioms<'s>,
 }
 
 impl<'s> Isa<'s> {
@@ -213,6 +215,7 @@ pub fn resolve<'s>(
         additions: facts::additions(cx),
         rule_numbers: rules::numbers(cx),
         sequences: Default::default(),
+        idioms: Default::default(),
         generations,
         operations: Vec::new(),
         shape_lists: Vec::new(),
@@ -220,6 +223,7 @@ pub fn resolve<'s>(
     (isa.operations, isa.shape_lists) = operations::operations(cx, &isa);
     isa.waits = waits::waits(cx, &isa);
     isa.sequences = sequences::sequences(cx, &isa);
+    isa.idioms = idioms::idioms(cx, &isa);
     modifiers::allot_storage(cx, &mut isa);
     isa.meanings = meanings::meanings(cx, &isa);
     Ok(isa)

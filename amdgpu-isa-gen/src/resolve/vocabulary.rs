@@ -34,7 +34,7 @@ vocabularies! {
     UNITS, "unit": scalar control scalar_memory vector matrix data_share vector_memory export;
     EFFECTS, "effect":
         indexed_reads indexed_writes remaps_vgprs returns_half returns_ray exec_as_result adds_to_pc keeps_result
-        accesses_scratch;
+        accesses_scratch early_clobber early_clobber_if_wide;
     RULES, "rule":
         optional_vcc short_suffix long_alias signed_alias named_halves idle_modifiers sext_of_register index_sets scale_formats
         constant_bus one_scalar lane_select dpp wide_dpp distinct_result accumulator_overlap accumulator_constant

@@ -1,9 +1,9 @@
 //! Finished code.
 
-use alloc::vec::Vec;
-use core::{iter, ops::Range};
+use alloc::{borrow::Cow, vec::Vec};
+use core::{fmt, hash, iter, ops::Range};
 
-use super::{Label, WORD, label::Stamps};
+use super::{Label, Mark, Reference, WORD, label::Stamps};
 use crate::{
     encode::{Encoded, MAX_WORDS},
     instruction::Instruction,
@@ -21,10 +21,45 @@ pub struct Code {
     pub(super) alignment: usize,
     /// In words, like all positions here.
     pub(super) labels: Vec<Option<usize>>,
-    pub(super) stamps: Stamps,
+    pub(super) stamps: Incidental<Stamps>,
     pub(super) data: Vec<Range<usize>>,
     /// Each with its words. Before GFX10 those do not say how wide its address is.
     pub(super) images: Vec<(Range<usize>, Instruction)>,
+    /// Whether the data at its end is constants that it reaches by address, and so no part of a kernel's symbol.
+    pub(super) has_constants: bool,
+    pub(super) notes: Incidental<Notes>,
+}
+
+/// How the code was written, for its listing.
+#[derive(Clone)]
+#[cfg_attr(not(feature = "text"), allow(dead_code))]
+pub(super) struct Notes {
+    pub names: Vec<Cow<'static, str>>,
+    pub comments: Vec<Cow<'static, str>>,
+    pub marks: Vec<Mark>,
+    pub references: Vec<Reference>,
+}
+
+/// Something that plays no part in comparing code.
+#[derive(Clone)]
+pub(super) struct Incidental<T>(pub T);
+
+impl<T> PartialEq for Incidental<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl<T> Eq for Incidental<T> {}
+
+impl<T> hash::Hash for Incidental<T> {
+    fn hash<H: hash::Hasher>(&self, _: &mut H) {}
+}
+
+impl<T> fmt::Debug for Incidental<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
 }
 
 /// One piece of [`Code`].
@@ -44,9 +79,16 @@ impl Code {
             words: Vec::new(),
             alignment: WORD,
             labels: Vec::new(),
-            stamps: Stamps::new(),
+            stamps: Incidental(Stamps::new()),
             data: Vec::new(),
             images: Vec::new(),
+            has_constants: false,
+            notes: Incidental(Notes {
+                names: Vec::new(),
+                comments: Vec::new(),
+                marks: Vec::new(),
+                references: Vec::new(),
+            }),
         }
     }
 
@@ -85,7 +127,7 @@ impl Code {
 
     /// Where a label was bound, in bytes.
     pub fn offset_of(&self, label: Label) -> Option<usize> {
-        Some(WORD * self.stamps.has(label).then(|| self.labels[label.index()])??)
+        Some(WORD * self.stamps.0.has(label).then(|| self.labels[label.index()])??)
     }
 
     /// Its instructions and data in order, each with its offset in bytes.
@@ -106,6 +148,19 @@ impl Code {
             next += size / WORD;
             Some((WORD * position, CodeItem::Instruction(instruction, size)))
         })
+    }
+
+    /// Its size without the constants at its end.
+    #[cfg(feature = "code-object")]
+    pub(crate) fn size_before_constants(&self) -> usize {
+        let mut end = self.words.len();
+        for run in self.data.iter().rev().filter(|_| self.has_constants) {
+            if self.words[run.end..end].iter().any(|&word| word != self.target.padding_word()) {
+                break;
+            }
+            end = run.start;
+        }
+        WORD * end
     }
 
     pub(super) fn mark_as_data(&mut self, words: Range<usize>) {

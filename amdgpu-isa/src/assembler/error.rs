@@ -56,7 +56,7 @@ pub enum AssembleError {
         /// The distance.
         bytes: i32,
     },
-    /// Mending would move code across a distance that was given as a number.
+    /// Mending or a far branch would move code across a distance that was given as a number.
     #[non_exhaustive]
     FixedDistance {
         /// Where the instruction that adds it to the program counter starts, in bytes.
@@ -82,6 +82,12 @@ pub enum AssembleError {
         /// The instruction's opcode.
         opcode: Opcode,
     },
+    /// The spec does not say how the target does something. Only an overlay can bring that about.
+    #[non_exhaustive]
+    NoIdiom {
+        /// The entry that it lacks.
+        idiom: &'static str,
+    },
     /// Code cannot be aligned to so many `bytes`.
     #[non_exhaustive]
     Alignment {
@@ -105,7 +111,8 @@ impl fmt::Display for AssembleError {
             Self::ForeignLabel => f.write_str("the label is from another assembler"),
             Self::BranchTooFar { label, offset, words } => write!(
                 f,
-                "label {label:?} is {words} words from the branch at {offset:#x}, which reaches from {} to {}",
+                "label {label:?} is {words} words from the branch at {offset:#x}, which reaches from {} to {}; \
+                 `Assembler::allow_far_branches` with a spare SGPR pair reaches further",
                 i16::MIN,
                 i16::MAX,
             ),
@@ -119,7 +126,7 @@ impl fmt::Display for AssembleError {
             ),
             Self::FixedDistance { offset } => write!(
                 f,
-                "the instruction at {offset:#x} adds a number to the program counter, and mending moves code; \
+                "the instruction at {offset:#x} adds a number to the program counter, and code has to move; \
                  give it the distance between two labels",
             ),
             Self::Unmended { finding, .. } => write!(f, "cannot mend {finding}"),
@@ -127,6 +134,7 @@ impl fmt::Display for AssembleError {
             Self::NoPlaceForDistance { opcode } => {
                 write!(f, "{opcode} must take the distance as exactly one operand, and one that may be a literal")
             }
+            Self::NoIdiom { idiom } => write!(f, "the spec has no idiom `{idiom}` for this target"),
             Self::Alignment { bytes } => {
                 write!(f, "cannot align to {bytes} bytes: it must be a power of two, and at most {MAX_ALIGNMENT}")
             }

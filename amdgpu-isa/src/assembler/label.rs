@@ -33,7 +33,7 @@ impl hash::Hash for Label {
     }
 }
 
-/// The stamp of each label that an assembler made. These play no part in comparing code.
+/// The stamp of each label that an assembler made.
 #[derive(Clone, Default)]
 pub(super) struct Stamps {
     stamps: Vec<usize>,
@@ -56,23 +56,5 @@ impl Stamps {
 
     pub fn has(&self, label: Label) -> bool {
         self.stamps.get(label.index()) == Some(&label.0.stamp)
-    }
-}
-
-impl PartialEq for Stamps {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
-}
-
-impl Eq for Stamps {}
-
-impl hash::Hash for Stamps {
-    fn hash<H: hash::Hasher>(&self, _: &mut H) {}
-}
-
-impl fmt::Debug for Stamps {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("..")
     }
 }

@@ -1,38 +1,149 @@
 //! Code as assembly.
 
-use alloc::{collections::BTreeSet, format};
+use alloc::{
+    collections::{BTreeMap, BTreeSet},
+    format,
+    string::{String, ToString},
+    vec,
+    vec::Vec,
+};
 use core::fmt;
 
-use super::{Code, CodeItem, WORD};
+use super::{Code, CodeItem, Label, PLACEHOLDER, Purpose, Reference, WORD, code::Notes};
+use crate::{facts::ValueType, instruction::Instruction, operand::int};
 
+impl Code {
+    /// Its assembly, with the names of its labels, its comments and its alignments. `amdgpu-isa asm` and `llvm-mc` make
+    /// the same bytes of it, and distances are differences of labels, so it can be edited.
+    ///
+    /// A label is local: `.L`, its name with `_` for what a symbol cannot have, and a number if that is taken.
+    ///
+    /// ```
+    /// use amdgpu_isa::{Assembler, Target, ops::*};
+    ///
+    /// let mut asm = Assembler::new(Target::GFX1100);
+    /// let again = asm.label("try again");
+    /// asm.bind(again)?;
+    /// asm.comment("until it works");
+    /// asm.branch(s_cbranch_scc0, again)?;
+    /// let listing = asm.finish()?.listing().to_string();
+    /// assert_eq!(listing, ".Ltry_again:\n\t; until it works\n\ts_cbranch_scc0 .Ltry_again\n");
+    /// # Ok::<(), amdgpu_isa::AssembleError>(())
+    /// ```
+    pub fn listing(&self) -> impl fmt::Display + '_ {
+        Listing::new(self, &self.notes.0)
+    }
+}
+
+/// The plain listing has a label for each offset that a branch leads to, and no other notes.
 impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let wanted: BTreeSet<isize> = self.items().filter_map(|(offset, item)| item.destination(offset)).collect();
+        Listing::new(self, &Self::new(self.target).notes.0).fmt(f)
+    }
+}
+
+struct Listing<'c> {
+    code: &'c Code,
+    notes: &'c Notes,
+    /// For each label.
+    symbols: Vec<String>,
+    /// By offset, the places that a branch leads to with no label of the notes.
+    unnamed: BTreeMap<usize, String>,
+}
+
+impl<'c> Listing<'c> {
+    fn new(code: &'c Code, notes: &'c Notes) -> Self {
+        let mut listing = Self { code, notes, symbols: vec![], unnamed: BTreeMap::new() };
+        let numeric = code.items().filter(|&(offset, _)| listing.reference_at(offset).is_none());
+        let wanted: BTreeSet<usize> = numeric.filter_map(|(offset, item)| item.destination(offset)).collect();
         // A branch by a number may lead where no line starts.
-        let starts = self.items().map(|(offset, _)| offset).chain([self.size()]);
-        let labelled: BTreeSet<isize> = starts.map(usize::cast_signed).filter(|it| wanted.contains(it)).collect();
-        let label = |offset: isize| labelled.contains(&offset).then(|| format!(".L{offset:x}"));
-        let define = |f: &mut fmt::Formatter<'_>, offset: usize| {
-            label(offset.cast_signed()).map_or(Ok(()), |label| writeln!(f, "{label}:"))
-        };
-        for (offset, item) in self.items() {
-            define(f, offset)?;
-            match (item, item.destination(offset).and_then(label)) {
-                (CodeItem::Data(word), _) => writeln!(f, "\t.long {word:#010x}")?,
-                (CodeItem::Instruction(it, _), None) => writeln!(f, "\t{}", self.target.display(&it))?,
-                (CodeItem::Instruction(it, _), Some(to)) => {
-                    writeln!(f, "\t{}", self.target.display(&it).with_label(&to))?
+        let starts = code.items().map(|(offset, _)| offset).chain([code.size()]);
+        listing.unnamed = starts.filter(|it| wanted.contains(it)).map(|it| (it, format!(".L{it:x}"))).collect();
+
+        let mut uses: BTreeMap<String, usize> = listing.unnamed.values().map(|symbol| (symbol.clone(), 1)).collect();
+        for name in &notes.names {
+            // Only a number that tells two apart follows a dot.
+            let symbol = format!(".L{}", name.replace(|it: char| !it.is_ascii_alphanumeric(), "_"));
+            let count = uses.entry(symbol.clone()).and_modify(|count| *count += 1).or_insert(1);
+            listing.symbols.push(if *count == 1 { symbol } else { format!("{symbol}.{count}") });
+        }
+        listing
+    }
+
+    fn reference_at(&self, offset: usize) -> Option<&Reference> {
+        let references = &self.notes.references;
+        Some(&references[references.binary_search_by_key(&offset, |it| WORD * it.start).ok()?])
+    }
+
+    fn instruction(&self, offset: usize, item: CodeItem, instruction: &Instruction) -> String {
+        let display = self.code.target.display(instruction);
+        match self.reference_at(offset) {
+            Some(Reference { distance: None, to, .. }) => display.with_label(&self.symbols[to.index()]).to_string(),
+            Some(reference @ &Reference { distance: Some((index, from)), .. }) => {
+                self.with_difference(reference, index, from).unwrap_or_else(|| display.to_string())
+            }
+            None => match item.destination(offset).and_then(|it| self.unnamed.get(&it)) {
+                Some(symbol) => display.with_label(symbol).to_string(),
+                None => display.to_string(),
+            },
+        }
+    }
+
+    /// None where an assembler would encode a difference of labels in another size.
+    fn with_difference(&self, reference: &Reference, index: usize, from: Label) -> Option<String> {
+        let (target, instruction) = (self.code.target, &reference.instruction);
+        let [start, end] = [self.code.offset_of(from)?, self.code.offset_of(reference.to)?];
+        let is_known = start.max(end) <= WORD * reference.start;
+        require!(!is_known || !target.is_inline_constant(int(end as i64 - start as i64), ValueType::B32));
+        let form = target.form_facts(instruction.opcode(), target.facts(instruction).ok()?.form())?;
+        require!(form.operand(index)?.value_type() == ValueType::B32 && form.operand(index)?.dwords() == Some(1));
+        let difference = format!("{}-{}", self.symbols[reference.to.index()], self.symbols[from.index()]);
+        let text = target.display(instruction).to_string();
+        let (before, after) = text.split_once(&format!(" {PLACEHOLDER:#x}"))?;
+        Some(format!("{before} {difference}{after}"))
+    }
+}
+
+impl fmt::Display for Listing<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut marks = self.notes.marks.iter().peekable();
+        let mut padded_until = 0;
+        let items = self.code.items().map(|(offset, item)| (offset, Some(item)));
+        for (offset, item) in items.chain([(self.code.size(), None)]) {
+            self.unnamed.get(&offset).map_or(Ok(()), |symbol| writeln!(f, "{symbol}:"))?;
+            // The padding of a label is written out before it. An alignment stands for its own.
+            while let Some(mark) = marks.next_if(|mark| WORD * mark.padding.end <= offset) {
+                match mark.purpose {
+                    Purpose::Bind(label) => writeln!(f, "{}:", self.symbols[label.index()])?,
+                    Purpose::Align(bytes) => writeln!(f, "\t.p2align {}", bytes.ilog2())?,
+                    Purpose::Comment(position) => write_comment(f, &self.notes.comments[position])?,
                 }
             }
+            if let Some(mark) = marks.peek().filter(|mark| WORD * mark.padding.start == offset)
+                && matches!(mark.purpose, Purpose::Align(_))
+                && self.unnamed.range(offset + 1..=WORD * mark.padding.end).next().is_none()
+            {
+                padded_until = WORD * mark.padding.end;
+            }
+            match item.filter(|_| offset >= padded_until) {
+                Some(CodeItem::Data(word)) => writeln!(f, "\t.long {word:#010x}")?,
+                Some(item @ CodeItem::Instruction(it, _)) => writeln!(f, "\t{}", self.instruction(offset, item, &it))?,
+                None => {}
+            }
         }
-        define(f, self.size())
+        Ok(())
     }
+}
+
+/// No character of it can end the comment, or act on a terminal.
+fn write_comment(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
+    text.lines().try_for_each(|line| writeln!(f, "\t; {}", line.replace(char::is_control, " ")))
 }
 
 impl CodeItem {
     /// Where it branches or calls to, if it says, when it is at `offset`.
-    fn destination(self, offset: usize) -> Option<isize> {
+    fn destination(self, offset: usize) -> Option<usize> {
         let Self::Instruction(instruction, size) = self else { return None };
-        Some((offset + size) as isize + WORD as isize * isize::from(instruction.branch_offset()?))
+        (offset + size).checked_add_signed(WORD.cast_signed() * isize::from(instruction.branch_offset()?))
     }
 }

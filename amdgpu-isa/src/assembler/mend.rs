@@ -3,13 +3,18 @@
 use alloc::{string::ToString, vec::Vec};
 
 use super::{AssembleError, Assembler, Code, Reference, WORD, replay::Replay};
-use crate::sequence::{Finding, Options, Placement, Sequence};
+use crate::sequence::{Finding, Jumps, Options, Placement, Sequence};
 
 impl Code {
     /// Its faults, as for [`Sequence::check`].
     #[must_use]
     pub fn check(&self, options: &Options) -> Vec<Finding> {
         self.sequence(&self.to_bytes()).check(options)
+    }
+
+    /// None if it is too large to follow.
+    pub(crate) fn jumps(&self) -> Option<Jumps> {
+        self.sequence(&self.to_bytes()).jumps()
     }
 
     fn sequence<'b>(&self, bytes: &'b [u8]) -> Sequence<'b> {
@@ -48,28 +53,42 @@ impl Assembler {
     /// [`AssembleError::Unmended`] says that something cannot be followed, such as an indirect jump. The rest is
     /// mended even so, and a caller who knows better may go on.
     pub fn mend(&mut self, options: &Options) -> Result<Vec<Finding>, AssembleError> {
+        self.expand_far_branches()?;
+        let mut findings = self.mend_once(options)?;
+        while self.expand_far_branches()? {
+            findings = self.mend_once(options)?;
+        }
+        self.mended = Some(*options);
+        match findings.iter().find(|finding| !finding.is_warning()) {
+            Some(finding) => Err(AssembleError::Unmended { offset: finding.offset(), finding: finding.to_string() }),
+            None => Ok(findings),
+        }
+    }
+
+    /// What it inserts may put a label out of a branch's reach. It gives the findings that are left.
+    pub(super) fn mend_once(&mut self, options: &Options) -> Result<Vec<Finding>, AssembleError> {
         self.resolve_references()?;
         let bytes = self.code.to_bytes();
         let mut sequence = self.code.sequence(&bytes);
         self.marks.iter().for_each(|mark| sequence.add_padding(WORD * mark.padding.start..WORD * mark.padding.end));
         let mending = sequence.mend(options);
 
-        let is_fixed = |&offset: &usize| self.reference_at(offset).is_none();
-        let moves_code = mending.edits().iter().any(|edit| edit.placement() != Placement::Replace);
-        if let Some(offset) = mending.distances().iter().copied().find(is_fixed).filter(|_| moves_code) {
-            return Err(AssembleError::FixedDistance { offset });
+        if mending.edits().iter().any(|edit| edit.placement() != Placement::Replace) {
+            self.check_movable(&mending.jumps)?;
         }
         let mut findings = mending.unmended().to_vec();
         if !mending.edits().is_empty() {
-            let (mended, moves) = Replay::run(self, &mending)?;
+            let (mended, moves) = Replay::mending(self, &mending)?;
             let moved = |old| moves.get(moves.partition_point(|it| it.0 < old)).map_or(mended.offset(), |it| it.1);
             findings.iter_mut().for_each(|finding| finding.move_by(moved));
             *self = mended;
         }
-        match findings.iter().find(|finding| !finding.is_warning()) {
-            Some(finding) => Err(AssembleError::Unmended { offset: finding.offset(), finding: finding.to_string() }),
-            None => Ok(findings),
-        }
+        Ok(findings)
+    }
+
+    pub(super) fn check_movable(&self, jumps: &Jumps) -> Result<(), AssembleError> {
+        let fixed = jumps.distances.iter().find(|&&offset| self.reference_at(offset).is_none());
+        fixed.map_or(Ok(()), |&offset| Err(AssembleError::FixedDistance { offset }))
     }
 
     pub(super) fn reference_at(&self, offset: usize) -> Option<&Reference> {

@@ -2,6 +2,7 @@
 
 mod code;
 mod error;
+mod far;
 mod label;
 #[cfg(feature = "text")]
 mod listing;
@@ -15,17 +16,22 @@ pub use code::{Code, CodeItem};
 pub use error::AssembleError;
 pub use label::Label;
 
+use self::code::{Incidental, Notes};
 use crate::{
     abi,
     facts::ValueType,
     instruction::Instruction,
     legality::EncodeError,
     operand::{Operand, Value, int, kind::Constant, literal},
+    sequence::{Kind, Options},
     target::Target,
     wait::Wait,
 };
 
 const WORD: usize = 4;
+
+/// It stands for a distance until that is known.
+const PLACEHOLDER: u32 = 0x7d15_7a9c;
 
 /// A loader keeps alignment within a page, and no further.
 const MAX_ALIGNMENT: usize = 4096;
@@ -55,6 +61,11 @@ pub struct Assembler {
     /// The position that the last `align` reached, and its alignment.
     last_aligned: (usize, usize),
     marks: Vec<Mark>,
+    comments: Vec<Cow<'static, str>>,
+    /// The SGPRs that a far branch may overwrite.
+    spare_pair: Option<Operand>,
+    /// How the code was last mended.
+    mended: Option<Options>,
 }
 
 /// A call whose outcome depends on where it is made, so that it must be made again when code moves.
@@ -69,6 +80,8 @@ struct Mark {
 enum Purpose {
     Bind(Label),
     Align(usize),
+    /// Its position among the comments.
+    Comment(usize),
 }
 
 /// An instruction that is encoded again once its labels are bound.
@@ -86,8 +99,16 @@ struct Reference {
 impl Assembler {
     /// An assembler with no code yet.
     pub const fn new(target: Target) -> Self {
-        let code = Code::new(target);
-        Self { code, names: Vec::new(), references: Vec::new(), last_aligned: (0, WORD), marks: Vec::new() }
+        Self {
+            code: Code::new(target),
+            names: Vec::new(),
+            references: Vec::new(),
+            last_aligned: (0, WORD),
+            marks: Vec::new(),
+            comments: Vec::new(),
+            spare_pair: None,
+            mended: None,
+        }
     }
 
     /// What it encodes for.
@@ -147,10 +168,18 @@ impl Assembler {
         self.last_aligned = self.last_aligned.max((end, alignment));
     }
 
-    /// Makes a label, which is not yet bound. The name is for errors, and need not be unique.
+    /// Puts a comment before what comes next, for [the listing](Code::listing). It adds no bytes.
+    #[cfg_attr(not(feature = "text"), allow(rustdoc::broken_intra_doc_links))]
+    pub fn comment(&mut self, text: impl Into<Cow<'static, str>>) {
+        let (purpose, here) = (Purpose::Comment(self.comments.len()), self.code.words.len());
+        self.comments.push(text.into());
+        self.marks.push(Mark { purpose, padding: here..here });
+    }
+
+    /// Makes a label, which is not yet bound. The name is for errors and listings, and need not be unique.
     pub fn label(&mut self, name: impl Into<Cow<'static, str>>) -> Label {
         let name = name.into();
-        let label = self.code.stamps.make_label(&name);
+        let label = self.code.stamps.0.make_label(&name);
         self.names.push(name);
         self.code.labels.push(None);
         label
@@ -210,22 +239,22 @@ impl Assembler {
     }
 
     /// Adds an instruction whose 32-bit literal is the distance in bytes from one label to another,
-    /// in two's complement. With the program counter, that reaches data and far code. The high word takes the carry,
-    /// and 0 for a label that lies ahead or -1 for one that lies behind.
+    /// in two's complement.
+    ///
+    /// For the address of a label, use [`emit_address`](Self::emit_address). A sum that is written by hand must add -1
+    /// to the high word for a label that lies behind, and on GFX12 must first extend the program counter's sign.
     ///
     /// ```
-    /// use amdgpu_isa::{Assembler, Target, operand::{int, s, s_range}, ops::*};
+    /// use amdgpu_isa::{Assembler, Target, operand::s, ops::*};
     ///
     /// let mut asm = Assembler::new(Target::GFX900);
-    /// let (here, table) = (asm.label("here"), asm.label("table"));
-    /// asm.emit(s_getpc_b64(s_range(0, 1)))?;
-    /// asm.bind(here)?;
-    /// asm.emit_with_distance(|distance| s_add_u32(s(0), s(0), distance), here, table)?;
-    /// asm.emit(s_addc_u32(s(1), s(1), int(0)))?;
+    /// let (start, end) = (asm.label("table"), asm.label("end of table"));
+    /// asm.emit_with_distance(|size| s_mov_b32(s(0), size), start, end)?;
     /// asm.emit(s_endpgm())?;
-    /// asm.bind(table)?;
+    /// asm.bind(start)?;
     /// asm.data(&[2, 3, 5, 7]);
-    /// assert_eq!(asm.finish()?.as_words()[2], 16);
+    /// asm.bind(end)?;
+    /// assert_eq!(asm.finish()?.as_words()[1], 16);
     /// # Ok::<(), amdgpu_isa::AssembleError>(())
     /// ```
     ///
@@ -237,7 +266,6 @@ impl Assembler {
         from: Label,
         to: Label,
     ) -> Result<(), AssembleError> {
-        const PLACEHOLDER: u32 = 0x7d15_7a9c;
         self.position(from)?;
         let instruction = build(literal(PLACEHOLDER));
         let mut places = instruction.operands().enumerate().filter(|(_, it)| it.value() == Value::Literal(PLACEHOLDER));
@@ -260,14 +288,19 @@ impl Assembler {
         Ok(())
     }
 
-    /// Resolves the labels.
+    /// Resolves the labels, and makes [far branches](Self::allow_far_branches) of those that need it.
     ///
     /// # Errors
     /// If a label is used but not bound, or is out of a branch's reach, or if an operand would read a distance as
     /// another number.
     pub fn finish(mut self) -> Result<Code, AssembleError> {
+        while self.expand_far_branches()? {
+            // Whatever cannot be followed was there before, and the rest is mended even so.
+            self.mend_once(&self.mended.unwrap_or(Options::new().only(Kind::Hazards)))?;
+        }
         self.resolve_references()?;
-        Ok(self.code)
+        let Self { code, names, comments, marks, references, .. } = self;
+        Ok(Code { notes: Incidental(Notes { names, comments, marks, references }), ..code })
     }
 
     fn resolve_references(&mut self) -> Result<(), AssembleError> {
@@ -316,7 +349,7 @@ impl Assembler {
     }
 
     fn position(&self, label: Label) -> Result<Option<usize>, AssembleError> {
-        self.code.stamps.has(label).then(|| self.code.labels[label.index()]).ok_or(AssembleError::ForeignLabel)
+        self.code.stamps.0.has(label).then(|| self.code.labels[label.index()]).ok_or(AssembleError::ForeignLabel)
     }
 
     fn name(&self, label: Label) -> String {

@@ -6,7 +6,7 @@ use core::{iter::Peekable, ops::Range, slice};
 use super::{AssembleError, Assembler, Code, Label, Mark, Purpose, Reference, WORD};
 use crate::{
     instruction::Instruction,
-    sequence::{Edit, Mending, Placement},
+    sequence::{Edit, Finding, Jumps, Mending, Placement},
 };
 
 /// Old offsets in order, each with its new one.
@@ -24,15 +24,24 @@ pub(super) struct Replay<'a> {
     /// The branches that were written with a number, and a label for each place that they lead to.
     branches: BTreeMap<usize, Label>,
     destinations: BTreeMap<usize, Label>,
+    /// In order, the branches that become far ones.
+    far: &'a [usize],
 }
 
 impl<'a> Replay<'a> {
     /// It also tells where the instructions of the findings have gone.
-    pub fn run(old: &'a Assembler, mending: &'a Mending) -> Result<(Assembler, Moves), AssembleError> {
-        let mut replay = Self::new(old, mending.edits());
-        mending.branches().iter().for_each(|&offset| replay.label_if_numeric(offset));
+    pub fn mending(old: &'a Assembler, mending: &'a Mending) -> Result<(Assembler, Moves), AssembleError> {
+        Self::run(Self::new(old, mending.edits()), &mending.jumps, mending.unmended())
+    }
+
+    pub fn with_far_branches(old: &'a Assembler, jumps: &Jumps, far: &'a [usize]) -> Result<Assembler, AssembleError> {
+        Ok(Self::run(Self { far, ..Self::new(old, &[]) }, jumps, &[])?.0)
+    }
+
+    fn run(mut replay: Self, jumps: &Jumps, findings: &[Finding]) -> Result<(Assembler, Moves), AssembleError> {
+        jumps.branches.iter().for_each(|&offset| replay.label_if_numeric(offset));
         let mut moves = Vec::new();
-        for offset in replay.stops(mending) {
+        for offset in replay.stops(findings) {
             replay.copy_until(offset);
             replay.insert(offset, Placement::Start)?;
             replay.repeat_marks(offset)?;
@@ -50,16 +59,19 @@ impl<'a> Replay<'a> {
         let mut code = Code::new(old.target());
         code.labels = vec![None; old.names.len()];
         code.stamps = old.code.stamps.clone();
+        code.has_constants = old.code.has_constants;
         code.words.reserve(old.code.words.len() + edits.len());
+        let &Assembler { spare_pair, mended, .. } = old;
         Self {
             old,
-            new: Assembler { code, names: old.names.clone(), ..Assembler::new(old.target()) },
+            new: Assembler { code, names: old.names.clone(), spare_pair, mended, ..Assembler::new(old.target()) },
             done: 0,
             edits: edits.iter().peekable(),
             marks: old.marks.iter().peekable(),
             references: old.references.iter().peekable(),
             branches: BTreeMap::new(),
             destinations: BTreeMap::new(),
+            far: &[],
         }
     }
 
@@ -77,12 +89,12 @@ impl<'a> Replay<'a> {
     }
 
     /// In order, every place where something other than copying happens.
-    fn stops(&self, mending: &Mending) -> Vec<usize> {
-        let mut stops: Vec<_> = mending.edits().iter().map(Edit::offset).collect();
+    fn stops(&self, findings: &[Finding]) -> Vec<usize> {
+        let mut stops: Vec<_> = self.edits.clone().map(Edit::offset).collect();
         stops.extend(self.old.marks.iter().flat_map(|mark| [WORD * mark.padding.start, WORD * mark.padding.end]));
         stops.extend(self.old.references.iter().map(|reference| WORD * reference.start));
         stops.extend(self.branches.keys().chain(self.destinations.keys()));
-        for finding in mending.unmended() {
+        for finding in findings {
             stops.push(finding.offset());
             stops.extend(finding.earlier().map(|(offset, _)| offset));
         }
@@ -116,6 +128,7 @@ impl<'a> Replay<'a> {
             match mark.purpose {
                 Purpose::Bind(label) => self.new.bind(label)?,
                 Purpose::Align(bytes) => self.new.align(bytes)?,
+                Purpose::Comment(position) => self.new.comment(self.old.comments[position].clone()),
             }
             self.done = self.done.max(WORD * mark.padding.end);
         }
@@ -127,6 +140,9 @@ impl<'a> Replay<'a> {
         let replacement = self.take(offset, Placement::Replace);
         if let Some(reference) = self.references.next_if(|reference| WORD * reference.start == offset) {
             self.done = WORD * reference.end;
+            if self.far.binary_search(&offset).is_ok() {
+                return self.new.emit_far_branch(reference.instruction, reference.to);
+            }
             return self.new.refer(replacement.unwrap_or(reference.instruction), reference.to, reference.distance);
         }
         let label = self.branches.get(&offset).copied();

@@ -21,6 +21,8 @@ pub struct KernelBuilder {
     pub(super) lds_bytes: u32,
     pub(super) scratch_bytes: u32,
     pub(super) has_dynamic_stack: bool,
+    pub(super) reserves_scratch: bool,
+    pub(super) preloads_arguments: bool,
     pub(super) named_barriers: u32,
     pub(super) vgprs: Option<u32>,
     pub(super) agprs: Option<u32>,
@@ -51,6 +53,8 @@ impl KernelBuilder {
             lds_bytes: 0,
             scratch_bytes: 0,
             has_dynamic_stack: false,
+            reserves_scratch: false,
+            preloads_arguments: false,
             named_barriers: 0,
             vgprs: None,
             agprs: None,
@@ -104,6 +108,18 @@ impl KernelBuilder {
     /// [`Input::PrivateSegmentBuffer`], [`Input::FlatScratchInit`] and [`Input::ScratchWaveOffset`].
     pub fn scratch_bytes(self, bytes: u32) -> Self {
         Self { scratch_bytes: bytes, ..self }
+    }
+
+    /// Asks for the inputs that scratch memory needs, before its size is known. After register allocation,
+    /// [`Kernel::with_scratch_bytes`] gives the size.
+    pub fn reserve_scratch(self) -> Self {
+        Self { reserves_scratch: true, ..self }
+    }
+
+    /// Has its first arguments in SGPRs at entry, as many as there is room for. [`Kernel::preloaded`] tells which.
+    /// Only CDNA 2 and later and gfx1250 can do that, and others ignore this.
+    pub fn preload_arguments(self) -> Self {
+        Self { preloads_arguments: true, ..self }
     }
 
     /// Says that its stack grows past [`scratch_bytes`](Self::scratch_bytes), so the runtime adds more.
@@ -167,19 +183,25 @@ impl KernelBuilder {
     /// # Errors
     /// If a name or an argument is malformed, or it asks for more than the target has.
     pub fn build(mut self) -> Result<Kernel, CodeObjectError> {
-        if self.has_scratch() {
+        if self.has_scratch_inputs() {
             let inputs = [Input::PrivateSegmentBuffer, Input::FlatScratchInit, Input::ScratchWaveOffset];
             self.inputs.extend(inputs.into_iter().filter(|&input| self.target.has_input(input)));
         }
         let named = |kind| CodeObjectError::of_kernel(&self.name, kind);
         self.check().map_err(named)?;
         let layout = Layout::new(self.target, &self.arguments, !self.hidden.is_empty()).map_err(named)?;
-        let entry = EntryState::new(self.target, &self.inputs).map_err(named)?;
+        let ends = layout.offsets.iter().zip(&self.arguments).map(|(offset, argument)| offset + argument.size);
+        let ends: Vec<_> = ends.filter(|_| self.preloads_arguments).collect();
+        let entry = EntryState::new(self.target, &self.inputs, &ends).map_err(named)?;
         Ok(Kernel { description: self, layout, entry })
     }
 
     pub(super) fn has_scratch(&self) -> bool {
         self.scratch_bytes > 0 || self.has_dynamic_stack
+    }
+
+    pub(super) fn has_scratch_inputs(&self) -> bool {
+        self.has_scratch() || self.reserves_scratch
     }
 
     /// The size of the largest work-group that it must be able to run in, if it says.

@@ -21,7 +21,8 @@ pub(super) fn descriptor(kernel: &Kernel, resources: Resources, entry_offset: u6
         (Field::SgprGranules, granules(resources.sgprs(), abi::sgpr_granule(target))),
         (Field::NamedBarrierGranules, description.named_barriers.div_ceil(abi::named_barrier_granule(target))),
         (Field::UserSgprCount, kernel.entry.user_sgprs),
-        (Field::EnablePrivateSegment, description.has_scratch().into()),
+        (Field::EnablePrivateSegment, description.has_scratch_inputs().into()),
+        (Field::KernargPreloadLength, kernel.entry.preloaded.len() as u32),
         (Field::UsesDynamicStack, description.has_dynamic_stack.into()),
         (Field::WavefrontSize32, (target.wave_size() == WaveSize::Wave32).into()),
     ];

@@ -137,6 +137,8 @@ pub enum ErrorKind {
         /// Where the instruction starts, in bytes.
         offset: usize,
     },
+    /// The kernel's scratch memory is sized after it was built without any.
+    ScratchNotReserved,
     /// A branch leads out of the code, or into the middle of an instruction.
     #[non_exhaustive]
     StrayBranch {
@@ -179,7 +181,7 @@ pub enum Quantity {
 pub enum UndeclaredCause {
     /// An instruction's operands do not.
     Instruction(Uncertainty),
-    /// It jumps to or calls an address in a register.
+    /// It jumps to or calls an address in a register, and not one that the code shows to be its own.
     Jump,
     /// Execution can reach words that were added as data.
     Data,
@@ -243,6 +245,9 @@ impl fmt::Display for ErrorKind {
                     f,
                     "at {offset:#x} it accesses scratch memory, so ask for some with `KernelBuilder::scratch_bytes`"
                 )
+            }
+            Self::ScratchNotReserved => {
+                f.write_str("scratch memory would move its inputs, so build it with `KernelBuilder::reserve_scratch`")
             }
             Self::StrayBranch { offset } => write!(f, "the branch at {offset:#x} leads to no instruction of its code"),
             Self::RunsPastEnd => f.write_str("execution can run past the end of its code"),

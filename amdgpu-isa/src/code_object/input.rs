@@ -88,17 +88,23 @@ impl InputRegister {
 pub(super) struct EntryState {
     pub inputs: Vec<(Input, InputRegister)>,
     pub user_sgprs: u32,
+    /// The SGPRs that hold the first words of the arguments.
+    pub preloaded: Range<u32>,
 }
 
 impl EntryState {
-    pub fn new(target: Target, wanted: &BTreeSet<Input>) -> Result<Self, ErrorKind> {
+    /// `argument_ends` has the offset at which each argument ends, if they are to be preloaded.
+    pub fn new(target: Target, wanted: &BTreeSet<Input>, argument_ends: &[u32]) -> Result<Self, ErrorKind> {
         let home = |&input: &Input| Ok((input, input.home(target).ok_or(ErrorKind::NoSuchInput { input })?));
         let homes: Vec<(Input, &Home)> = wanted.iter().map(home).collect::<Result<_, _>>()?;
         let sgprs = |is_user: bool| -> u32 {
             let in_sequence = homes.iter().filter(|(_, home)| home.register.is_none()).map(|(input, _)| input.info());
             in_sequence.filter(|info| info.is_user == is_user).map(|info| info.dwords).sum()
         };
-        let user_sgprs = sgprs(true).max(abi::fewest_input_sgprs(target).saturating_sub(sgprs(false)));
+        let ends = argument_ends.iter().map(|bytes| sgprs(true) + bytes.div_ceil(4));
+        let preloaded =
+            sgprs(true)..ends.rev().find(|&end| end <= abi::most_preloaded_sgprs(target)).unwrap_or(sgprs(true));
+        let user_sgprs = preloaded.end.max(abi::fewest_input_sgprs(target).saturating_sub(sgprs(false)));
 
         let (mut next_user, mut next_system) = (0, user_sgprs);
         let place = |&(input, home): &(Input, &Home)| {
@@ -112,12 +118,13 @@ impl EntryState {
             let is_shared = homes.iter().any(|(other, its)| *other != input && its.register == Some(register));
             (input, InputRegister { register, bits: home.bits.filter(|bits| is_shared || bits.low > 0) })
         };
-        Ok(Self { inputs: homes.iter().map(place).collect(), user_sgprs })
+        Ok(Self { inputs: homes.iter().map(place).collect(), user_sgprs, preloaded })
     }
 
     /// One past the last register of the file that the hardware writes.
     pub fn end_of(&self, file: RegisterFile) -> u32 {
         let registers = self.inputs.iter().map(|(_, place)| place.register).filter(|it| it.file() == file);
-        registers.map(|register| register.first() + register.count()).max().unwrap_or(0)
+        let preloaded = if file == RegisterFile::Sgpr { self.preloaded.end } else { 0 };
+        registers.map(|register| register.first() + register.count()).fold(preloaded, u32::max)
     }
 }

@@ -2,11 +2,17 @@
 
 use alloc::{format, string::String};
 
-use super::{Argument, HiddenArgument, Input, InputRegister, KernelBuilder, argument::Layout, input::EntryState};
-use crate::{operand::RegisterFile, target::Target};
+use super::{
+    Argument, CodeObjectError, ErrorKind, HiddenArgument, Input, InputRegister, KernelBuilder, argument::Layout,
+    input::EntryState,
+};
+use crate::{
+    operand::{Register, RegisterFile},
+    target::Target,
+};
 
-/// How a kernel is launched, and so where its code finds its arguments and ids. It cannot be
-/// changed, so what it tells the code stays true.
+/// How a kernel is launched, and so where its code finds its arguments and ids. Those cannot
+/// change, so what it tells the code stays true.
 ///
 /// ```
 /// use amdgpu_isa::{Target, code_object::{Argument, Input, Kernel}};
@@ -53,6 +59,33 @@ impl Kernel {
     /// The offset of the argument with that name.
     pub fn argument_offset(&self, name: &str) -> Option<u32> {
         self.arguments().find_map(|(offset, argument)| (argument.name() == name).then_some(offset))
+    }
+
+    /// The SGPRs that hold an argument at entry, if it is [preloaded](KernelBuilder::preload_arguments). They hold each
+    /// word that has some of it, so a small argument may share one, and a pair may not be aligned.
+    pub fn preloaded(&self, name: &str) -> Option<Register> {
+        let (offset, argument) = self.arguments().find(|(_, argument)| argument.name() == name)?;
+        let (sgprs, words) = (&self.entry.preloaded, offset / 4..(offset + argument.size).div_ceil(4));
+        let register = Register::new(RegisterFile::Sgpr, sgprs.start + words.start, words.end - words.start);
+        (sgprs.start + words.end <= sgprs.end).then_some(register)
+    }
+
+    /// The same kernel with this much scratch memory for each work-item. Its inputs stay where they are.
+    ///
+    /// # Errors
+    /// If it was built with no [scratch memory](KernelBuilder::reserve_scratch) and now needs some, or needs too much.
+    pub fn with_scratch_bytes(&self, bytes: u32) -> Result<Self, CodeObjectError> {
+        let reserves_scratch = self.has_scratch_inputs();
+        if bytes > 0 && !reserves_scratch {
+            return Err(CodeObjectError::of_kernel(self.name(), ErrorKind::ScratchNotReserved));
+        }
+        let mut description = self.description.clone().scratch_bytes(bytes);
+        description.reserves_scratch = reserves_scratch;
+        description.build()
+    }
+
+    pub(crate) fn has_scratch_inputs(&self) -> bool {
+        self.description.has_scratch_inputs()
     }
 
     /// The offset of a hidden argument, if it was asked for.

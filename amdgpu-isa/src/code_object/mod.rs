@@ -34,6 +34,8 @@ mod error;
 mod input;
 mod kernel;
 mod metadata;
+mod occupancy;
+mod preload;
 mod resources;
 mod usage;
 
@@ -62,10 +64,6 @@ mod generated {
 
     generated!("launch.rs");
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/backend.md")]
-struct Manual;
 
 const WORD: usize = 4;
 
@@ -105,7 +103,7 @@ pub struct CodeObject {
 struct Entry {
     kernel: Kernel,
     resources: Resources,
-    /// Its bytes in the text.
+    /// Its bytes in the text. Constants at its end are left out, so that no tool takes them for instructions.
     code: Range<usize>,
 }
 
@@ -146,18 +144,28 @@ impl CodeObject {
 
     /// Adds a kernel whose entry is the start of `code`, and tells what it needs to run.
     ///
+    /// A kernel that [preloads arguments](KernelBuilder::preload_arguments) on CDNA also gets the 256 bytes before its
+    /// code that load them on older firmware.
+    ///
     /// # Errors
     /// If the kernel, the code and the file are not for one target, the name is taken, execution can
     /// leave the code, or the registers are not known, not as declared or too many. Nothing is added then.
     pub fn add(&mut self, kernel: &Kernel, code: &Code) -> Result<Resources, CodeObjectError> {
         let resources = self.check(kernel, code).map_err(|kind| CodeObjectError::of_kernel(kernel.name(), kind))?;
         let alignment = code.alignment().max(abi::entry_alignment(self.target) as usize);
-        let start = (WORD * self.text.len()).next_multiple_of(alignment);
+        let header = preload::header(kernel).expect("a target that preloads has scalar loads and branches");
+        let body = (WORD * (self.text.len() + header.len())).next_multiple_of(alignment);
+        let start = body - WORD * header.len();
         self.text.resize(start / WORD, self.target.padding_word());
+        self.text.extend(header);
         self.text.extend_from_slice(code.as_words());
         self.text_alignment = self.text_alignment.max(alignment);
         self.symbols.extend(kernel.symbols());
-        self.entries.push(Entry { kernel: kernel.clone(), resources, code: start..start + code.size() });
+        self.entries.push(Entry {
+            kernel: kernel.clone(),
+            resources,
+            code: start..body + code.size_before_constants(),
+        });
         Ok(resources)
     }
 

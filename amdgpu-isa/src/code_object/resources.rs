@@ -1,7 +1,7 @@
 //! The registers that a kernel is given.
 
 use super::{
-    ErrorKind, Input, Kernel, Quantity,
+    ErrorKind, Input, Kernel, Quantity, occupancy,
     usage::{FileUsage, Usage},
 };
 use crate::{abi, assembler::Code, isa::Feature, operand::RegisterFile, target::Target};
@@ -14,6 +14,7 @@ pub struct Resources {
     sgprs: u32,
     vector_registers: u32,
     max_workgroup_size: u32,
+    waves_per_simd: u32,
 }
 
 impl Resources {
@@ -38,12 +39,13 @@ impl Resources {
             granule @ 1.. if agprs > 0 => vgprs.next_multiple_of(granule) + agprs,
             _ => vgprs.max(agprs),
         };
-        let most = largest_workgroup(target, vector_registers, description.modes.is_cu_mode);
+        let most = occupancy::largest_workgroup(description, vector_registers);
         let max_workgroup_size = description.stated_workgroup_size().unwrap_or(most);
         if max_workgroup_size > most {
             return Err(ErrorKind::WorkgroupDoesNotFit { items: max_workgroup_size, vector_registers, most });
         }
-        Ok(Self { vgprs, agprs, sgprs, vector_registers, max_workgroup_size })
+        let waves_per_simd = occupancy::waves_per_simd(description, vector_registers, sgprs, max_workgroup_size);
+        Ok(Self { vgprs, agprs, sgprs, vector_registers, max_workgroup_size, waves_per_simd })
     }
 
     /// Its VGPRs, from `v0` to the highest.
@@ -64,6 +66,13 @@ impl Resources {
     /// The most work-items that a work-group of it may have.
     pub const fn max_workgroup_size(self) -> u32 {
         self.max_workgroup_size
+    }
+
+    /// Its occupancy: the most waves of it that one SIMD holds at once, given its registers and LDS, in work-groups of
+    /// the largest size. LDS that a dispatch adds is not counted.
+    #[doc(alias = "occupancy")]
+    pub const fn waves_per_simd(self) -> u32 {
+        self.waves_per_simd
     }
 
     /// The room that its VGPRs and AGPRs take together.
@@ -101,11 +110,4 @@ fn special_sgprs(kernel: &Kernel, usage: &Usage) -> u32 {
     ];
     let needed = stacked.into_iter().filter_map(|(is_needed, sgprs)| is_needed.then_some(sgprs));
     needed.fold(abi::sgprs_always_reserved(target), u32::max)
-}
-
-fn largest_workgroup(target: Target, vector_registers: u32, is_cu_mode: bool) -> u32 {
-    let lanes = target.wave_size().lanes();
-    let per_wave = (vector_registers * lanes).next_multiple_of(abi::block_vgpr_lanes(target));
-    let simds = if is_cu_mode { abi::simds_in_cu_mode(target) } else { abi::simds(target) };
-    (abi::simd_vgpr_lanes(target) / per_wave * simds * lanes).min(abi::most_workgroup_size(target))
 }

@@ -31,7 +31,7 @@ pub(super) struct FileUsage {
 
 impl Usage {
     pub fn of(code: &Code) -> Result<Self, ErrorKind> {
-        let destinations = destinations(code)?;
+        let Branches { destinations, unfollowed } = Branches::of(code)?;
         let mut usage = Self::default();
         // Every branch counts as taken, so this errs towards reachable.
         let mut is_reachable = true;
@@ -44,6 +44,9 @@ impl Usage {
                     let facts =
                         code.target().facts(&instruction).map_err(|error| ErrorKind::Illegal { offset, error })?;
                     usage.add(&facts, offset);
+                    if unfollowed.binary_search(&offset).is_ok() {
+                        usage.lose_track(UndeclaredCause::Jump, offset);
+                    }
                     is_reachable &= facts.falls_through();
                 }
                 CodeItem::Data(_) if is_reachable => usage.lose_track(UndeclaredCause::Data, offset),
@@ -78,10 +81,6 @@ impl Usage {
         if facts.accesses_scratch() {
             self.scratch_access.get_or_insert(offset);
         }
-        let jumps = facts.flags().contains(Flag::Branch) || facts.flags().contains(Flag::Call);
-        if jumps && facts.branch_target(offset as u64).is_none() {
-            self.lose_track(UndeclaredCause::Jump, offset);
-        }
     }
 
     /// Instructions that are not in sight may use anything.
@@ -102,20 +101,41 @@ impl Usage {
     }
 }
 
-/// The offsets that branches lead to, in order.
-fn destinations(code: &Code) -> Result<Vec<usize>, ErrorKind> {
-    let (mut starts, mut branches) = (Vec::new(), Vec::new());
-    for (offset, item) in code.items() {
-        starts.push(offset);
-        if let CodeItem::Instruction(instruction, _) = item {
-            let facts = code.target().facts(&instruction).ok();
-            branches.extend(facts.and_then(|it| it.branch_target(offset as u64)).map(|to| (offset, to)));
+/// Offsets in order.
+struct Branches {
+    /// Where branches and calls lead.
+    destinations: Vec<usize>,
+    /// The jumps and calls by register that may lead out of the code.
+    unfollowed: Vec<usize>,
+}
+
+impl Branches {
+    fn of(code: &Code) -> Result<Self, ErrorKind> {
+        let (mut starts, mut direct, mut unfollowed) = (Vec::new(), Vec::new(), Vec::new());
+        for (offset, item) in code.items() {
+            starts.push(offset);
+            let CodeItem::Instruction(instruction, _) = item else { continue };
+            let Ok(facts) = code.target().facts(&instruction) else { continue };
+            let jumps = facts.flags().contains(Flag::Branch) || facts.flags().contains(Flag::Call);
+            match facts.branch_target(offset as u64) {
+                Some(to) => direct.push((offset, to)),
+                None => unfollowed.extend(jumps.then_some(offset)),
+            }
         }
+        let within = |(offset, to): (usize, u64)| {
+            let to = usize::try_from(to).ok();
+            to.filter(|to| starts.binary_search(to).is_ok()).ok_or(ErrorKind::StrayBranch { offset })
+        };
+        let mut destinations: Vec<usize> = direct.into_iter().map(within).collect::<Result<_, _>>()?;
+        if let Some(mut jumps) = unfollowed.first().and_then(|_| code.jumps()) {
+            if jumps.destinations.contains(&code.size()) {
+                return Err(ErrorKind::RunsPastEnd);
+            }
+            jumps.unfollowed.sort_unstable();
+            unfollowed.retain(|offset| jumps.unfollowed.binary_search(offset).is_ok());
+            destinations.extend(jumps.destinations);
+        }
+        destinations.sort_unstable();
+        Ok(Self { destinations, unfollowed })
     }
-    let within = |(offset, to): (usize, u64)| {
-        usize::try_from(to).ok().filter(|to| starts.binary_search(to).is_ok()).ok_or(ErrorKind::StrayBranch { offset })
-    };
-    let mut destinations: Vec<usize> = branches.into_iter().map(within).collect::<Result<_, _>>()?;
-    destinations.sort_unstable();
-    Ok(destinations)
 }

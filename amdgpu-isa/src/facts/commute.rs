@@ -63,9 +63,7 @@ impl Target {
         } else if !traits::entry(self, opcode).1.flags.contains(Flag::Commutable) {
             return Err(CommuteError::NotCommutable(opcode));
         }
-        let is_dpp =
-            instruction.modifier(Modifier::DppCtrl).is_some() || instruction.modifier(Modifier::Dpp8).is_some();
-        if is_dpp {
+        if is_dpp(instruction) {
             return Err(CommuteError::Dpp);
         }
         let Some(swapped) = swap(instruction, traits::reversed(opcode, self.generation())) else {
@@ -83,10 +81,17 @@ impl Target {
     }
 }
 
-const fn swap(instruction: &Parts, opcode: Opcode) -> Option<Parts> {
+pub(super) const fn is_dpp(instruction: &Parts) -> bool {
+    instruction.modifier(Modifier::DppCtrl).is_some() || instruction.modifier(Modifier::Dpp8).is_some()
+}
+
+pub(super) const fn sources(instruction: &Parts) -> Option<[usize; 2]> {
     use OperandName::{Src0, Src1, Ssrc0, Ssrc1};
-    let first = some!(position(instruction, [Src0, Ssrc0]));
-    let second = some!(position(instruction, [Src1, Ssrc1]));
+    Some([some!(position(instruction, [Src0, Ssrc0])), some!(position(instruction, [Src1, Ssrc1]))])
+}
+
+pub(super) const fn swap(instruction: &Parts, opcode: Opcode) -> Option<Parts> {
+    let [first, second] = some!(sources(instruction));
     let mut swapped = Parts { form: instruction.form, fault: instruction.fault, ..Parts::new(opcode) };
     each!(index < instruction.operand_count() => {
         let from = if index == first || index == second { first + second - index } else { index };

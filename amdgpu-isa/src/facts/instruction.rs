@@ -27,7 +27,7 @@ pub struct Facts {
     pub(super) instruction: Parts,
     pub(super) encoded: Encoded,
     pub(super) shapes: Shapes,
-    traits: Traits,
+    pub(super) traits: Traits,
 }
 
 impl Target {
@@ -254,7 +254,7 @@ impl Facts {
     }
 
     /// An atomic returns the old value when the low bit of one of these is set.
-    const fn returns(&self) -> bool {
+    pub(super) const fn returns(&self) -> bool {
         self.instruction.has_flag(Modifier::Glc)
             || self.instruction.has_flag(Modifier::Sc0)
             || matches!(self.instruction.modifier(Modifier::Th), Some(hint) if hint & 1 == 1)
@@ -264,12 +264,12 @@ impl Facts {
         self.is_set(Modifier::Dmask) || self.is_set(Modifier::Tfe) || self.is_set(Modifier::Lwe)
     }
 
-    const fn widths(&self) -> Widths<'_> {
+    pub(super) const fn widths(&self) -> Widths<'_> {
         Widths::new(&self.target, &self.instruction, self.shapes.0)
     }
 
     /// Whether a result may keep some of its old value.
-    const fn may_keep(&self, place: &Place) -> bool {
+    pub(super) const fn may_keep(&self, place: &Place) -> bool {
         let (instruction, shape) = (&self.instruction, self.shapes.0);
         let sdwa_preserves = self.is_set(Modifier::DstSel) && !self.is_set(Modifier::DstUnused);
         let dpp_skips = self.is_set(Modifier::RowMask)
@@ -287,7 +287,7 @@ impl Facts {
     }
 
     /// The part of the file that an operand stands for.
-    const fn touched(&self, place: &Place, register: Register) -> Register {
+    pub(super) const fn touched(&self, place: &Place, register: Register) -> Register {
         let (file, first, count) = (register.file(), register.first(), register.count());
         // Assembly counts the status word with `tfe`, but `lwe` returns it too.
         let has_unnamed_status = matches!((place.sizing, place.role), (Sizing::ImageData, Role::Def))

@@ -9,6 +9,8 @@
 //!
 //! All of it is `const`, and none of it allocates.
 
+#[cfg(feature = "backend")]
+mod allocation;
 mod commute;
 mod form;
 mod instruction;

@@ -127,13 +127,13 @@ impl fmt::Display for Uncertainty {
 pub struct RegisterSet {
     locations: [Location; Self::CAPACITY],
     len: u8,
-    pub(super) uncertainty: Option<Uncertainty>,
+    pub(crate) uncertainty: Option<Uncertainty>,
 }
 
 impl RegisterSet {
     /// An address list of 13 with three other operands, and every implicit register.
     const CAPACITY: usize = 22;
-    pub(super) const EMPTY: Self = Self { locations: [Location::Scc; Self::CAPACITY], len: 0, uncertainty: None };
+    pub(crate) const EMPTY: Self = Self { locations: [Location::Scc; Self::CAPACITY], len: 0, uncertainty: None };
 
     /// The registers.
     pub const fn as_slice(&self) -> &[Location] {
@@ -181,7 +181,7 @@ impl RegisterSet {
         self.uncertainty
     }
 
-    pub(super) const fn add(&mut self, location: Location) {
+    pub(crate) const fn add(&mut self, location: Location) {
         each!(listed in self.as_slice() => {
             if listed.is(location) {
                 return;

@@ -80,7 +80,7 @@ pub(super) mod implicit {
     pub const FLAT_SCRATCH: u8 = 1 << 5;
 }
 
-/// Ways in which an instruction departs from its operands' roles. `docs/spec.md` lists them.
+/// Ways in which an instruction departs from its operands' roles. `docs/spec-reference.md` lists them.
 #[allow(dead_code, reason = "not every generation or feature needs each")]
 pub(super) mod effect {
     pub const INDEXED_READS: u16 = 1;
@@ -92,6 +92,8 @@ pub(super) mod effect {
     pub const ADDS_TO_PC: u16 = 1 << 6;
     pub const KEEPS_RESULT: u16 = 1 << 7;
     pub const ACCESSES_SCRATCH: u16 = 1 << 8;
+    pub const EARLY_CLOBBER: u16 = 1 << 9;
+    pub const EARLY_CLOBBER_IF_WIDE: u16 = 1 << 10;
 }
 
 /// What an opcode, a form, a modifier or a named source brings to an instruction.

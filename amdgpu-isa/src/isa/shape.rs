@@ -27,7 +27,7 @@ pub(crate) mod class {
 /// A set of the constants in [`rule`].
 pub(crate) type Rules = u64;
 
-/// Checks across operands. `docs/spec.md` lists them.
+/// Checks across operands. `docs/spec-encodings.md` lists them.
 #[allow(dead_code, reason = "not every generation or feature needs each")]
 pub(crate) mod rule {
     bit_flags!(super::Rules, 0;

@@ -32,6 +32,8 @@ use kind::{Any, Constant, Scalar, Vector};
 pub use value::{Float, Half, NamedRegister, Register, RegisterFile, RegisterList, Value};
 
 pub(crate) use value::RegisterFile as File;
+#[cfg(feature = "backend")]
+pub(crate) use value::VIRTUAL_IDS;
 
 pub use packed::Packed;
 

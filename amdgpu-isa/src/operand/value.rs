@@ -96,6 +96,12 @@ pub enum Half {
     High,
 }
 
+/// Virtual registers are numbered from here, far above any chip's. Each has room for the widest tuple.
+const FIRST_VIRTUAL: u32 = 1 << 30;
+const WIDEST_TUPLE: u32 = 32;
+/// The ids from here on are for temporaries that have yet to be asked for.
+pub(crate) const VIRTUAL_IDS: u32 = 1 << 24;
+
 /// One numbered register, half of one, or a tuple of neighbours.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Register {
@@ -110,6 +116,29 @@ impl Register {
     #[inline(always)]
     pub const fn new(file: RegisterFile, first: u32, count: u32) -> Self {
         Self { file, first, count, half: None }
+    }
+
+    /// A virtual register, or a tuple of up to 32, that an allocator will place. `id` is below 2^24, and tells it
+    /// from every other of any file. Past those limits it is no register.
+    ///
+    /// [`part`](Self::part), [`with_half`](Self::with_half) and [`overlaps`](Self::overlaps) work as for any other.
+    /// An [`Instruction`](crate::Instruction) cannot hold one, but the `backend` module's `VirtualInstruction` can.
+    pub const fn new_virtual(file: RegisterFile, id: u32, count: u32) -> Self {
+        if id < VIRTUAL_IDS { Self::with_id(file, id, count) } else { Self::new(file, 0, 0) }
+    }
+
+    pub(crate) const fn with_id(file: RegisterFile, id: u32, count: u32) -> Self {
+        Self::new(file, FIRST_VIRTUAL + id * WIDEST_TUPLE, if count <= WIDEST_TUPLE { count } else { 0 })
+    }
+
+    /// The id of the virtual register that it is, or is a part of. None if it is physical.
+    pub const fn virtual_id(self) -> Option<u32> {
+        if self.first / FIRST_VIRTUAL == 1 { Some((self.first - FIRST_VIRTUAL) / WIDEST_TUPLE) } else { None }
+    }
+
+    /// Where it starts within its virtual register.
+    pub(crate) const fn virtual_offset(self) -> u32 {
+        self.first % WIDEST_TUPLE
     }
 
     /// The file that it is in.
@@ -181,10 +210,16 @@ impl Register {
 impl Message {
     pub const fn register(&mut self, register: Register) -> &mut Self {
         let (first, count) = (register.first() as i64, register.count() as i64);
-        self.text(register.file().prefix());
-        if count == 1 {
-            self.number(first);
+        if let Some(id) = register.virtual_id() {
+            let offset = register.virtual_offset() as i64;
+            self.text("%").text(register.file().prefix()).number(id as i64);
+            if (offset + count) != 1 {
+                self.text("[").number(offset).text(":").number(offset + count - 1).text("]");
+            }
+        } else if count == 1 {
+            self.text(register.file().prefix()).number(first);
         } else {
+            self.text(register.file().prefix());
             self.text("[").number(first).text(":").number(first + count - 1).text("]");
         }
         self.text(match register.half() {
@@ -195,7 +230,7 @@ impl Message {
     }
 }
 
-/// Prints it as in assembly.
+/// Prints it as in assembly. A virtual register is `%v7`, and some of a virtual tuple is `%v7[0:1]`.
 impl fmt::Display for Register {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(Message::new().register(*self).as_str())

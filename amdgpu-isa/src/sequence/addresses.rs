@@ -62,10 +62,15 @@ fn result(program: &Program, step: StepId, instruction: &Instruction, known: &[(
     if class.is(group::READS_PC) {
         return Some(Known::Low(program.step(step).end() as i64, 0));
     }
-    if class.is(group::EXTENDS_ADDRESS) {
-        return (source(1) == Some(Known::High) || source(2) == Some(Known::High)).then_some(Known::High);
+    if class.is(group::ALIGNS_ADDRESS) {
+        return source(0).filter(|it| matches!(it, Known::Low(..)) && source(1) == Some(Known::Number(0)));
     }
-    let sign = if class.is(group::ADDS) { 1 } else { class.is(group::SUBTRACTS).then_some(-1)? };
+    if class.is(group::EXTENDS_ADDRESS) && (source(1) == Some(Known::High) || source(2) == Some(Known::High)) {
+        return Some(Known::High);
+    }
+    // A jump ignores a carry into the lowest bit of its address.
+    let adds = class.is(group::ADDS) || class.is(group::ADDS_WITH_CARRY) && matches!(source(1), Some(Known::Low(..)));
+    let sign = if adds { 1 } else { class.is(group::SUBTRACTS).then_some(-1)? };
     let add = |first: i64, second: i64| first.checked_add(second.checked_mul(sign)?);
     match (source(1)?, source(2)?) {
         (Known::Number(first), Known::Number(second)) => add(first, second).map(Known::Number),
@@ -102,9 +107,15 @@ pub(super) fn distances<'p>(program: &'p Program) -> impl Iterator<Item = StepId
     };
     let has_constant =
         move |step| program.instruction(step).is_some_and(|it| it.operands().any(|it| is_constant(it.value())));
-    let is_arithmetic = |step| program.class(step).is(group::ADDS) || program.class(step).is(group::SUBTRACTS);
+    let first_written =
+        |step| program.accesses(step).iter().find(|access| access.is(flag::WRITE)).map(|access| access.slots.first);
+    let is_sum = move |read, step| {
+        let class = program.class(step);
+        let carries_into_low_word = class.is(group::ADDS_WITH_CARRY) && first_written(step) == first_written(read);
+        class.is(group::ADDS) || class.is(group::SUBTRACTS) || carries_into_low_word
+    };
     let reads = (0..end).filter(|&step| program.class(step).is(group::READS_PC));
-    let sums = reads.flat_map(move |read| additions(program, read, end)).filter(move |&step| is_arithmetic(step));
+    let sums = reads.flat_map(move |read| additions(program, read, end).filter(move |&step| is_sum(read, step)));
     let is_jump = |step| {
         program.class(step).is(group::BRANCH)
             && program.instruction(step).is_some_and(|it| it.branch_offset().is_none())

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::finding::Finding;
+use super::{finding::Finding, jumps::Jumps};
 use crate::instruction::Instruction;
 
 /// Where an instruction goes, beside one of the code's. At one offset, edits come in this order.
@@ -49,8 +49,8 @@ impl Edit {
 pub struct Mending {
     pub(super) edits: Vec<Edit>,
     pub(super) unmended: Vec<Finding>,
-    pub(super) distances: Vec<usize>,
-    pub(super) branches: Vec<usize>,
+    /// Empty if there are no edits.
+    pub(crate) jumps: Jumps,
 }
 
 impl Mending {
@@ -62,15 +62,5 @@ impl Mending {
     /// What it could not follow or has no remedy for, at the offsets of the code as it was given.
     pub fn unmended(&self) -> &[Finding] {
         &self.unmended
-    }
-
-    /// The offsets of the instructions that add a constant to the program counter.
-    pub(crate) fn distances(&self) -> &[usize] {
-        &self.distances
-    }
-
-    /// The offsets of the branches and calls.
-    pub(crate) fn branches(&self) -> &[usize] {
-        &self.branches
     }
 }

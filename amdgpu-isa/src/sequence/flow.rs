@@ -54,6 +54,8 @@ pub(super) struct Flow {
     /// The blocks that start with nothing in flight: entries, and what no entry leads to.
     pub roots: Vec<BlockId>,
     pub obstacles: Vec<(StepId, Obstacle)>,
+    /// The steps that branches and calls lead to.
+    pub destinations: Vec<StepId>,
 }
 
 /// Where a branch or a call leads.
@@ -70,7 +72,9 @@ enum Exit {
 impl Flow {
     pub fn new(program: &mut Program) -> Self {
         let (exits, starts) = find_exits(program);
-        let mut flow = Self { blocks: Vec::new(), roots: Vec::new(), obstacles: Vec::new() };
+        let destinations = exits.iter().filter_map(|(_, exit)| if let Exit::To(to) = *exit { Some(to) } else { None });
+        let destinations = destinations.collect();
+        let mut flow = Self { blocks: Vec::new(), roots: Vec::new(), obstacles: Vec::new(), destinations };
         let mut first = 0;
         for next in (1..=program.len as StepId).filter(|&step| starts[step as usize]) {
             flow.blocks.push(Node { steps: first..next, successors: Vec::new(), predecessor_count: 0 });

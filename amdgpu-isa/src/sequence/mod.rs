@@ -41,6 +41,7 @@ mod waits;
 mod addresses;
 mod banks;
 mod flow;
+mod jumps;
 mod last_vgprs;
 mod subroutines;
 
@@ -68,6 +69,7 @@ use core::ops::Range;
 pub use edit::{Edit, Mending, Placement};
 pub use finding::{Finding, Severity};
 pub use flow::Block;
+pub(crate) use jumps::Jumps;
 pub use options::{Kind, Options};
 
 use self::{
@@ -149,6 +151,13 @@ impl<'a> Sequence<'a> {
     pub fn blocks(&self) -> Vec<Block> {
         let Some(mut program) = self.program(&Options::new(), false) else { return Vec::new() };
         Flow::new(&mut program).public_blocks(&program)
+    }
+
+    /// None if the code is too large.
+    pub(crate) fn jumps(&self) -> Option<Jumps> {
+        let mut program = self.program(&Options::new(), false)?;
+        let flow = Flow::new(&mut program);
+        Some(Jumps::of(&program, &flow))
     }
 
     fn solve(&self, options: &Options, is_mending: bool) -> Mending {

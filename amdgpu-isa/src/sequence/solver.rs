@@ -3,9 +3,10 @@
 use alloc::vec::Vec;
 
 use super::{
-    addresses, banks, delays,
+    banks, delays,
     edit::{Edit, Mending, Placement},
     flow::{BlockId, Flow},
+    jumps::Jumps,
     machine::State,
     program::{Program, Role, StepId},
     report,
@@ -45,10 +46,7 @@ pub(super) fn solve(program: &mut Program) -> Mending {
         }));
     }
     if !mending.edits.is_empty() {
-        mending.distances.extend(addresses::distances(program).map(|step| program.step(step).offset as usize));
-        let ends = flow.blocks.iter().filter_map(|node| node.steps.clone().next_back());
-        let leaves = |&step: &StepId| program.class(step).is(group::BRANCH) || program.class(step).is(group::SAVES_PC);
-        mending.branches.extend(ends.filter(leaves).map(|step| program.step(step).offset as usize));
+        mending.jumps = Jumps::of(program, &flow);
     }
     if !flow.obstacles.is_empty() {
         mending.unmended.sort_by_key(|finding| finding.offset);

@@ -224,8 +224,14 @@ impl Hazard {
             return None;
         }
         let conflict = Conflict::find(rule, key.slots, key.flags, view, |_| true)?;
+        let mut is_one_operand = false;
         if !rule.second.is_empty() {
-            Conflict::find(rule, key.second, key.flags, view, |access| access.slots != conflict.slots)?;
+            let second = Conflict::find(rule, key.second, key.flags, view, |access| access.slots != conflict.slots)?;
+            let has_both = |access: &Access| access.slots.covers(conflict.slots) && access.slots.covers(second.slots);
+            let has_either =
+                |access: &&Access| access.slots.overlaps(conflict.slots) || access.slots.overlaps(second.slots);
+            is_one_operand =
+                view.accesses.iter().filter(|access| access.is(flag::READ)).filter(has_either).all(has_both);
         }
 
         let missing = key.distance.saturating_sub(self.elapsed);
@@ -236,7 +242,11 @@ impl Hazard {
             None => Need::Advice,
         };
         let is_far = rule.warns_beyond != 0 && self.elapsed >= rule.warns_beyond;
-        let doubt = if is_far { Doubt::BeyondLlvm } else { Doubt::None };
+        let doubt = match (is_far, is_one_operand) {
+            (true, _) => Doubt::BeyondLlvm,
+            (_, true) => Doubt::OneOperand,
+            _ => Doubt::None,
+        };
         Some(Violation::new((key.rule, rule), Some(self.origin), conflict, doubt, need))
     }
 }

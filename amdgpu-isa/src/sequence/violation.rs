@@ -50,6 +50,7 @@ pub(super) enum Doubt {
     ImageAddress,
     FullCounter,
     BeyondLlvm,
+    OneOperand,
 }
 
 impl Violation {
@@ -76,6 +77,7 @@ impl Doubt {
             Self::ImageAddress => Some("It matters only if the image address is wider than its bytes show."),
             Self::FullCounter => Some("More work follows it than the counter holds, so it has probably finished."),
             Self::BeyondLlvm => Some("LLVM does not look this far back."),
+            Self::OneOperand => Some("The two are parts of one operand, which LLVM does not count as two."),
         }
     }
 }

@@ -15,6 +15,7 @@ type Name = (String, u32);
 pub struct Wave<'a> {
     pub chip: &'a str,
     pub lanes: usize,
+    pub is_clustered: bool,
     pub vgprs: u32,
     pub sgprs: u32,
     pub memory: &'a mut Memory,
@@ -101,9 +102,10 @@ impl Wave<'_> {
                 ["s_endpgm"] => return,
                 ["s_branch", to] => next = find(to),
                 ["s_cbranch_execz", to] if self.active().is_empty() => next = find(to),
-                ["s_cbranch_execz" | "s_nop" | "s_setreg_imm32_b32", ..] => {}
+                ["s_cbranch_execnz", to] if !self.active().is_empty() => next = find(to),
+                ["s_cbranch_execz" | "s_cbranch_execnz" | "s_nop" | "s_setreg_imm32_b32", ..] => {}
                 ["s_delay_alu" | "s_wait_alu" | "s_waitcnt_depctr" | "v_nop" | "global_prefetch_b8", ..] => {}
-                ["s_mov_b32", "null", _] => {}
+                ["s_mov_b32", "null", _] | [";", ..] => {}
                 [label] if label.ends_with(':') => {}
                 _ => self.execute(words[0].trim_end_matches("_e32").trim_end_matches("_e64"), &words[1..]),
             }
@@ -119,14 +121,18 @@ impl Wave<'_> {
                 }
             }
             (_, [count]) if let Some(counter) = mnemonic.strip_prefix("s_wait_") => self.wait(counter, constant(count)),
-            ("s_mov_b32", [to, a]) => self.set(to, self.read(a, 0)),
-            ("s_lshl_b32", [to, a, b]) => self.set(to, self.read(a, 0) << self.read(b, 0)),
-            ("s_and_b32" | "s_and_b64", [to, a, b]) => self.set(to, self.read(a, 0) & self.read(b, 0)),
-            ("v_cmp_gt_u32", [to, a, b]) => {
-                let set = self.active().into_iter().filter(|&lane| self.read(a, lane) > self.read(b, lane));
+            ("s_mov_b32" | "s_mov_b64", [to, a]) => self.set(to, self.read(a, 0)),
+            ("s_getreg_b32", [to, "hwreg(HW_REG_IB_STS2", "6", "4)"]) => self.set(to, self.is_clustered.into()),
+            ("s_cmp_eq_u32", [a, b]) => self.set("scc0", (self.read(a, 0) == self.read(b, 0)).into()),
+            ("s_cselect_b32", [to, a, b]) => self.set(to, self.read(if self.read("scc0", 0) == 1 { a } else { b }, 0)),
+            (_, [to, a, b]) if let Some(operation) = scalar_operation(mnemonic) => {
+                self.set(to, operation(self.read(a, 0), self.read(b, 0)));
+            }
+            ("v_cmp_le_u32", [to, a, b]) => {
+                let set = self.active().into_iter().filter(|&lane| self.read(a, lane) <= self.read(b, lane));
                 self.set(to, set.map(|lane| 1 << lane).sum());
             }
-            ("v_add_i32" | "v_add_u32" | "v_addc_u32", [to, carry @ "vcc", a, b, carry_in @ ..]) => {
+            ("v_add_i32" | "v_add_u32" | "v_addc_u32", [to, carry, a, b, carry_in @ ..]) => {
                 let mut carries = 0;
                 for lane in self.active() {
                     let carry_in = carry_in.first().map_or(0, |mask| self.read(mask, lane) >> lane & 1);
@@ -213,6 +219,19 @@ impl Wave<'_> {
             self.in_flight.extract_if(.., |access| access.counter == counter).take(finished).for_each(drop);
         }
     }
+}
+
+fn scalar_operation(mnemonic: &str) -> Option<fn(u64, u64) -> u64> {
+    Some(match mnemonic {
+        "s_lshl_b32" => |a, b| a << b,
+        "s_lshl2_add_u32" => |a, b| 4 * a + b,
+        "s_add_co_i32" => |a, b| a + b,
+        "s_sub_co_i32" => |a, b| a - b,
+        "s_mul_i32" => |a, b| a * b,
+        "s_bfe_u32" => |a, field| a >> (field & 31) & ((1 << (field >> 16)) - 1),
+        "s_andn2_b32" | "s_andn2_b64" | "s_and_not1_b32" | "s_and_not1_b64" => |a, b| a & !b,
+        _ => return None,
+    })
 }
 
 fn arithmetic(mnemonic: &str, sources: &[u32]) -> u32 {

@@ -57,6 +57,7 @@ fn check(target: Target, source: &str, formula: Formula, edit: impl Fn(String) -
         let mut wave = Wave {
             chip,
             lanes: lanes as usize,
+            is_clustered: chip == "gfx1251",
             vgprs: resources.vgprs(),
             sgprs: resources.sgprs(),
             memory: &mut memory,
@@ -66,7 +67,11 @@ fn check(target: Target, source: &str, formula: Formula, edit: impl Fn(String) -
         wave.set(wave.exec(), u64::MAX);
         wave.set("s[0:1]", PACKET);
         wave.set("s[2:3]", KERNARGS);
-        wave.set(workgroup_id(chip, lanes), (first / 64).into());
+        // One cluster holds both work-groups. Without clusters, `ttmp6` means nothing.
+        let (id, in_cluster) =
+            if wave.is_clustered { (0, (GROUPS - 1) << 12 | (first / 64)) } else { (first / 64, 0x7777) };
+        wave.set(workgroup_id(chip, lanes), id.into());
+        wave.set("ttmp6", in_cluster.into());
         (0..lanes).for_each(|lane| wave.write("v0", lane as usize, (first % 64 + lane).into()));
         wave.run(&listing);
     }
@@ -141,7 +146,7 @@ fn bad_expressions_say_why() {
         ("min(a)", "expected `,` at column 6 of the expression"),
         (&"(".repeat(600), "expected at most 500 levels of nesting at column 501 of the expression"),
         ("out + 1", "kernel \"map\": two arguments are named \"out\""),
-        (&many_arrays, "the expression needs more `s` registers than there are"),
+        (&many_arrays, "the kernel needs more `s` registers than there are"),
     ] {
         let compiled = source.parse().map_err(Into::into).and_then(|parsed| compile(Target::GFX900, &parsed));
         assert_eq!(compiled.unwrap_err().to_string(), message);

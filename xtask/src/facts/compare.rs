@@ -95,6 +95,16 @@ impl<'r> Description<'r> {
         }
         if let Some(facts) = ours.facts {
             compare(&"vector result", has_vector(facts.writes()), self.has_vector_result());
+            if ours.instruction.partner().is_none() {
+                let constraints = target.constraints(&ours.instruction.into()).ok();
+                // What encodes has constraints, unless its result overlaps a source that it must not.
+                let is_early =
+                    constraints.as_ref().is_none_or(|it| it.registers().iter().any(|it| it.is_early_clobber()));
+                compare(&"early clobber", is_early, self.operands.contains("earlyclobber"));
+                for fact in constraints.iter().flat_map(|it| super::constraints::unmatched(it, self.operands)) {
+                    compare(&fact, true, false);
+                }
+            }
             // LLVM ties every DPP and SDWA result, whatever the modifiers.
             if !facts.form().name().contains("dpp") && facts.form() != Form::Sdwa {
                 compare(&"tied", is_tied(target, &ours.instruction, &facts), self.operands.contains("tied"));

@@ -43,6 +43,17 @@ pub const EXPLAINED: &[Explained] = &[
         r"_load_\w*d16| s_(bitset|cmov|movreld|subvector)|_load_block |v_cvt_pkaccum|_sr_pk_fp4|v_interp_p2_f32|v_pk_fmac",
         "the result accumulates, or may keep part of its old value",
     ),
+    // What an allocator is told.
+    on("+early clobber", r" v_(wmma|s?mfmac?)_", "LLVM says so only of the pseudo opcodes of matrix instructions"),
+    on("+early clobber", r"^gfx803 v_interp_p1_f32", "gfx810 needs it, and shares the generation"),
+    on(
+        "+alignment",
+        r"^gfx9.* .*\ba\[|^gfx1250 v_wmma_\w*scale16",
+        "LLVM's class leaves out what its assembler asks for",
+    ),
+    on("+width", r"^gfx[67]00 image_", "before GFX10 the bytes do not give an address's width"),
+    on("+width", r" ds_gws_", "LLVM makes the value a pair to align it"),
+    on("+width", r" image_.* lwe", "`lwe` returns a status word, which LLVM counts only with `tfe`"),
     // Flags.
     on("-Commutable", r"dpp|row_mask|v_dual_", "`commute` declines for DPP and for pairs"),
     on("-Commutable", r" s_m(in|ax)_[iu]32 ", "`scc` says which source was picked"),

@@ -1,6 +1,7 @@
 //! Compares what the library says of instructions with LLVM's descriptions of them.
 
 mod compare;
+mod constraints;
 mod explained;
 pub mod waits;
 

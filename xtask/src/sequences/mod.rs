@@ -5,6 +5,8 @@
 mod additions;
 mod answers;
 mod explained;
+#[path = "../../../examples/kernels/kernels/mod.rs"]
+mod kernels;
 mod llvm;
 #[path = "../../../tests/backend/sequences/random.rs"]
 mod random;
@@ -14,7 +16,7 @@ mod text;
 use std::collections::BTreeMap;
 
 use amdgpu_isa::{Code, Target, sequence};
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 
 use self::llvm::Llvm;
 
@@ -37,6 +39,9 @@ pub struct Options {
     /// Remake tests/backend/sequences/answers.tsv from LLVM's answers
     #[arg(long)]
     write: bool,
+    /// Try the kernels of examples/kernels, and no random sequences
+    #[arg(long, conflicts_with = "write")]
+    kernels: bool,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -44,6 +49,9 @@ pub fn run(options: &Options) -> Result<()> {
     let targets = random::targets(&options.targets);
     if options.write {
         return answers::write(&llvm, &targets, options.seed);
+    }
+    if options.kernels {
+        return targets.into_iter().try_for_each(|target| compare_kernels(&llvm, target));
     }
     let mut tally = Tally::default();
     for &target in &targets {
@@ -55,6 +63,31 @@ pub fn run(options: &Options) -> Result<()> {
     println!("{} sequences, of which we changed {}", options.count * targets.len(), tally.changed);
     tally.explained.iter().for_each(|(name, count)| println!("{count:>7}  {name}"));
     ensure!(tally.unexplained == 0, "{} differences are not explained", tally.unexplained);
+    Ok(())
+}
+
+/// LLVM's hazard passes must add nothing at all.
+fn compare_kernels(llvm: &Llvm, target: Target) -> Result<()> {
+    for (kernel, code) in kernels::all(target).map_err(|error| anyhow!("{target:?}: {error}"))? {
+        let shown = text::show(&code);
+        let statements: Vec<_> = shown.split(text::SEPARATOR).filter(|it| !it.starts_with(".long")).collect();
+        // LLVM's machine IR has no call of a label. A subroutine with one caller can be reached and left by branches.
+        let has_call = shown.contains("s_call_");
+        let as_branch = |statement: &str| match statement.rsplit_once(' ') {
+            Some((call, label)) if call.starts_with("s_call_") => format!("s_branch {label}{}Lback:", text::SEPARATOR),
+            Some(("s_setpc_b64" | "s_set_pc_i64", _)) if has_call => "s_branch Lback".into(),
+            // It would make an inline constant of a short distance.
+            Some((addition, distance)) if distance.starts_with("lit(") => format!("{addition} 0x1000"),
+            _ => statement.into(),
+        };
+        let statements: Vec<_> = statements.into_iter().map(as_branch).collect();
+        let ours = text::assemble(target, &statements.join(text::SEPARATOR)).finish()?;
+        let theirs = llvm.mend(target, Some(sequence::Kind::Hazards), &[text::show(&ours)])?;
+        if let Some(addition) = additions::additions(&ours, &theirs[0]).first() {
+            bail!("{} on {target:?}: LLVM has {addition}", kernel.name());
+        }
+    }
+    println!("{target:?}: LLVM adds nothing to the example's kernels");
     Ok(())
 }
 

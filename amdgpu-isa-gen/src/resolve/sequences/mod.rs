@@ -171,7 +171,7 @@ impl<'s, T> Inherited<'s, '_, T> {
 }
 
 /// A decimal or hexadecimal number.
-fn number(text: &str) -> Option<i64> {
+pub(super) fn number(text: &str) -> Option<i64> {
     match text.strip_prefix("0x") {
         Some(digits) => i64::from_str_radix(digits, 16).ok(),
         None => text.parse().ok(),

@@ -1,0 +1,16 @@
+//! The entries that say how a backend does one thing on each generation. `docs/idiom-spec.md` explains the keys.
+
+use super::*;
+
+entries! {
+    Idiom {
+        operands: Words,
+        temporaries: Words,
+        instead_of: Option<Word>,
+        code: PerGen<Word>,
+    }
+    Counterpart {
+        of: Words,
+        is: Words,
+    }
+}

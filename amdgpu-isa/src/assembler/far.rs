@@ -1,0 +1,164 @@
+//! The address of a label, calls, and branches that reach further than 16 bits.
+
+use alloc::vec::Vec;
+
+use super::{AssembleError, Assembler, Label, PLACEHOLDER, Reference, WORD, replay::Replay};
+use crate::{
+    facts::Flag,
+    idiom::{self, Idiom},
+    instruction::Instruction,
+    operand::{Operand, Value, int, kind::IsScalar, literal},
+};
+
+/// After so many rounds of expanding, branches that only just reach are expanded too. Each far branch can push one
+/// more out of reach, and without a margin that could take a round for each.
+const EXACT_ROUNDS: u32 = 3;
+
+impl Assembler {
+    /// Lets a branch or a call reach any label. One whose label is beyond its 16 bits becomes a jump by register.
+    ///
+    /// Such a jump overwrites `spare_pair`, so no branch may leave a value in those two SGPRs. It keeps `scc`. Its
+    /// hazards are mended, with the options of [`mend`](Self::mend) if that was called.
+    ///
+    /// ```
+    /// use amdgpu_isa::{Assembler, Target, operand::{int, s_range}, ops::*};
+    ///
+    /// let mut asm = Assembler::new(Target::GFX1200);
+    /// asm.allow_far_branches(s_range(20, 21))?;
+    /// let far = asm.label("far");
+    /// asm.branch(s_cbranch_scc1, far)?;
+    /// (0..40_000).try_for_each(|_| asm.emit(s_nop(int(0))))?;
+    /// asm.bind(far)?;
+    /// asm.emit(s_endpgm())?;
+    /// assert!(asm.finish()?.to_string().contains("s_setpc_b64 s[20:21]"));
+    /// # Ok::<(), amdgpu_isa::AssembleError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If it is not an aligned pair of the target's SGPRs.
+    pub fn allow_far_branches(&mut self, spare_pair: Operand<impl IsScalar>) -> Result<(), AssembleError> {
+        self.idiom(&idiom::ADD_DISTANCE, &[spare_pair.any(), int(0).any(), int(0).any()])?;
+        self.idiom(&idiom::READ_PC, &[spare_pair.any()])?;
+        self.spare_pair = Some(spare_pair.any());
+        Ok(())
+    }
+
+    /// Adds instructions that put the address of a label, before or after them, in an SGPR pair. They overwrite `scc`.
+    ///
+    /// In a code object, data at the end of such code is left out of the kernel's symbol, so that tools do not decode it.
+    ///
+    /// ```
+    /// use amdgpu_isa::{Assembler, Target, operand::{int, s, s_range}, ops::*};
+    ///
+    /// let mut asm = Assembler::new(Target::GFX1200);
+    /// let primes = asm.label("primes");
+    /// asm.emit_address(s_range(0, 1), primes)?;
+    /// asm.emit(s_load_b32(s(2), s_range(0, 1), int(8)))?;
+    /// asm.emit(s_endpgm())?;
+    /// asm.bind(primes)?;
+    /// asm.data(&[2, 3, 5, 7]);
+    /// asm.finish()?;
+    /// # Ok::<(), amdgpu_isa::AssembleError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If it is not an aligned pair of the target's SGPRs.
+    pub fn emit_address(&mut self, pair: Operand<impl IsScalar>, of: Label) -> Result<(), AssembleError> {
+        self.emit_address_by(&idiom::ADD_DISTANCE, pair.any(), of)?;
+        self.code.has_constants = true;
+        Ok(())
+    }
+
+    /// Adds a call of a subroutine within the code. It leaves the address to return to in `link`, an SGPR pair, and
+    /// keeps `scc`. The subroutine ends with `s_setpc_b64` of that pair.
+    ///
+    /// # Errors
+    /// If `link` is not an aligned pair of the target's SGPRs.
+    pub fn call(&mut self, link: Operand<impl IsScalar>, subroutine: Label) -> Result<(), AssembleError> {
+        if idiom::CALL.exists_on(self.target()) {
+            self.emit_branch_idiom(&idiom::CALL, &[link.any(), int(0).any()], subroutine)
+        } else {
+            self.emit_jump(&idiom::CALL_ADDRESS, link.any(), subroutine)
+        }
+    }
+
+    /// All of its instructions are legal.
+    pub(crate) fn idiom(&self, idiom: &Idiom, operands: &[Operand]) -> Result<Vec<Instruction>, AssembleError> {
+        let code = idiom.instructions(self.target(), operands).ok_or(AssembleError::NoIdiom { idiom: idiom.name })?;
+        code.iter().try_for_each(|instruction| self.target().encode(instruction).map(drop))?;
+        Ok(code)
+    }
+
+    pub(crate) fn emit_branch_idiom(
+        &mut self,
+        idiom: &Idiom,
+        operands: &[Operand],
+        to: Label,
+    ) -> Result<(), AssembleError> {
+        self.idiom(idiom, operands)?.into_iter().try_for_each(|branch| self.emit_branch(branch, to))
+    }
+
+    fn emit_address_by(&mut self, addition: &Idiom, pair: Operand, of: Label) -> Result<(), AssembleError> {
+        // A label that is not bound yet lies ahead.
+        let high_word = if self.position(of)?.is_some() { -1 } else { 0 };
+        let read = self.idiom(&idiom::READ_PC, &[pair])?;
+        let extension = self.idiom(&idiom::EXTEND_PC, &[pair])?;
+        let addition = self.idiom(addition, &[pair, literal(PLACEHOLDER).any(), int(high_word).any()])?;
+
+        read.into_iter().try_for_each(|instruction| self.emit(instruction))?;
+        let pc = self.label("pc");
+        self.bind(pc)?;
+        for instruction in extension.into_iter().chain(addition) {
+            match instruction.operands().position(|it| it.value() == Value::Literal(PLACEHOLDER)) {
+                Some(index) => self.refer(instruction, of, Some((index, pc)))?,
+                None => self.emit(instruction)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn emit_jump(&mut self, jump: &Idiom, pair: Operand, to: Label) -> Result<(), AssembleError> {
+        let jump = self.idiom(jump, &[pair])?;
+        self.emit_address_by(&idiom::ADD_DISTANCE_KEEPING_SCC, pair, to)?;
+        Ok(jump.into_iter().try_for_each(|instruction| self.emit(instruction))?)
+    }
+
+    pub(super) fn emit_far_branch(&mut self, branch: Instruction, to: Label) -> Result<(), AssembleError> {
+        let flags = self.target().facts(&branch)?.flags();
+        let spare_pair = self.spare_pair.expect("only then is a branch made far");
+        if let (true, Some(link)) = (flags.contains(Flag::Call), branch.operand(0)) {
+            return self.emit_jump(&idiom::CALL_ADDRESS, link, to);
+        } else if flags.contains(Flag::Unconditional) {
+            return self.emit_jump(&idiom::JUMP_TO_ADDRESS, spare_pair, to);
+        }
+        // Not every condition has an opposite, so the branch stays and leads to the jump.
+        let (taken, not_taken) = (self.label("taken"), self.label("not_taken"));
+        self.emit_branch(branch, taken)?;
+        self.emit_branch_idiom(&idiom::BRANCH, &[int(0).any()], not_taken)?;
+        self.bind(taken)?;
+        self.emit_jump(&idiom::JUMP_TO_ADDRESS, spare_pair, to)?;
+        self.bind(not_taken)
+    }
+
+    /// Afterwards every branch reaches, if far ones are allowed. It says whether the code changed.
+    pub(super) fn expand_far_branches(&mut self) -> Result<bool, AssembleError> {
+        let mut round = 0_u32;
+        while self.spare_pair.is_some() && self.references.iter().any(|it| self.is_far(it, 0)) {
+            // The short branches of a far one must never be expanded themselves.
+            let margin = round.checked_sub(EXACT_ROUNDS).map_or(0, |extra| 256 << extra.min(6));
+            let far = self.references.iter().filter(|it| self.is_far(it, margin));
+            let far: Vec<_> = far.map(|it| WORD * it.start).collect();
+            let jumps = self.code.jumps().unwrap_or_default();
+            self.check_movable(&jumps)?;
+            *self = Replay::with_far_branches(self, &jumps, &far)?;
+            round += 1;
+        }
+        Ok(round > 0)
+    }
+
+    fn is_far(&self, reference: &Reference, margin: i64) -> bool {
+        let Some(position) = self.code.labels[reference.to.index()] else { return false };
+        let reach = i64::from(i16::MIN) + margin..=i64::from(i16::MAX) - margin;
+        reference.distance.is_none() && !reach.contains(&(position as i64 - reference.end as i64))
+    }
+}

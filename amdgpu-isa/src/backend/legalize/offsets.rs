@@ -1,0 +1,117 @@
+//! Adds to an address the part of an offset that its field has no room for.
+
+use alloc::vec;
+
+use super::{Planned, Planner, copies::width};
+use crate::{
+    backend::VirtualInstruction,
+    facts::{Flag, Unit},
+    idiom::{self, part},
+    isa::{Counter, Feature, Modifier, Opcode, OperandName},
+    operand::{NamedRegister, Operand, RegisterFile, Value, bits, int},
+};
+
+/// Some accesses drop the low bits of each term of an address, so what stays in the field has none of them.
+const KEPT_MULTIPLE: i64 = 16;
+
+impl Planner {
+    /// `encoded_as` is the opcode that will hold the offset. None if that has room, or if the offset is more than a term
+    /// of one address.
+    pub(super) fn split_offset(&mut self, instruction: VirtualInstruction, encoded_as: Opcode) -> Option<Planned> {
+        // A scalar access has its offset as an operand. One that an SGPR can hold is left to a move.
+        if let Some(Value::Int(offset @ ..0)) = instruction.named(OperandName::Offset).map(Operand::value) {
+            require!(!self.target.offset_range(encoded_as)?.contains(offset));
+            let base = instruction.named(OperandName::Sbase).filter(|&it| width(it) == Some(2))?;
+            let rest = instruction.with_named(OperandName::Offset, int(0).any());
+            return Some(self.add_to(rest, OperandName::Sbase, base, offset));
+        }
+
+        let offset = instruction.modifier(Modifier::Offset).filter(|&it| it != 0)?;
+        let forms = || self.target.forms(encoded_as).filter_map(|form| self.target.form_facts(encoded_as, form));
+        let ranges = || forms().filter_map(|form| form.modifier_range(Modifier::Offset));
+        require!(!ranges().any(|range| range.contains(offset)) && self.is_plain_offset(&instruction, encoded_as));
+        // Several chips mishandle a negative offset, so none stays.
+        let kept =
+            offset.clamp(0, ranges().map(|range| range.max()).max().unwrap_or(0)) / KEPT_MULTIPLE * KEPT_MULTIPLE;
+        self.add_to_address(instruction.with_modifier(Modifier::Offset, kept).in_any_form(), offset - kept)
+    }
+
+    /// It is not if it also applies to an address in LDS, or holds control bits.
+    fn is_plain_offset(&self, instruction: &VirtualInstruction, opcode: Opcode) -> bool {
+        let Some(form) = self.target.forms(opcode).find_map(|form| self.target.form_facts(opcode, form)) else {
+            return false;
+        };
+        let reaches_lds = instruction.modifier(Modifier::Lds) == Some(1)
+            || form.counters().contains(Counter::Async)
+            || form.implicit_uses().overlaps(NamedRegister::M0.into());
+        match form.unit() {
+            Unit::DataShare => {
+                let has_controls =
+                    form.flags().contains(Flag::SideEffects) || form.requires().contains(Feature::HasDsSrc2Insts);
+                self.target.offset_range(opcode).is_some() && !has_controls
+            }
+            _ => !reaches_lds,
+        }
+    }
+
+    fn add_to_address(&mut self, instruction: VirtualInstruction, bytes: i64) -> Option<Planned> {
+        use OperandName::{Addr, Offset, Saddr, Sbase, Srsrc, Vaddr};
+        let is_set = |modifier| instruction.modifier(modifier) == Some(1);
+        let is_pointer = |name| instruction.named(name).is_some_and(|it| width(it) == Some(2));
+        let is_buffer = instruction.index_of(Srsrc).is_some();
+        // A buffer's bounds and swizzling do not see its scalar offset, and a buffer has no offset below 0.
+        if is_buffer && !is_set(Modifier::Addr64) {
+            let terms = u32::from(is_set(Modifier::Idxen)) + u32::from(is_set(Modifier::Offen));
+            let has_terms =
+                instruction.index_of(Vaddr).is_some() && instruction.named(Vaddr).map_or(Some(0), width) == Some(terms);
+            return (bytes > 0 && has_terms).then(|| self.add_to_buffer_offset(instruction, bytes));
+        }
+        let name = match [Sbase, Saddr, Vaddr].into_iter().find(|&name| is_pointer(name)) {
+            Some(pointer) => pointer,
+            None if instruction.index_of(Sbase).is_some() => (bytes > 0).then_some(Offset)?,
+            None if instruction.index_of(Addr).is_some() => Addr,
+            None if instruction.named(Saddr).is_some() => Saddr,
+            None => (!is_set(Modifier::ScaleOffset)).then_some(Vaddr)?,
+        };
+        Some(match instruction.named(name) {
+            Some(address) => self.add_to(instruction, name, address, bytes),
+            None => {
+                instruction.index_of(name)?;
+                self.legalize(instruction.with_named(name, int(bytes).any()))
+            }
+        })
+    }
+
+    fn add_to(&mut self, instruction: VirtualInstruction, name: OperandName, address: Operand, bytes: i64) -> Planned {
+        let is_scalar = matches!(name, OperandName::Sbase | OperandName::Saddr | OperandName::Offset);
+        let count = width(address).filter(|&it| it == 2).unwrap_or(1);
+        let sum = self.temporary(if is_scalar { RegisterFile::Sgpr } else { RegisterFile::Vgpr }, count);
+        let [low, high] = [bytes, bytes >> 32].map(|word| int((word as i32).into()).any());
+        let (idiom, operands) = match (is_scalar, count) {
+            (true, 2) => (&idiom::ADD_SCALAR_PAIR, vec![sum, address, low, high, bits(bytes.cast_unsigned()).any()]),
+            (true, _) => (&idiom::ADD_SCALAR, vec![sum, address, low]),
+            (false, 2) => (&idiom::ADD_VECTOR_PAIR, vec![sum, address, low, high]),
+            (false, _) => (&idiom::ADD_VECTOR, vec![sum, address, low]),
+        };
+        self.idiom(idiom, &operands, &[instruction.with_named(name, sum)])
+    }
+
+    /// The vector address is an index, an offset, both or neither.
+    fn add_to_buffer_offset(&mut self, instruction: VirtualInstruction, bytes: i64) -> Planned {
+        let [has_index, has_offset] = [Modifier::Idxen, Modifier::Offen].map(|it| instruction.modifier(it) == Some(1));
+        let position = u32::from(has_index);
+        let old = instruction.named(OperandName::Vaddr);
+        let new = self.temporary(RegisterFile::Vgpr, position + 1);
+        let access = instruction.with_named(OperandName::Vaddr, new).with_modifier(Modifier::Offen, 1);
+        let (offset, bytes) = (part(new, position, 1), int(bytes).any());
+
+        let mut code =
+            old.filter(|_| has_index).map_or(Ok(vec![]), |old| self.copy(part(new, 0, 1), part(old, 0, 1)))?;
+        code.extend(match old.filter(|_| has_offset) {
+            Some(old) => self.idiom(&idiom::ADD_VECTOR, &[offset, part(old, position, 1), bytes], &[])?,
+            None => self.copy(offset, bytes)?,
+        });
+        code.extend(self.legalize(access)?);
+        Ok(code)
+    }
+}

@@ -1,0 +1,103 @@
+//! Other instructions that do the work of one that the target lacks.
+
+use alloc::{vec, vec::Vec};
+
+use super::{Planned, Planner, copies::width};
+use crate::{
+    backend::{VirtualInstruction, trial::Trial},
+    idiom::{self, part},
+    isa::{
+        Modifier, Opcode,
+        OperandName::{Saddr, Soffset, Srsrc, Vaddr, Vdata, Vdst},
+    },
+    operand::{OFF, Operand, RegisterFile, int},
+};
+
+impl Planner {
+    pub(super) fn substitute(&mut self, instruction: VirtualInstruction) -> Option<Planned> {
+        let (target, opcode) = (self.target, instruction.opcode());
+        if let Some(idiom) = idiom::substitute(opcode).filter(|it| it.exists_on(target)) {
+            let operands: Option<Vec<_>> = (0..instruction.operand_count()).map(|it| instruction.operand(it)).collect();
+            // Modifiers such as DPP's or `clamp` go to the one instruction that takes its place.
+            let code = self.expand(idiom, &operands?).ok()?;
+            let modifiers = || instruction.base().modifiers();
+            require!(code.len() == 1 || modifiers().next().is_none() && !instruction.has_fault());
+            let code = code.into_iter().map(|it| it.with_modifiers_of(&instruction)).map(|it| self.legalize(it));
+            return Some(code.collect::<Result<Vec<_>, _>>().map(|parts| parts.concat()));
+        }
+
+        let flat = idiom::as_flat(opcode).filter(|&it| target.supports(it));
+        let buffer =
+            idiom::as_buffer(opcode).filter(|&it| target.supports(it) && idiom::DESCRIBE_BUFFER.exists_on(target));
+        let other = flat.or(buffer)?;
+        let address = instruction.named(Vaddr)?;
+        let base = instruction.named(Saddr);
+        require!(width(address) == Some(if base.is_some() { 1 } else { 2 }));
+        self.split_offset(instruction, other).or_else(|| {
+            Some(if flat.is_some() {
+                self.as_flat(instruction, other, address, base)
+            } else {
+                self.as_buffer(instruction, other, base)
+            })
+        })
+    }
+
+    fn as_flat(
+        &mut self,
+        global: VirtualInstruction,
+        opcode: Opcode,
+        address: Operand,
+        base: Option<Operand>,
+    ) -> Planned {
+        let flat = global.with_opcode(opcode).with_named(Saddr, OFF);
+        let Some(base) = base else { return self.legalize(flat) };
+        let sum = self.temporary(RegisterFile::Vgpr, 2);
+        self.idiom(&idiom::ADD_VECTOR_PAIR, &[sum, base, address, int(0).any()], &[flat.with_named(Vaddr, sum)])
+    }
+
+    fn as_buffer(&mut self, global: VirtualInstruction, opcode: Opcode, base: Option<Operand>) -> Planned {
+        let descriptor = self.temporary(RegisterFile::Sgpr, 4);
+        let addressing = if base.is_some() { Modifier::Offen } else { Modifier::Addr64 };
+        let buffer = global.with_opcode(opcode).with_modifier(addressing, 1);
+        let buffer = buffer.with_named(Srsrc, descriptor).with_named(Soffset, int(0).any());
+        let mut code = self.idiom(&idiom::DESCRIBE_BUFFER, &[descriptor, base.unwrap_or(int(0).any())], &[])?;
+        match (global.named(Vdst), global.named(Vdata)) {
+            // A buffer atomic returns the old value in the registers of its data.
+            (Some(result), Some(data)) => {
+                let both = self.temporary(RegisterFile::Vgpr, width(data).unwrap_or(1));
+                code.extend(self.copy(both, data)?);
+                code.extend(self.legalize(buffer.with_named(Vdata, both))?);
+                code.extend(self.copy(result, part(both, 0, width(result).unwrap_or(0)))?);
+            }
+            (Some(result), None) => code.extend(self.legalize(buffer.with_named(Vdata, result))?),
+            (None, _) => code.extend(self.legalize(buffer)?),
+        }
+        Ok(code)
+    }
+
+    /// The halves of a pair read their sources before either writes.
+    pub(super) fn split_pair(&mut self, pair: VirtualInstruction) -> Planned {
+        let Err(refusal) = Trial::free(self.target, &pair) else { return Ok(vec![pair]) };
+        let physical = pair.lower(&mut |_| Err(refusal.clone()))?;
+        let (x, y) = physical.halves().filter(|_| !pair.has_fault()).ok_or(refusal.clone())?;
+        let (x, y) = (VirtualInstruction::from(x), VirtualInstruction::from(y));
+        let result = |half: &VirtualInstruction| half.operand(0).and_then(Operand::register).ok_or(refusal.clone());
+        let (x_result, y_result) = (result(&x)?, result(&y)?);
+        let names = |half: &VirtualInstruction, register| half.registers().any(|it| it.1.overlaps(register));
+        if x_result.overlaps(y_result) {
+            return Err(refusal);
+        }
+        let code = match (names(&y, x_result), names(&x, y_result)) {
+            (false, _) => [self.legalize(x)?, self.legalize(y)?].concat(),
+            (true, false) => [self.legalize(y)?, self.legalize(x)?].concat(),
+            (true, true) => {
+                let held = self.temporary(x_result.file(), x_result.count());
+                let is_tied = Trial::new(self.target, &x).map_or(true, |trial| trial.facts.is_read(0));
+                let fill = if is_tied { self.copy(held, x_result.operand())? } else { Vec::new() };
+                [fill, self.legalize(x.with_operand(0, held))?, self.legalize(y)?, self.copy(x_result.operand(), held)?]
+                    .concat()
+            }
+        };
+        Ok(code)
+    }
+}

@@ -1,0 +1,103 @@
+//! Scopes, fences and cache policies, as in LLVM's memory model for AMD GPUs.
+
+use super::{BackendError, VirtualInstruction};
+use crate::{
+    facts::{Flag, Unit},
+    idiom::{self, Idiom, Policy, policy::*},
+    isa::OperandName,
+    legality::EncodeError,
+    target::Target,
+};
+
+/// The work-items that must see a memory access.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Scope {
+    /// Those of one wave.
+    Wave,
+    /// Those of one work-group.
+    Workgroup,
+    /// Those of one GPU.
+    Agent,
+    /// Those of every GPU, and the host.
+    System,
+}
+
+/// What a vector memory access asks of the caches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum CachePolicy {
+    /// It is a relaxed atomic load, store or update within a scope. Fences order it with other accesses.
+    Coherent(Scope),
+    /// It is a load or a store whose data will not be used again soon.
+    Streaming,
+    /// It is an atomic that returns the old value. [Legalizing](Target::legalize) adds this where there is a `vdst`.
+    Returning,
+}
+
+impl Scope {
+    /// What goes with the work-group, the agent and the system. A wave sees its own accesses in order.
+    fn pick<T>(self, [workgroup, agent, system]: [T; 3]) -> Option<T> {
+        match self {
+            Self::Wave => None,
+            Self::Workgroup => Some(workgroup),
+            Self::Agent => Some(agent),
+            Self::System => Some(system),
+        }
+    }
+
+    pub(super) fn acquire(self) -> Option<&'static Idiom> {
+        self.pick([&idiom::ACQUIRE_WORKGROUP, &idiom::ACQUIRE_AGENT, &idiom::ACQUIRE_SYSTEM])
+    }
+
+    pub(super) fn release(self) -> Option<&'static Idiom> {
+        self.pick([&idiom::RELEASE_WORKGROUP, &idiom::RELEASE_AGENT, &idiom::RELEASE_SYSTEM])
+    }
+}
+
+impl Target {
+    /// A vector memory access with the modifiers that mean a policy here. Those that it has stay, so policies combine.
+    ///
+    /// ```
+    /// use amdgpu_isa::{Modifier, Target, backend::{CachePolicy, Scope}, operand::{s_range, v}, ops::global_load_b32};
+    ///
+    /// let (load, policy) = (global_load_b32(v(0), v(1), s_range(0, 1)), CachePolicy::Coherent(Scope::Agent));
+    /// assert_eq!(Target::GFX942.with_cache_policy(load, policy)?.modifier(Modifier::Sc1), Some(1));
+    /// assert_eq!(Target::GFX1100.with_cache_policy(load, policy)?.modifier(Modifier::Glc), Some(1));
+    /// # Ok::<(), amdgpu_isa::backend::BackendError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the target has nothing for the instruction, or it is not an access that the policy is for.
+    pub fn with_cache_policy(
+        &self,
+        instruction: impl Into<VirtualInstruction>,
+        policy: CachePolicy,
+    ) -> Result<VirtualInstruction, BackendError> {
+        let instruction = instruction.into();
+        let opcode = instruction.opcode();
+        let mut opcodes = [Some(opcode), idiom::as_flat(opcode), idiom::as_buffer(opcode)].into_iter().flatten();
+        let unsupported = EncodeError::Unsupported { chip: self.chip(), opcode };
+        let (unit, flags) = opcodes.find_map(|it| self.outline(it)).ok_or(unsupported)?;
+        let wrong_kind = |expected| Err(BackendError::WrongKind { opcode, expected });
+
+        let is_access = |flag| unit == Unit::VectorMemory && flags.contains(flag);
+        let stores = is_access(Flag::MayStore) && instruction.index_of(OperandName::Vdata).is_some();
+        let entry: Option<&Policy> = match (policy, is_access(Flag::MayLoad), stores) {
+            (_, false, false) => return wrong_kind("a vector memory access"),
+            (CachePolicy::Coherent(scope), true, false) => scope.pick([&LOAD_WORKGROUP, &LOAD_AGENT, &LOAD_SYSTEM]),
+            (CachePolicy::Coherent(scope), false, true) => scope.pick([&STORE_WORKGROUP, &STORE_AGENT, &STORE_SYSTEM]),
+            (CachePolicy::Coherent(scope), true, true) => {
+                scope.pick([&ATOMIC_WORKGROUP, &ATOMIC_AGENT, &ATOMIC_SYSTEM])
+            }
+            (CachePolicy::Streaming, true, false) => Some(&LOAD_STREAMING),
+            (CachePolicy::Streaming, false, true) => Some(&STORE_STREAMING),
+            (CachePolicy::Streaming, true, true) => return wrong_kind("a load or a store"),
+            (CachePolicy::Returning, true, true) => Some(&RETURNING),
+            (CachePolicy::Returning, ..) => return wrong_kind("an atomic"),
+        };
+        let modifiers = entry.into_iter().flat_map(|entry| entry.modifiers(*self));
+        Ok(modifiers
+            .fold(instruction, |it, (name, value)| it.with_modifier(name, value | it.modifier(name).unwrap_or(0))))
+    }
+}

@@ -1,0 +1,76 @@
+//! Writing one compiler backend for every generation: virtual registers, legalizing and portable idioms.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Build an instruction over virtual registers, with the usual builders | [`select!`](crate::select), [`Register::new_virtual`] |
+//! | Learn what an allocator must respect | [`Target::constraints`] |
+//! | Put the allocated registers in | [`VirtualInstruction::assign`] |
+//! | Make legal what the target refuses | [`Target::legalize`], [`Target::load_constant`] |
+//! | Say how an access uses the caches | [`Target::with_cache_policy`] |
+//! | Have all of that, with control flow, fences, inputs and scratch memory | [`Program`] |
+//!
+//! ```
+//! use amdgpu_isa::{Target, backend::Program, operand::{float, v}, ops::v_fma_f32, select};
+//!
+//! let mut program = Program::new(Target::GFX900);
+//! let (sum, factor) = (program.vgprs(1), program.sgprs(1));
+//! // GFX9 has no room for a literal here, so the constant is moved to a third register.
+//! program.emit(select!(v_fma_f32(sum.operand(), factor.operand(), float(0.3), -v(0))))?;
+//!
+//! let chosen = [v(5).any(), amdgpu_isa::operand::s(8).any(), v(6).any()];
+//! let code = program.assemble(|id| chosen.get(id as usize).copied())?.finish()?;
+//! assert_eq!(code.to_string(), "\tv_mov_b32_e32 v6, 0x3e99999a\n\tv_fma_f32 v5, s8, v6, -v0\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The repository's `docs/backend.md` is the guide. None of this has run on a GPU.
+
+mod constraints;
+mod error;
+mod instruction;
+mod legalize;
+mod memory_model;
+mod program;
+mod trial;
+
+pub use constraints::{Constraint, Constraints};
+pub use error::BackendError;
+pub use instruction::VirtualInstruction;
+pub use memory_model::{CachePolicy, Scope};
+pub use program::{Program, Step};
+
+#[cfg(doc)]
+use crate::{operand::Register, target::Target};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/backend.md")]
+struct Manual;
+
+/// Calls a builder from [`ops`](crate::ops), and any methods of its result, with operands that may be virtual
+/// registers. It gives a [`VirtualInstruction`].
+///
+/// ```
+/// use amdgpu_isa::{operand::{Register, RegisterFile, float}, ops::v_mul_f32, select};
+///
+/// let [x, y] = [0, 1].map(|id| Register::new_virtual(RegisterFile::Vgpr, id, 1).operand());
+/// let half = select!(v_mul_f32(y, float(0.5), -x).clamp());
+/// assert_eq!(half.operand(2), Some(-x));
+/// ```
+#[macro_export]
+macro_rules! select {
+    ($($builder:ident)::+ () $(.$method:ident($($argument:tt)*))*) => {
+        $crate::backend::VirtualInstruction::from($($builder)::+() $(.$method($($argument)*))*)
+    };
+    ($($builder:ident)::+ ($($operand:expr),+ $(,)?) $(.$method:ident($($argument:tt)*))*) => {{
+        let mut operands = [::core::option::Option::None; 8];
+        let mut places = operands.iter_mut();
+        let instruction = $($builder)::+($({
+            let operand = $operand;
+            if let ::core::option::Option::Some(place) = places.next() {
+                *place = ::core::option::Option::Some($crate::Operand::any(operand));
+            }
+            operand
+        }),+) $(.$method($($argument)*))*;
+        $crate::backend::VirtualInstruction::from(instruction).with_operands(operands.into_iter().flatten())
+    }};
+}

@@ -1,0 +1,147 @@
+//! What a program has from its kernel: inputs, arguments and scratch memory.
+
+use super::{Outcome, Program};
+use crate::{
+    backend::BackendError,
+    code_object::{Input, Kernel},
+    idiom::{self, Idiom},
+    instruction::slot::scalar_alignment,
+    operand::{OFF, Operand, Register, RegisterFile, bits, int},
+};
+
+const WORD: u32 = 4;
+
+fn number(value: u32) -> Operand {
+    int(value.into()).any()
+}
+
+impl Program {
+    /// A program that starts with what the kernel needs at entry, such as setting up its scratch memory.
+    ///
+    /// The kernel's inputs are in physical registers. An allocator must leave those below [`Kernel::first_free`] alone
+    /// for as long as the program names them.
+    ///
+    /// # Errors
+    /// Only if an overlay has taken an idiom away.
+    pub fn for_kernel(kernel: &Kernel) -> Outcome<Self> {
+        let mut program = Self { kernel: Some(kernel.clone()), ..Self::new(kernel.target()) };
+        program.idiom(&idiom::START_KERNEL, &[])?;
+        let starts = [
+            (Input::FlatScratchInit, &idiom::START_FLAT_SCRATCH),
+            (Input::PrivateSegmentBuffer, &idiom::START_SCRATCH_BUFFER),
+        ];
+        for (input, start) in starts.into_iter().filter(|_| kernel.has_scratch_inputs()) {
+            if let (Some(input), Some(wave_offset)) = (kernel.input(input), kernel.input(Input::ScratchWaveOffset)) {
+                program.idiom(start, &[input.operand(), wave_offset.operand()])?;
+            }
+        }
+        Ok(program)
+    }
+
+    /// A register that holds one of the kernel's inputs and nothing else, to be read only. An id that shares its register
+    /// is extracted, and a work-group's id is its position in the grid, also in a launch with clusters.
+    ///
+    /// # Errors
+    /// If the kernel does not ask for the input.
+    pub fn input(&mut self, input: Input) -> Outcome<Register> {
+        let place =
+            self.kernel.as_ref().and_then(|kernel| kernel.input(input)).ok_or(BackendError::NoInput { input })?;
+        let mut register = place.register();
+        if let Some(bits) = place.bits() {
+            register = self.extract(register, bits.start, bits.end - bits.start)?;
+        }
+        let axis = [Input::WorkgroupIdX, Input::WorkgroupIdY, Input::WorkgroupIdZ].iter().position(|&it| it == input);
+        let Some(axis) = axis.filter(|_| idiom::WORKGROUP_IN_GRID.exists_on(self.target())) else {
+            return Ok(register);
+        };
+        let id = self.sgprs(1);
+        self.idiom(&idiom::WORKGROUP_IN_GRID, &[id.operand(), register.operand(), number(axis as u32)])?;
+        Ok(id)
+    }
+
+    /// SGPRs that hold one of the kernel's arguments, to be read only. It is loaded unless it was preloaded. One of
+    /// fewer than four bytes is extended with zeros.
+    ///
+    /// # Errors
+    /// If the kernel has no such argument, it has more than 128 bytes, or it crosses a word and does not start one.
+    pub fn argument(&mut self, name: &str) -> Outcome<Register> {
+        let find = |kernel: &Kernel| {
+            let (offset, argument) = kernel.arguments().find(|(_, argument)| argument.name() == name)?;
+            let is_loadable =
+                argument.size() <= 32 * WORD && (offset % WORD == 0 || offset % WORD + argument.size() <= WORD);
+            is_loadable.then(|| (offset, argument.size(), kernel.preloaded(name), kernel.kernarg_pointer().operand()))
+        };
+        let found = self.kernel.as_ref().and_then(find);
+        let (offset, size, preloaded, pointer) = found.ok_or_else(|| BackendError::NoArgument { name: name.into() })?;
+        let count = size.div_ceil(WORD);
+        let words = match preloaded {
+            Some(words) if words.first() % scalar_alignment(count) == 0 => words,
+            Some(misaligned) => {
+                let words = self.sgprs(count);
+                (0..count)
+                    .try_for_each(|at| self.copy(words.part(at, 1).operand(), misaligned.part(at, 1).operand()))?;
+                words
+            }
+            None => self.load_scalars(pointer, offset / WORD * WORD, count)?,
+        };
+        if size < WORD { self.extract(words, 8 * (offset % WORD), 8 * size) } else { Ok(words) }
+    }
+
+    fn load_scalars(&mut self, base: Operand, offset: u32, count: u32) -> Outcome<Register> {
+        let words = self.sgprs(count);
+        for first in (0..count).step_by(2) {
+            let (load, width) =
+                if first + 1 < count { (&idiom::LOAD_SCALAR_PAIR, 2) } else { (&idiom::LOAD_SCALAR, 1) };
+            self.idiom(load, &[words.part(first, width).operand(), base, number(offset + WORD * first)])?;
+        }
+        Ok(words)
+    }
+
+    fn extract(&mut self, from: Register, lowest: u32, count: u32) -> Outcome<Register> {
+        let (field, idiom, size) = match from.file() {
+            RegisterFile::Vgpr => (self.vgprs(1), &idiom::EXTRACT_VECTOR, number(count)),
+            _ => (self.sgprs(1), &idiom::EXTRACT_SCALAR, bits((1 << count) - 1).any()),
+        };
+        self.idiom(idiom, &[field.operand(), from.operand(), number(lowest), size])?;
+        Ok(field)
+    }
+
+    /// Sets aside room in each work-item's scratch memory for so many registers, and gives its offset in bytes.
+    pub fn allocate_scratch(&mut self, registers: u32) -> u32 {
+        let offset = self.scratch_bytes;
+        self.scratch_bytes = offset.saturating_add(registers.saturating_mul(WORD));
+        offset
+    }
+
+    /// How much it has set aside, for [`Kernel::with_scratch_bytes`].
+    pub const fn scratch_bytes(&self) -> u32 {
+        self.scratch_bytes
+    }
+
+    /// Stores vector registers at an offset in scratch memory, in the active lanes.
+    ///
+    /// # Errors
+    /// If the kernel reserves no scratch memory.
+    pub fn store_scratch(&mut self, offset: u32, value: Register) -> Outcome {
+        self.access_scratch(&idiom::STORE_SCRATCH, value, offset)
+    }
+
+    /// Loads vector registers from an offset in scratch memory, in the active lanes.
+    ///
+    /// # Errors
+    /// If the kernel reserves no scratch memory.
+    pub fn load_scratch(&mut self, to: Register, offset: u32) -> Outcome {
+        self.access_scratch(&idiom::LOAD_SCRATCH, to, offset)
+    }
+
+    /// A scratch buffer interleaves the lanes word by word, so each word is an access of its own.
+    fn access_scratch(&mut self, access: &Idiom, registers: Register, offset: u32) -> Outcome {
+        let kernel =
+            self.kernel.as_ref().filter(|kernel| kernel.has_scratch_inputs()).ok_or(BackendError::NoScratch)?;
+        let buffer = kernel.input(Input::PrivateSegmentBuffer).map_or(OFF, |input| input.operand());
+        (0..registers.count().max(1)).try_for_each(|word| {
+            let bytes = number(offset.saturating_add(WORD * word));
+            self.idiom(access, &[registers.part(word, 1).operand(), bytes, buffer])
+        })
+    }
+}

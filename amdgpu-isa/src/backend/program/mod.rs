@@ -1,0 +1,309 @@
+//! A kernel's code before its registers are allocated.
+
+mod control;
+mod kernel;
+
+use alloc::{borrow::Cow, boxed::Box, vec::Vec};
+
+use self::control::Open;
+use super::{BackendError, Constraints, Scope, VirtualInstruction, instruction::assigned, legalize};
+use crate::{
+    assembler::{AssembleError, Assembler, Label},
+    code_object::Kernel,
+    idiom::{self, Expanded, Idiom, in_wave32_width, mask_width},
+    isa::WaveSize,
+    operand::{OFF, Operand, Register, RegisterFile, int, kind::Constant},
+    target::Target,
+    wait::Wait,
+};
+
+type Outcome<T = ()> = Result<T, BackendError>;
+
+/// A scalar load of the widest kind finds its data aligned.
+const DATA_ALIGNMENT: usize = 64;
+
+/// Code for one target over virtual registers, which is legalized as it is added.
+///
+/// Write it once for every generation, give its [`steps`](Self::steps) to a register allocator, and
+/// [`assemble`](Self::assemble) it. It needs no wait and no nop, since [`Assembler::mend`] inserts those.
+///
+/// [`emit`](Self::emit), [`copy`](Self::copy) and scratch accesses leave `scc` as it is. The idioms for control flow,
+/// inputs and addresses may overwrite it. None of them touches `vcc`.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// It has no code, and makes the labels.
+    labels: Assembler,
+    kernel: Option<Kernel>,
+    steps: Vec<Step>,
+    /// By id.
+    registers: Vec<Register>,
+    data: Vec<(Label, Vec<u32>)>,
+    scratch_bytes: u32,
+    open: Vec<Open>,
+}
+
+/// One piece of a [`Program`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Step {
+    /// A legal instruction.
+    Instruction(VirtualInstruction),
+    /// A branch to a label.
+    Branch(VirtualInstruction, Label),
+    /// A call, and the SGPR pair that it leaves the address to return to in.
+    Call(Register, Label),
+    /// The SGPR pair that gets the address of a label.
+    Address(Register, Label),
+    /// The place of a label.
+    Bind(Label),
+    /// A comment for the listing.
+    Comment(Cow<'static, str>),
+}
+
+impl Step {
+    /// What an allocator must respect, as for [`Target::constraints`]. None for a step that touches no register.
+    ///
+    /// # Errors
+    /// If its instruction is not legal.
+    pub fn constraints(&self, target: Target) -> Outcome<Option<Constraints>> {
+        match self {
+            Self::Instruction(instruction) | Self::Branch(instruction, _) => target.constraints(instruction).map(Some),
+            Self::Call(pair, _) | Self::Address(pair, _) => {
+                let read = idiom::READ_PC.expand(target, &[pair.operand()], &mut |_, _| OFF);
+                let read = read
+                    .and_then(|mut code| code.pop())
+                    .ok_or(AssembleError::NoIdiom { idiom: idiom::READ_PC.name })?;
+                let constraints = target.constraints(&read.join())?;
+                Ok(Some(if matches!(self, Self::Address(..)) { constraints.writing_scc() } else { constraints }))
+            }
+            Self::Bind(_) | Self::Comment(_) => Ok(None),
+        }
+    }
+}
+
+impl Program {
+    /// A program with no code, and no kernel to take inputs or scratch memory from.
+    pub const fn new(target: Target) -> Self {
+        Self {
+            labels: Assembler::new(target),
+            kernel: None,
+            steps: Vec::new(),
+            registers: Vec::new(),
+            data: Vec::new(),
+            scratch_bytes: 0,
+            open: Vec::new(),
+        }
+    }
+
+    /// What it is for.
+    pub const fn target(&self) -> Target {
+        self.labels.target()
+    }
+
+    /// A new virtual register, or a tuple of up to 32.
+    pub fn register(&mut self, file: RegisterFile, count: u32) -> Register {
+        let register = Register::new_virtual(file, self.registers.len() as u32, count);
+        self.registers.push(register);
+        register
+    }
+
+    /// A new virtual VGPR, or a tuple of them.
+    pub fn vgprs(&mut self, count: u32) -> Register {
+        self.register(RegisterFile::Vgpr, count)
+    }
+
+    /// A new virtual SGPR, or a tuple of them.
+    pub fn sgprs(&mut self, count: u32) -> Register {
+        self.register(RegisterFile::Sgpr, count)
+    }
+
+    /// New virtual SGPRs that have a bit for each lane.
+    pub fn mask(&mut self) -> Register {
+        self.sgprs(mask_width(self.target()))
+    }
+
+    /// Adds an instruction, or what [legalizing](Target::legalize) makes of it with new virtual registers.
+    ///
+    /// # Errors
+    /// If it cannot be made legal, or has a virtual register that is not this program's. Nothing is added then.
+    pub fn emit(&mut self, instruction: impl Into<VirtualInstruction>) -> Outcome {
+        let (instruction, target) = (instruction.into(), self.target());
+        instruction.registers().try_for_each(|(_, register)| self.check_own(register))?;
+        let code = target.legalize(instruction, |file, count| Some(self.register(file, count)))?;
+        self.steps.extend(code.into_iter().map(Step::Instruction));
+        Ok(())
+    }
+
+    /// Adds a scalar operation on [lane masks](Self::mask) that is written for wave64, such as `s_and_b64`. In wave32 it
+    /// becomes the 32-bit one, with the low halves of `exec` and `vcc`.
+    ///
+    /// # Errors
+    /// As for [`emit`](Self::emit), or if it has no 32-bit counterpart.
+    pub fn emit_on_masks(&mut self, instruction: impl Into<VirtualInstruction>) -> Outcome {
+        let (instruction, expected) = (instruction.into(), "a 64-bit scalar operation with a 32-bit counterpart");
+        let opcode = instruction.opcode();
+        let narrow = idiom::in_wave32(opcode).ok_or(BackendError::WrongKind { opcode, expected })?;
+        if self.target().wave_size() == WaveSize::Wave64 {
+            return self.emit(instruction);
+        }
+        let operands = (0..).map_while(|index| instruction.operand(index)).map(in_wave32_width);
+        self.emit(instruction.with_opcode(narrow).with_operands(operands))
+    }
+
+    /// Copies registers of any width and file, or puts a constant in them in the [shortest way](Target::load_constant).
+    /// A constant has 64 bits for a pair. A wider tuple gets the 32-bit value in each register.
+    ///
+    /// # Errors
+    /// If the widths differ, or a vector register would go to a scalar one.
+    pub fn copy<To, From>(&mut self, to: Operand<To>, from: Operand<From>) -> Outcome {
+        [to.register(), from.register()].into_iter().flatten().try_for_each(|it| self.check_own(it))?;
+        let code =
+            legalize::copy(self.target(), to.any(), from.any(), &mut |file, count| Some(self.register(file, count)))?;
+        self.steps.extend(code.into_iter().map(Step::Instruction));
+        Ok(())
+    }
+
+    /// Adds a wait that the registers do not show.
+    pub fn wait(&mut self, wait: impl Into<Wait>) {
+        self.steps.extend(self.target().wait(wait).map(|it| Step::Instruction(it.into())));
+    }
+
+    /// Waits until every wave of the work-group is here. Mending makes LDS accesses finish before it. For other memory,
+    /// put a [`release`](Self::release) before it and an [`acquire`](Self::acquire) after.
+    ///
+    /// # Errors
+    /// Only if an overlay has taken the idiom away, as for the fences.
+    pub fn barrier(&mut self) -> Outcome {
+        self.idiom(&idiom::BARRIER, &[])
+    }
+
+    /// A fence after which accesses see what was released within the scope before an atomic that this wave has read.
+    pub fn acquire(&mut self, scope: Scope) -> Outcome {
+        scope.acquire().map_or(Ok(()), |fence| self.idiom(fence, &[]))
+    }
+
+    /// A fence that makes the wave's earlier accesses visible within the scope before any later atomic is.
+    pub fn release(&mut self, scope: Scope) -> Outcome {
+        scope.release().map_or(Ok(()), |fence| self.idiom(fence, &[]))
+    }
+
+    /// Makes a label, as for [`Assembler::label`].
+    pub fn label(&mut self, name: impl Into<Cow<'static, str>>) -> Label {
+        self.labels.label(name)
+    }
+
+    /// Puts a label at what comes next.
+    pub fn bind(&mut self, label: Label) {
+        self.steps.push(Step::Bind(label));
+    }
+
+    /// Adds a branch that the whole wave takes or does not, as for [`Assembler::branch`].
+    pub fn branch<Branch: Into<VirtualInstruction>>(
+        &mut self,
+        build: impl FnOnce(Operand<Constant>) -> Branch,
+        to: Label,
+    ) {
+        self.steps.push(Step::Branch(build(int(0)).into(), to));
+    }
+
+    /// Adds a call, as for [`Assembler::call`]. The subroutine ends with `s_setpc_b64` of `link`, an SGPR pair.
+    pub fn call(&mut self, link: Register, subroutine: Label) {
+        self.steps.push(Step::Call(link, subroutine));
+    }
+
+    /// A new SGPR pair with the address of a label.
+    pub fn address(&mut self, of: Label) -> Register {
+        let pair = self.sgprs(2);
+        self.steps.push(Step::Address(pair, of));
+        pair
+    }
+
+    /// Adds constant data, which goes after the code, and gives its label.
+    pub fn data(&mut self, name: impl Into<Cow<'static, str>>, words: &[u32]) -> Label {
+        let label = self.label(name);
+        self.data.push((label, words.to_vec()));
+        label
+    }
+
+    /// Puts a comment before what comes next, for the listing.
+    pub fn comment(&mut self, text: impl Into<Cow<'static, str>>) {
+        self.steps.push(Step::Comment(text.into()));
+    }
+
+    /// Its code so far.
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// Its code, to reorder or rewrite. To insert spills, take the steps out and put them back between new ones.
+    pub const fn steps_mut(&mut self) -> &mut Vec<Step> {
+        &mut self.steps
+    }
+
+    /// Its virtual registers, each whole. A register's position is its id.
+    pub fn registers(&self) -> &[Register] {
+        &self.registers
+    }
+
+    /// An assembler with its code and data, to be [mended](Assembler::mend) and finished. `assignment` gives the
+    /// physical registers of each id, as for [`VirtualInstruction::assign`]. Its labels are the assembler's too.
+    ///
+    /// # Errors
+    /// If an if or a loop is still open, a register is not assigned, a constraint is broken, or a label is bound twice.
+    pub fn assemble<Physical: Into<Operand>>(
+        &self,
+        mut assignment: impl FnMut(u32) -> Option<Physical>,
+    ) -> Outcome<Assembler> {
+        self.check_closed()?;
+        let mut asm = self.labels.clone();
+        for (index, step) in self.steps.iter().enumerate() {
+            let at_step = |error| BackendError::AtStep { index, error: Box::new(error) };
+            assemble_step(&mut asm, step, &mut assignment).map_err(at_step)?;
+        }
+        for (label, words) in &self.data {
+            asm.align((4 * words.len()).next_power_of_two().clamp(4, DATA_ALIGNMENT))?;
+            asm.bind(*label)?;
+            asm.data(words);
+        }
+        Ok(asm)
+    }
+
+    fn check_own(&self, register: Register) -> Outcome {
+        let is_within = |whole: &Register| whole.overlaps(register) && register.numbers().end <= whole.numbers().end;
+        match register.virtual_id() {
+            Some(id) if !self.registers.get(id as usize).is_some_and(is_within) => {
+                Err(BackendError::ForeignRegister { register })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn expand(&mut self, idiom: &Idiom, operands: &[Operand]) -> Outcome<Vec<VirtualInstruction>> {
+        let code = idiom.expand(self.target(), operands, &mut |file, count| self.register(file, count).operand());
+        Ok(code.ok_or(AssembleError::NoIdiom { idiom: idiom.name })?.into_iter().map(Expanded::join).collect())
+    }
+
+    /// It adds all of the idiom or nothing.
+    fn idiom(&mut self, idiom: &Idiom, operands: &[Operand]) -> Outcome {
+        let start = self.steps.len();
+        let outcome = self.expand(idiom, operands)?.into_iter().try_for_each(|instruction| self.emit(instruction));
+        outcome.inspect_err(|_| self.steps.truncate(start))
+    }
+}
+
+fn assemble_step<Physical: Into<Operand>>(
+    asm: &mut Assembler,
+    step: &Step,
+    assignment: &mut impl FnMut(u32) -> Option<Physical>,
+) -> Outcome {
+    let target = asm.target();
+    match step {
+        Step::Instruction(instruction) => asm.emit(instruction.assign(target, assignment)?)?,
+        Step::Branch(branch, to) => asm.emit_branch(branch.assign(target, assignment)?, *to)?,
+        Step::Call(link, to) => asm.call(Operand::new(assigned(*link, assignment)?), *to)?,
+        Step::Address(pair, of) => asm.emit_address(Operand::new(assigned(*pair, assignment)?), *of)?,
+        Step::Bind(label) => asm.bind(*label)?,
+        Step::Comment(text) => asm.comment(text.clone()),
+    }
+    Ok(())
+}

@@ -1,0 +1,76 @@
+//! What a register allocator, or a pass that moves operands, needs to know of one operand.
+
+use super::{Facts, Flag, FlagSet, Unit, commute, traits, traits::effect};
+use crate::{
+    instruction::{Instruction, Parts},
+    isa::{Opcode, OperandName, Place, Role, rule},
+    operand::Register,
+    target::Target,
+};
+
+/// A result of up to this many registers is written in one pass.
+const ONE_PASS: u32 = 4;
+
+/// None of these is for a dual-issue pair.
+impl Facts {
+    pub(crate) fn place(&self, index: usize) -> &'static Place {
+        self.shapes.0.places()[index].get()
+    }
+
+    pub(crate) fn is_read(&self, index: usize) -> bool {
+        let place = self.place(index);
+        !matches!(place.role, Role::Def) || self.may_keep(place)
+    }
+
+    pub(crate) fn is_written(&self, index: usize) -> bool {
+        match self.place(index).role {
+            Role::Use => false,
+            Role::Returns => self.returns(),
+            Role::Def | Role::Tied => true,
+        }
+    }
+
+    /// How many registers an operand takes up, with a status word that its text leaves out.
+    pub(crate) fn extent(&self, index: usize, register: Register) -> u32 {
+        self.touched(self.place(index), register).count().max(register.count())
+    }
+
+    /// Whether the first operand may be written before every source has been read.
+    pub(crate) fn is_early_clobber(&self) -> bool {
+        let result = self.instruction.operand(0).and_then(|it| it.register());
+        self.shapes.0.has(rule::DISTINCT_RESULT)
+            || self.traits.has(effect::EARLY_CLOBBER)
+            || self.traits.has(effect::EARLY_CLOBBER_IF_WIDE) && result.is_some_and(|it| it.count() > ONE_PASS)
+    }
+
+    /// The source that may be the very registers of such a result.
+    pub(crate) fn accumulator(&self) -> Option<usize> {
+        self.shapes.0.position(OperandName::Src2).filter(|_| self.unit() == Unit::Matrix)
+    }
+
+    /// A source that such a result overlaps, and must not.
+    pub(crate) fn clobbered_source(&self) -> Option<usize> {
+        let register = |index| self.instruction.operand(index)?.register();
+        let result = register(0).filter(|_| self.is_early_clobber())?;
+        let is_clobbered = |&index: &usize| {
+            register(index).is_some_and(|it| it.overlaps(result) && (it != result || self.accumulator() != Some(index)))
+        };
+        (1..self.shapes.0.places().len()).filter(|&index| self.is_read(index)).find(is_clobbered)
+    }
+}
+
+impl Target {
+    /// Its unit and its flags in any form. None if the target lacks it.
+    pub(crate) fn outline(self, opcode: Opcode) -> Option<(Unit, FlagSet)> {
+        let (unit, traits) = traits::entry(&self, opcode);
+        self.supports(opcode).then_some((*unit, traits.flags))
+    }
+
+    /// An instruction with its first two sources swapped, legal or not, and their indices.
+    pub(crate) fn swap_sources(self, instruction: &Instruction) -> Option<(Instruction, [usize; 2])> {
+        let parts = Parts::of(instruction);
+        require!(self.outline(parts.opcode)?.1.contains(Flag::Commutable) && !commute::is_dpp(&parts));
+        let swapped = commute::swap(&parts, traits::reversed(parts.opcode, self.generation()))?;
+        Some((swapped.finish(), commute::sources(&parts)?))
+    }
+}

@@ -1,0 +1,213 @@
+//! Legalizes random operands on every opcode, and gives the result random registers within its constraints.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
+
+use amdgpu_isa::{
+    Form, Instruction, Modifier, Opcode, Operand, OperandName, Target,
+    backend::{Constraint, VirtualInstruction},
+    facts::{Role, Uncertainty, Unit, ValueType},
+    operand::{NamedRegister, Register, RegisterFile, Value, bits, named},
+};
+use fastrand::Rng;
+
+use crate::{
+    scalar_model::Wave,
+    vectors::{self, Expected},
+};
+
+const CHIPS: [&str; 7] = ["gfx600", "gfx803", "gfx908", "gfx950", "gfx1030", "gfx1100", "gfx1250"];
+
+/// For each opcode, one of the instructions that LLVM assembles.
+fn samples(target: Target, random: &mut Rng) -> Vec<Instruction> {
+    let sections = vectors::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/vectors")).unwrap();
+    let sections = sections.into_iter().filter(|it| it.processors.iter().any(|it| it.target() == Ok(target)));
+    let mut by_opcode: BTreeMap<Opcode, Vec<Instruction>> = BTreeMap::new();
+    for row in sections.flat_map(|section| section.rows) {
+        let (Expected::RoundTrips(bytes) | Expected::Assembles(bytes)) = row.expected else { continue };
+        let (instruction, _) = target.decode(&bytes).unwrap();
+        if instruction.partner().is_none() && target.encode(&instruction).is_ok() {
+            by_opcode.entry(instruction.opcode()).or_default().push(instruction);
+        }
+    }
+    by_opcode.into_values().map(|all| all[random.usize(..all.len())]).collect()
+}
+
+struct Case<'r> {
+    target: Target,
+    random: &'r mut Rng,
+    /// By id.
+    registers: Vec<Register>,
+}
+
+impl Case<'_> {
+    fn register(&mut self, file: RegisterFile, count: u32) -> Register {
+        self.registers.push(Register::new_virtual(file, self.registers.len() as u32, count));
+        self.registers[self.registers.len() - 1]
+    }
+
+    /// Every register becomes a virtual one, and each source anything that a move can bring to its place.
+    fn scramble(&mut self, sample: Instruction) -> VirtualInstruction {
+        let (target, facts) = (self.target, self.target.facts(&sample).unwrap());
+        let form = target.form_facts(sample.opcode(), facts.form()).unwrap();
+        let mut instruction = VirtualInstruction::from(sample).map_registers(|it| match it.file() {
+            RegisterFile::Ttmp => it,
+            _ => self
+                .register(it.file(), it.count() + 1 - u32::from(sample.modifier(Modifier::Lwe) != Some(1)))
+                .part(0, it.count())
+                .with_half(it.half()),
+        });
+        // An export's halves share a register, and an index or a lane picks registers that a move would not bring.
+        let is_masked = facts.reads().overlaps(NamedRegister::Exec.into());
+        if sample.modifier(Modifier::Compr) == Some(1) {
+            return sample.into();
+        } else if facts.uncertainty() == Some(Uncertainty::Indexed) || !is_masked && facts.unit() == Unit::Vector {
+            return instruction;
+        }
+        for (index, place) in form.operands().enumerate().filter(|(_, it)| it.role() == Role::Use) {
+            let operand = instruction.operand(index).unwrap();
+            let Some(old) = operand.register().filter(|it| it.half().is_none()) else { continue };
+            let (is_vector, count) =
+                (old.file() != RegisterFile::Sgpr && old.file() != RegisterFile::Ttmp, old.count());
+            let takes_number = count == 1
+                || count == 2 && matches!(place.value_type(), ValueType::B64 | ValueType::I64 | ValueType::F64);
+            let width = match place.value_type() {
+                ValueType::B16 | ValueType::F16 | ValueType::Bf16 => 16,
+                ValueType::Immediate => 12,
+                _ => 32 * count.min(2),
+            };
+            let new = match self.random.u8(..6) {
+                0 if takes_number => bits(self.random.u64(..) >> (64 - width)).value(),
+                1 if takes_number => bits(self.random.u64(..8) * 4).value(),
+                2 if count <= 4 => Value::Register(self.register(RegisterFile::Sgpr, count)),
+                3 if is_vector && target.register_count(RegisterFile::Agpr) > 0 => {
+                    Value::Register(self.register(RegisterFile::Agpr, count))
+                }
+                4 if count <= 4 => Value::Register(self.register(old.file(), count + 1).part(1, count)),
+                _ => continue,
+            };
+            instruction = instruction.with_operand(index, operand.with_value(new));
+        }
+        instruction
+    }
+
+    /// Any assignment that the constraints allow, with no two registers shared. It favours the ends of each range.
+    fn allocate(&mut self, code: &[VirtualInstruction]) -> Vec<Option<Operand>> {
+        let constraints: Vec<Constraint> =
+            code.iter().flat_map(|it| self.target.constraints(it).unwrap().registers().to_vec()).collect();
+        let mut taken: Vec<Register> =
+            constraints.iter().map(Constraint::register).filter(|it| it.virtual_id().is_none()).collect();
+        let mut physical = Vec::new();
+        for whole in self.registers.clone() {
+            let own: Vec<_> = constraints.iter().filter(|it| it.register().overlaps(whole)).collect();
+            let is_allowed = |first: &u32| {
+                let fits = |it: &&Constraint| {
+                    first % it.alignment() == 0 && it.range().contains(&(first + it.register().first() - whole.first()))
+                };
+                own.iter().all(fits) && !taken.iter().any(|it| it.overlaps(whole.with_first(*first)))
+            };
+            let allowed: Vec<u32> = (0..256).filter(is_allowed).collect();
+            physical.push(match own.iter().find_map(|it| it.fixed()) {
+                _ if own.is_empty() => None,
+                Some(register) => Some(named(register).any()),
+                None => {
+                    let position =
+                        [0, allowed.len() - 1, self.random.usize(..allowed.len().min(8))][self.random.usize(..3)];
+                    taken.push(whole.with_first(allowed[position]));
+                    taken.last().map(|it| it.operand())
+                }
+            });
+        }
+        physical
+    }
+}
+
+/// The words of each source that is a whole register or a number. The model has no halves and no tuples past two.
+fn sources(
+    wave: &Wave,
+    target: Target,
+    opcode: Opcode,
+    operand: &dyn Fn(usize) -> Operand,
+) -> BTreeSet<(u64, bool, bool)> {
+    let form = target.forms(opcode).find_map(|form| target.form_facts(opcode, form)).unwrap();
+    let compared =
+        form.operands().enumerate().filter(|(_, it)| it.role() == Role::Use && it.name() != OperandName::Carry);
+    let compared = compared.filter_map(|(index, place)| match (place.value_type(), place.dwords()?) {
+        (ValueType::B32 | ValueType::F32, 1) => Some((operand(index), false, place.value_type() == ValueType::F32)),
+        (ValueType::B64, 2) => Some((operand(index), true, false)),
+        _ => None,
+    });
+    let read = |(operand, is_wide, is_float): (Operand, bool, bool)| {
+        let value =
+            if let Value::Off | Value::List(_) = operand.value() { 0 } else { wave.get(operand.value(), is_wide) };
+        match is_float {
+            true => ((value & !(u64::from(operand.is_abs()) << 31)) ^ u64::from(operand.is_neg()) << 31, false, false),
+            false => (value, operand.is_abs(), operand.is_neg()),
+        }
+    };
+    compared.map(read).collect()
+}
+
+fn check(target: Target, sample: Instruction, random: &mut Rng) -> Result<usize, String> {
+    let mut case = Case { target, random, registers: Vec::new() };
+    let asked = case.scramble(sample);
+    let describe = |problem: &dyn std::fmt::Display| format!("{target}: {asked:?}: {problem}");
+    let code =
+        target.legalize(asked, |file, count| Some(case.register(file, count))).map_err(|error| describe(&error))?;
+    let physical = case.allocate(&code);
+    let assign =
+        |it: &VirtualInstruction| it.assign(target, |id| physical[id as usize]).map_err(|error| describe(&error));
+    let code = code.iter().map(assign).collect::<Result<Vec<_>, _>>()?;
+
+    // The moves must bring the instruction the values that it was asked to read.
+    let mut wave = Wave::default();
+    for register in physical
+        .iter()
+        .flatten()
+        .filter_map(|it| it.register())
+        .flat_map(|it| (0..it.count()).map(move |at| it.part(at, 1)))
+    {
+        wave.set(Value::Register(register), case.random.u64(..));
+    }
+    let placed = asked.map_registers(|it| {
+        match it.virtual_id().and_then(|id| Some((case.registers[id as usize], physical[id as usize]?.register()?))) {
+            Some((whole, place)) => it.with_first(place.first() + it.first() - whole.first()),
+            None => it,
+        }
+    });
+    let expected = sources(&wave, target, asked.opcode(), &|index| placed.operand(index).unwrap());
+    let reversed =
+        target.forms(asked.opcode()).find_map(|form| target.form_facts(asked.opcode(), form)?.commuted_opcode());
+    let position = code.iter().rposition(|it| it.opcode() == asked.opcode() || Some(it.opcode()) == reversed).unwrap();
+    code[..position].iter().for_each(|it| _ = wave.step(target, it, 0));
+    let found = sources(&wave, target, code[position].opcode(), &|index| code[position].operand(index).unwrap());
+    let listing: Vec<_> = code.iter().map(|it| target.display(it).to_string()).collect();
+    if found == expected { Ok(code.len()) } else { Err(describe(&format!("{listing:?} reads other values"))) }
+}
+
+#[test]
+fn random_operands_on_every_opcode_are_legalized() {
+    let mut random = Rng::with_seed(15);
+    let (mut failures, mut opcodes, mut moved) = (Vec::new(), BTreeSet::new(), 0);
+    let mut others = amdgpu_isa::Chip::ALL.iter().map(|&chip| Target::new(chip)).collect::<Vec<_>>();
+    others.retain(|it| {
+        ["gfx700", "gfx900", "gfx906", "gfx90a", "gfx942", "gfx1010", "gfx1150", "gfx1200"].contains(&it.chip().name())
+    });
+    for (target, is_whole) in
+        CHIPS.map(|it| (it.parse().unwrap(), true)).into_iter().chain(others.into_iter().map(|it| (it, false)))
+    {
+        // The other chips add only the opcodes that none so far has had.
+        for sample in samples(target, &mut random).into_iter().filter(|it| opcodes.insert(it.opcode()) || is_whole) {
+            let sample = if sample.form() == Some(Form::E64) { sample.in_any_form() } else { sample };
+            match check(target, sample, &mut random) {
+                Ok(length) => moved += usize::from(length > 1),
+                Err(failure) => failures.push(failure),
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{} failures, such as {:#?}", failures.len(), &failures[..failures.len().min(30)]);
+    let missed: Vec<_> = Opcode::ALL.iter().filter(|it| !opcodes.contains(it)).map(|it| it.name()).collect();
+    assert!(missed.is_empty() && moved > 2000, "{moved} needed moves, and there is no sample of {missed:?}");
+}
