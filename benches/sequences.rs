@@ -17,7 +17,7 @@ use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_mai
 use streams::{MEASURED_TARGETS, Stream};
 
 fn folder() -> PathBuf {
-    let committed = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/streams");
+    let committed = concat!(env!("CARGO_MANIFEST_DIR"), "/streams");
     env::var_os("AMDGPU_ISA_STREAMS").map_or_else(|| committed.into(), PathBuf::from)
 }
 

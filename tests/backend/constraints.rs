@@ -29,9 +29,9 @@ fn reads_and_writes_name_virtual_registers_and_their_parts() {
 }
 
 #[test]
-fn an_address_of_the_wrong_width_is_told_its_width() {
-    let load = select!(global_load_b32(vgprs(0, 1).operand(), vgprs(1, 2).operand(), sgprs(2, 2).operand()));
-    assert_eq!(Target::GFX900.constraints(&load).unwrap_err().to_string(), "vaddr: %v1[0:1] must be 1 register wide");
+fn an_operand_of_the_wrong_width_is_told_its_width() {
+    let load = select!(flat_load_b32(vgprs(0, 1).operand(), vgprs(1, 1).operand(), OFF));
+    assert_eq!(Target::GFX900.constraints(&load).unwrap_err().to_string(), "vaddr: %v1 must be 2 registers wide");
 }
 
 #[test]

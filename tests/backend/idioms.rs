@@ -52,7 +52,9 @@ fn fences_and_barriers_are_clangs() {
             _ => program.release(scope(question[1])).unwrap(),
         }
         let ours = text(&assembled(&program).finish().unwrap());
-        assert_eq!(steps(&ours), steps(answer), "{target} {question:?}");
+        // The compiler writes as -1 what the disassembler prints as 0xffff.
+        let theirs = text(&code(target, answer));
+        assert_eq!(steps(&ours), steps(&theirs), "{target} {question:?}");
     }
 }
 

@@ -146,5 +146,5 @@ fn constant_data_follows_the_code_and_is_no_part_of_its_symbol() {
     program.emit(s_endpgm()).unwrap();
     let finished = assembled(&program).finish().unwrap();
     assert_eq!((finished.offset_of(table), &finished.as_words()[8..]), (Some(32), &[1, 2, 3][..]));
-    assert_eq!(written_code(&kernel, &finished).1.len(), 20);
+    assert_eq!(written_code(&kernel, &finished).1.len(), 32);
 }

@@ -9,30 +9,52 @@ use amdgpu_isa::{
     Form, Instruction, Modifier, Opcode, Operand, OperandName, Target,
     backend::{Constraint, VirtualInstruction},
     facts::{Role, Uncertainty, Unit, ValueType},
-    operand::{NamedRegister, Register, RegisterFile, Value, bits, named},
+    operand::{NamedRegister, OFF, Register, RegisterFile, Value, bits, named},
 };
 use fastrand::Rng;
 
 use crate::{
     scalar_model::Wave,
-    vectors::{self, Expected},
+    vectors::{self, Expected, Section},
 };
 
+/// Each tries all of its opcodes. The other chips add only those that none so far has had.
 const CHIPS: [&str; 7] = ["gfx600", "gfx803", "gfx908", "gfx950", "gfx1030", "gfx1100", "gfx1250"];
 
-/// For each opcode, one of the instructions that LLVM assembles.
-fn samples(target: Target, random: &mut Rng) -> Vec<Instruction> {
-    let sections = vectors::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/vectors")).unwrap();
-    let sections = sections.into_iter().filter(|it| it.processors.iter().any(|it| it.target() == Ok(target)));
+/// For each opcode, one of the instructions that LLVM assembles, or else the plainest that encodes.
+fn samples(sections: &[Section], target: Target, random: &mut Rng) -> Vec<Instruction> {
+    let sections = sections.iter().filter(|it| it.processors.iter().any(|it| it.target() == Ok(target)));
     let mut by_opcode: BTreeMap<Opcode, Vec<Instruction>> = BTreeMap::new();
-    for row in sections.flat_map(|section| section.rows) {
-        let (Expected::RoundTrips(bytes) | Expected::Assembles(bytes)) = row.expected else { continue };
-        let (instruction, _) = target.decode(&bytes).unwrap();
+    for row in sections.flat_map(|section| &section.rows) {
+        let (Expected::RoundTrips(bytes) | Expected::Assembles(bytes)) = &row.expected else { continue };
+        let (instruction, _) = target.decode(bytes).unwrap();
         if instruction.partner().is_none() && target.encode(&instruction).is_ok() {
             by_opcode.entry(instruction.opcode()).or_default().push(instruction);
         }
     }
-    by_opcode.into_values().map(|all| all[random.usize(..all.len())]).collect()
+    let sample = |opcode: &Opcode| {
+        by_opcode.get(opcode).map(|all| all[random.usize(..all.len())]).or_else(|| plainest(target, *opcode))
+    };
+    Opcode::ALL.iter().filter_map(sample).collect()
+}
+
+fn plainest(target: Target, opcode: Opcode) -> Option<Instruction> {
+    let form = target.form_facts(opcode, target.forms(opcode).next()?)?;
+    let with_width = |usual| {
+        form.operands().enumerate().fold(Instruction::new(opcode), |instruction, (index, place)| {
+            let file = [RegisterFile::Vgpr, RegisterFile::Sgpr].into_iter().find(|&file| place.accepts_file(file));
+            let operand = match (file, place.name()) {
+                (Some(_), OperandName::Vaddr) if usual == 0 => OFF,
+                (Some(file), _) => {
+                    Register::new(file, 16 * index as u32, place.dwords().unwrap_or(usual.max(1))).operand()
+                }
+                (None, _) => bits(0).any(),
+            };
+            instruction.with_operand(index, operand)
+        })
+    };
+    let candidates = [0, 1, 2, 4].map(with_width).into_iter().flat_map(|it| [it, it.with_modifier(Modifier::Dmask, 1)]);
+    candidates.into_iter().find(|it| target.encode(it).is_ok())
 }
 
 struct Case<'r> {
@@ -191,15 +213,13 @@ fn check(target: Target, sample: Instruction, random: &mut Rng) -> Result<usize,
 fn random_operands_on_every_opcode_are_legalized() {
     let mut random = Rng::with_seed(15);
     let (mut failures, mut opcodes, mut moved) = (Vec::new(), BTreeSet::new(), 0);
-    let mut others = amdgpu_isa::Chip::ALL.iter().map(|&chip| Target::new(chip)).collect::<Vec<_>>();
-    others.retain(|it| {
-        ["gfx700", "gfx900", "gfx906", "gfx90a", "gfx942", "gfx1010", "gfx1150", "gfx1200"].contains(&it.chip().name())
-    });
-    for (target, is_whole) in
-        CHIPS.map(|it| (it.parse().unwrap(), true)).into_iter().chain(others.into_iter().map(|it| (it, false)))
-    {
-        // The other chips add only the opcodes that none so far has had.
-        for sample in samples(target, &mut random).into_iter().filter(|it| opcodes.insert(it.opcode()) || is_whole) {
+    let sections = vectors::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/vectors")).unwrap();
+    let others =
+        ["gfx700", "gfx900", "gfx906", "gfx90a", "gfx942", "gfx1010", "gfx1150", "gfx1170", "gfx1200", "gfx1251"];
+    for chip in CHIPS.into_iter().chain(others) {
+        let (target, is_whole) = (chip.parse().unwrap(), CHIPS.contains(&chip));
+        let samples = samples(&sections, target, &mut random);
+        for sample in samples.into_iter().filter(|it| opcodes.insert(it.opcode()) || is_whole) {
             let sample = if sample.form() == Some(Form::E64) { sample.in_any_form() } else { sample };
             match check(target, sample, &mut random) {
                 Ok(length) => moved += usize::from(length > 1),
@@ -209,5 +229,7 @@ fn random_operands_on_every_opcode_are_legalized() {
     }
     assert!(failures.is_empty(), "{} failures, such as {:#?}", failures.len(), &failures[..failures.len().min(30)]);
     let missed: Vec<_> = Opcode::ALL.iter().filter(|it| !opcodes.contains(it)).map(|it| it.name()).collect();
-    assert!(missed.is_empty() && moved > 2000, "{moved} needed moves, and there is no sample of {missed:?}");
+    // That one exists only as half of a pair.
+    assert_eq!(missed, ["v_bitop2_b32"]);
+    assert!(moved > 2000, "only {moved} needed moves");
 }

@@ -4,7 +4,7 @@ use std::{fs, process::Command};
 
 use crate::{files_under, real_files};
 
-const PAGES: [&str; 4] = ["spec.md", "spec-reference.md", "spec-encodings.md", "hazard-spec.md"];
+const PAGES: [&str; 5] = ["spec.md", "spec-reference.md", "spec-encodings.md", "hazard-spec.md", "idiom-spec.md"];
 
 fn read(path: &str) -> String {
     files_under(path.as_ref()).remove(0).1.replace("\r\n", "\n")
@@ -48,6 +48,13 @@ fn every_key_of_a_hazard_is_explained() {
     let schema = read("src/load/schema/sequences.rs");
     assert!(keys(&schema).len() > 40);
     assert_explained(keys(&schema), &["hazard-spec.md"]);
+}
+
+#[test]
+fn every_key_of_an_idiom_is_explained() {
+    let schema = read("src/load/schema/idioms.rs");
+    assert!(keys(&schema).len() > 5);
+    assert_explained(keys(&schema), &["idiom-spec.md"]);
 }
 
 /// `.ci/checks/overlay` builds and runs those files.

@@ -38,7 +38,7 @@ macro_rules! snapshots {
 }
 
 snapshots!(reading merging references instructions formats encodings operands symbols targets names rules sequences);
-snapshots!(shorthands selectors overlaps spellings ranges incomplete);
+snapshots!(shorthands selectors overlaps spellings ranges incomplete idioms);
 
 #[test]
 fn an_entry_in_two_files_of_one_layer() {

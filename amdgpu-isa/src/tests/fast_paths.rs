@@ -2,11 +2,6 @@
 
 use core::cell::Cell;
 
-use proptest::{
-    prelude::*,
-    test_runner::{Config, RngSeed, TestRunner},
-};
-
 use super::samples::{likely_bytes, stirred, targets};
 use crate::{
     decode,
@@ -84,25 +79,16 @@ fn check(target: &Target, opcode: Opcode, noise: [u128; 4], before: &mut Instruc
 
 #[test]
 fn fast_paths_agree_with_the_general_ones() {
-    let cases = std::env::var("PROPTEST_CASES").map_or(12, |cases| cases.parse().unwrap());
+    let cases = std::env::var("AMDGPU_ISA_CASES").map_or(12, |cases| cases.parse().unwrap());
     for target in targets() {
-        let tally = Tally::default();
-        let config = Config {
-            cases,
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            max_shrink_iters: 0,
-            ..Config::default()
-        };
-        let result = TestRunner::new(config).run(&any::<[u128; 4]>(), |mut noise| {
-            let mut before = Instruction::new(Opcode::ALL[0]);
+        let (tally, mut random) = (Tally::default(), fastrand::Rng::with_seed(1));
+        for _ in 0..cases {
+            let (mut noise, mut before) = ([(); 4].map(|()| random.u128(..)), Instruction::new(Opcode::ALL[0]));
             for &opcode in Opcode::ALL.iter().filter(|&&opcode| target.supports(opcode)) {
                 noise = stirred(noise);
                 check(&target, opcode, noise, &mut before, &tally);
             }
-            Ok(())
-        });
-        result.unwrap();
+        }
         for answered in tally.answers.map(Cell::into_inner) {
             assert!(answered >= tally.legal.get() / 4, "{target:?}: {answered} of {}", tally.legal.get());
         }

@@ -1,6 +1,6 @@
 //! One tile on the matrix core: `d = a * b`, where `d` has 16 by 16 floats and the factors have 32 halves a side.
 //!
-//! `a` and `d` are stored by rows, and `b` by columns. The grid is one wave.
+//! `a` and `d` are stored by rows, and `b` by columns. The grid is one wave, of the chip's default size.
 
 use amdgpu_isa::{
     Form, Instruction, Opcode, Target,
@@ -46,6 +46,7 @@ pub fn build(target: Target) -> Result<Option<(Kernel, Program)>> {
     let in_factor = multiply_add(p, line, number(2 * DEPTH), in_line)?;
 
     let result = p.vgprs(result_words);
+    p.copy(result.operand(), int(0))?;
     for done in (0..DEPTH).step_by(depth as usize) {
         let factors = [p.vgprs(factor_words), p.vgprs(factor_words)];
         for (factor, matrix) in factors.into_iter().zip([a, b]) {
@@ -57,8 +58,7 @@ pub fn build(target: Target) -> Result<Option<(Kernel, Program)>> {
                 p.emit(load)?;
             }
         }
-        let sum = if done == 0 { int(0).any() } else { result.operand() };
-        let operands = [result.operand(), factors[0].operand(), factors[1].operand(), sum];
+        let operands = [result, factors[0], factors[1], result].map(|it| it.operand());
         p.emit(VirtualInstruction::from(Instruction::new(opcode)).with_operands(operands))?;
     }
 

@@ -32,6 +32,14 @@ fn one_missing_wait_is_one_finding() {
 }
 
 #[test]
+fn fresh_halves_of_one_operand_are_a_warning_since_llvm_writes_such_code() {
+    let writes = "v_mov_b32 v2, 0 ; s_mov_b64 exec, s[0:1] ; v_mov_b32 v3, 0";
+    let verdict = |read| verdicts("gfx1100 wave64", ALL, &format!("{writes} ; {read}"));
+    assert_eq!(verdict("v_lshlrev_b64 v[4:5], 2, v[2:3]"), ["warning partial_forward"]);
+    assert_eq!(verdict("v_add_f32 v4, v2, v3"), ["error partial_forward"]);
+}
+
+#[test]
 fn lds_accesses_finish_before_a_barrier() {
     assert_mends("gfx90a", ALL, "ds_write_b32 v0, v1 ; +s_waitcnt lgkmcnt(0) ; s_barrier");
     assert_mends("gfx1030", ALL, "ds_read_b32 v0, v1 ; +s_waitcnt lgkmcnt(0) ; s_barrier");

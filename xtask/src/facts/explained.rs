@@ -48,7 +48,7 @@ pub const EXPLAINED: &[Explained] = &[
     on("+early clobber", r"^gfx803 v_interp_p1_f32", "gfx810 needs it, and shares the generation"),
     on(
         "+alignment",
-        r"^gfx9.* .*\ba\[|^gfx1250 v_wmma_\w*scale16",
+        r"^gfx9.* (tbuffer_|.*\ba\[)|^gfx1250 v_wmma_\w*scale16",
         "LLVM's class leaves out what its assembler asks for",
     ),
     on("+width", r"^gfx[67]00 image_", "before GFX10 the bytes do not give an address's width"),
