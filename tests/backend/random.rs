@@ -40,7 +40,7 @@ fn samples(sections: &[Section], target: Target, random: &mut Rng) -> Vec<Instru
 
 fn plainest(target: Target, opcode: Opcode) -> Option<Instruction> {
     let form = target.form_facts(opcode, target.forms(opcode).next()?)?;
-    let with_width = |usual| {
+    let with_width = |usual: u32| {
         form.operands().enumerate().fold(Instruction::new(opcode), |instruction, (index, place)| {
             let file = [RegisterFile::Vgpr, RegisterFile::Sgpr].into_iter().find(|&file| place.accepts_file(file));
             let operand = match (file, place.name()) {
