@@ -68,6 +68,21 @@ fn wide_constant() {
     refuses("gfx1100", "v_ldexp_f16_e64 v1, v2, 0x12345", "cannot hold the value");
     refuses("gfx942", "v_pk_mul_f32 v[0:1], v[2:3], 0x3ff0000000000000", "cannot hold the value");
     gives("gfx900", "v_cmp_class_f16_sdwa vcc, v1, 0x3f800000", "f9e4297c01000686");
+    refuses("gfx950", "v_cvt_scalef32_sr_fp8_f16 v0, 0x10001, s0, s0", "cannot hold the value");
+}
+
+#[test]
+fn packed_half_in_sdwa() {
+    // LLVM gives these bytes for `1.0`.
+    gives("gfx908", "v_pk_fmac_f16_sdwa v62, 0x3c00, v7", "f90e7c78f2168606");
+    refuses("gfx908", "v_pk_fmac_f16_sdwa v62, 0x3f800000, v7", "cannot go here");
+    refuses("gfx908", "v_pk_fmac_f16 v62, v7, 0x3f800000", "src1");
+}
+
+#[test]
+fn unsigned_exponent_in_sdwa() {
+    refuses("gfx906", "v_ldexp_f16_sdwa v0, v25, 65535", "cannot go here");
+    gives("gfx906", "v_ldexp_f16_sdwa v0, v25, -1", "f982016619160686");
 }
 
 #[test]

@@ -94,6 +94,12 @@ impl Disagreement {
         decoded.reading().is_none_or(|it| it.text != theirs.text || it.size != Some(theirs.bytes.len()))
     }
 
+    /// Whether we give LLVM's bytes for the text that LLVM prints, so that only a spelling is at issue.
+    pub fn we_agree_on_llvm_text(&self) -> bool {
+        let (Some(theirs), Ok(target)) = (self.llvm.accepted(), self.processor.target()) else { return false };
+        Ours::assemble(target, &theirs.text).bytes() == Some(&theirs.bytes)
+    }
+
     /// The message of the side that refused, if one did.
     pub fn cause(&self) -> &str {
         match self.kind {

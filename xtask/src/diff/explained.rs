@@ -11,6 +11,7 @@ use regex_lite::{Captures, Regex};
 use super::{
     disagreement::{Disagreement, Kind},
     explained_constants, explained_memory, explained_newer,
+    ours::Ours,
     statement::Statement,
 };
 use crate::oracle::Accepted;
@@ -48,6 +49,7 @@ pub fn in_llvm_spelling(text: &str, printed: &str, refusal: &str) -> Option<Stri
         LazyLock::new(|| Regex::new(r"\[v(?:\d+|\[[^\]]*\])\]|\bv(?:\d+\b|\[[^\]]*\])(\.[lh])?").unwrap());
     if explained_constants::has_modified_constant_in_pair(text)
         || explained_constants::is_dot_product_in_dpp(printed)
+        || explained_constants::is_packed_accumulation_in_sdwa(printed)
         || explained_constants::has_negative_twin(text, refusal)
     {
         return Some(printed.to_owned());
@@ -163,6 +165,14 @@ fn dropped_source_modifier(case: &Disagreement) -> bool {
     let Some(theirs) = case.llvm.accepted().map(|it| &it.text) else { return false };
     let bars = |text: &str| text.matches('|').count() / 2 + text.matches("abs(").count();
     let extensions = |text: &str| text.matches("sext(").count();
+    // The error may be that of a shorter form, which fails on something else first.
+    let agrees_without_sext = || {
+        let ours = case.processor.target().map(|target| Ours::assemble(target, &theirs.replace("sext(", "").replace(')', "")));
+        ours.is_ok_and(|ours| ours.bytes() == case.llvm.bytes())
+    };
+    if case.kind == Kind::WeRefuse && theirs.starts_with("v_cvt_pk_f32_") && agrees_without_sext() {
+        return extensions(theirs) == 1;
+    }
     broken_operand_rule(case) == Some(OperandRule::SourceModifier)
         && (case.llvm_bytes_differ_from_its_text()
             || theirs.starts_with("v_div_scale") && bars(theirs) < bars(&case.text)

@@ -19,6 +19,8 @@ pub(super) const DIFFERENCES: &[(&str, Predicate)] = &[
     ("a bfloat16 has the range of its own type", bfloat16_range),
     ("1/(2*pi) is inline wherever other floats are", inverse_of_two_pi),
     ("a bit pattern is inline in DPP as it is elsewhere", bit_pattern_in_dpp),
+    ("an inline float of a packed accumulation is a half in SDWA too", packed_half_in_sdwa),
+    ("a negative exponent in SDWA is written with its sign", unsigned_exponent_in_sdwa),
     ("sources share a literal however each spells it", shared_literal),
     ("a constant in a pair takes the modifiers of its own operand", modified_constant_in_pair),
     ("VOP3 never carries a 64-bit literal", vop3_with_64_bit_literal),
@@ -43,7 +45,7 @@ fn inexact_f64_literal(case: &Disagreement) -> bool {
 fn underflow(case: &Disagreement) -> bool {
     broken_operand_rule(case) == Some(OperandRule::Unrepresentable)
         && floats(&case.text).any(|it| it > 0.0 && it < SMALLEST_HALF)
-        && case.llvm.accepted().is_some_and(|it| it.text.split([' ', ',', '|', '(', ')']).any(|word| word == "0"))
+        && case.llvm.accepted().is_some_and(|it| it.text.split([' ', ',', '|', '(', ')']).any(|word| matches!(word, "0" | "0x0")))
 }
 
 /// LLVM checks a bfloat16 against the range of a half, but takes the same number as a bit pattern.
@@ -89,6 +91,35 @@ fn bit_pattern_in_dpp(case: &Disagreement) -> bool {
     case.ours.reading().is_some_and(|it| is_dot_product_in_dpp(&it.text))
         && integers(&case.text).any(|it| !(-16..=64).contains(&it))
         && llvm_agrees_when_respelled(case)
+}
+
+pub(super) fn is_packed_accumulation_in_sdwa(printed: &str) -> bool {
+    printed.starts_with("v_pk_fmac_f16_sdwa ")
+}
+
+/// LLVM takes the sources for packed integers, whose inline floats have 32 bits. Spelt as floats, they agree.
+fn packed_half_in_sdwa(case: &Disagreement) -> bool {
+    let theirs = case.llvm.accepted().filter(|it| is_packed_accumulation_in_sdwa(&it.text));
+    let has_float = |text: &str| floats(text).next().is_some();
+    match (theirs, case.ours.reading()) {
+        (Some(theirs), None) => {
+            has_float(&theirs.text)
+                && integers(&case.text).any(|it| !fits(it, 16))
+                && case.we_agree_on_llvm_text()
+        }
+        (None, Some(ours)) => {
+            is_packed_accumulation_in_sdwa(&ours.text) && has_float(&ours.text) && llvm_agrees_when_respelled(case)
+        }
+        _ => false,
+    }
+}
+
+/// LLVM extends the sign of this one 16-bit operand, though SDWA can select the bits that this adds.
+fn unsigned_exponent_in_sdwa(case: &Disagreement) -> bool {
+    case.kind == Kind::WeRefuse
+        && case.llvm.accepted().is_some_and(|it| it.text.starts_with("v_ldexp_f16_sdwa "))
+        && integers(&case.text).any(|it| (0xfff0..=0xffff).contains(&it))
+        && case.we_agree_on_llvm_text()
 }
 
 /// LLVM compares the numbers as written, so a negative one differs from its own bit pattern.
@@ -204,7 +235,7 @@ fn truncated_constant(case: &Disagreement) -> bool {
         is_unfit && (integers.any(|it| !fits(it, 32)) || floats(&case.text).any(|it| it > f32::MAX.into()))
     } else if form.starts_with("V_CVT_PK_BF8_F16") || form.starts_with("V_CVT_PK_FP8_F16") {
         is_unfit && floats(&case.text).any(is_beyond_a_half)
-    } else if form.starts_with("V_LDEXP_F16_fake16") {
+    } else if form.starts_with("V_LDEXP_F16_fake16") || form.starts_with("V_CVT_SCALEF32_SR_") && form.contains("F16_") {
         is_unfit && integers.any(|it| !fits(it, 16))
     } else {
         form.contains("_CLASS_F16_sdwa") && case.kind == Kind::OtherBytes && integers.any(|it| !fits(it, 16))

@@ -151,7 +151,7 @@ fn float_for_hardware_register(case: &Disagreement) -> bool {
 
 /// We give LLVM's bytes once the modifiers that it ignores are gone, or are what it took them for.
 fn dropped_modifier(case: &Disagreement) -> bool {
-    static SUSPECT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\s(no[a-z0-9]+|dlc|scc|nt)\b").unwrap());
+    static SUSPECT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\s(no[a-z0-9_]+|dlc|scc|nt)\b").unwrap());
     let (Kind::WeRefuse, Some(bytes), Ok(target)) = (case.kind, case.llvm.bytes(), case.processor.target()) else {
         return false;
     };

@@ -74,7 +74,9 @@ fn mixed_constant(case: &Disagreement) -> bool {
             is_mixed(&theirs.text)
                 && case.kind == Kind::WeRefuse
                 && has_written_constant(&case.text)
-                && is_of_constant(case.ours.message())
+                && (is_of_constant(case.ours.message())
+                    // With no literal, the pattern of an inline half has nowhere to go.
+                    || case.ours.message().ends_with("an inline constant") && case.we_agree_on_llvm_text())
         }
         (None, Some(ours), _) => {
             is_mixed(&ours.text) && has_written_constant(&case.text) && case.llvm_message().contains("operand")
