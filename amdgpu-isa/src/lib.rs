@@ -1,9 +1,9 @@
 //! Encode, decode, print and parse AMD GPU instructions, from GFX6 to GFX12.5 and CDNA 4.
 //!
-//! An [`Instruction`] is an [`Opcode`] with operands and modifiers, in no chip's encoding. A
-//! [`Target`] turns it into words or text and back, and checks that it is legal there. The crate is
-//! `no_std`, has no `unsafe`, and encodes and decodes in `const fn`s. Its answers are checked against
-//! LLVM 22; none of its output has run on a GPU.
+//! An [`Instruction`] is an [`Opcode`] with operands and modifiers, independent of any chip's encoding. A
+//! [`Target`] converts it to and from machine code or assembly text, and checks that it is legal on that
+//! chip. The crate is `no_std`, has no `unsafe`, and encodes and decodes in `const fn`s. Its results are
+//! checked against LLVM 22; none of its output has run on a GPU.
 //!
 //! ```
 //! use amdgpu_isa::{Encoded, Target, encode, operand::{s, v}, ops::v_add_f32};
@@ -29,7 +29,7 @@
 //! | Encode it | [`encode!`] at compile time, [`Instruction::encode`] for a known opcode, [`Target::encode`] for any |
 //! | Decode | [`Target::decode`], [`Target::instructions`] |
 //! | Change it | [`Instruction::with_operand`], [`Instruction::map_registers`], [`Instruction::in_any_form`], [`Target::commute`] |
-//! | Move it to another chip with its meaning | [`Target::translate`] |
+//! | Move it to another chip and keep its meaning | [`Target::translate`] |
 //! | Learn what it reads, writes and does | [`facts`] |
 //! | Wait for memory on any generation | [`Wait`] |
 #![cfg_attr(feature = "text", doc = "| Print and parse assembly | [`Target::display`], [`Target::parse`] |")]
@@ -38,26 +38,27 @@
     doc = "| Encode many, with labels and branches | [`Target::encode_slice`], [`Assembler`] |"
 )]
 #![cfg_attr(feature = "alloc", doc = "| Find or insert missing waits and nops | [`sequence`], [`Assembler::mend`] |")]
-#![cfg_attr(feature = "backend", doc = "| Select over virtual registers, and legalize | [`backend`] |")]
+#![cfg_attr(feature = "backend", doc = "| Emit code with virtual registers, and legalize it | [`backend`] |")]
 #![cfg_attr(feature = "code-object", doc = "| Write a file that ROCm loads | [`code_object`] |")]
 //! | Set bit fields, with no checks | [`raw`] |
 //!
-//! The repository's `examples/backend` is a small compiler, and `amdgpu-isa-files/examples/patcher`
-//! edits code objects and moves code to another chip.
+//! The repository's `examples/backend` is a small compiler, `examples/kernels` builds four kernels, and
+//! `amdgpu-isa-files/examples/patcher` edits code objects and moves code to another chip. Its
+//! `docs/glossary.md` defines the terms that are particular to this project, such as *form* and *mend*.
 //!
 //! # Cargo features
 //!
 //! | Feature | Default | Adds |
 //! |---|---|---|
-//! | `gfx6`, `gfx7`, `gfx8`, `gfx9`, `gfx90a`, `gfx940`, `gfx10`, `gfx11`, `gfx1170`, `gfx12`, `gfx1250` | All, as `all-generations` | The chips of one [`Generation`]. `gfx11` brings `gfx1170`. |
+//! | `gfx6`, `gfx7`, `gfx8`, `gfx9`, `gfx90a`, `gfx940`, `gfx10`, `gfx11`, `gfx1170`, `gfx12`, `gfx1250` | All, as `all-generations` | The chips of one [`Generation`]. `gfx11` enables `gfx1170`. |
 //! | `text` | Yes | Printing and parsing, with no allocation |
-//! | `alloc` | Yes | `Assembler`, and encoding into a `Vec` |
+//! | `alloc` | Yes | `Assembler`, `sequence`, and encoding into a `Vec` |
 //! | `code-object` | No | `code_object`, which writes HSA code objects |
-//! | `backend` | No | `backend`: virtual registers, legalizing and portable idioms. It brings `code-object`. |
+//! | `backend` | No | `backend`: virtual registers, legalizing and portable idioms. It enables `code-object`. |
 //!
 //! # What a release may change
 //!
-//! A new chip adds constants, builders and variants, and takes no name away. The order of an enum's
+//! Support for a new chip adds constants, builders and variants, and removes none. The order of an enum's
 //! variants and their discriminants may change, so store names and not numbers. `Debug` output and
 //! the wording of errors may change too.
 

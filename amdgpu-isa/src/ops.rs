@@ -1,8 +1,9 @@
 //! A typed `const fn` builder for each operation.
 //!
-//! A builder has the operation's GFX11 mnemonic, or its newest one, and takes its operands in the
-//! order of the assembly. Mnemonics of other generations are aliases. Modifiers are methods of the
-//! [`Instruction`] that it returns, and every check waits until that is encoded for a target.
+//! A builder is named after the operation's GFX11 mnemonic, or after its newest one if GFX11 lacks it, and
+//! takes its operands in assembly order. The mnemonics of other generations are aliases. Modifiers are methods
+//! of the [`Instruction`] that it returns. A builder never fails: errors are reported when the instruction is
+//! encoded for a target.
 //!
 //! A builder takes every operand that some generation has, so give [`OFF`](crate::operand::OFF) for one
 //! that the target's assembly leaves out: the result of an atomic that returns nothing, or the
@@ -27,7 +28,7 @@ use crate::{
 /// Pairs two vector operations for dual issue: `v_dual_... :: v_dual_...`.
 ///
 /// The pair's operands are those of `x` and then those of `y`. It is encoded as VOPD, or as VOPD3
-/// where only that will do.
+/// if VOPD cannot express it.
 ///
 /// ```
 /// use amdgpu_isa::{Target, operand::v, ops::{dual, v_add_f32, v_mov_b32}};

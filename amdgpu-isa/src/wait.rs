@@ -15,11 +15,11 @@ use crate::{
 
 generated!("waits.rs");
 
-/// How much work of each kind may still be outstanding when a wave goes on.
+/// A wait, given as the number of operations of each [`Counter`] that may still be outstanding after it.
 ///
-/// Where a generation counts several kinds together, waiting for one waits for the others too.
-/// A count above 0 tells which work has finished only if all that the hardware counter holds
-/// finishes in order: scalar loads and flat accesses do not.
+/// Where a generation uses one hardware counter for several kinds of operation, waiting for one kind
+/// waits for the others too. A count above 0 tells you which operations have finished only if everything
+/// on that hardware counter completes in order. Scalar loads and flat accesses do not.
 ///
 /// ```
 /// use amdgpu_isa::{Counter, Target};
@@ -39,7 +39,8 @@ impl Wait {
     /// Waits until every kind of work has finished.
     pub const ALL: Self = Self([Some(0); COUNTERS.len()]);
 
-    /// Also waits until at most `count` of that kind are outstanding. The stricter count holds.
+    /// Also waits until at most `count` operations of `counter` are outstanding. If it already waits for
+    /// that counter, the lower count is kept.
     pub const fn with(mut self, counter: Counter, count: u32) -> Self {
         if !matches!(self.count(counter), Some(stricter) if stricter < count) {
             self.0[counter as usize] = Some(count);
@@ -47,12 +48,12 @@ impl Wait {
         self
     }
 
-    /// Waits for all that either does.
+    /// Combines two waits into one that satisfies both.
     pub fn and(self, other: impl Into<Self>) -> Self {
         other.into().counts().fold(self, |wait, (counter, count)| wait.with(counter, count))
     }
 
-    /// How many of that kind may stay outstanding, if it waits for them.
+    /// How many operations of `counter` may stay outstanding, or `None` if it does not wait for that counter.
     pub const fn count(self, counter: Counter) -> Option<u32> {
         self.0[counter as usize]
     }
@@ -140,7 +141,7 @@ impl Counter {
         COUNTERS[self as usize].0
     }
 
-    /// A wait until at most `count` of this kind are outstanding.
+    /// A wait until at most `count` operations of this counter are outstanding.
     pub const fn at_most(self, count: u32) -> Wait {
         Wait::NONE.with(self, count)
     }
@@ -153,16 +154,16 @@ impl fmt::Display for Counter {
 }
 
 impl Target {
-    /// The instructions that carry out a wait here.
+    /// The instructions that perform the wait on this target.
     ///
-    /// A kind of work that the target lacks needs none. A count beyond a hardware counter's range
-    /// becomes the largest that still waits.
+    /// A counter that the target lacks needs no instruction. A count that is too large for the hardware
+    /// counter is lowered to the largest value that still causes a wait.
     pub fn wait(self, wait: impl Into<Wait>) -> impl Iterator<Item = Instruction> + Clone {
         let (mut rest, generation) = (wait.into(), self.generation());
         WAITERS[generation as usize].iter().filter_map(move |waiter| rest.take(waiter, generation))
     }
 
-    /// Whether it counts that kind of work, alone or together with others.
+    /// Whether the target counts that kind of operation, in a hardware counter of its own or in a shared one.
     pub const fn has_counter(self, counter: Counter) -> bool {
         COUNTERS[counter as usize].1 & self.generation().bit() != 0
     }

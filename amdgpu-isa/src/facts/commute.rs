@@ -21,7 +21,7 @@ pub enum CommuteError {
     Dpp,
     /// It is a dual-issue pair. Each of its [`halves`](Instruction::halves) may commute.
     Pair,
-    /// No form has room for the sources in the other order.
+    /// No form can encode the sources in the other order.
     Illegal(EncodeError),
 }
 
@@ -41,12 +41,13 @@ impl core::error::Error for CommuteError {}
 impl Target {
     /// The instruction that gives the same results with its first two sources swapped.
     ///
-    /// Each source takes its modifiers along, and the opcode is reversed where order matters. An
-    /// instruction that insists on the 32-bit form moves to the 64-bit one if it must. The result is
-    /// legal here, even if the instruction was not.
+    /// Each source keeps its modifiers. Where order matters the opcode changes too, as from `v_sub_f32` to
+    /// `v_subrev_f32`. An instruction that is fixed to the 32-bit form changes to the 64-bit form if necessary.
+    /// The result is legal on this target, even if the original was not.
     ///
     /// # Errors
-    /// If the opcode does not commute, with DPP, and if the swapped instruction cannot be encoded.
+    /// If the opcode does not commute, if the instruction uses DPP or is a dual-issue pair, or if the
+    /// swapped instruction cannot be encoded.
     ///
     /// ```
     /// use amdgpu_isa::{Target, operand::{s, v}, ops::{v_sub_f32, v_subrev_f32}};

@@ -13,7 +13,7 @@ use crate::{
     target::Target,
 };
 
-/// What an opcode is like in one form on one target. [`Target::form_facts`] makes it.
+/// The properties of an opcode in one form on one target, as returned by [`Target::form_facts`].
 ///
 /// Modifiers and operands can add to these facts: `lds` makes a load read `m0`. [`Target::facts`] counts those too.
 #[derive(Clone, Copy)]
@@ -25,7 +25,7 @@ pub struct FormFacts {
 }
 
 impl Target {
-    /// What an opcode is like in one form. None if the target does not have it in that form.
+    /// The properties of an opcode in one form, or `None` if the target does not have it in that form.
     ///
     /// ```
     /// use amdgpu_isa::{Feature, Form, Opcode, Target, facts::{Flag, FormFacts, Role}};
@@ -66,7 +66,8 @@ impl FormFacts {
         self.shape.form
     }
 
-    /// Its least size in bytes. A literal source or an address list adds to it; a constant that it always has is counted.
+    /// Its minimum size in bytes. A literal source or an address list makes an instruction longer. A mandatory
+    /// constant, such as that of `v_fmaak_f32`, is included.
     pub const fn size(&self) -> usize {
         let mut words = self.shape.frame.get().words as usize;
         each!(place in self.shape.places() => {
@@ -77,7 +78,7 @@ impl FormFacts {
         4 * words
     }
 
-    /// Where it is issued.
+    /// The execution unit that it is issued to.
     pub const fn unit(&self) -> Unit {
         traits::entry(&self.target, self.opcode).0
     }
@@ -87,7 +88,8 @@ impl FormFacts {
         self.traits().flags
     }
 
-    /// The counters that it advances. An atomic has both `Load` and `Store`, and advances the first if it returns a value.
+    /// The wait counters that it increments. An atomic lists both `Load` and `Store`: it increments `Load` if it
+    /// returns a value, and otherwise `Store`.
     pub const fn counters(&self) -> CounterSet {
         self.traits().counters_on(&self.target)
     }
@@ -170,7 +172,7 @@ impl FormFacts {
         (0..).map_while(move |index| facts.operand(index))
     }
 
-    /// The bounds of a modifier. None if it does not take it.
+    /// The values that a modifier may have, or `None` if this form does not take the modifier.
     pub const fn modifier_range(&self, modifier: Modifier) -> Option<ImmediateRange> {
         each!(shape in self.target.shapes(self.opcode) => {
             if self.includes(shape)

@@ -31,7 +31,7 @@ pub struct Facts {
 }
 
 impl Target {
-    /// The registers that an instruction reads and writes, its flags, and what it must be waited for with.
+    /// The registers that an instruction reads and writes, its flags, and the wait counters that it increments.
     ///
     /// # Errors
     /// As for [`encode`](Self::encode): only a legal instruction has facts.
@@ -62,12 +62,12 @@ impl Target {
 }
 
 impl Facts {
-    /// The target that these are the facts on.
+    /// The target that these facts apply to.
     pub const fn target(&self) -> Target {
         self.target
     }
 
-    /// The instruction that they are of.
+    /// The instruction that these facts describe.
     pub const fn instruction(&self) -> Instruction {
         self.instruction.finish()
     }
@@ -82,7 +82,7 @@ impl Facts {
         self.shapes.0.form
     }
 
-    /// Where it is issued.
+    /// The execution unit that it is issued to.
     pub const fn unit(&self) -> Unit {
         traits::entry(&self.target, self.instruction.opcode).0
     }
@@ -98,7 +98,7 @@ impl Facts {
         flags
     }
 
-    /// The counters that it advances, and so those to wait for before its results are used.
+    /// The wait counters that it increments. Wait for these before using its results.
     pub const fn counters(&self) -> CounterSet {
         let counters = self.traits.counters_on(&self.target);
         if !counters.contains(Counter::Load) || !counters.contains(Counter::Store) {
@@ -204,7 +204,8 @@ impl Facts {
         set
     }
 
-    /// Why [`reads`](Self::reads) and [`writes`](Self::writes) do not give a program's register use.
+    /// The reason, if there is one, why [`reads`](Self::reads) and [`writes`](Self::writes) may not show all
+    /// the registers that a program uses.
     pub const fn uncertainty(&self) -> Option<Uncertainty> {
         match (self.reads().uncertainty, self.writes().uncertainty) {
             _ if self.traits.has(effect::REMAPS_VGPRS) => Some(Uncertainty::RemapsVgprs),
@@ -213,7 +214,8 @@ impl Facts {
         }
     }
 
-    /// Where it branches or calls to, when it is at `address`. None if a register decides, or if it does neither.
+    /// The address that it branches to or calls, given that it is at `address`. It is `None` if the destination
+    /// comes from a register, or if the instruction is not a branch or a call.
     pub const fn branch_target(&self, address: u64) -> Option<u64> {
         let bytes = match self.instruction.branch_offset() {
             Some(words) => 4 * words as i64,
@@ -228,7 +230,7 @@ impl Facts {
         Some(address.wrapping_add(self.encoded.size() as u64).wrapping_add_signed(bytes))
     }
 
-    /// Whether the next instruction can run after it. One does after a call.
+    /// Whether execution can continue with the next instruction. This is true of a call.
     pub const fn falls_through(&self) -> bool {
         !self.traits.flags.contains(Flag::Return) && !self.traits.flags.contains(Flag::Unconditional)
     }

@@ -9,7 +9,7 @@ use crate::{
     isa::{Field, Frame, Modifier, OperandName, Place, Shape},
 };
 
-/// Neighbouring bits of one word that have one use.
+/// A field of an encoded instruction: adjacent bits, within one 32-bit word, that have one purpose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BitField {
     usage: FieldUse,
@@ -24,7 +24,7 @@ impl BitField {
         self.usage
     }
 
-    /// The number of its lowest bit, counting on through the words: 32 starts the second.
+    /// The position of its lowest bit in the whole instruction. Bit 32 is the first bit of the second word.
     pub const fn low(self) -> u32 {
         self.low as u32
     }
@@ -34,7 +34,7 @@ impl BitField {
         self.width as u32
     }
 
-    /// What they hold.
+    /// The value of its bits.
     pub const fn value(self) -> u32 {
         self.value
     }
@@ -42,11 +42,12 @@ impl BitField {
 
 /// What some bits of an instruction are for. It displays as a short label, such as `src0.neg`.
 ///
-/// An operand comes with its index, as [`Instruction::operand`](crate::Instruction::operand) counts, and its name.
+/// A variant that refers to an operand holds the operand's index, as for
+/// [`Instruction::operand`](crate::Instruction::operand), and its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FieldUse {
-    /// They tell this encoding from others.
+    /// Fixed bits that identify the encoding.
     Encoding,
     /// The opcode's number. A pair has one for each half.
     Opcode,
@@ -66,7 +67,7 @@ pub enum FieldUse {
     Modifier(Modifier),
     /// A word of the literal.
     Literal,
-    /// Nothing in this instruction.
+    /// Bits that this instruction does not use.
     Unused,
 }
 

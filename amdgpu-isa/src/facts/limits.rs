@@ -26,17 +26,17 @@ impl ImmediateRange {
         Self { min: place.min as i64, max: place.max as i64, step: 1 }
     }
 
-    /// The least.
+    /// The smallest value.
     pub const fn min(self) -> i64 {
         self.min
     }
 
-    /// The greatest.
+    /// The largest value.
     pub const fn max(self) -> i64 {
         self.max
     }
 
-    /// What each is a multiple of.
+    /// The number that every value must be a multiple of.
     pub const fn step(self) -> u32 {
         self.step
     }
@@ -95,7 +95,7 @@ impl Target {
         widest
     }
 
-    /// Whether an operand of that type takes the constant with no literal.
+    /// Whether the constant is an inline constant for an operand of that type, and so needs no literal.
     ///
     /// ```
     /// use amdgpu_isa::{Target, facts::ValueType, operand::{bits, float, int}};

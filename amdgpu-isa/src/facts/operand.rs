@@ -31,18 +31,18 @@ impl OperandFacts {
         self.role
     }
 
-    /// How it reads a constant.
+    /// Its data type, which decides how a constant is encoded for it.
     pub const fn value_type(&self) -> ValueType {
         self.value_type
     }
 
-    /// How many registers it takes, not counting a status word. None if it is never a register, or
-    /// if modifiers or the way of addressing decide.
+    /// Its width in 32-bit registers, without the status word that `tfe` or `lwe` adds. It is `None` if the
+    /// operand is never a register, or if the width depends on modifiers or on the addressing mode.
     pub const fn dwords(&self) -> Option<u32> {
         Some(some!(self.dwords) as u32)
     }
 
-    /// All that it can be, which displays as a list.
+    /// The kinds of register and constant that it accepts. They display as a list.
     pub const fn accepts(&self) -> OperandClasses {
         self.accepts
     }
@@ -62,7 +62,7 @@ impl OperandFacts {
         self.accepts.0 & class::LITERAL != 0
     }
 
-    /// The numbers that its own field holds, if it can be an immediate.
+    /// The range of values that it accepts as an immediate, or `None` if it cannot be one.
     pub const fn range(&self) -> Option<ImmediateRange> {
         self.range
     }
@@ -100,7 +100,7 @@ impl Role {
 
 macro_rules! value_types {
     ($($(#[$doc:meta])* $type:ident $name:literal: $number:ident $($other:ident)*;)*) => {
-        /// How an operand reads a constant. A tuple has the type of its elements.
+        /// An operand's data type, which decides how a constant is encoded. A tuple has the type of its elements.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         pub enum ValueType {
@@ -139,13 +139,14 @@ value_types! {
     Bf16 "bf16": Bfloat16;
     /// 32 bits: an integer, packed integers, or data.
     B32 "b32": Int32;
-    /// A single-precision float. A source of a mixed operation is one unless `op_sel_hi` makes it a half.
+    /// A single-precision float. The sources of a mixed-precision instruction such as `v_fma_mix_f32` have
+    /// this type, unless `op_sel_hi` selects half precision.
     F32 "f32": Float32 MixedFloat16 MixedBfloat16;
     /// A 64-bit integer that zero-extends a literal.
     B64 "b64": Uint64;
     /// A 64-bit integer that sign-extends a literal.
     I64 "i64": Int64;
-    /// A double-precision float, whose high word a literal gives.
+    /// A double-precision float. A 32-bit literal supplies its high word.
     F64 "f64": Float64;
     /// Two half-precision floats.
     PackedF16 "v2f16": PackedFloat16 SplatFloat16;

@@ -165,8 +165,8 @@ impl RegisterSet {
         false
     }
 
-    /// Whether the two list any part of one register. So one instruction depends on another if its
-    /// reads intersect the other's writes.
+    /// Whether any entry of one set overlaps an entry of the other. For example, an instruction depends on
+    /// an earlier one if its reads intersect that one's writes.
     pub const fn intersects(&self, other: &Self) -> bool {
         each!(&location in other.as_slice() => {
             if self.overlaps(location) {
@@ -176,7 +176,7 @@ impl RegisterSet {
         false
     }
 
-    /// Why the list may be wrong or short. None means that it is exact.
+    /// Why the list may be wrong or incomplete. `None` means that it is exact.
     pub const fn uncertainty(&self) -> Option<Uncertainty> {
         self.uncertainty
     }

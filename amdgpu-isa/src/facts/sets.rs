@@ -12,7 +12,7 @@ macro_rules! sets {
         pub struct $set(pub(super) $bits);
 
         impl $set {
-            /// The set of these.
+            /// The set with these members.
             pub const fn of(members: &[$member]) -> Self {
                 let mut bits = 0;
                 each!(member in members => { bits |= 1 << *member as u32 });
@@ -45,7 +45,7 @@ macro_rules! sets {
                 Self(self.0 & other.0)
             }
 
-            /// All of its members but one.
+            /// The same set without `member`.
             #[inline]
             #[must_use]
             pub const fn without(self, member: $member) -> Self {

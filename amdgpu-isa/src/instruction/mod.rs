@@ -30,9 +30,10 @@ pub(crate) const SECOND_HALF: usize = 4;
 
 /// An opcode with its operands and modifiers. It is `Copy`, and 48 bytes.
 ///
-/// It names `m0`, not a selector, so one instruction can be encoded for any target that has it, though it may
-/// [mean something else](crate::translate) there. Nothing is checked until then. Make one with a builder from [`ops`](crate::ops), by
-/// [decoding](crate::Target::decode), or from its parts:
+/// It stores registers such as `m0` by name, and not by one chip's operand code. So it can be encoded for any
+/// target that has the opcode, though it may [mean something else](crate::translate) there. Nothing is checked
+/// until it is encoded. Make one with a builder from [`ops`](crate::ops), by [decoding](crate::Target::decode), or
+/// from its parts:
 ///
 /// ```
 /// use amdgpu_isa::{Instruction, Opcode, Target, operand::{float, v}};
@@ -139,13 +140,13 @@ impl Instruction {
         self.form
     }
 
-    /// Insists on a form.
+    /// Requires the instruction to be encoded in this form.
     #[inline(always)]
     pub const fn with_form(self, form: Form) -> Self {
         with_form(self, Some(form))
     }
 
-    /// Lets encoding pick the form, as after changing a decoded instruction's operands or target.
+    /// Lets encoding pick the form. Use it after changing a decoded instruction's operands or target.
     #[doc(alias = "without_form")]
     #[inline(always)]
     pub const fn in_any_form(self) -> Self {
@@ -163,7 +164,8 @@ impl Instruction {
         Parts::of(self).branch_offset()
     }
 
-    /// Aims a branch at `offset` words from the next instruction. Anything else then fails to encode.
+    /// Sets a branch's target to `offset` words from the next instruction. If the instruction has no immediate
+    /// branch target, the result fails to encode.
     pub const fn with_branch_offset(self, offset: i16) -> Self {
         Parts::of(&self).with_branch_offset(offset).finish()
     }

@@ -20,8 +20,8 @@ impl Instruction {
     /// A modifier's value, which is its default if it was not set. A flag is 0 or 1, and a list has
     /// its first element in the lowest bit.
     ///
-    /// None if no form of the opcode has it, if it has no default and was not set, or if
-    /// it was set to more than any chip has room for.
+    /// It is `None` if no form of the opcode has the modifier, if the modifier has no default and was not set,
+    /// or if it was set to a value that is too large for every chip.
     #[inline]
     pub const fn modifier(&self, modifier: Modifier) -> Option<i64> {
         Parts::of(self).modifier(modifier)
@@ -51,7 +51,7 @@ impl Instruction {
         parts.finish()
     }
 
-    /// Sets [`Modifier::Format`] by its two names. Each target packs or numbers them in its own way.
+    /// Sets [`Modifier::Format`] from a data format and a numeric format. Each target encodes the two in its own way.
     #[inline(always)]
     pub const fn buffer_format(self, data: symbol::DataFormat, numeric: symbol::NumericFormat) -> Self {
         let format = data.number() | numeric.number() << PORTABLE_NUMERIC_SHIFT;

@@ -19,7 +19,7 @@ impl Instruction {
         Parts::of(self).operand(index)
     }
 
-    /// What the operand at `index` is to the instruction.
+    /// The name of the operand at `index`, such as `vdst` or `src0`.
     pub const fn operand_name(&self, index: usize) -> Option<OperandName> {
         let parts = Parts::of(self);
         Some(parts.parameter(some!(parts.slot_of(index))).name)
@@ -48,7 +48,7 @@ impl Instruction {
     }
 
     /// Replaces each numbered register or tuple that an operand names, in order, and each entry of
-    /// an address list. Source modifiers stay. As ever, encoding checks the result.
+    /// an address list. Source modifiers are kept. The result is checked when it is encoded.
     ///
     /// ```
     /// use amdgpu_isa::{operand::{RegisterFile, s, v}, ops::v_add_f16};

@@ -1,7 +1,7 @@
 //! Kinds of operand, and the bounds that builders put on them.
 //!
-//! The bounds catch a scalar where only a vector register can go, and the like. The finer rules
-//! depend on the target, and encoding checks those. [`Any`] passes every bound.
+//! The bounds catch mistakes at compile time, such as a scalar where only a vector register can go. The finer
+//! rules depend on the target, and encoding checks those. [`Any`] satisfies every bound.
 
 mod sealed {
     #[allow(unnameable_types, reason = "that is what seals it")]

@@ -9,13 +9,13 @@
 //! | `[v4, v9, v2]` | [`v_list(&[v(4), v(9), v(2)])`](v_list) |
 //! | `vmcnt(0)`, `hwreg(HW_REG_MODE, 0, 4)` | [`waitcnt().vmcnt(0)`](waitcnt), [`hwreg(HwregId::Mode).size(4)`](hwreg) |
 //!
-//! No constructor fails. An operand that cannot be, such as `v(300)`, is an error when its
+//! No constructor fails. An impossible operand, such as `v(300)`, is reported when its
 //! instruction is encoded.
 //!
 //! ```
 //! use amdgpu_isa::{Target, operand::{Register, RegisterFile, float, v}, ops::v_fma_f32};
 //!
-//! // What an allocator chose has no kind at compile time, so any builder takes it.
+//! // The file of an allocated register is known only at run time, so any builder takes it.
 //! let chosen = Register::new(RegisterFile::Sgpr, 7, 1);
 //! let fma = v_fma_f32(v(0), -v(1).abs(), float(0.5), chosen.operand());
 //! assert_eq!(Target::GFX900.display(&fma).to_string(), "v_fma_f32 v0, -|v1|, 0.5, s7");
@@ -78,7 +78,7 @@ impl<Kind> Operand<Kind> {
         if let Value::Register(register) = self.value { Some(register) } else { None }
     }
 
-    /// Another value under the same source modifiers.
+    /// Replaces the value, and keeps the source modifiers.
     #[inline(always)]
     #[must_use]
     pub const fn with_value(self, value: Value) -> Operand {
@@ -131,7 +131,7 @@ impl<Kind> Operand<Kind> {
 }
 
 impl Operand<Vector> {
-    /// The low half of the VGPR, for a true16 operand. There a whole VGPR means the same.
+    /// The low half of the VGPR, for a true16 operand. Such an operand also takes the whole VGPR to mean its low half.
     #[inline(always)]
     #[must_use]
     pub const fn l(self) -> Self {
@@ -180,12 +180,12 @@ mod parts {
 }
 
 impl WaveSize {
-    /// As much of `vcc` as a lane mask takes: `vcc_lo` in wave32.
+    /// `vcc` as a lane mask of this target's wave size: `vcc_lo` in wave32, and `vcc` in wave64.
     pub const fn vcc(self) -> Operand<Scalar> {
         if matches!(self, Self::Wave64) { VCC } else { VCC_LO }
     }
 
-    /// As much of `exec` as a lane mask takes: `exec_lo` in wave32.
+    /// `exec` as a lane mask of this target's wave size: `exec_lo` in wave32, and `exec` in wave64.
     pub const fn exec(self) -> Operand<Scalar> {
         if matches!(self, Self::Wave64) { EXEC } else { EXEC_LO }
     }
@@ -298,13 +298,13 @@ pub const fn bits(pattern: u64) -> Operand<Constant> {
     of(Value::Bits(pattern))
 }
 
-/// Exactly this word after the instruction, as for a value to be patched in later.
+/// A 32-bit literal that never becomes an inline constant. Use it for a value that will be patched later.
 #[inline(always)]
 pub const fn literal(word: u32) -> Operand<Constant> {
     of(Value::Literal(word))
 }
 
-/// Exactly these two words after the instruction, on a chip with 64-bit literals.
+/// A 64-bit literal that is never shortened, for a chip that has 64-bit literals.
 #[inline(always)]
 pub const fn literal64(words: u64) -> Operand<Constant> {
     of(Value::Literal64(words))

@@ -8,8 +8,8 @@ use crate::message::Message;
 
 /// What an operand is, apart from its source modifiers.
 ///
-/// An instruction keeps a constant as it will be encoded. So one that is read back is an
-/// [`Int`](Self::Int) or a [`Float`](Self::Float) if it is inline, and otherwise a literal.
+/// An instruction stores a constant in the way that it will be encoded. When you read the operand back, you get
+/// an [`Int`](Self::Int) or a [`Float`](Self::Float) for an inline constant, and otherwise a literal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Value {
@@ -102,7 +102,7 @@ const WIDEST_TUPLE: u32 = 32;
 /// The ids from here on are for temporaries that have yet to be asked for.
 pub(crate) const VIRTUAL_IDS: u32 = 1 << 24;
 
-/// One numbered register, half of one, or a tuple of neighbours.
+/// One numbered register, half of one, or a tuple of consecutive registers.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Register {
     file: RegisterFile,
@@ -118,8 +118,8 @@ impl Register {
         Self { file, first, count, half: None }
     }
 
-    /// A virtual register, or a tuple of up to 32, that an allocator will place. `id` is below 2^24, and tells it
-    /// from every other of any file. Past those limits it is no register.
+    /// A virtual register, or a tuple of up to 32, for an allocator to assign. `id` must be below 2^24, and unique
+    /// across all register files. Beyond those limits the result is an invalid register.
     ///
     /// [`part`](Self::part), [`with_half`](Self::with_half) and [`overlaps`](Self::overlaps) work as for any other.
     /// An [`Instruction`](crate::Instruction) cannot hold one, but the `backend` module's `VirtualInstruction` can.
@@ -171,14 +171,15 @@ impl Register {
         self.half
     }
 
-    /// The same shape, from another register on.
+    /// The same file, width and half, but starting at register number `first`.
     #[inline(always)]
     #[must_use]
     pub const fn with_first(self, first: u32) -> Self {
         Self { first, ..self }
     }
 
-    /// `count` of its registers, from the one at `index`. Past its end that is no register, and so fails to encode.
+    /// `count` registers of this tuple, starting at `index`. A part that runs past the end of the tuple is an
+    /// invalid register, which fails to encode.
     #[inline]
     #[must_use]
     pub const fn part(self, index: u32, count: u32) -> Self {
@@ -186,13 +187,13 @@ impl Register {
         Self::new(self.file, self.first.saturating_add(index), if is_within { count } else { 0 })
     }
 
-    /// An operand of it, which any builder takes.
+    /// The register as an operand, which any builder takes.
     #[inline(always)]
     pub const fn operand(self) -> super::Operand {
         super::Operand::new(Value::Register(self))
     }
 
-    /// One half of it, or the whole.
+    /// Selects one 16-bit half of the register, or with `None` the whole register.
     #[inline(always)]
     #[must_use]
     pub const fn with_half(self, half: Option<Half>) -> Self {
@@ -230,7 +231,7 @@ impl Message {
     }
 }
 
-/// Prints it as in assembly. A virtual register is `%v7`, and some of a virtual tuple is `%v7[0:1]`.
+/// Prints it as in assembly. A virtual register is `%v7`, and part of a virtual tuple is `%v7[0:1]`.
 impl fmt::Display for Register {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(Message::new().register(*self).as_str())
@@ -256,7 +257,7 @@ impl RegisterList {
     const MAX_TUPLES: usize = 5;
     pub(crate) const MAX_LEN: usize = 13;
 
-    /// None unless they are whole VGPRs that a list has room for.
+    /// A list of these entries, or `None` if they are not all whole VGPRs or do not fit in a list.
     pub const fn new(entries: &[Register]) -> Option<Self> {
         if entries.is_empty() || entries.len() > Self::MAX_LEN {
             return None;

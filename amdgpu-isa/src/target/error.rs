@@ -23,7 +23,7 @@ pub enum TargetError {
     UnsupportedSetting {
         /// The target's chip.
         chip: Chip,
-        /// The feature.
+        /// The feature that the setting needs.
         feature: Feature,
     },
     /// The chip does not have that wave size.

@@ -62,7 +62,7 @@ impl Target {
         .in_wave(generation.info().waves[0])
     }
 
-    /// The chip that it started from.
+    /// The chip that the target is based on, whatever features were added or removed.
     #[inline]
     pub const fn chip(self) -> Chip {
         self.chip
@@ -110,7 +110,7 @@ impl Target {
         self.features.meets(Features::of(&[feature]))
     }
 
-    /// Adds a feature. It brings only what the chip's generation has an encoding for.
+    /// Adds a feature. This enables only the instructions that the chip's generation has an encoding for.
     #[must_use]
     pub const fn with_feature(self, feature: Feature) -> Self {
         self.with_features(self.features.union(Features::of(&[feature])))
@@ -172,7 +172,7 @@ impl Target {
         false
     }
 
-    /// What it calls the opcode, if it has it.
+    /// The opcode's mnemonic on this target, or `None` if the target lacks the opcode.
     pub const fn mnemonic(self, opcode: Opcode) -> Option<&'static str> {
         if self.supports(opcode) { Some(isa::mnemonic(opcode.mnemonic_number(self.column()))) } else { None }
     }
