@@ -122,7 +122,7 @@ pub fn in_wave_size(target: Target, wave64: bool) -> Target {
 /// Which code to read from a file.
 #[derive(Args)]
 pub struct Selection {
-    /// Read only this processor's code: gfx1100, fiji, gfx90a:xnack-. Raw bytes need it
+    /// Read only the code for this processor, such as gfx1100, fiji or gfx90a:xnack-. Required for raw bytes
     #[arg(short, long, visible_alias = "mcpu")]
     pub target: Option<Target>,
 
@@ -169,7 +169,7 @@ pub struct Disasm {
     #[arg(long)]
     pub exact: bool,
 
-    /// Make --exact hold for `asm --fill-unused`, which encodes as LLVM 23 does
+    /// With --exact, assume that the listing will be assembled with `asm --fill-unused`, which encodes as LLVM 23 does
     #[arg(long, requires = "exact", conflicts_with = "source")]
     pub fill_unused: bool,
 
@@ -267,11 +267,11 @@ pub struct Census {
     #[arg(long)]
     pub counts: bool,
 
-    /// Report each processor apart
+    /// Print a separate report for each processor
     #[arg(long)]
     pub by_target: bool,
 
-    /// Count the forms of an instruction apart, by suffixes such as _e64 and _dpp
+    /// Count each form of an instruction separately, by suffixes such as _e64 and _dpp
     #[arg(long)]
     pub forms: bool,
 

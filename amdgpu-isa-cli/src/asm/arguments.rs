@@ -42,7 +42,8 @@ pub struct Asm {
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
 
-    /// What to write [default: raw for plain code, or else by the name of OUT: .bin, .o, .hsaco]
+    /// What to write [default: raw if the source has no section, symbol or kernel directives; otherwise the
+    /// extension of OUT decides: .bin, .o, .hsaco]
     #[arg(long, value_name = "KIND")]
     pub emit: Option<Emit>,
 
@@ -50,7 +51,7 @@ pub struct Asm {
     #[arg(long, value_name = "KIND", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
     pub fix: Option<Fix>,
 
-    /// Let --fix take this for granted. Repeatable
+    /// Let --fix assume this about the code, so that it inserts fewer waits. Repeatable
     #[arg(long, value_name = "FACT", value_delimiter = ',', requires = "fix")]
     pub assume: Vec<Assumption>,
 

@@ -27,11 +27,11 @@ pub struct Check {
     #[command(flatten)]
     pub selection: Selection,
 
-    /// Apply only the rules of LLVM's pass for this kind
+    /// Apply only the rules that LLVM 22's hazard pass, or its wait pass, also has
     #[arg(long, value_name = "KIND")]
     only: Option<Only>,
 
-    /// Take this for granted. Repeatable
+    /// Assume this about the code, so that fewer waits are required. Repeatable
     #[arg(long, value_name = "FACT", value_delimiter = ',')]
     assume: Vec<Assumption>,
 
