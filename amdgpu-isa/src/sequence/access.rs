@@ -5,9 +5,12 @@ use alloc::vec::Vec;
 use super::rules::{MODIFIERS_WITH_FACTS, Named, Operands, Pattern, Profile, Tables, named};
 use crate::{
     facts::{Location, Uncertainty},
-    instruction::{Instruction, Parts},
-    isa::{OperandName, WaveSize},
-    operand::{NamedRegister, Register, RegisterFile, Value},
+    instruction::{
+        Instruction, Parts, SECOND_HALF,
+        slot::{Content, Slot, kind},
+    },
+    isa::{COMMON_REGISTERS, Opcode, OperandName, WaveSize, selector},
+    operand::{NamedRegister, Register, RegisterFile},
     target::Target,
 };
 
@@ -61,6 +64,12 @@ impl Slots {
         Self::new(FIRST_HWREG + id, 1)
     }
 
+    /// Both ends in one number, which sorts as they do.
+    #[inline]
+    pub const fn packed(self) -> u32 {
+        (self.first as u32) << 16 | self.end as u32
+    }
+
     pub const fn is_empty(self) -> bool {
         self.first >= self.end
     }
@@ -71,7 +80,7 @@ impl Slots {
 
     #[inline]
     pub const fn overlaps(self, other: Self) -> bool {
-        self.first < other.end && other.first < self.end
+        (self.first < other.end) & (other.first < self.end)
     }
 
     pub const fn covers(self, other: Self) -> bool {
@@ -144,12 +153,27 @@ pub(super) struct Layout {
     first_ttmp: u16,
     /// The registers that an instruction can use without naming them.
     implicit: [(Files, Slots); 5],
+    /// By an operand's kind and size. None for those that need a closer look.
+    common: [Option<CommonOperand>; OPERAND_KINDS],
+}
+
+const OPERAND_KINDS: usize = 1 << (u16::BITS - Slot::CODE.count_ones());
+
+/// What the operands of one kind and size name. Most are turned into slots through this, with no branch.
+#[derive(Clone, Copy, Default)]
+struct CommonOperand {
+    /// It is empty for a constant.
+    file: Files,
+    /// The bits of the operand's code that are a register's number.
+    number_mask: u8,
+    at_zero: Slots,
 }
 
 impl Layout {
     pub fn new(target: Target) -> Self {
         let first_ttmp = Tables::of(target).first_ttmp.into();
-        let mut layout = Self { target, first_ttmp, implicit: [(file::SCC, Slots::new(SCC_SLOT, 1)); 5] };
+        let implicit = [(file::SCC, Slots::new(SCC_SLOT, 1)); 5];
+        let mut layout = Self { target, first_ttmp, implicit, common: [None; OPERAND_KINDS] };
         let (exec, vcc) = match target.wave_size() {
             WaveSize::Wave32 => (NamedRegister::ExecLo, NamedRegister::VccLo),
             WaveSize::Wave64 => (NamedRegister::Exec, NamedRegister::Vcc),
@@ -157,7 +181,23 @@ impl Layout {
         for (index, name) in [exec, vcc, NamedRegister::M0, NamedRegister::FlatScratch].into_iter().enumerate() {
             layout.implicit[index] = layout.stored(name).unwrap_or_default();
         }
+        layout.common = core::array::from_fn(|index| layout.common_operand(Slot(index as u16 * (Slot::CODE + 1))));
         layout
+    }
+
+    fn common_operand(&self, operand: Slot) -> Option<CommonOperand> {
+        let numbered = |code| match operand.with_code(code).content() {
+            Content::Register(register) => Some((self.numbered(register), u8::MAX)),
+            _ => None,
+        };
+        let ((file, at_zero), number_mask) = match operand.kind() {
+            kind::OTHER => return (operand != Slot::LIST).then(CommonOperand::default),
+            kind::VGPR | kind::AGPR => numbered(selector::FIRST_VGPR)?,
+            kind::SGPR => numbered(0)?,
+            kind::NAMED => (self.stored(COMMON_REGISTERS.get(usize::from(operand.size()))?.register)?, 0),
+            _ => return None,
+        };
+        Some(CommonOperand { file, number_mask, at_zero })
     }
 
     /// None for a value that the hardware supplies, or that the target lacks.
@@ -202,46 +242,55 @@ impl Layout {
     /// Appends all that an instruction reads and writes.
     #[inline]
     pub fn add_accesses(&self, instruction: &Instruction, profiles: Profiles, accesses: &mut Vec<Access>) {
-        let (profile, start) = (profiles.0, accesses.len());
-        let (mut read, mut written) = (u32::from(profile.read), u32::from(profile.written));
-        let (mut uses, mut defs) = (profile.uses, profile.defs);
-        let mut second_half = usize::MAX;
-        if let Some(partner) = profiles.1 {
-            second_half = (read | written).ilog2() as usize + 1;
-            read |= u32::from(partner.read) << second_half;
-            written |= u32::from(partner.written) << second_half;
-            uses |= partner.uses;
-            defs |= partner.defs;
-        }
         // Each accessor of `Instruction` would unpack it again.
-        let parts = Parts::of(instruction);
-        for index in 0..parts.operand_count() {
-            let Some((slot, operand)) = parts.slot_of(index).zip(parts.operand(index)) else { continue };
-            let role = (read >> index & 1) as u8 * flag::READ + (written >> index & 1) as u8 * flag::WRITE;
-            let flags = role | if index >= second_half { flag::SECOND_HALF } else { 0 };
-            let mut add = |(file, slots)| {
-                accesses.push(Access { slots, file, flags, operand: Some(parts.parameter(slot).name) });
-            };
-            match operand.value() {
-                Value::Register(register) => add(self.numbered(register)),
-                Value::List(list) => list.iter().for_each(|register| add(self.numbered(register))),
-                Value::Named(register) => match named(register) {
-                    Named::Stored { .. } => self.stored(register).into_iter().for_each(add),
-                    Named::Derived(files) => uses |= files,
+        let (parts, start) = (Parts::of(instruction), accesses.len());
+        let (mut uses, mut defs) = (profiles.0.uses, profiles.0.defs);
+        uses |= self.add_operands(&parts, parts.opcode, profiles.0, 0, accesses);
+        if let Some((partner, profile)) = parts.partner.zip(profiles.1) {
+            uses |= profile.uses | self.add_operands(&parts, partner, profile, SECOND_HALF, accesses);
+            defs |= profile.defs;
+        }
+        for (file, slots) in self.implicit {
+            let flags = u8::from(uses & file != 0) * flag::READ + u8::from(defs & file != 0) * flag::WRITE;
+            push_if(accesses, flags != 0, Access { slots, file, flags, operand: None });
+        }
+        let is_set = |&modifier| parts.modifier(modifier).is_some_and(|value| value != 0);
+        if profiles.0.needs_facts || parts.modifier_bits() != 0 && MODIFIERS_WITH_FACTS.iter().any(is_set) {
+            self.correct_by_facts(instruction, accesses, start);
+        }
+    }
+
+    /// Appends the operands of an instruction or of half of a pair. It gives the files behind values such as `vccz`.
+    #[inline(always)]
+    fn add_operands(
+        &self,
+        parts: &Parts,
+        opcode: Opcode,
+        profile: &Profile,
+        first_slot: usize,
+        accesses: &mut Vec<Access>,
+    ) -> Files {
+        let (half, mut derived) = (if first_slot == 0 { 0 } else { flag::SECOND_HALF }, 0);
+        for (index, (parameter, &slot)) in opcode.interface().parameters.iter().zip(&parts.slots[first_slot..]).enumerate() {
+            let flags = half | (profile.read >> index & 1) * flag::READ | (profile.written >> index & 1) * flag::WRITE;
+            let access = |(file, slots)| Access { slots, file, flags, operand: Some(parameter.name) };
+            if let Some(CommonOperand { file, number_mask, at_zero }) = self.common[usize::from(slot.0 / (Slot::CODE + 1))] {
+                let number = slot.0 & u16::from(number_mask);
+                let slots = Slots { first: at_zero.first + number, end: at_zero.end + number };
+                push_if(accesses, file != 0, access((file, slots)));
+                continue;
+            }
+            match slot.content() {
+                Content::Register(register) => accesses.push(access(self.numbered(register))),
+                Content::List(len) => accesses.extend(parts.list(len).iter().map(|it| access(self.numbered(it)))),
+                Content::Named(register) => match named(register) {
+                    Named::Stored { .. } => accesses.extend(self.stored(register).map(access)),
+                    Named::Derived(files) => derived |= files,
                 },
                 _ => {}
             }
         }
-        for (file, slots) in self.implicit {
-            let flags = u8::from(uses & file != 0) * flag::READ + u8::from(defs & file != 0) * flag::WRITE;
-            if flags != 0 {
-                accesses.push(Access { slots, file, flags, operand: None });
-            }
-        }
-        let is_set = |&modifier| parts.modifier(modifier).is_some_and(|value| value != 0);
-        if profile.needs_facts || parts.modifier_bits() != 0 && MODIFIERS_WITH_FACTS.iter().any(is_set) {
-            self.correct_by_facts(instruction, accesses, start);
-        }
+        derived
     }
 
     /// [`Target::facts`] knows every special case, but is too slow to ask of each instruction.
@@ -299,6 +348,13 @@ impl Layout {
     }
 }
 
+/// A branch on the condition would often be mispredicted.
+#[inline(always)]
+fn push_if(accesses: &mut Vec<Access>, condition: bool, access: Access) {
+    accesses.push(access);
+    accesses.truncate(accesses.len() - usize::from(!condition));
+}
+
 /// An instruction's profile, and that of the second half if it is a pair.
 #[derive(Clone, Copy)]
 pub(super) struct Profiles(pub &'static Profile, pub Option<&'static Profile>);
@@ -319,23 +375,24 @@ impl SlotSet {
 
     #[inline]
     pub fn insert(&mut self, slots: Slots) {
-        words(slots).for_each(|(index, mask)| self.0[index] |= mask);
+        let (first, mask, rest) = split_off_word(slots);
+        self.0[first] |= mask;
+        if !rest.is_empty() {
+            self.insert(rest);
+        }
     }
 
     #[inline]
     pub fn overlaps(&self, slots: Slots) -> bool {
-        words(slots).any(|(index, mask)| self.0[index] & mask != 0)
+        let (first, mask, rest) = split_off_word(slots);
+        self.0[first] & mask != 0 || !rest.is_empty() && self.overlaps(rest)
     }
 }
 
-/// Each word of a bit set that the slots are in, and their bits there.
+/// The word of a bit set in which the slots start, their bits there, and the slots in later words.
 #[inline]
-fn words(slots: Slots) -> impl Iterator<Item = (usize, u64)> {
-    let (mut first, end) = (usize::from(slots.first), usize::from(slots.end));
-    core::iter::from_fn(move || {
-        let count = end.checked_sub(first).filter(|&left| left != 0)?.min(64 - first % 64);
-        let word = (first / 64, u64::MAX >> (64 - count) << (first % 64));
-        first += count;
-        Some(word)
-    })
+fn split_off_word(slots: Slots) -> (usize, u64, Slots) {
+    let count = slots.end.saturating_sub(slots.first).min(64 - slots.first % 64);
+    let mask = (((1u128 << count) - 1) as u64) << (slots.first % 64);
+    (usize::from(slots.first / 64), mask, Slots { first: slots.first + count, end: slots.end })
 }

@@ -28,7 +28,16 @@ impl Mode {
         Self { banks: self.banks.filter(|_| self.banks == other.banks), indexed: self.indexed | other.indexed }
     }
 
+    #[inline]
     fn after(self, program: &Program, step: StepId) -> Self {
+        use group::{CALL, SELECTS_BANKS, STARTS_INDEXING, STOPS_INDEXING, WRITES_MODE};
+        let class = program.class(step);
+        let groups = [SELECTS_BANKS, STARTS_INDEXING, STOPS_INDEXING, WRITES_MODE, CALL];
+        if groups.into_iter().fold(false, |any, group| any | class.is(group)) { self.changed_by(program, step) } else { self }
+    }
+
+    #[cold]
+    fn changed_by(self, program: &Program, step: StepId) -> Self {
         let class = program.class(step);
         let immediate = || program.instruction(step).and_then(|it| waits::immediate(program.model.target, &it));
         if class.is(group::SELECTS_BANKS) {
@@ -39,10 +48,8 @@ impl Mode {
             Self { indexed: 0, ..self }
         } else if class.is(group::WRITES_MODE) {
             Self { banks: banks_after_mode_write(program, step, self.banks), ..self }
-        } else if class.is(group::CALL) {
-            Self::PLAIN
         } else {
-            self
+            Self::PLAIN
         }
     }
 }

@@ -1,15 +1,17 @@
 //! The tests that decide whether an instruction is in a group.
 
+use core::cell::OnceCell;
+
 use super::{
     access::{Access, Layout, Slots, flag},
     model::Model,
     rules::{Condition, Subject},
-    waits,
+    waits::{self, Limits},
 };
 use crate::{
-    instruction::Instruction,
+    instruction::{Instruction, Parts, slot::Slot},
     isa::{Modifier, OperandName},
-    operand::{RegisterFile, Value},
+    operand::{NamedRegister, RegisterFile, Value},
 };
 
 const SOURCES: [OperandName; 3] = [OperandName::Src0, OperandName::Src1, OperandName::Src2];
@@ -19,6 +21,7 @@ pub(super) struct Candidate<'a> {
     pub instruction: &'a Instruction,
     pub size: usize,
     pub accesses: &'a [Access],
+    pub limits: OnceCell<Limits>,
 }
 
 impl Condition {
@@ -37,6 +40,10 @@ impl Condition {
 }
 
 impl Candidate<'_> {
+    pub fn limits(&self, model: &Model) -> &Limits {
+        self.limits.get_or_init(|| model.limits(self.instruction))
+    }
+
     fn value(&self, model: &Model, subject: &Subject) -> Option<u32> {
         let (target, instruction) = (model.target, self.instruction);
         let holds = match *subject {
@@ -51,22 +58,23 @@ impl Candidate<'_> {
             Subject::SameParity => self.has_same_parity(),
             Subject::LowInlineFloat => self.has_low_inline_float(),
             Subject::Form(forms) => instruction.form().is_some_and(|form| forms.contains(&form)),
-            Subject::Names(register) => self.values().any(|value| value == Value::Named(register)),
+            Subject::Names(register) => self.names(register),
             Subject::Writes(register) => self.writes_named(&model.layout, register),
             Subject::WritesSgpr(number) => self.writes(Slots::new(number.into(), 1)),
-            Subject::Waits(counter) => model.limits(instruction).get(counter) == Some(0),
+            Subject::Waits(counter) => self.limits(model).get(counter) == Some(0),
             Subject::Has(feature) => target.has(feature),
             Subject::Assuming(assumption) => model.assumes(assumption),
         };
         Some(holds.into())
     }
 
-    fn values(&self) -> impl Iterator<Item = Value> {
-        (0..self.instruction.operand_count()).filter_map(|index| Some(self.instruction.operand(index)?.value()))
+    fn names(&self, register: NamedRegister) -> bool {
+        let parts = Parts::of(self.instruction);
+        (0..parts.operand_count()).filter_map(|index| parts.slot_of(index)).any(|it| parts.slots[it] == Slot::named(register))
     }
 
     fn last_constant(&self) -> Option<u32> {
-        match self.values().last()? {
+        match self.instruction.operands().next_back()?.value() {
             Value::Int(number) => Some(number as u32),
             Value::Literal(word) => Some(word),
             _ => None,
@@ -81,7 +89,7 @@ impl Candidate<'_> {
         self.accesses.iter().any(|access| access.is(flag::WRITE) && access.slots.covers(slots))
     }
 
-    fn writes_named(&self, layout: &Layout, register: crate::operand::NamedRegister) -> bool {
+    fn writes_named(&self, layout: &Layout, register: NamedRegister) -> bool {
         layout.stored(register).is_some_and(|(_, slots)| self.writes(slots))
     }
 

@@ -275,7 +275,7 @@ fn exit_to(program: &Program, from: StepId, offset: i64) -> Exit {
     let Some(offset) = u32::try_from(offset).ok().filter(|&it| it as usize <= program.sequence.bytes.len()) else {
         return elsewhere;
     };
-    let first = steps.partition_point(|step| step.offset < offset);
+    let first = program.first_step_from(offset, from);
     let is_entry = steps.get(first).is_some_and(|step| step.role == Role::Entry && step.offset == offset);
     let position = first + usize::from(is_entry);
     match steps.get(position) {

@@ -14,12 +14,12 @@ use super::{
 };
 
 /// What makes two pieces of work the same one, on different paths.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub(super) struct Key {
-    rule: u8,
-    queue: u8,
-    flags: u8,
     slots: Slots,
+    flags: u8,
+    queue: u8,
+    rule: u8,
 }
 
 #[derive(Clone, Copy)]
@@ -31,10 +31,12 @@ pub(super) struct Work {
 }
 
 impl Fact for Work {
-    type Key = Key;
+    type Key = u64;
 
-    fn key(&self) -> Key {
-        self.key
+    #[inline]
+    fn key(&self) -> u64 {
+        let Key { slots, flags, queue, rule } = self.key;
+        u64::from(u32::from_le_bytes([flags, queue, rule, 0])) << 32 | u64::from(slots.packed())
     }
 
     fn age(&self) -> u8 {
@@ -121,7 +123,7 @@ impl InFlight {
             let flags = access.1 & (flag::UNCERTAIN | flag::ONE_HALF);
             let key = Key { rule: rule.0, queue: queue as u8, flags, slots: access.0 };
             let work = Work { key, age: 0, origin };
-            match self.work.iter_mut().find(|known| known.key == key) {
+            match self.work.iter_mut().find(|known| known.key() == work.key()) {
                 Some(known) => *known = work,
                 None => self.work.push(work),
             }

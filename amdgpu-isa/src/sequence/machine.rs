@@ -98,12 +98,14 @@ impl Relevant {
 pub(super) struct Machine {
     pub state: State,
     pub relevant: Relevant,
+    /// The rules whose hazards are begun. The rest have no consumer that the block at hand could lead to.
+    pub followed: RuleSet,
     summary: Summary,
 }
 
 impl Machine {
     pub fn new(relevant: Relevant) -> Self {
-        Self { state: State::default(), relevant, summary: Summary::EMPTY }
+        Self { state: State::default(), relevant, followed: relevant.rules, summary: Summary::EMPTY }
     }
 
     pub fn load(&mut self, model: &Model, state: &State) {
@@ -126,8 +128,8 @@ impl Machine {
         self.state.states.clear(view.class.clears);
     }
 
-    pub fn lengthen(&mut self, model: &Model, wait_states: u8) {
-        self.state.spacing.lengthen(model, wait_states);
+    pub fn lengthen(&mut self, wait_states: u8) {
+        self.state.spacing.lengthen(wait_states);
     }
 
     /// Lists the hazards that an instruction would run into, and forgets those for which `forget` says so.
@@ -170,7 +172,7 @@ impl Machine {
 
     #[inline]
     fn begin_all(&mut self, model: &Model, view: View, origin: StepId) {
-        for index in positions(view.class.produces & self.relevant.rules) {
+        for index in positions(view.class.produces & self.followed) {
             let rule = model.tables.rules[index];
             for pattern in rule.first.iter().filter(|pattern| rule.first.len() == 1 || view.class.fits(pattern)) {
                 if !pattern.names_registers() && self.state.states.allow(rule, None) {

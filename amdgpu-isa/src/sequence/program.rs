@@ -1,7 +1,7 @@
 //! Code, decoded into the compact steps that the analysis walks.
 
-use alloc::{collections::BTreeMap, vec, vec::Vec};
-use core::ops::Range;
+use alloc::{collections::BTreeMap, rc::Rc, vec, vec::Vec};
+use core::{cell::OnceCell, ops::Range};
 
 use super::{
     Sequence,
@@ -66,6 +66,7 @@ pub(super) struct Program<'s> {
     made: Vec<Instruction>,
     /// The steps of `made`, by their words.
     made_by_words: BTreeMap<u128, StepId>,
+    made_waits: BTreeMap<u128, Rc<[StepId]>>,
 }
 
 impl<'s> Program<'s> {
@@ -81,6 +82,7 @@ impl<'s> Program<'s> {
             limits: vec![Limits::NONE],
             made: Vec::new(),
             made_by_words: BTreeMap::new(),
+            made_waits: BTreeMap::new(),
         };
         program.decode();
         program.len = program.steps.len();
@@ -118,14 +120,16 @@ impl<'s> Program<'s> {
 
     fn decode_run(&mut self, run: Range<usize>, role: Role) {
         let (target, bytes) = (self.model.target, &self.sequence.bytes[..run.end]);
-        let mut offset = run.start;
+        let (mut offset, exact) = (run.start, &self.sequence.exact);
+        let mut exact = exact[exact.partition_point(|it| it.0 < run.start)..].iter().peekable();
         while offset < run.end {
             let Ok((decoded, size)) = target.decode(&bytes[offset..]) else {
                 self.push_gap(offset);
                 offset += WORD;
                 continue;
             };
-            let instruction = self.sequence.exact_at(offset).unwrap_or(&decoded);
+            while exact.next_if(|it| it.0 < offset).is_some() {}
+            let instruction = exact.peek().filter(|it| it.0 == offset).map_or(&decoded, |it| &it.1);
             self.push(instruction, offset, size, role);
             offset += size;
         }
@@ -157,16 +161,15 @@ impl<'s> Program<'s> {
         let (model, start) = (&self.model, self.accesses.len());
         let profiles = Profiles::of(model.target, instruction);
         model.layout.add_accesses(instruction, profiles, &mut self.accesses);
-        let candidate = Candidate { instruction, size, accesses: &self.accesses[start..] };
+        let candidate = Candidate { instruction, size, accesses: &self.accesses[start..], limits: OnceCell::new() };
         let id = self.classes.classify(model, profiles, &candidate);
         let class = &self.classes.all[id as usize];
-        refine_accesses(model, class, instruction, &mut self.accesses, start);
-
         let mut limits = 0;
         if class.is(group::WAIT) || class.is(group::HAS_WAIT_MODIFIER) {
             limits = self.limits.len() as u32;
-            self.limits.push(model.limits(instruction));
+            self.limits.push(*candidate.limits(model));
         }
+        refine_accesses(model, class, instruction, &mut self.accesses, start);
         let extra_states = match class.is(group::NOP) {
             true => waits::immediate(model.target, instruction).unwrap_or(0) % (1 << abi::nop_bits(model.target)),
             false => 0,
@@ -200,6 +203,30 @@ impl<'s> Program<'s> {
         self.made.push(instruction);
         self.made_by_words.insert(words, step);
         Some(step)
+    }
+
+    /// The steps of the fewest instructions that carry out a wait.
+    pub fn make_wait(&mut self, wanted: Limits) -> Rc<[StepId]> {
+        if let Some(known) = self.made_waits.get(&wanted.packed()) {
+            return known.clone();
+        }
+        let steps: Rc<[_]> = waits::instructions(self.model.target, wanted).iter().filter_map(|it| self.make(it)).collect();
+        self.made_waits.insert(wanted.packed(), steps.clone());
+        steps
+    }
+
+    /// The first step of the code at or after an offset, which is looked for around another step.
+    pub fn first_step_from(&self, offset: u32, near: StepId) -> usize {
+        let (steps, near) = (&self.steps[..self.len], near as usize);
+        let mut reach = 16;
+        loop {
+            let (start, end) = (near.saturating_sub(reach), steps.len().min(near + reach));
+            let is_within = (start == 0 || steps[start].offset < offset) && steps.get(end).is_none_or(|it| it.offset >= offset);
+            if is_within {
+                return start + steps[start..end].partition_point(|step| step.offset < offset);
+            }
+            reach *= 8;
+        }
     }
 
     /// None for a step that is not an instruction.

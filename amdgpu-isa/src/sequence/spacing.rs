@@ -15,7 +15,7 @@ use super::{
 };
 
 /// What makes two hazards the same one, on different paths.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub(super) struct Key {
     rule: u8,
     /// How many of the rule's `via` and `second` have come.
@@ -34,14 +34,21 @@ pub(super) struct Key {
 pub(super) struct Hazard {
     key: Key,
     elapsed: u8,
+    /// Where `elapsed` stops, for a hazard that no distance ends.
+    most_elapsed: u8,
+    /// Otherwise it counts instructions.
+    counts_wait_states: bool,
     origin: StepId,
 }
 
 impl Fact for Hazard {
-    type Key = Key;
+    type Key = u128;
 
-    fn key(&self) -> Key {
-        self.key
+    #[inline]
+    fn key(&self) -> u128 {
+        let Key { rule, stage, distance, flags, slots, second, producer } = self.key;
+        let parts = [u32::from_be_bytes([rule, stage, distance, flags]), slots.packed(), second.packed(), producer];
+        parts.into_iter().fold(0, |all, part| all << 32 | u128::from(part))
     }
 
     fn age(&self) -> u8 {
@@ -91,10 +98,11 @@ impl Spacing {
         };
         let flags = flags & flag::UNCERTAIN;
         let key = Key { rule: index, stage: 0, distance, flags, slots, second: Slots::NONE, producer };
-        let hazard = Hazard { key, elapsed: 0, origin };
+        let most_elapsed = if distance == 0 { rule.warns_beyond } else { u8::MAX };
+        let hazard = Hazard { key, elapsed: 0, most_elapsed, counts_wait_states: rule.counts.is_empty(), origin };
         // Those that wait states end soon go by themselves. Others could pile up.
         let may_last = distance == 0 || !rule.counts.is_empty();
-        match self.hazards.iter_mut().filter(|_| may_last).find(|known| known.key == key) {
+        match self.hazards.iter_mut().filter(|_| may_last).find(|known| known.key() == hazard.key()) {
             Some(known) => *known = hazard,
             None => self.hazards.push(hazard),
         }
@@ -135,8 +143,8 @@ impl Spacing {
         for index in 0..count {
             let mut hazard = self.hazards[index];
             let effects = view.class.effects[usize::from(hazard.key.rule)];
-            let rule = model.rule(hazard.key.rule);
             if effects & !(effect::CONSUMES | effect::COUNTS) != 0 {
+                let rule = model.rule(hazard.key.rule);
                 if effects & effect::OVERWRITES != 0 && hazard.is_overwritten(view) {
                     continue;
                 }
@@ -153,12 +161,16 @@ impl Spacing {
                     continue;
                 }
             }
-            if effects & effect::COUNTS == 0 || hazard.count(rule, view.step.wait_states) {
-                self.hazards[kept] = hazard;
-                kept += 1;
-            }
+            let passed = if hazard.counts_wait_states { view.step.wait_states } else { 1 };
+            let lasts = hazard.count(passed * u8::from(effects & effect::COUNTS != 0));
+            self.hazards[kept] = hazard;
+            kept += usize::from(lasts);
         }
-        self.hazards.drain(kept..count);
+        if self.hazards.len() == count {
+            self.hazards.truncate(kept);
+        } else {
+            self.hazards.drain(kept..count);
+        }
         if self.hazards.is_empty() {
             self.rules = 0;
         }
@@ -173,23 +185,17 @@ impl Spacing {
     }
 
     /// Lets wait states pass that belong to no new instruction.
-    pub fn lengthen(&mut self, model: &Model, wait_states: u8) {
-        self.hazards.retain_mut(|hazard| {
-            let rule = model.rule(hazard.key.rule);
-            !rule.counts.is_empty() || hazard.count(rule, wait_states)
-        });
+    pub fn lengthen(&mut self, wait_states: u8) {
+        self.hazards.retain_mut(|hazard| !hazard.counts_wait_states || hazard.count(wait_states));
     }
 }
 
 impl Hazard {
     /// False once it has ended.
     #[inline]
-    fn count(&mut self, rule: &Rule, wait_states: u8) -> bool {
-        self.elapsed = self.elapsed.saturating_add(if rule.counts.is_empty() { wait_states } else { 1 });
-        if self.key.distance == 0 {
-            self.elapsed = self.elapsed.min(rule.warns_beyond);
-        }
-        self.key.distance == 0 || self.elapsed < self.key.distance
+    fn count(&mut self, passed: u8) -> bool {
+        self.elapsed = self.elapsed.saturating_add(passed).min(self.most_elapsed);
+        (self.key.distance == 0) | (self.elapsed < self.key.distance)
     }
 
     fn is_overwritten(&self, view: View) -> bool {

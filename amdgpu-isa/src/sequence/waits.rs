@@ -23,12 +23,16 @@ impl Limits {
     }
 
     /// The stricter count holds.
-    pub fn with(mut self, counter: CounterId, count: u8) -> Self {
-        let limit = &mut self.0[usize::from(counter)];
-        *limit = count.min(*limit);
-        self
+    #[inline]
+    pub fn with(self, counter: CounterId, count: u8) -> Self {
+        self.and(Self(core::array::from_fn(|index| if index as CounterId == counter { count } else { NO_LIMIT })))
     }
 
+    pub const fn packed(self) -> u128 {
+        u128::from_le_bytes(self.0)
+    }
+
+    #[inline]
     pub fn and(self, other: Self) -> Self {
         Self(core::array::from_fn(|counter| self.0[counter].min(other.0[counter])))
     }
@@ -38,7 +42,12 @@ impl Limits {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (CounterId, u8)> {
-        (0..).zip(self.0).filter(|&(_, count)| count != NO_LIMIT)
+        let mut left = !self.packed();
+        core::iter::from_fn(move || {
+            let counter = (left != 0).then(|| left.trailing_zeros() / 8)?;
+            left &= !(0xff << (8 * counter));
+            Some((counter as CounterId, self.0[counter as usize]))
+        })
     }
 
     /// Whether it waits for all that the other does.

@@ -241,11 +241,13 @@ impl<'w, 's> Walker<'w, 's> {
 
     /// False if the instruction is not legal on the target.
     fn insert(&mut self, instruction: &Instruction) -> bool {
-        let Some(step) = self.program.make(instruction) else { return false };
+        self.program.make(instruction).map(|step| self.insert_step(step)).is_some()
+    }
+
+    fn insert_step(&mut self, step: StepId) {
         self.depth += 1;
         self.issue(step, None);
         self.depth -= 1;
-        true
     }
 
     fn pay(&mut self) {
@@ -277,7 +279,7 @@ impl<'w, 's> Walker<'w, 's> {
                 self.machine.strengthen(self.program, merged, self.at);
             }
         }
-        waits::instructions(target, wanted).iter().for_each(|wait| _ = self.insert(wait));
+        self.program.make_wait(wanted).iter().for_each(|&wait| self.insert_step(wait));
     }
 
     fn add_wait_states(&mut self, mut wanted: u8) -> Outcome {
@@ -289,7 +291,7 @@ impl<'w, 's> Walker<'w, 's> {
             let longer = remedies::nop(target, present + more).filter(|_| more != 0);
             if let Some(longer) = longer.and_then(|longer| self.program.make(&longer)) {
                 last.step = longer;
-                self.machine.lengthen(&self.program.model, more);
+                self.machine.lengthen(more);
                 wanted -= more;
             }
         }
