@@ -17,7 +17,7 @@ pub use error::DecodeError;
 pub use iterator::Instructions;
 use window::Window;
 
-use crate::{instruction::Instruction, target::Target};
+use crate::{instruction::{Instruction, copied}, target::Target};
 
 #[allow(dead_code, unused, clippy::all)]
 mod generated {
@@ -51,7 +51,10 @@ impl Target {
         {
             return Ok(decoded);
         }
-        decode_declined(self, bytes)
+        match &decode_declined(self, bytes) {
+            Ok((instruction, size)) => Ok((copied(instruction), *size)),
+            Err(error) => Err(*error),
+        }
     }
 }
 

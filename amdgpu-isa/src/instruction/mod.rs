@@ -110,6 +110,21 @@ const fn with_form(instruction: Instruction, form: Option<Form>) -> Instruction 
     Instruction { form, rest, ..instruction }
 }
 
+/// A copy made field by field. Where one path gives this and another builds an instruction, both stay in registers.
+/// A plain copy would send both through memory, and the caller's wide loads would stall on the narrow stores.
+#[inline(always)]
+pub(crate) const fn copied(instruction: &Instruction) -> Instruction {
+    let Instruction { opcode, form, dialect, fault, has_flaw, slots: [a, b, c, d, e], words: [first, second], .. } =
+        *instruction;
+    let rest = match instruction.rest {
+        Rest::Plain(classes) => Rest::Plain(classes),
+        Rest::Other { partner, slots: [f, g, h], modifiers: [low, high] } => {
+            Rest::Other { partner, slots: [f, g, h], modifiers: [low, high] }
+        }
+    };
+    Instruction { opcode, form, dialect, fault, has_flaw, slots: [a, b, c, d, e], words: [first, second], rest }
+}
+
 const _: () = assert!(size_of::<Instruction>() == 48);
 
 // An overlay's modifier may have any name that is free here, so this type never gets another method, public or
