@@ -17,7 +17,10 @@ pub use error::DecodeError;
 pub use iterator::Instructions;
 use window::Window;
 
-use crate::{instruction::{Instruction, copied}, target::Target};
+use crate::{
+    instruction::{Instruction, copied},
+    target::Target,
+};
 
 #[allow(dead_code, unused, clippy::all)]
 mod generated {

@@ -251,6 +251,10 @@ impl Layout {
             defs |= profile.defs;
         }
         for (file, slots) in self.implicit {
+            // Few instructions use these two.
+            if (uses | defs) & file == 0 && file & (file::M0 | file::FLAT_SCRATCH) != 0 {
+                continue;
+            }
             let flags = u8::from(uses & file != 0) * flag::READ + u8::from(defs & file != 0) * flag::WRITE;
             push_if(accesses, flags != 0, Access { slots, file, flags, operand: None });
         }
@@ -271,10 +275,14 @@ impl Layout {
         accesses: &mut Vec<Access>,
     ) -> Files {
         let (half, mut derived) = (if first_slot == 0 { 0 } else { flag::SECOND_HALF }, 0);
-        for (index, (parameter, &slot)) in opcode.interface().parameters.iter().zip(&parts.slots[first_slot..]).enumerate() {
+        for (index, (parameter, &slot)) in
+            opcode.interface().parameters.iter().zip(&parts.slots[first_slot..]).enumerate()
+        {
             let flags = half | (profile.read >> index & 1) * flag::READ | (profile.written >> index & 1) * flag::WRITE;
             let access = |(file, slots)| Access { slots, file, flags, operand: Some(parameter.name) };
-            if let Some(CommonOperand { file, number_mask, at_zero }) = self.common[usize::from(slot.0 / (Slot::CODE + 1))] {
+            if let Some(CommonOperand { file, number_mask, at_zero }) =
+                self.common[usize::from(slot.0 / (Slot::CODE + 1))]
+            {
                 let number = slot.0 & u16::from(number_mask);
                 let slots = Slots { first: at_zero.first + number, end: at_zero.end + number };
                 push_if(accesses, file != 0, access((file, slots)));

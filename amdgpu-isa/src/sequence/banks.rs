@@ -33,7 +33,11 @@ impl Mode {
         use group::{CALL, SELECTS_BANKS, STARTS_INDEXING, STOPS_INDEXING, WRITES_MODE};
         let class = program.class(step);
         let groups = [SELECTS_BANKS, STARTS_INDEXING, STOPS_INDEXING, WRITES_MODE, CALL];
-        if groups.into_iter().fold(false, |any, group| any | class.is(group)) { self.changed_by(program, step) } else { self }
+        if groups.into_iter().fold(false, |any, group| any | class.is(group)) {
+            self.changed_by(program, step)
+        } else {
+            self
+        }
     }
 
     #[cold]

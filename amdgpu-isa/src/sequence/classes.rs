@@ -32,6 +32,8 @@ pub(super) struct Class {
     pub consumes_any: RuleSet,
     /// The rules with any effect but consuming.
     pub affects: RuleSet,
+    /// The rules whose hazards it ends whatever its registers.
+    pub surely_ends: RuleSet,
     /// By rule.
     pub effects: [u8; MAX_RULES],
     pub queues: QueueSet,
@@ -63,6 +65,7 @@ impl Class {
             consumes: 0,
             consumes_any: 0,
             affects: 0,
+            surely_ends: 0,
             effects: [0; MAX_RULES],
             queues: 0,
             drains: 0,
@@ -98,6 +101,10 @@ impl Class {
         self.effects[index] = effects;
         if effects & !effect::CONSUMES != 0 {
             self.affects |= bit;
+        }
+        let may_go_on = rule.queues != 0 || effects & (effect::LEADS_ON | effect::IS_SECOND) != 0;
+        if !may_go_on && rule.until.iter().any(|pattern| !pattern.names_registers() && self.fits(pattern)) {
+            self.surely_ends |= bit;
         }
         if (is_queued || !rule.via.is_empty()) && self.fits_any(rule.first) {
             self.produces |= bit;

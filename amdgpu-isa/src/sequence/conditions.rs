@@ -3,7 +3,7 @@
 use core::cell::OnceCell;
 
 use super::{
-    access::{Access, Layout, Slots, flag},
+    access::{Access, Layout, Slots, file, flag},
     model::Model,
     rules::{Condition, Subject},
     waits::{self, Limits},
@@ -11,7 +11,7 @@ use super::{
 use crate::{
     instruction::{Instruction, Parts, slot::Slot},
     isa::{Modifier, OperandName},
-    operand::{NamedRegister, RegisterFile, Value},
+    operand::{NamedRegister, Value},
 };
 
 const SOURCES: [OperandName; 3] = [OperandName::Src0, OperandName::Src1, OperandName::Src2];
@@ -70,7 +70,9 @@ impl Candidate<'_> {
 
     fn names(&self, register: NamedRegister) -> bool {
         let parts = Parts::of(self.instruction);
-        (0..parts.operand_count()).filter_map(|index| parts.slot_of(index)).any(|it| parts.slots[it] == Slot::named(register))
+        (0..parts.operand_count())
+            .filter_map(|index| parts.slot_of(index))
+            .any(|it| parts.slots[it] == Slot::named(register))
     }
 
     fn last_constant(&self) -> Option<u32> {
@@ -106,12 +108,11 @@ impl Candidate<'_> {
 
     /// Whether the halves of a pair have, in one source, different VGPRs that are both even or both odd.
     fn has_same_parity(&self) -> bool {
-        let Some((first, second)) = self.instruction.halves() else { return false };
-        let vgpr = |half: &Instruction, name| {
-            let register = half.operand(half.operand_index(name)?)?.register()?;
-            (register.file() == RegisterFile::Vgpr).then_some(register.first())
+        let vgpr = |name, is_second| {
+            let is_it = |it: &&Access| it.operand == Some(name) && it.is(flag::SECOND_HALF) == is_second;
+            self.accesses.iter().find(is_it).filter(|it| it.file == file::VGPR).map(|it| it.slots.first)
         };
-        let mut pairs = SOURCES[..2].iter().filter_map(|&name| vgpr(&first, name).zip(vgpr(&second, name)));
+        let mut pairs = SOURCES[..2].iter().filter_map(|&name| vgpr(name, true).zip(vgpr(name, false)));
         pairs.any(|(first, second)| first != second && first % 2 == second % 2)
     }
 

@@ -98,14 +98,12 @@ impl Relevant {
 pub(super) struct Machine {
     pub state: State,
     pub relevant: Relevant,
-    /// The rules whose hazards are begun. The rest have no consumer that the block at hand could lead to.
-    pub followed: RuleSet,
     summary: Summary,
 }
 
 impl Machine {
     pub fn new(relevant: Relevant) -> Self {
-        Self { state: State::default(), relevant, followed: relevant.rules, summary: Summary::EMPTY }
+        Self { state: State::default(), relevant, summary: Summary::EMPTY }
     }
 
     pub fn load(&mut self, model: &Model, state: &State) {
@@ -124,7 +122,7 @@ impl Machine {
         program.limits(wait).into_iter().for_each(|limits| self.wait(&program.model, limits));
         let view = program.view(wait);
         self.state.spacing.end_by(&program.model, view, &self.state.states);
-        self.begin_all(&program.model, view, origin);
+        self.begin_all(&program.model, view, origin, RuleSet::MAX);
         self.state.states.clear(view.class.clears);
     }
 
@@ -153,9 +151,9 @@ impl Machine {
         }
     }
 
-    /// Moves past an instruction, which stands at `origin` in the code.
+    /// Moves past an instruction, which stands at `origin` in the code. It begins hazards only of the rules in `outlook`.
     #[inline]
-    pub fn advance(&mut self, model: &Model, view: View, origin: StepId) {
+    pub fn advance(&mut self, model: &Model, view: View, origin: StepId, outlook: RuleSet) {
         let (State { spacing, in_flight, states }, class) = (&mut self.state, view.class);
         if class.is(group::CALL) || view.step.role == Role::Entry && class.is(group::FUNCTION_ENTRY) {
             in_flight.finish_all();
@@ -166,13 +164,13 @@ impl Machine {
             in_flight.begin((rule, model.rule(rule)), class.queues, (Slots::NONE, 0), origin, &mut self.summary);
         });
         states.set(model, class.sets & self.relevant.states, view);
-        self.begin_all(model, view, origin);
+        self.begin_all(model, view, origin, outlook);
         self.state.states.clear(class.clears & self.relevant.states);
     }
 
     #[inline]
-    fn begin_all(&mut self, model: &Model, view: View, origin: StepId) {
-        for index in positions(view.class.produces & self.followed) {
+    fn begin_all(&mut self, model: &Model, view: View, origin: StepId, outlook: RuleSet) {
+        for index in positions(view.class.produces & self.relevant.rules & outlook) {
             let rule = model.tables.rules[index];
             for pattern in rule.first.iter().filter(|pattern| rule.first.len() == 1 || view.class.fits(pattern)) {
                 if !pattern.names_registers() && self.state.states.allow(rule, None) {

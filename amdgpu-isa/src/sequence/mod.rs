@@ -49,6 +49,7 @@ mod subroutines;
 mod delays;
 mod in_flight;
 mod machine;
+mod outlook;
 mod remedies;
 mod solver;
 mod spacing;

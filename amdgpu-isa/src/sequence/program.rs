@@ -210,7 +210,8 @@ impl<'s> Program<'s> {
         if let Some(known) = self.made_waits.get(&wanted.packed()) {
             return known.clone();
         }
-        let steps: Rc<[_]> = waits::instructions(self.model.target, wanted).iter().filter_map(|it| self.make(it)).collect();
+        let steps: Rc<[_]> =
+            waits::instructions(self.model.target, wanted).iter().filter_map(|it| self.make(it)).collect();
         self.made_waits.insert(wanted.packed(), steps.clone());
         steps
     }
@@ -221,7 +222,8 @@ impl<'s> Program<'s> {
         let mut reach = 16;
         loop {
             let (start, end) = (near.saturating_sub(reach), steps.len().min(near + reach));
-            let is_within = (start == 0 || steps[start].offset < offset) && steps.get(end).is_none_or(|it| it.offset >= offset);
+            let is_within =
+                (start == 0 || steps[start].offset < offset) && steps.get(end).is_none_or(|it| it.offset >= offset);
             if is_within {
                 return start + steps[start..end].partition_point(|step| step.offset < offset);
             }

@@ -1,7 +1,6 @@
 //! Walks the blocks until what each starts with no longer changes.
 
 use alloc::vec::Vec;
-use core::{mem, ops::Range};
 
 use super::{
     banks, delays,
@@ -11,7 +10,7 @@ use super::{
     machine::State,
     program::{Program, Role, StepId},
     report,
-    rules::{RuleSet, group},
+    rules::group,
     violation::Violation,
     walker::{Line, Walker},
     worklist::Worklist,
@@ -66,10 +65,8 @@ fn walk_all(program: &mut Program, flow: &Flow) -> Vec<Outcome> {
         worklist.push(root);
     }
 
-    let mut walker = Walker::new(program);
-    let consumed = consumed_from(walker.program, flow);
+    let mut walker = Walker::new(program, flow);
     while let Some(block) = worklist.pop() {
-        walker.machine.followed = walker.machine.relevant.rules & consumed[block as usize];
         let (node, Some(start)) = (&flow.blocks[block as usize], &starts[block as usize]) else { continue };
         let prologue_count = walker.prologues.len();
         walker.machine.load(&walker.program.model, start);
@@ -86,28 +83,6 @@ fn walk_all(program: &mut Program, flow: &Flow) -> Vec<Outcome> {
         }
     }
     outcomes
-}
-
-/// For each block, at least the rules with a consumer that it leads to. Most kernels of a library use few of them.
-fn consumed_from(program: &Program, flow: &Flow) -> Vec<RuleSet> {
-    let consumed_by = |steps: Range<StepId>| steps.fold(0, |all, step| all | program.class(step).consumes);
-    let by_remedies = consumed_by(program.len as StepId..program.steps.len() as StepId);
-    // Code is cut wherever no branch crosses. `furthest` has the last block that is tied to each.
-    let mut furthest: Vec<_> = (0..flow.blocks.len()).collect();
-    for (block, node) in flow.blocks.iter().enumerate() {
-        for next in node.successors.iter().map(|&next| next as usize) {
-            furthest[block.min(next)] = furthest[block.min(next)].max(block.max(next));
-        }
-    }
-    let (mut consumed, mut rules, mut last) = (Vec::with_capacity(furthest.len()), by_remedies, 0);
-    for (block, node) in flow.blocks.iter().enumerate() {
-        rules |= consumed_by(node.steps.clone());
-        last = furthest[block].max(last);
-        if last == block {
-            consumed.resize(block + 1, mem::replace(&mut rules, by_remedies));
-        }
-    }
-    consumed
 }
 
 /// Says whether the block must be walked again.

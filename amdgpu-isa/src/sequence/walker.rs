@@ -10,11 +10,13 @@ use super::{
     access::{FIRST_VGPR, Slots, flag},
     addresses,
     finding::Severity,
+    flow::Flow,
     last_vgprs::LastVgprs,
     machine::{Machine, Relevant},
+    outlook,
     program::{Program, Role, StepId},
     remedies,
-    rules::{Place, Rule, group, positions},
+    rules::{Place, Rule, RuleSet, group, positions},
     violation::{Conflict, Doubt, Need, Violation},
     waits::{self, Limits},
 };
@@ -42,6 +44,7 @@ pub(super) struct Walker<'w, 's> {
     /// The remedies that go at the start of a kernel: its entry, and the rule.
     pub prologues: Vec<(StepId, u8)>,
     last_vgprs: LastVgprs,
+    outlooks: Vec<RuleSet>,
     /// The instruction of the code that the walk has reached.
     at: StepId,
     /// A wait that must follow the last instruction.
@@ -51,11 +54,12 @@ pub(super) struct Walker<'w, 's> {
 }
 
 impl<'w, 's> Walker<'w, 's> {
-    pub fn new(program: &'w mut Program<'s>) -> Self {
+    pub fn new(program: &'w mut Program<'s>, flow: &Flow) -> Self {
         let relevant = Relevant::new(program);
         let needs_last_vgprs = positions(relevant.rules).any(|rule| program.model.tables.rules[rule].last_vgpr != 0);
         Self {
             last_vgprs: if needs_last_vgprs { LastVgprs::new(program) } else { LastVgprs::default() },
+            outlooks: outlook::after_each_step(program, flow),
             program,
             machine: Machine::new(relevant),
             lines: Vec::new(),
@@ -93,7 +97,7 @@ impl<'w, 's> Walker<'w, 's> {
     }
 
     fn enter(&mut self, entry: StepId) -> StepId {
-        self.machine.advance(&self.program.model, self.program.view(entry), entry);
+        self.machine.advance(&self.program.model, self.program.view(entry), entry, RuleSet::MAX);
         let rules: Vec<_> = self.prologues.iter().filter(|it| it.0 == entry).map(|it| it.1).collect();
         for rule in rules {
             let remedy = remedies::of_rule(self.program.model.rule(rule), None);
@@ -117,7 +121,8 @@ impl<'w, 's> Walker<'w, 's> {
         if !self.found.is_empty() {
             step = self.resolve(step, &mut afterwards);
         }
-        self.machine.advance(&self.program.model, self.program.view(step), self.at);
+        let outlook = original.map_or(RuleSet::MAX, |original| self.outlooks[original as usize]);
+        self.machine.advance(&self.program.model, self.program.view(step), self.at, outlook);
         self.lines.push(Line { step, original });
         if let Some(limits) = afterwards.wait {
             self.owed = self.owed.and(limits);

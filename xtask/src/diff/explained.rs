@@ -167,7 +167,8 @@ fn dropped_source_modifier(case: &Disagreement) -> bool {
     let extensions = |text: &str| text.matches("sext(").count();
     // The error may be that of a shorter form, which fails on something else first.
     let agrees_without_sext = || {
-        let ours = case.processor.target().map(|target| Ours::assemble(target, &theirs.replace("sext(", "").replace(')', "")));
+        let ours =
+            case.processor.target().map(|target| Ours::assemble(target, &theirs.replace("sext(", "").replace(')', "")));
         ours.is_ok_and(|ours| ours.bytes() == case.llvm.bytes())
     };
     if case.kind == Kind::WeRefuse && theirs.starts_with("v_cvt_pk_f32_") && agrees_without_sext() {

@@ -45,7 +45,10 @@ fn inexact_f64_literal(case: &Disagreement) -> bool {
 fn underflow(case: &Disagreement) -> bool {
     broken_operand_rule(case) == Some(OperandRule::Unrepresentable)
         && floats(&case.text).any(|it| it > 0.0 && it < SMALLEST_HALF)
-        && case.llvm.accepted().is_some_and(|it| it.text.split([' ', ',', '|', '(', ')']).any(|word| matches!(word, "0" | "0x0")))
+        && case
+            .llvm
+            .accepted()
+            .is_some_and(|it| it.text.split([' ', ',', '|', '(', ')']).any(|word| matches!(word, "0" | "0x0")))
 }
 
 /// LLVM checks a bfloat16 against the range of a half, but takes the same number as a bit pattern.
@@ -103,9 +106,7 @@ fn packed_half_in_sdwa(case: &Disagreement) -> bool {
     let has_float = |text: &str| floats(text).next().is_some();
     match (theirs, case.ours.reading()) {
         (Some(theirs), None) => {
-            has_float(&theirs.text)
-                && integers(&case.text).any(|it| !fits(it, 16))
-                && case.we_agree_on_llvm_text()
+            has_float(&theirs.text) && integers(&case.text).any(|it| !fits(it, 16)) && case.we_agree_on_llvm_text()
         }
         (None, Some(ours)) => {
             is_packed_accumulation_in_sdwa(&ours.text) && has_float(&ours.text) && llvm_agrees_when_respelled(case)
@@ -235,7 +236,8 @@ fn truncated_constant(case: &Disagreement) -> bool {
         is_unfit && (integers.any(|it| !fits(it, 32)) || floats(&case.text).any(|it| it > f32::MAX.into()))
     } else if form.starts_with("V_CVT_PK_BF8_F16") || form.starts_with("V_CVT_PK_FP8_F16") {
         is_unfit && floats(&case.text).any(is_beyond_a_half)
-    } else if form.starts_with("V_LDEXP_F16_fake16") || form.starts_with("V_CVT_SCALEF32_SR_") && form.contains("F16_") {
+    } else if form.starts_with("V_LDEXP_F16_fake16") || form.starts_with("V_CVT_SCALEF32_SR_") && form.contains("F16_")
+    {
         is_unfit && integers.any(|it| !fits(it, 16))
     } else {
         form.contains("_CLASS_F16_sdwa") && case.kind == Kind::OtherBytes && integers.any(|it| !fits(it, 16))
