@@ -165,3 +165,17 @@ fn no_spare_pair_is_an_error_that_says_so() {
         assert!(matches!(asm.allow_far_branches(unfit), Err(AssembleError::Encode(_))), "{unfit:?}");
     }
 }
+
+#[test]
+fn mending_that_fails_leaves_far_branches_as_they_were() {
+    let mut asm = Assembler::new(Target::GFX900);
+    asm.allow_far_branches(s_range(20, 21)).unwrap();
+    let [far, unbound] = ["far", "unbound"].map(|name| asm.label(name));
+    asm.branch(s_branch, far).unwrap();
+    skip(&mut asm, 40_000);
+    asm.bind(far).unwrap();
+    asm.branch(s_branch, unbound).unwrap();
+    let size = asm.offset();
+    assert!(matches!(asm.mend(&Options::new()), Err(AssembleError::Unbound { .. })));
+    assert_eq!(asm.offset(), size);
+}

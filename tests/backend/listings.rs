@@ -51,3 +51,20 @@ fn notes_play_no_part_in_comparing_code() {
     assert_eq!(code("one"), code("another"));
     assert_eq!(code("one").to_string(), "\ts_endpgm\n");
 }
+
+#[test]
+fn a_number_stands_where_llvm_would_refuse_labels_or_move_one() {
+    let mut asm = Assembler::new(Target::GFX1010);
+    let [start, end] = ["start", "end"].map(|name| asm.label(name));
+    asm.bind(start).unwrap();
+    asm.emit_with_distance(|size| s_setreg_imm32_b32(int(0xf801), size), start, end).unwrap();
+    asm.emit_with_distance(|size| v_pk_add_u16(v(0), size, v(1)), start, end).unwrap();
+    asm.emit_with_distance(|size| v_cndmask_b32(v(0), size, v(1), s(0)), start, end).unwrap();
+    asm.emit(s_branch(int(63))).unwrap();
+    asm.data(&[0; 64]);
+    asm.bind(end).unwrap();
+    let listing = asm.finish().unwrap().listing().to_string();
+    let expected = ".Lstart:\n\ts_setreg_imm32_b32 hwreg(HW_REG_MODE), 0x124\n\tv_pk_add_u16 v0, 0x124, v1\n\
+                    \tv_cndmask_b32_e64 v0, 0x124, v1, s0\n\ts_branch 63\n";
+    assert!(listing.starts_with(expected), "{listing}");
+}

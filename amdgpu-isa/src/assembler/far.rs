@@ -45,7 +45,8 @@ impl Assembler {
 
     /// Adds instructions that put the address of a label, before or after them, in an SGPR pair. They overwrite `scc`.
     ///
-    /// In a code object, data at the end of such code is left out of the kernel's symbol, so that tools do not decode it.
+    /// In a code object, that data and any at the code's end get local symbols, so that tools do not decode them. The
+    /// kernel's symbol stops before the data at the end.
     ///
     /// ```
     /// use amdgpu_isa::{Assembler, Target, operand::{int, s, s_range}, ops::*};
@@ -141,19 +142,21 @@ impl Assembler {
     }
 
     /// Afterwards every branch reaches, if far ones are allowed. It says whether the code changed.
-    pub(super) fn expand_far_branches(&mut self) -> Result<bool, AssembleError> {
-        let mut round = 0_u32;
+    ///
+    /// `rounds` counts on from call to call, since the mending between them can also push one branch after another.
+    pub(super) fn expand_far_branches(&mut self, rounds: &mut u32) -> Result<bool, AssembleError> {
+        let first_round = *rounds;
         while self.spare_pair.is_some() && self.references.iter().any(|it| self.is_far(it, 0)) {
             // The short branches of a far one must never be expanded themselves.
-            let margin = round.checked_sub(EXACT_ROUNDS).map_or(0, |extra| 256 << extra.min(6));
+            let margin = rounds.checked_sub(EXACT_ROUNDS).map_or(0, |extra| 256 << extra.min(6));
             let far = self.references.iter().filter(|it| self.is_far(it, margin));
             let far: Vec<_> = far.map(|it| WORD * it.start).collect();
             let jumps = self.code.jumps().unwrap_or_default();
             self.check_movable(&jumps)?;
             *self = Replay::with_far_branches(self, &jumps, &far)?;
-            round += 1;
+            *rounds += 1;
         }
-        Ok(round > 0)
+        Ok(*rounds > first_round)
     }
 
     fn is_far(&self, reference: &Reference, margin: i64) -> bool {

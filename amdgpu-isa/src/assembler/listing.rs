@@ -10,11 +10,17 @@ use alloc::{
 use core::fmt;
 
 use super::{Code, CodeItem, Label, PLACEHOLDER, Purpose, Reference, WORD, code::Notes};
-use crate::{facts::ValueType, instruction::Instruction, operand::int};
+use crate::{
+    abi,
+    facts::{Unit, ValueType},
+    instruction::Instruction,
+    isa::Form,
+    operand::int,
+};
 
 impl Code {
     /// Its assembly, with the names of its labels, its comments and its alignments. `amdgpu-isa asm` and `llvm-mc` make
-    /// the same bytes of it, and distances are differences of labels, so it can be edited.
+    /// the same bytes of it, and a distance is a difference of labels wherever those take one, so it can be edited.
     ///
     /// A label is local: `.L`, its name with `_` for what a symbol cannot have, and a number if that is taken.
     ///
@@ -55,7 +61,7 @@ impl<'c> Listing<'c> {
     fn new(code: &'c Code, notes: &'c Notes) -> Self {
         let mut listing = Self { code, notes, symbols: vec![], unnamed: BTreeMap::new() };
         let numeric = code.items().filter(|&(offset, _)| listing.reference_at(offset).is_none());
-        let wanted: BTreeSet<usize> = numeric.filter_map(|(offset, item)| item.destination(offset)).collect();
+        let wanted: BTreeSet<usize> = numeric.filter_map(|(offset, item)| code.destination(offset, item)).collect();
         // A branch by a number may lead where no line starts.
         let starts = code.items().map(|(offset, _)| offset).chain([code.size()]);
         listing.unnamed = starts.filter(|it| wanted.contains(it)).map(|it| (it, format!(".L{it:x}"))).collect();
@@ -82,21 +88,24 @@ impl<'c> Listing<'c> {
             Some(reference @ &Reference { distance: Some((index, from)), .. }) => {
                 self.with_difference(reference, index, from).unwrap_or_else(|| display.to_string())
             }
-            None => match item.destination(offset).and_then(|it| self.unnamed.get(&it)) {
+            None => match self.code.destination(offset, item).and_then(|it| self.unnamed.get(&it)) {
                 Some(symbol) => display.with_label(symbol).to_string(),
                 None => display.to_string(),
             },
         }
     }
 
-    /// None where an assembler would encode a difference of labels in another size.
+    /// None where an assembler would refuse a difference of labels, or encode it in another size.
     fn with_difference(&self, reference: &Reference, index: usize, from: Label) -> Option<String> {
         let (target, instruction) = (self.code.target, &reference.instruction);
         let [start, end] = [self.code.offset_of(from)?, self.code.offset_of(reference.to)?];
         let is_known = start.max(end) <= WORD * reference.start;
         require!(!is_known || !target.is_inline_constant(int(end as i64 - start as i64), ValueType::B32));
-        let form = target.form_facts(instruction.opcode(), target.facts(instruction).ok()?.form())?;
-        require!(form.operand(index)?.value_type() == ValueType::B32 && form.operand(index)?.dwords() == Some(1));
+        let facts = target.facts(instruction).ok()?;
+        let operand = target.form_facts(instruction.opcode(), facts.form())?.operand(index)?;
+        require!(operand.value_type() == ValueType::B32 && operand.dwords() == Some(1));
+        // LLVM takes no expression for an operand that is always a literal, or for some of the 64-bit vector forms.
+        require!(operand.accepts_inline_constant() && (facts.unit() == Unit::Scalar || facts.form() == Form::E32));
         let difference = format!("{}-{}", self.symbols[reference.to.index()], self.symbols[from.index()]);
         let text = target.display(instruction).to_string();
         let (before, after) = text.split_once(&format!(" {PLACEHOLDER:#x}"))?;
@@ -140,10 +149,13 @@ fn write_comment(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
     text.lines().try_for_each(|line| writeln!(f, "\t; {}", line.replace(char::is_control, " ")))
 }
 
-impl CodeItem {
-    /// Where it branches or calls to, if it says, when it is at `offset`.
-    fn destination(self, offset: usize) -> Option<usize> {
-        let Self::Instruction(instruction, size) = self else { return None };
-        (offset + size).checked_add_signed(WORD.cast_signed() * isize::from(instruction.branch_offset()?))
+impl Code {
+    /// Where an item at `offset` branches or calls to, if it says, and if a label there would give the same bytes.
+    fn destination(&self, offset: usize, item: CodeItem) -> Option<usize> {
+        let CodeItem::Instruction(instruction, size) = item else { return None };
+        let (words, faulty) = (instruction.branch_offset()?, abi::faulty_branch_offset(self.target));
+        // An assembler moves the label of a faulty branch.
+        require!(faulty == 0 || i64::from(words) != i64::from(faulty));
+        (offset + size).checked_add_signed(WORD.cast_signed() * isize::from(words))
     }
 }

@@ -53,16 +53,28 @@ impl Assembler {
     /// [`AssembleError::Unmended`] says that something cannot be followed, such as an indirect jump. The rest is
     /// mended even so, and a caller who knows better may go on.
     pub fn mend(&mut self, options: &Options) -> Result<Vec<Finding>, AssembleError> {
-        self.expand_far_branches()?;
-        let mut findings = self.mend_once(options)?;
-        while self.expand_far_branches()? {
-            findings = self.mend_once(options)?;
+        // Only with far branches can a step fail after another has moved the code.
+        let original = self.spare_pair.map(|_| self.clone());
+        let outcome = self.mend_until_all_reach(options);
+        if let (Err(_), Some(original)) = (&outcome, original) {
+            *self = original;
         }
+        let findings = outcome?;
         self.mended = Some(*options);
         match findings.iter().find(|finding| !finding.is_warning()) {
             Some(finding) => Err(AssembleError::Unmended { offset: finding.offset(), finding: finding.to_string() }),
             None => Ok(findings),
         }
+    }
+
+    fn mend_until_all_reach(&mut self, options: &Options) -> Result<Vec<Finding>, AssembleError> {
+        let mut rounds = 0;
+        self.expand_far_branches(&mut rounds)?;
+        let mut findings = self.mend_once(options)?;
+        while self.expand_far_branches(&mut rounds)? {
+            findings = self.mend_once(options)?;
+        }
+        Ok(findings)
     }
 
     /// What it inserts may put a label out of a branch's reach. It gives the findings that are left.

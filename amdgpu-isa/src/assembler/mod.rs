@@ -294,7 +294,8 @@ impl Assembler {
     /// If a label is used but not bound, or is out of a branch's reach, or if an operand would read a distance as
     /// another number.
     pub fn finish(mut self) -> Result<Code, AssembleError> {
-        while self.expand_far_branches()? {
+        let mut rounds = 0;
+        while self.expand_far_branches(&mut rounds)? {
             // Whatever cannot be followed was there before, and the rest is mended even so.
             self.mend_once(&self.mended.unwrap_or(Options::new().only(Kind::Hazards)))?;
         }
