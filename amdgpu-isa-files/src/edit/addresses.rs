@@ -221,6 +221,9 @@ impl Walk<'_> {
                 | Opcode::SSubU32
                 | Opcode::SSubI32
                 | Opcode::SSubNcU64
+                | Opcode::VAddCoU32
+                | Opcode::VAddNcU64
+                | Opcode::VLshlAddU64
         );
         let indexes = is_arithmetic || facts.flags().contains(Flag::MayLoad);
         for &(_, content) in self.registers.iter().filter(|(it, _)| facts.reads().overlaps(Location::Register(*it))) {

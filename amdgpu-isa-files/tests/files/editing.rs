@@ -198,6 +198,26 @@ fn a_preloading_kernel_keeps_its_second_entry() {
     assert!(change(64).unwrap_err().to_string().contains("preloading skips 256 bytes"));
 }
 
+#[test]
+fn a_preloading_kernel_has_one_entry_on_gfx1250() {
+    // llc 22 gives it no code for older firmware.
+    let with = |body| {
+        let keys = ".amdhsa_user_sgpr_kernarg_preload_length 2\n.amdhsa_next_free_vgpr";
+        build(Format::CodeObject, &source("gfx1250", body, "").replace(".amdhsa_next_free_vgpr", keys))
+    };
+    let original = with(".rept 100; s_nop 0; .endr; s_endpgm");
+    let edited = edit(&original, |program| program.function_mut("k").unwrap().prepend([NOP])).unwrap();
+    assert_eq!(contents(&edited), contents(&with("s_nop 3; .rept 100; s_nop 0; .endr; s_endpgm")));
+}
+
+#[test]
+fn instructions_that_each_lane_indexes_are_refused() {
+    let body = "s_getpc_b64 s[0:1]; 1: s_add_u32 s0, s0, 2f-1b; s_addc_u32 s1, s1, 0; v_add_co_u32 v0, vcc, s0, v0; \
+        s_endpgm; 2: .long 1000, 2000";
+    let refusal = edit(&build(Format::CodeObject, &source("gfx900", body, "")), |_| Ok(())).unwrap_err();
+    assert!(refusal.to_string().contains("are used as a table"), "{refusal}");
+}
+
 /// The VGPRs and SGPRs that the descriptor gives, and the metadata's VGPRs, AGPRs, SGPRs and work-items.
 fn counts(chip: &str, body: &str, function: &str, new: Instruction) -> Result<[u64; 6], Error> {
     let original = build(Format::CodeObject, &source(chip, body, ".type f,@function; f: s_setpc_b64 s[4:5]"));

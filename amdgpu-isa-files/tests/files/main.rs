@@ -2,3 +2,4 @@
 
 mod editing;
 mod source;
+mod written;

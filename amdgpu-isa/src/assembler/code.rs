@@ -163,6 +163,19 @@ impl Code {
         WORD * end
     }
 
+    /// The bytes of each run of data that is at its end, or that it takes an address in.
+    #[cfg(feature = "code-object")]
+    pub(crate) fn constants(&self) -> impl Iterator<Item = Range<usize>> {
+        let distances = self.notes.0.references.iter().filter(|it| self.has_constants && it.distance.is_some());
+        let mut addressed: Vec<usize> = distances.filter_map(|it| self.offset_of(it.to)).collect();
+        addressed.sort_unstable();
+        let end = self.size_before_constants();
+        self.data.iter().map(|run| WORD * run.start..WORD * run.end).filter(move |run| {
+            let next = addressed.get(addressed.partition_point(|&offset| offset < run.start));
+            run.start >= end || next.is_some_and(|offset| run.contains(offset))
+        })
+    }
+
     pub(super) fn mark_as_data(&mut self, words: Range<usize>) {
         match self.data.last_mut() {
             Some(last) if last.end == words.start => last.end = words.end,

@@ -2,7 +2,8 @@
 //!
 //! As from a linker, it has three segments: read-only data, code, and the dynamic section.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
+use core::ops::Range;
 
 use object::{
     Endianness, elf,
@@ -55,17 +56,28 @@ struct Plan {
     dynamic: Extent,
     /// Each symbol's name in the dynamic and the static string table.
     names: Vec<(StringId, StringId)>,
+    /// The name of each run of constants, and its bytes in the text.
+    constants: Vec<(StringId, Range<usize>)>,
 }
 
 pub(super) fn write(object: &CodeObject) -> Vec<u8> {
     let symbols: Vec<String> = object.entries.iter().flat_map(|entry| entry.kernel.symbols()).collect();
     let (note, text) = (note(&metadata::encode(object)), object.padded_text());
+    let constants = constants(object);
     let mut bytes = Vec::new();
     let mut writer = Writer::new(Endianness::Little, true, &mut bytes);
-    let written = Plan::reserve(&mut writer, object, &symbols, note.len(), text.len())
+    let written = Plan::reserve(&mut writer, object, &symbols, &constants, note.len(), text.len())
         .and_then(|plan| plan.write(&mut writer, object, &symbols, &note, &text));
     written.expect("the names have no NUL, and fit in memory");
     bytes
+}
+
+fn constants(object: &CodeObject) -> Vec<(String, Range<usize>)> {
+    let named = object.entries.iter().flat_map(|entry| {
+        let runs = entry.constants.iter().cloned().enumerate();
+        runs.map(|(index, run)| (format!("{}.constants.{index}", entry.kernel.name()), run))
+    });
+    named.collect()
 }
 
 fn note(metadata: &[u8]) -> Vec<u8> {
@@ -96,6 +108,7 @@ impl Plan {
         writer: &mut Writer<'a>,
         object: &CodeObject,
         symbols: &'a [String],
+        constants: &'a [(String, Range<usize>)],
         note_bytes: usize,
         text_bytes: usize,
     ) -> object::write::Result<Self> {
@@ -118,6 +131,11 @@ impl Plan {
         writer.require_strtab();
         writer.reserve_null_dynamic_symbol_index();
         writer.reserve_null_symbol_index();
+        let local = |(name, run): &'a (String, Range<usize>)| {
+            writer.reserve_symbol_index(None);
+            (writer.add_string(name.as_bytes()), run.clone())
+        };
+        let constants = constants.iter().map(local).collect();
         let mut names = Vec::new();
         for symbol in symbols {
             writer.reserve_dynamic_symbol_index();
@@ -146,7 +164,7 @@ impl Plan {
         writer.reserve_strtab()?;
         writer.reserve_shstrtab()?;
         writer.reserve_section_headers();
-        Ok(Self { note, rodata, text, dynsym, hash, dynstr, dynamic, names })
+        Ok(Self { note, rodata, text, dynsym, hash, dynstr, dynamic, names, constants })
     }
 
     fn write(
@@ -191,6 +209,17 @@ impl Plan {
         entries.into_iter().try_for_each(|(tag, value)| writer.write_dynamic(tag, value))?;
 
         writer.write_null_symbol();
+        for (name, run) in &self.constants {
+            writer.write_symbol(&Sym {
+                section: Some(self.text.0.index.0),
+                st_name: writer.string_offset(Some(*name)),
+                st_info: elf::SymbolInfo::new(elf::STB_LOCAL, elf::STT_OBJECT),
+                st_other: elf::SymbolOther(0),
+                st_shndx: elf::SHN_UNDEF,
+                st_value: TEXT_SHIFT + self.text.1.offset + run.start as u64,
+                st_size: run.len() as u64,
+            });
+        }
         for (symbol, &(_, name)) in self.symbols(object).zip(&self.names) {
             writer.write_symbol(&Sym { st_name: writer.string_offset(Some(name)), ..symbol });
         }
@@ -263,7 +292,7 @@ impl Plan {
                 sh_entsize: 0,
             });
         };
-        // The null symbol is the only local one.
+        // The null symbol counts as a local one.
         let locals = 1;
         writer.write_null_section_header();
         write(writer, &self.note, elf::SHT_NOTE, elf::SHF_ALLOC, 0);
@@ -273,7 +302,7 @@ impl Plan {
         write(writer, &self.rodata, elf::SHT_PROGBITS, elf::SHF_ALLOC, 0);
         write(writer, &self.text, elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_EXECINSTR, TEXT_SHIFT);
         writer.write_dynamic_section_header(self.dynamic.offset + DYNAMIC_SHIFT);
-        writer.write_symtab_section_header(locals);
+        writer.write_symtab_section_header(locals + self.constants.len() as u32);
         writer.write_strtab_section_header();
         writer.write_shstrtab_section_header();
     }

@@ -105,6 +105,8 @@ struct Entry {
     resources: Resources,
     /// Its bytes in the text. Constants at its end are left out, so that no tool takes them for instructions.
     code: Range<usize>,
+    /// The bytes of the text that are its constants. Each run gets a local symbol, which tells tools that it is data.
+    constants: Vec<Range<usize>>,
 }
 
 impl CodeObject {
@@ -165,6 +167,7 @@ impl CodeObject {
             kernel: kernel.clone(),
             resources,
             code: start..body + code.size_before_constants(),
+            constants: code.constants().map(|run| body + run.start..body + run.end).collect(),
         });
         Ok(resources)
     }

@@ -11,7 +11,6 @@ use super::Lifter;
 use crate::code_object::{Part, Role, Section, Span, WORD};
 use crate::edit::function::{Function, Slot};
 use crate::edit::model::{Block, Contents, Place};
-use crate::edit::print::PRELOAD_BYTES;
 
 impl<'a> Lifter<'a> {
     pub(super) fn decode(&mut self, sections: &[(usize, Section<'a>)]) -> Result<()> {
@@ -47,13 +46,16 @@ fn new_function<'a>(
     descriptor: Option<KernelDescriptor>,
 ) -> Function<'a> {
     let preloaded = descriptor.and_then(|descriptor| descriptor.get(DescriptorField::KernargPreloadLength));
+    let header_bytes = u64::from(values::preload_header_bytes(part.target));
     Function {
         name: part.spans[0].names.first().filter(|_| part.role != Role::Gap).map_or(&[], |name| name),
         target: descriptor.map_or(part.target, |descriptor| descriptor.target()),
         start,
         section_address: section.address,
         descriptor,
-        preloaded_entry: preloaded.filter(|&length| length > 0).map(|_| start.offset + PRELOAD_BYTES),
+        preloaded_entry: preloaded
+            .filter(|&length| length > 0 && header_bytes > 0)
+            .map(|_| start.offset + header_bytes),
         slots: Vec::new(),
         prologue: Vec::new(),
     }

@@ -12,9 +12,6 @@ use crate::code_object::WORD;
 use crate::edit::function::{Function, Slot};
 use crate::edit::model::{Link, Place, Symbolic};
 
-/// Hardware that preloads a kernel's arguments skips this much of its code.
-pub const PRELOAD_BYTES: u64 = 256;
-
 /// Stands in an instruction's text for the expression that goes there. It is too large to be anything else.
 const PLACEHOLDER: u32 = 0x7ea5_c0de;
 
@@ -70,12 +67,13 @@ impl Printer<'_> {
         let skipped = function.slots.iter().take_while(|slot| slot.offset < offset).flat_map(Slot::edited);
         let size: usize = skipped.filter_map(|it| function.target.encode(it).ok()).map(|encoded| encoded.size()).sum();
         let place = function.describe(function.start.offset);
+        let header_bytes = values::preload_header_bytes(function.target) as usize;
         ensure!(
-            (1..=PRELOAD_BYTES).contains(&(size as u64)),
-            "{place}: preloading skips {PRELOAD_BYTES} bytes, but the code for that would have {size}"
+            (1..=header_bytes).contains(&size),
+            "{place}: preloading skips {header_bytes} bytes, but the code for that would have {size}"
         );
-        writeln!(self.out, "\t// With its arguments preloaded, the kernel starts {PRELOAD_BYTES} bytes in.");
-        writeln!(self.out, "\t.p2align {}", PRELOAD_BYTES.ilog2());
+        writeln!(self.out, "\t// With its arguments preloaded, the kernel starts {header_bytes} bytes in.");
+        writeln!(self.out, "\t.p2align {}", header_bytes.ilog2());
         Ok(())
     }
 

@@ -11,7 +11,7 @@ use amdgpu_isa::Target;
 use anyhow::Result;
 use object::elf;
 
-pub use self::code::{PRELOAD_BYTES, template};
+pub use self::code::template;
 pub use self::data::ENTRY_OFFSET_BYTE;
 use self::data::Form;
 use self::symbols::{Marks, Quoted};
