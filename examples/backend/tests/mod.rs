@@ -134,7 +134,8 @@ fn the_kernel_fails_without_any_one_of_its_waits() {
 fn registers_are_reused() {
     let source = vec!["a * b"; 300].join(" + ");
     let (kernel, code) = compile(Target::GFX900, &source.parse().unwrap()).unwrap();
-    assert_eq!(CodeObject::new(Target::GFX900).add(&kernel, &code).unwrap().vgprs(), 6);
+    // The id, which the allocator leaves alone, the index, its offset, two elements, a product and the sum.
+    assert_eq!(CodeObject::new(Target::GFX900).add(&kernel, &code).unwrap().vgprs(), 7);
 }
 
 #[test]
