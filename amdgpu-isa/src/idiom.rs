@@ -153,9 +153,15 @@ pub(crate) fn in_wave32_width(operand: Operand) -> Operand {
     if matches!(operand.value(), Value::Named(it) if it.info().dwords == 2) { part(operand, 0, 1) } else { operand }
 }
 
+/// Whether it has no source modifier and is no half, either of which a move would lose.
+pub(crate) fn is_plain(operand: Operand) -> bool {
+    operand == Operand::new(operand.value()) && operand.register().is_none_or(|it| it.half().is_none())
+}
+
 /// Some registers of a tuple or of a named pair. It is invalid if there are none such.
 pub(crate) fn part(operand: Operand, first: u32, count: u32) -> Operand {
     let value = match operand.value() {
+        _ if !is_plain(operand) => None,
         Value::Register(register) => Some(Value::Register(Register::part(register, first, count))),
         Value::Named(register) if first == 0 && count >= register.info().dwords.into() => Some(Value::Named(register)),
         Value::Named(pair) if count == 1 => half_of(pair, first).map(Value::Named),

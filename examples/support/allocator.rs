@@ -1,5 +1,5 @@
 //! A linear-scan register allocator, and the steps from a program to finished code. Nothing is spilled: a program
-//! that needs too many registers is an error.
+//! that needs too many registers is an error. So is one with a register that is fixed to `vcc`, as a carry under DPP is.
 
 use std::{collections::BTreeMap, error::Error};
 

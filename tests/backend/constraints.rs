@@ -31,7 +31,10 @@ fn reads_and_writes_name_virtual_registers_and_their_parts() {
 #[test]
 fn an_operand_of_the_wrong_width_is_told_its_width() {
     let load = select!(flat_load_b32(vgprs(0, 1).operand(), vgprs(1, 1).operand(), OFF));
-    assert_eq!(Target::GFX900.constraints(&load).unwrap_err().to_string(), "vaddr: %v1 has the wrong width; use 2 registers");
+    assert_eq!(
+        Target::GFX900.constraints(&load).unwrap_err().to_string(),
+        "vaddr: %v1 has the wrong width; use 2 registers"
+    );
 }
 
 #[test]

@@ -75,7 +75,7 @@ fn cache_policies_are_clangs() {
         let policy =
             if question[1] == "streaming" { CachePolicy::Streaming } else { CachePolicy::Coherent(scope(question[1])) };
         let mut program = Program::new(target);
-        program.emit(target.with_cache_policy(access, policy).unwrap()).unwrap();
+        program.emit(target.apply_cache_policy(access, policy).unwrap()).unwrap();
         let ours = text(&assembled(&program).finish().unwrap());
         let ours = ours.split("; ").find(|it| !it.starts_with(['s', 'v'])).unwrap();
         let [ours, theirs] = [ours, answer].map(|text| policy_of(target.parse(text).unwrap()));
@@ -85,7 +85,7 @@ fn cache_policies_are_clangs() {
 
 #[test]
 fn a_policy_is_refused_where_it_means_nothing() {
-    let refusal = |instruction, policy| Target::GFX942.with_cache_policy(instruction, policy).unwrap_err().to_string();
+    let refusal = |instruction, policy| Target::GFX942.apply_cache_policy(instruction, policy).unwrap_err().to_string();
     assert_eq!(refusal(ds_load_b32(v(0), v(1)), CachePolicy::Streaming), "ds_load_b32 is not a vector memory access");
     let load = global_load_b32(v(0), v_range(2, 3), OFF);
     assert_eq!(refusal(load, CachePolicy::Returning), "global_load_b32 is not an atomic");

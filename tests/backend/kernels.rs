@@ -3,9 +3,9 @@
 use amdgpu_isa::{
     Code, Target,
     abi::{DescriptorField, KernelDescriptor},
-    backend::Program,
+    backend::{BackendError, Program},
     code_object::{Argument, CodeObject, ErrorKind, Input, Kernel},
-    operand::{RegisterFile, v_range},
+    operand::{Half, Register, RegisterFile, v_range},
     ops::*,
 };
 use object::{Object, ObjectSection, ObjectSymbol};
@@ -57,6 +57,29 @@ fn sizing_scratch_memory_moves_no_input() {
     assert_eq!(plain.with_scratch_bytes(4).unwrap_err().kind(), &ErrorKind::ScratchNotReserved);
     let refusal = Program::for_kernel(&plain).unwrap().load_scratch(v_range(2, 3).register().unwrap(), 0).unwrap_err();
     assert_eq!(refusal.to_string(), "the program has no kernel that is built with `reserve_scratch`");
+}
+
+#[test]
+fn reserved_scratch_memory_must_get_a_size() {
+    let kernel = Kernel::builder(Target::GFX900, "k").reserve_scratch().build().unwrap();
+    let refusal = CodeObject::new(Target::GFX900).add(&kernel, &code(Target::GFX900, "s_endpgm")).unwrap_err();
+    assert_eq!(refusal.kind(), &ErrorKind::ScratchNotSized);
+}
+
+#[test]
+fn spills_follow_the_kernels_own_scratch_memory_and_stay_within_theirs() {
+    let kernel = Kernel::builder(Target::GFX900, "k").scratch_bytes(62).build().unwrap();
+    let mut program = Program::for_kernel(&kernel).unwrap();
+    assert_eq!((program.allocate_scratch(2), program.scratch_bytes()), (64, 72));
+    let (pair, length) = (program.vgprs(2), program.steps().len());
+    let half = pair.part(0, 1).with_half(Some(Half::High));
+    for (register, offset) in [(pair, 68), (pair, 62), (pair, u32::MAX - 3), (half, 64)] {
+        let refusal = program.load_scratch(register, offset).unwrap_err();
+        assert!(matches!(refusal, BackendError::StraySpill { .. }), "{refusal}");
+    }
+    // The second word is past the last VGPR.
+    assert!(program.store_scratch(64, Register::new(RegisterFile::Vgpr, 255, 2)).is_err());
+    assert_eq!(program.steps().len(), length);
 }
 
 fn written(kernel: &Kernel, source: &str) -> (KernelDescriptor, Vec<u8>) {

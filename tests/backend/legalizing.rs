@@ -17,7 +17,7 @@ fn legalized(target: Target, instruction: impl Into<VirtualInstruction>) -> Stri
 }
 
 #[track_caller]
-fn check(target: Target, instruction: impl Into<VirtualInstruction>, expected: &str) {
+pub fn check(target: Target, instruction: impl Into<VirtualInstruction>, expected: &str) {
     assert_eq!(legalized(target, instruction), expected);
 }
 
@@ -157,6 +157,14 @@ fn idioms_stand_in_for_what_a_target_lacks() {
         "s_mov_b64 s[40:41], s[0:1]; s_mov_b32 s42, -1; s_mov_b32 s43, 0x100f000; v_mov_b32_e32 v40, v2; v_mov_b32_e32 v41, v3; \
          buffer_atomic_cmpswap v[40:41], v1, s[40:43], 0 offen offset:8 glc; v_mov_b32_e32 v0, v40",
     );
+}
+
+#[test]
+fn an_address_list_is_gathered_where_there_is_none() {
+    let entries = [9, 4].map(|number| Register::new(RegisterFile::Vgpr, number, 1));
+    let load = select!(image_load(v(0), OFF, s_range(0, 7)).dmask(1)).with_address_list(&entries);
+    let expected = "v_mov_b32_e32 v40, v9; v_mov_b32_e32 v41, v4; image_load v0, v[40:41], s[0:7] dmask:0x1";
+    check(Target::GFX900, load, expected);
 }
 
 #[test]

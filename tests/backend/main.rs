@@ -11,6 +11,7 @@ mod idioms;
 mod kernels;
 mod legalizing;
 mod listings;
+mod meaning;
 mod random;
 mod scalar_model;
 mod sequences;

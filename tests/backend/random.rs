@@ -6,7 +6,7 @@ use std::{
 };
 
 use amdgpu_isa::{
-    Form, Instruction, Modifier, Opcode, Operand, OperandName, Target,
+    Form, Generation, Instruction, Modifier, Opcode, Operand, OperandName, Target,
     backend::{Constraint, VirtualInstruction},
     facts::{Role, Uncertainty, Unit, ValueType},
     operand::{NamedRegister, OFF, Register, RegisterFile, Value, bits, named},
@@ -89,6 +89,14 @@ impl Case<'_> {
             return instruction;
         }
         for (index, place) in form.operands().enumerate().filter(|(_, it)| it.role() == Role::Use) {
+            // No move reaches inactive lanes, and a scaled register does not mean what a constant would.
+            let is_scaled =
+                sample.opcode().name().starts_with("s_scratch") || sample.modifier(Modifier::ScaleOffset) == Some(1);
+            if place.name() == OperandName::Src0 && sample.modifier(Modifier::Fi) == Some(1)
+                || place.name() == OperandName::Offset && is_scaled
+            {
+                continue;
+            }
             let operand = instruction.operand(index).unwrap();
             let Some(old) = operand.register().filter(|it| it.half().is_none()) else { continue };
             let (is_vector, count) =
@@ -126,7 +134,8 @@ impl Case<'_> {
             let own: Vec<_> = constraints.iter().filter(|it| it.register().overlaps(whole)).collect();
             let is_allowed = |first: &u32| {
                 let fits = |it: &&Constraint| {
-                    first % it.alignment() == 0 && it.range().contains(&(first + it.register().first() - whole.first()))
+                    first.is_multiple_of(it.alignment())
+                        && it.range().contains(&(first + it.register().first() - whole.first()))
                 };
                 own.iter().all(fits) && !taken.iter().any(|it| it.overlaps(whole.with_first(*first)))
             };
@@ -209,6 +218,14 @@ fn check(target: Target, sample: Instruction, random: &mut Rng) -> Result<usize,
     if found == expected { Ok(code.len()) } else { Err(describe(&format!("{listing:?} reads other values"))) }
 }
 
+/// Such an offset goes to the address, which then rightly differs from the one that was asked for.
+fn without_misapplied_offset(target: Target, sample: Instruction) -> Instruction {
+    let name = sample.opcode().name();
+    let is_misapplied = name.starts_with("flat_") && target.generation() == Generation::Gfx10
+        || name.starts_with("scratch_") && sample.modifier(Modifier::Offset) < Some(0);
+    if is_misapplied { sample.without_modifier(Modifier::Offset) } else { sample }
+}
+
 #[test]
 fn random_operands_on_every_opcode_are_legalized() {
     let mut random = Rng::with_seed(15);
@@ -221,6 +238,7 @@ fn random_operands_on_every_opcode_are_legalized() {
         let samples = samples(&sections, target, &mut random);
         for sample in samples.into_iter().filter(|it| opcodes.insert(it.opcode()) || is_whole) {
             let sample = if sample.form() == Some(Form::E64) { sample.in_any_form() } else { sample };
+            let sample = without_misapplied_offset(target, sample);
             match check(target, sample, &mut random) {
                 Ok(length) => moved += usize::from(length > 1),
                 Err(failure) => failures.push(failure),

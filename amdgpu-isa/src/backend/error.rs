@@ -6,6 +6,7 @@ use core::fmt;
 use crate::{
     assembler::AssembleError,
     code_object::Input,
+    idiom::is_plain,
     isa::Opcode,
     legality::{EncodeError, OperandRule},
     operand::{Operand, Register, RegisterFile},
@@ -25,9 +26,9 @@ pub enum BackendError {
         /// The virtual register.
         register: Register,
     },
-    /// A virtual register was given too few registers, or something that is not a register.
+    /// A virtual register was given too few registers, those of another file, or something that is not whole registers.
     #[non_exhaustive]
-    TooNarrow {
+    UnfitAssignment {
         /// The virtual register.
         register: Register,
         /// What it was given.
@@ -67,7 +68,7 @@ pub enum BackendError {
         /// The temporary.
         register: Register,
     },
-    /// A copy is between operands of different widths, or its constant is too wide.
+    /// A copy is between operands of different widths, its constant is too wide, or it has a half or a source modifier.
     #[non_exhaustive]
     CopyWidth {
         /// Where it was to go.
@@ -75,7 +76,7 @@ pub enum BackendError {
         /// What was to be copied.
         from: Operand,
     },
-    /// An instruction takes no such cache policy, or is no operation on lane masks.
+    /// An instruction takes no such cache policy, is no operation on lane masks, or is a branch with no label.
     #[non_exhaustive]
     WrongKind {
         /// The instruction's opcode.
@@ -111,6 +112,16 @@ pub enum BackendError {
     },
     /// The program has no kernel that reserves scratch memory.
     NoScratch,
+    /// A spill is not to whole words of the scratch memory that the program has.
+    #[non_exhaustive]
+    StraySpill {
+        /// The registers that were to be stored or loaded.
+        register: Register,
+        /// Where, in bytes.
+        offset: u32,
+        /// What [`Program::scratch_bytes`](super::Program::scratch_bytes) was.
+        scratch_bytes: u32,
+    },
     /// One step of a program cannot be assembled.
     #[non_exhaustive]
     AtStep {
@@ -142,7 +153,7 @@ impl fmt::Display for BackendError {
             Self::Encode(error) => error.fmt(f),
             Self::Assemble(error) => error.fmt(f),
             Self::Unassigned { register } => write!(f, "{register} is not assigned"),
-            Self::TooNarrow { register, assigned } => {
+            Self::UnfitAssignment { register, assigned } => {
                 write!(f, "{register} is not within {assigned:?}, its assignment")
             }
             Self::Misassigned { register, error } => write!(f, "{register} cannot have its assignment: {error}"),
@@ -156,8 +167,14 @@ impl fmt::Display for BackendError {
             Self::UnfitTemporary { register } => {
                 write!(f, "the temporary {register} is in use, or is not of the file and width that were asked for")
             }
+            Self::CopyWidth { to, from } if !is_plain(*to) || !is_plain(*from) => {
+                write!(f, "a copy of {from:?} to {to:?} can have no half and no source modifier")
+            }
             Self::CopyWidth { to, from } => write!(f, "{from:?} does not have the width of {to:?}"),
             Self::WrongKind { opcode, expected } => write!(f, "{opcode} is not {expected}"),
+            Self::ForeignRegister { register } if register.count() == 0 => {
+                f.write_str("a virtual register is empty; a tuple has 1 to 32 registers, and a part lies within it")
+            }
             Self::ForeignRegister { register } => write!(f, "{register} is not a register of this program"),
             Self::Nesting { method, open } => write!(f, "`{method}` was called while {open} is open"),
             Self::NoInput { input } => write!(f, "the program has no kernel that asks for the input {input:?}"),
@@ -165,6 +182,11 @@ impl fmt::Display for BackendError {
                 write!(f, "the program's kernel has no argument {name:?} that is aligned and has up to 128 bytes")
             }
             Self::NoScratch => f.write_str("the program has no kernel that is built with `reserve_scratch`"),
+            Self::StraySpill { register, offset, scratch_bytes } => write!(
+                f,
+                "{register} at offset {offset} is not in whole words of the {scratch_bytes} bytes of scratch memory; \
+                 take the offset from `allocate_scratch`"
+            ),
             Self::AtStep { index, error } => write!(f, "step {index}: {error}"),
         }
     }

@@ -139,6 +139,10 @@ impl VirtualInstruction {
             }
             _ => error.into(),
         })?;
+        // No operand names the status word of `lwe`, which needs a place too.
+        if let Some(result) = register_at(0).filter(|it| !self.is_pair() && facts.extent(0, *it) > it.count()) {
+            assigned(Register::new(result.file(), result.first(), facts.extent(0, result)), &mut assignment)?;
+        }
         self.check_clobber(&facts).map(|()| instruction)
     }
 
@@ -240,11 +244,15 @@ pub(super) fn assigned<Physical: Into<Operand>>(
 ) -> Result<Value, BackendError> {
     let Some(id) = register.virtual_id() else { return Ok(Value::Register(register)) };
     let assigned: Operand = assignment(id).ok_or(BackendError::Unassigned { register })?.into();
+    let is_scalar = |file| matches!(file, RegisterFile::Sgpr | RegisterFile::Ttmp);
+    let is_in_file = |file| file == register.file() || is_scalar(file) && is_scalar(register.file());
     match idiom::part(assigned, register.virtual_offset(), register.count()).value() {
         Value::Register(part) if part.virtual_id().is_some() => Err(BackendError::Unassigned { register }),
-        Value::Register(part) if part.count() > 0 => Ok(Value::Register(part.with_half(register.half()))),
-        named @ Value::Named(_) => Ok(named),
-        _ => Err(BackendError::TooNarrow { register, assigned }),
+        Value::Register(part) if part.count() > 0 && is_in_file(part.file()) => {
+            Ok(Value::Register(part.with_half(register.half())))
+        }
+        named @ Value::Named(_) if is_scalar(register.file()) && register.half().is_none() => Ok(named),
+        _ => Err(BackendError::UnfitAssignment { register, assigned }),
     }
 }
 

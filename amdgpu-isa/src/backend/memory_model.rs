@@ -55,6 +55,13 @@ impl Scope {
     }
 }
 
+impl VirtualInstruction {
+    /// Whether it has the modifiers that make an atomic return the old value.
+    pub(super) fn is_returning(&self, target: Target) -> bool {
+        RETURNING.modifiers(target).all(|(name, value)| self.modifier(name).unwrap_or(0) & value == value)
+    }
+}
+
 impl Target {
     /// A vector memory access with the modifiers that mean a policy here. Those that it has stay, so policies combine.
     ///
@@ -62,14 +69,14 @@ impl Target {
     /// use amdgpu_isa::{Modifier, Target, backend::{CachePolicy, Scope}, operand::{s_range, v}, ops::global_load_b32};
     ///
     /// let (load, policy) = (global_load_b32(v(0), v(1), s_range(0, 1)), CachePolicy::Coherent(Scope::Agent));
-    /// assert_eq!(Target::GFX942.with_cache_policy(load, policy)?.modifier(Modifier::Sc1), Some(1));
-    /// assert_eq!(Target::GFX1100.with_cache_policy(load, policy)?.modifier(Modifier::Glc), Some(1));
+    /// assert_eq!(Target::GFX942.apply_cache_policy(load, policy)?.modifier(Modifier::Sc1), Some(1));
+    /// assert_eq!(Target::GFX1100.apply_cache_policy(load, policy)?.modifier(Modifier::Glc), Some(1));
     /// # Ok::<(), amdgpu_isa::backend::BackendError>(())
     /// ```
     ///
     /// # Errors
     /// If the target has nothing for the instruction, or it is not an access that the policy is for.
-    pub fn with_cache_policy(
+    pub fn apply_cache_policy(
         &self,
         instruction: impl Into<VirtualInstruction>,
         policy: CachePolicy,

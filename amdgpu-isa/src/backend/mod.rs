@@ -6,7 +6,7 @@
 //! | Learn what an allocator must respect | [`Target::constraints`] |
 //! | Put the allocated registers in | [`VirtualInstruction::assign`] |
 //! | Make legal what the target refuses | [`Target::legalize`], [`Target::load_constant`] |
-//! | Say how an access uses the caches | [`Target::with_cache_policy`] |
+//! | Say how an access uses the caches | [`Target::apply_cache_policy`] |
 //! | Have all of that, with control flow, fences, inputs and scratch memory | [`Program`] |
 //!
 //! ```
@@ -56,12 +56,27 @@ struct Manual;
 /// let half = select!(v_mul_f32(y, float(0.5), -x).clamp());
 /// assert_eq!(half.operand(2), Some(-x));
 /// ```
+///
+/// Methods that change operands go after it:
+///
+/// ```compile_fail
+/// use amdgpu_isa::{operand::v, ops::v_not_b32, select};
+///
+/// let _ = select!(v_not_b32(v(0), v(1)).with_operand(1, v(2)));
+/// ```
 #[macro_export]
 macro_rules! select {
+    // The builder's operands are put back last, which would undo these.
+    (@method with_operand) => { $crate::select!(@refuse) };
+    (@method map_registers) => { $crate::select!(@refuse) };
+    (@method with_branch_offset) => { $crate::select!(@refuse) };
+    (@method $other:ident) => {};
+    (@refuse) => { ::core::compile_error!("a method that changes operands goes after `select!`, not within it") };
     ($($builder:ident)::+ () $(.$method:ident($($argument:tt)*))*) => {
         $crate::backend::VirtualInstruction::from($($builder)::+() $(.$method($($argument)*))*)
     };
     ($($builder:ident)::+ ($($operand:expr),+ $(,)?) $(.$method:ident($($argument:tt)*))*) => {{
+        $($crate::select!(@method $method);)*
         let mut operands = [::core::option::Option::None; 8];
         let mut places = operands.iter_mut();
         let instruction = $($builder)::+($({

@@ -22,6 +22,8 @@ pub struct KernelBuilder {
     pub(super) scratch_bytes: u32,
     pub(super) has_dynamic_stack: bool,
     pub(super) reserves_scratch: bool,
+    /// Whether the scratch memory that it reserves has been given a size, which may be 0.
+    pub(super) is_scratch_sized: bool,
     pub(super) preloads_arguments: bool,
     pub(super) named_barriers: u32,
     pub(super) vgprs: Option<u32>,
@@ -54,6 +56,7 @@ impl KernelBuilder {
             scratch_bytes: 0,
             has_dynamic_stack: false,
             reserves_scratch: false,
+            is_scratch_sized: false,
             preloads_arguments: false,
             named_barriers: 0,
             vgprs: None,
@@ -111,7 +114,7 @@ impl KernelBuilder {
     }
 
     /// Asks for the inputs that scratch memory needs, before its size is known. After register allocation,
-    /// [`Kernel::with_scratch_bytes`] gives the size.
+    /// [`Kernel::with_scratch_bytes`] gives the size. A code object takes the kernel only once it has one, even 0.
     pub fn reserve_scratch(self) -> Self {
         Self { reserves_scratch: true, ..self }
     }

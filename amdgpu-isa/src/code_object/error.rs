@@ -139,6 +139,8 @@ pub enum ErrorKind {
     },
     /// The kernel's scratch memory is sized after it was built without any.
     ScratchNotReserved,
+    /// The kernel reserves scratch memory, and was never given its size.
+    ScratchNotSized,
     /// A branch leads out of the code, or into the middle of an instruction.
     #[non_exhaustive]
     StrayBranch {
@@ -248,6 +250,9 @@ impl fmt::Display for ErrorKind {
             }
             Self::ScratchNotReserved => {
                 f.write_str("scratch memory would move its inputs, so build it with `KernelBuilder::reserve_scratch`")
+            }
+            Self::ScratchNotSized => {
+                f.write_str("it reserves scratch memory, so give that a size with `Kernel::with_scratch_bytes`")
             }
             Self::StrayBranch { offset } => write!(f, "the branch at {offset:#x} leads to no instruction of its code"),
             Self::RunsPastEnd => f.write_str("execution can run past the end of its code"),

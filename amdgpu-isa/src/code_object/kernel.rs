@@ -81,7 +81,13 @@ impl Kernel {
         }
         let mut description = self.description.clone().scratch_bytes(bytes);
         description.reserves_scratch = reserves_scratch;
+        description.is_scratch_sized = true;
         description.build()
+    }
+
+    #[cfg(feature = "backend")]
+    pub(crate) const fn scratch_bytes(&self) -> u32 {
+        self.description.scratch_bytes
     }
 
     pub(crate) fn has_scratch_inputs(&self) -> bool {

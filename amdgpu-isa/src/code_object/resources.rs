@@ -20,6 +20,10 @@ pub struct Resources {
 impl Resources {
     pub(super) fn of(kernel: &Kernel, code: &Code) -> Result<Self, ErrorKind> {
         let (target, description, usage) = (kernel.target(), &kernel.description, Usage::of(code)?);
+        // Nothing in the code marks a spill through the scratch buffer, so a forgotten size would go unseen.
+        if description.reserves_scratch && !description.is_scratch_sized && !description.has_scratch() {
+            return Err(ErrorKind::ScratchNotSized);
+        }
         if let (Some(offset), false) = (usage.scratch_access, description.has_scratch()) {
             return Err(ErrorKind::NoScratch { offset });
         }

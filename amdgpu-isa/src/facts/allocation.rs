@@ -32,7 +32,9 @@ impl Facts {
 
     /// How many registers an operand takes up, with a status word that its text leaves out.
     pub(crate) fn extent(&self, index: usize, register: Register) -> u32 {
-        self.touched(self.place(index), register).count().max(register.count())
+        // The file's end cuts the status word off, and a virtual register's number lies past it.
+        let placed = if register.virtual_id().is_some() { register.with_first(0) } else { register };
+        self.touched(self.place(index), placed).count().max(register.count())
     }
 
     /// Whether the first operand may be written before every source has been read.
@@ -64,6 +66,11 @@ impl Target {
     pub(crate) fn outline(self, opcode: Opcode) -> Option<(Unit, FlagSet)> {
         let (unit, traits) = traits::entry(&self, opcode);
         self.supports(opcode).then_some((*unit, traits.flags))
+    }
+
+    /// Whether it can reach only scratch memory.
+    pub(crate) fn is_scratch_access(self, opcode: Opcode) -> bool {
+        traits::entry(&self, opcode).1.has(effect::ACCESSES_SCRATCH)
     }
 
     /// An instruction with its first two sources swapped, legal or not, and their indices.

@@ -32,7 +32,7 @@ pub fn build(target: Target) -> Result<(Kernel, Program)> {
     p.emit(select!(v_cmp_lt_u32(has_value, id, count)))?;
     p.begin_if(has_value)?;
     let offset = word_offset(p, id)?;
-    p.emit(target.with_cache_policy(select!(global_load_b32(sum, offset, values)), CachePolicy::Streaming)?)?;
+    p.emit(target.apply_cache_policy(select!(global_load_b32(sum, offset, values)), CachePolicy::Streaming)?)?;
     p.end_if()?;
 
     p.comment("Each step doubles how many lanes have been added up. Past the row's start, DPP reads 0");
@@ -49,7 +49,7 @@ pub fn build(target: Target) -> Result<(Kernel, Program)> {
     let zero = p.vgprs(1).operand();
     p.copy(zero, int(0))?;
     let add = select!(global_atomic_add_u32(OFF, zero, sum, total));
-    p.emit(target.with_cache_policy(add, CachePolicy::Coherent(Scope::Agent))?)?;
+    p.emit(target.apply_cache_policy(add, CachePolicy::Coherent(Scope::Agent))?)?;
     p.end_if()?;
     p.emit(s_endpgm())?;
     Ok((kernel, program))

@@ -5,7 +5,7 @@ use alloc::{vec, vec::Vec};
 use super::{Measured, Planned, Planner};
 use crate::{
     backend::BackendError,
-    idiom::{self, Idiom, part},
+    idiom::{self, Idiom, is_plain, part},
     isa::class,
     operand::{Operand, RegisterFile, Value, int},
 };
@@ -20,10 +20,8 @@ impl Planner {
 
     pub(super) fn measured_copy(&mut self, to: Operand, from: Operand) -> Result<Measured, BackendError> {
         let wrong_width = BackendError::CopyWidth { to, from };
-        let has_modifier = |it: Operand| it.is_neg() || it.is_abs() || it.is_sext();
-        let is_half = |it: Operand| it.register().is_some_and(|register| register.half().is_some());
-        let count =
-            width(to).filter(|&count| count > 0 && ![to, from].into_iter().any(|it| has_modifier(it) || is_half(it)));
+        let widths = 1..=self.target.register_count(RegisterFile::Vgpr);
+        let count = width(to).filter(|count| widths.contains(count) && is_plain(to) && is_plain(from));
         let count = count.ok_or(wrong_width.clone())?;
         match from.value() {
             Value::Named(register) if register.info().class == class::NULL => self.measured_copy(to, int(0).any()),

@@ -30,17 +30,19 @@ impl Target {
     ///
     /// `temporaries` is asked for a register or an aligned tuple, by file and width. Each must be one that holds no value
     /// here, and another for every call. The sequence changes nothing else that the instruction would not, so `scc` and
-    /// `vcc` stay. Moves to vector registers are made under `exec`.
+    /// `vcc` stay, though a virtual temporary may be [fixed](super::Constraint::fixed) to `vcc`. Moves to vector registers
+    /// are made under `exec`.
     ///
     /// | The target refuses | It is mended by |
     /// |---|---|
     /// | The order of the sources, or the form | Commuting, or another form. A legal instruction with no form is commuted too, if that is shorter |
     /// | A literal, a second scalar, a register of another file or alignment, a result that overlaps a source | A move |
-    /// | An offset | Adding some of it to the address |
+    /// | An offset, or one that the generation can encode and may misapply | Adding some or all of it to the address |
     /// | `0` or `null` as `soffset`, or `null` as a result | The other, or a temporary |
     /// | An atomic's `vdst` | The modifier that returns the old value |
     /// | `global_*` | `flat_*` or `buffer_*` |
     /// | `v_add_nc_u32` or `v_sub_nc_u32` | The instruction with a carry, in a temporary |
+    /// | An image's address list | Gathering it into a tuple |
     /// | A dual-issue pair | Its halves |
     ///
     /// ```
@@ -55,7 +57,8 @@ impl Target {
     /// ```
     ///
     /// # Errors
-    /// If no temporary is left, or none of that helps. The error is then the one that encoding gives.
+    /// If no temporary is left, or none of that helps. The error is then the one that encoding gives. An `offset`
+    /// modifier must be from -2^24 to below 2^24, since an instruction stores no more.
     pub fn legalize(
         &self,
         instruction: impl Into<VirtualInstruction>,
@@ -181,7 +184,7 @@ impl Planner {
             return self.split_pair(instruction);
         }
         let has_both = instruction.named(OperandName::Vdst).and(instruction.named(OperandName::Vdata)).is_some();
-        if has_both && let Ok(returning) = self.target.with_cache_policy(instruction, CachePolicy::Returning) {
+        if has_both && let Ok(returning) = self.target.apply_cache_policy(instruction, CachePolicy::Returning) {
             instruction = returning;
         }
         let rewritten = match self.target.supports(instruction.opcode()) {

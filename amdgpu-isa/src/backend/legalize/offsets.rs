@@ -6,7 +6,7 @@ use super::{Planned, Planner, copies::width};
 use crate::{
     backend::VirtualInstruction,
     facts::{Flag, Unit},
-    idiom::{self, part},
+    idiom::{self, part, policy},
     isa::{Counter, Feature, Modifier, Opcode, OperandName},
     operand::{NamedRegister, Operand, RegisterFile, Value, bits, int},
 };
@@ -18,9 +18,7 @@ impl Planner {
     /// `encoded_as` is the opcode that will hold the offset. None if that has room, or if the offset is more than a term
     /// of one address.
     pub(super) fn split_offset(&mut self, instruction: VirtualInstruction, encoded_as: Opcode) -> Option<Planned> {
-        // A scalar access has its offset as an operand. One that an SGPR can hold is left to a move.
-        if let Some(Value::Int(offset @ ..0)) = instruction.named(OperandName::Offset).map(Operand::value) {
-            require!(!self.target.offset_range(encoded_as)?.contains(offset));
+        if let Some(offset) = self.scalar_offset_for_base(&instruction, encoded_as) {
             let base = instruction.named(OperandName::Sbase).filter(|&it| width(it) == Some(2))?;
             let rest = instruction.with_named(OperandName::Offset, int(0).any());
             return Some(self.add_to(rest, OperandName::Sbase, base, offset));
@@ -28,12 +26,46 @@ impl Planner {
 
         let offset = instruction.modifier(Modifier::Offset).filter(|&it| it != 0)?;
         let forms = || self.target.forms(encoded_as).filter_map(|form| self.target.form_facts(encoded_as, form));
-        let ranges = || forms().filter_map(|form| form.modifier_range(Modifier::Offset));
+        let is_usable = !self.misapplies(encoded_as, offset);
+        let ranges = || forms().filter(|_| is_usable).filter_map(|form| form.modifier_range(Modifier::Offset));
         require!(!ranges().any(|range| range.contains(offset)) && self.is_plain_offset(&instruction, encoded_as));
         // Several chips mishandle a negative offset, so none stays.
         let kept =
             offset.clamp(0, ranges().map(|range| range.max()).max().unwrap_or(0)) / KEPT_MULTIPLE * KEPT_MULTIPLE;
         self.add_to_address(instruction.with_modifier(Modifier::Offset, kept).in_any_form(), offset - kept)
+    }
+
+    /// A scalar access has its offset as an operand. One that means the same in an SGPR is left to a move.
+    fn scalar_offset_for_base(&self, instruction: &VirtualInstruction, opcode: Opcode) -> Option<i64> {
+        let offset = match instruction.named(OperandName::Offset)?.value() {
+            Value::Int(offset) => offset,
+            Value::Bits(pattern) => pattern.cast_signed(),
+            _ => return None,
+        };
+        let is_movable = u32::try_from(offset).is_ok() && !self.scales_scalar_offset(instruction);
+        (!is_movable && !self.target.offset_range(opcode)?.contains(offset)).then_some(offset)
+    }
+
+    /// Whether a scalar access multiplies an offset that is in a register. A constant one always counts bytes.
+    pub(super) fn scales_scalar_offset(&self, instruction: &VirtualInstruction) -> bool {
+        let (target, opcode) = (self.target, instruction.opcode());
+        let mut forms = target.forms(opcode).filter_map(|form| target.form_facts(opcode, form));
+        instruction.modifier(Modifier::ScaleOffset) == Some(1)
+            || forms.any(|form| form.requires().contains(Feature::HasScalarFlatScratchInsts))
+    }
+
+    /// Whether the hardware may reach another address than the field says.
+    fn misapplies(&self, opcode: Opcode, offset: i64) -> bool {
+        let target = self.target;
+        let mut forms = target.forms(opcode).filter_map(|form| target.form_facts(opcode, form));
+        let policy = if target.is_scratch_access(opcode) {
+            (offset < 0).then_some(&policy::NEGATIVE_SCRATCH_OFFSET)
+        } else {
+            // Only a flat access may go to either LDS or memory.
+            let is_flat = forms.any(|form| form.unit() == Unit::VectorMemory && form.counters().contains(Counter::Ds));
+            is_flat.then_some(&policy::FLAT_OFFSET)
+        };
+        policy.is_some_and(|it| it.modifiers(target).any(|required| required == (Modifier::Offset, 0)))
     }
 
     /// It is not if it also applies to an address in LDS, or holds control bits.

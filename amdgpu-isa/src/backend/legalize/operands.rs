@@ -2,12 +2,15 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::{Measured, Planned, Planner, constants, copies::width};
+use super::{
+    Measured, Planned, Planner, constants,
+    copies::{file, width},
+};
 use crate::{
     backend::{BackendError, VirtualInstruction, trial::Trial},
-    facts::{Uncertainty, Unit},
+    facts::{Facts, Flag, Uncertainty, Unit},
     instruction::Parts,
-    isa::{Number, OperandName, Place, Role, class},
+    isa::{Modifier, Number, OperandName, Place, Role, class},
     legality::{Widths, register::class_of},
     operand::{M0, NULL, NamedRegister, Operand, RegisterFile, Value, bits, int},
 };
@@ -29,6 +32,35 @@ struct Move {
     temporary: Operand,
     fill: Measured,
     store: Measured,
+}
+
+impl Move {
+    /// Whether an instruction that has the temporary at `index` does, with the moves, what it would have done.
+    fn keeps_meaning(&self, facts: &Facts, index: usize) -> bool {
+        let is_vector = |operand| matches!(file(operand), RegisterFile::Vgpr | RegisterFile::Agpr);
+        let exec = NamedRegister::Exec.into();
+
+        // A lane that `exec` leaves out would not be moved.
+        let fetches_inactive_lanes =
+            facts.place(index).name == OperandName::Src0 && facts.instruction().modifier(Modifier::Fi) == Some(1);
+        if is_vector(self.temporary) && (fetches_inactive_lanes || !facts.reads().overlaps(exec)) {
+            return false;
+        }
+        // A status word would land past the temporary's end.
+        if self.temporary.register().is_some_and(|it| facts.extent(index, it) > it.count()) {
+            return false;
+        }
+        // An index counts from the register itself.
+        let Content::Register(original) = self.content else {
+            return facts.reads().uncertainty() != Some(Uncertainty::Indexed);
+        };
+        if facts.uncertainty() == Some(Uncertainty::Indexed) {
+            return false;
+        }
+        // The move of a result comes too late after a jump, and runs in other lanes once `exec` has changed.
+        let jumps = facts.flags().contains(Flag::Branch) || facts.flags().contains(Flag::Call);
+        self.store.code.is_empty() || !(jumps || is_vector(original) && facts.writes().overlaps(exec))
+    }
 }
 
 /// One thing that an operand can be.
@@ -71,7 +103,8 @@ impl Planner {
                 return Ok(best.code);
             }
         }
-        self.with_lane_in_m0(open).ok_or_else(|| refusal.expect("a legal instruction is legal in any form"))
+        let otherwise = self.with_lane_in_m0(open).or_else(|| self.with_address_in_tuple(open));
+        otherwise.ok_or_else(|| refusal.expect("a legal instruction is legal in any form"))
     }
 
     /// A lane that is in `m0` does not take the constant bus. `m0` gets its own value back.
@@ -97,8 +130,16 @@ impl Search<'_> {
             let count = Widths::new(&target, &parts, shape).of(place);
             let rewritten = rewritten(instruction, index, place).map(|it| Choice { operand: Some(it), by: None });
             let files = FILES.into_iter().filter(|&file| place.accepts(class_of(file)));
+            // An atomic's data is a result only with certain modifiers, which the facts of each trial tell.
+            let roles: &[bool] = match place.role {
+                Role::Use => &[false],
+                Role::Returns => &[false, true],
+                Role::Def | Role::Tied => &[true],
+            };
             let content = self.content(instruction, index, place, count);
-            let moved = files.filter_map(|file| self.moved(operand, content.clone()?, file, place.role, count));
+            let ways = files.flat_map(|file| roles.iter().map(move |&is_result| (file, is_result)));
+            let moved =
+                ways.filter_map(|(file, is_result)| self.moved(operand, content.clone()?, file, is_result, count));
             for choice in rewritten.into_iter().chain(moved) {
                 if all[index].iter().all(|known| known.operand != choice.operand) {
                     all[index].push(choice);
@@ -117,7 +158,8 @@ impl Search<'_> {
                 // Only arithmetic reads a constant as each element of a tuple. To memory, a tuple is one number.
                 let unit = self.planner.target.outline(instruction.opcode())?.0;
                 let is_whole = 32 * count <= number.bits().max(32) || pattern == 0;
-                require!(matches!(place.role, Role::Use) && (is_whole || matches!(unit, Unit::Vector | Unit::Matrix)));
+                require!(is_whole || matches!(unit, Unit::Vector | Unit::Matrix));
+                require!(place.name != OperandName::Offset || !self.planner.scales_scalar_offset(instruction));
                 Some(Content::Words(constants::repeated(pattern, number, count)))
             }
         }
@@ -128,11 +170,12 @@ impl Search<'_> {
         operand: Operand,
         content: Content,
         file: RegisterFile,
-        role: Role,
+        is_result: bool,
         count: u32,
     ) -> Option<Choice> {
         require!(!self.planner.spent_files.contains(&file));
-        let (is_result, count) = (!matches!(role, Role::Use), width(operand).filter(|&it| it > 0).unwrap_or(count));
+        require!(!is_result || matches!(content, Content::Register(_)));
+        let count = width(operand).filter(|&it| it > 0).unwrap_or(count);
         let is_known = |it: &Move| {
             let is_alike = it.temporary.register().is_some_and(|it| (it.file(), it.count()) == (file, count));
             is_alike && it.content == content && it.is_result == is_result
@@ -204,10 +247,7 @@ impl Search<'_> {
         let facts = &trial.facts;
         let (mut before, mut after) = (Measured::default(), Measured::default());
         for (it, index) in self.distinct(taken) {
-            // An index counts from the register itself, and a lane that `exec` leaves out would not be moved.
-            let is_vector = it.temporary.register()?.file() != RegisterFile::Sgpr;
-            require!(matches!(it.content, Content::Words(_)) || facts.uncertainty() != Some(Uncertainty::Indexed));
-            require!(!is_vector || facts.reads().overlaps(NamedRegister::Exec.into()));
+            require!(it.is_result == facts.is_written(index) && it.keeps_meaning(facts, index));
             // A 16-bit result may leave the other half as it was.
             if facts.is_read(index) || facts.place(index).number.bits() == 16 {
                 before = before.then(it.fill.clone());
@@ -233,6 +273,9 @@ fn rewritten(instruction: &VirtualInstruction, index: usize, place: &Place) -> O
     // The 32-bit forms have no source modifiers, so a constant takes them into its sign.
     let is_float = matches!(place.number, Number::Float16 | Number::Float32 | Number::Float64);
     require!(is_float && (operand.is_neg() || operand.is_abs()) && !operand.is_sext());
+    // The sign of a part of the constant is another bit.
+    let selects = |it: (Modifier, i64)| matches!(it.0, Modifier::Src0Sel | Modifier::Src1Sel | Modifier::OpSel);
+    require!(!instruction.base().modifiers().any(selects));
     let sign = 1 << (number.bits() - 1);
     let magnitude = pattern & if operand.is_abs() { sign - 1 } else { sign | (sign - 1) };
     Some(bits(magnitude ^ if operand.is_neg() { sign } else { 0 }).any())

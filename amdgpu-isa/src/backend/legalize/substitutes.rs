@@ -5,12 +5,12 @@ use alloc::{vec, vec::Vec};
 use super::{Planned, Planner, copies::width};
 use crate::{
     backend::{VirtualInstruction, trial::Trial},
-    idiom::{self, part},
+    idiom::{self, is_plain, part},
     isa::{
         Modifier, Opcode,
         OperandName::{Saddr, Soffset, Srsrc, Vaddr, Vdata, Vdst},
     },
-    operand::{OFF, Operand, RegisterFile, int},
+    operand::{OFF, Operand, RegisterFile, Value, int},
 };
 
 impl Planner {
@@ -32,7 +32,13 @@ impl Planner {
         let other = flat.or(buffer)?;
         let address = instruction.named(Vaddr)?;
         let base = instruction.named(Saddr);
-        require!(width(address) == Some(if base.is_some() { 1 } else { 2 }));
+        require!(width(address).is_none_or(|it| it == if base.is_some() { 1 } else { 2 }));
+        // With no `vdst`, a buffer atomic would return the old value over its data.
+        let lacks_result = instruction.index_of(Vdst).is_some() && instruction.named(Vdst).is_none();
+        require!(!(lacks_result && instruction.is_returning(target)));
+        if let Some(base) = base.filter(|&it| width(it) != Some(2)) {
+            return Some(self.with_base_in_pair(instruction, base));
+        }
         self.split_offset(instruction, other).or_else(|| {
             Some(if flat.is_some() {
                 self.as_flat(instruction, other, address, base)
@@ -40,6 +46,12 @@ impl Planner {
                 self.as_buffer(instruction, other, base)
             })
         })
+    }
+
+    /// The copy refuses all but a constant or a value that the hardware supplies.
+    fn with_base_in_pair(&mut self, global: VirtualInstruction, base: Operand) -> Planned {
+        let pair = self.temporary(RegisterFile::Sgpr, 2);
+        Ok([self.copy(pair, base)?, self.legalize(global.with_named(Saddr, pair))?].concat())
     }
 
     fn as_flat(
@@ -64,7 +76,7 @@ impl Planner {
         match (global.named(Vdst), global.named(Vdata)) {
             // A buffer atomic returns the old value in the registers of its data.
             (Some(result), Some(data)) => {
-                let both = self.temporary(RegisterFile::Vgpr, width(data).unwrap_or(1));
+                let both = self.temporary(RegisterFile::Vgpr, width(data).or(width(result)).unwrap_or(1));
                 code.extend(self.copy(both, data)?);
                 code.extend(self.legalize(buffer.with_named(Vdata, both))?);
                 code.extend(self.copy(result, part(both, 0, width(result).unwrap_or(0)))?);
@@ -73,6 +85,21 @@ impl Planner {
             (None, _) => code.extend(self.legalize(buffer)?),
         }
         Ok(code)
+    }
+
+    /// An image's address list is gathered where the target has no such list, or none so long.
+    pub(super) fn with_address_in_tuple(&mut self, image: VirtualInstruction) -> Option<Vec<VirtualInstruction>> {
+        let index = image.index_of(Vaddr)?;
+        require!(image.operand(index).is_some_and(|it| matches!(it.value(), Value::List(_)) && is_plain(it)));
+        let entries: Vec<_> = image.registers().filter(|it| it.0 == index).map(|it| it.1).collect();
+        let tuple = self.temporary(RegisterFile::Vgpr, entries.iter().map(|entry| entry.count()).sum());
+        let (mut code, mut filled) = (Vec::new(), 0);
+        for entry in entries {
+            code.extend(self.copy(part(tuple, filled, entry.count()), entry.operand()).ok()?);
+            filled += entry.count();
+        }
+        code.extend(self.legalize(image.with_operand(index, tuple)).ok()?);
+        Some(code)
     }
 
     /// The halves of a pair read their sources before either writes.

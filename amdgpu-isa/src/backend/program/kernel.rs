@@ -24,7 +24,8 @@ impl Program {
     /// # Errors
     /// Only if an overlay has taken an idiom away.
     pub fn for_kernel(kernel: &Kernel) -> Outcome<Self> {
-        let mut program = Self { kernel: Some(kernel.clone()), ..Self::new(kernel.target()) };
+        let scratch_bytes = kernel.scratch_bytes().next_multiple_of(WORD);
+        let mut program = Self { kernel: Some(kernel.clone()), scratch_bytes, ..Self::new(kernel.target()) };
         program.idiom(&idiom::START_KERNEL, &[])?;
         let starts = [
             (Input::FlatScratchInit, &idiom::START_FLAT_SCRATCH),
@@ -107,13 +108,14 @@ impl Program {
     }
 
     /// Sets aside room in each work-item's scratch memory for so many registers, and gives its offset in bytes.
+    /// It follows any that the kernel was built with.
     pub fn allocate_scratch(&mut self, registers: u32) -> u32 {
         let offset = self.scratch_bytes;
         self.scratch_bytes = offset.saturating_add(registers.saturating_mul(WORD));
         offset
     }
 
-    /// How much it has set aside, for [`Kernel::with_scratch_bytes`].
+    /// How much it has set aside, with the kernel's own, for [`Kernel::with_scratch_bytes`].
     pub const fn scratch_bytes(&self) -> u32 {
         self.scratch_bytes
     }
@@ -121,7 +123,7 @@ impl Program {
     /// Stores vector registers at an offset in scratch memory, in the active lanes.
     ///
     /// # Errors
-    /// If the kernel reserves no scratch memory.
+    /// If the kernel reserves no scratch memory, or the registers do not fit whole words of what was set aside.
     pub fn store_scratch(&mut self, offset: u32, value: Register) -> Outcome {
         self.access_scratch(&idiom::STORE_SCRATCH, value, offset)
     }
@@ -129,7 +131,7 @@ impl Program {
     /// Loads vector registers from an offset in scratch memory, in the active lanes.
     ///
     /// # Errors
-    /// If the kernel reserves no scratch memory.
+    /// If the kernel reserves no scratch memory, or the registers do not fit whole words of what was set aside.
     pub fn load_scratch(&mut self, to: Register, offset: u32) -> Outcome {
         self.access_scratch(&idiom::LOAD_SCRATCH, to, offset)
     }
@@ -139,9 +141,15 @@ impl Program {
         let kernel =
             self.kernel.as_ref().filter(|kernel| kernel.has_scratch_inputs()).ok_or(BackendError::NoScratch)?;
         let buffer = kernel.input(Input::PrivateSegmentBuffer).map_or(OFF, |input| input.operand());
-        (0..registers.count().max(1)).try_for_each(|word| {
-            let bytes = number(offset.saturating_add(WORD * word));
-            self.idiom(access, &[registers.part(word, 1).operand(), bytes, buffer])
+        let end = registers.count().checked_mul(WORD).and_then(|size| size.checked_add(offset));
+        let is_whole = offset.is_multiple_of(WORD) && registers.count() > 0 && registers.half().is_none();
+        if !is_whole || end.is_none_or(|end| end > self.scratch_bytes) {
+            return Err(BackendError::StraySpill { register: registers, offset, scratch_bytes: self.scratch_bytes });
+        }
+        self.all_or_nothing(|program| {
+            (0..registers.count()).try_for_each(|word| {
+                program.idiom(access, &[registers.part(word, 1).operand(), number(offset + WORD * word), buffer])
+            })
         })
     }
 }

@@ -28,7 +28,8 @@ const DATA_ALIGNMENT: usize = 64;
 /// [`assemble`](Self::assemble) it. It needs no wait and no nop, since [`Assembler::mend`] inserts those.
 ///
 /// [`emit`](Self::emit), [`copy`](Self::copy) and scratch accesses leave `scc` as it is. The idioms for control flow,
-/// inputs and addresses may overwrite it. None of them touches `vcc`.
+/// inputs and addresses may overwrite it. None of them names `vcc`, but a temporary may be
+/// [fixed](super::Constraint::fixed) to it.
 #[derive(Clone, Debug)]
 pub struct Program {
     /// It has no code, and makes the labels.
@@ -125,10 +126,15 @@ impl Program {
     /// Adds an instruction, or what [legalizing](Target::legalize) makes of it with new virtual registers.
     ///
     /// # Errors
-    /// If it cannot be made legal, or has a virtual register that is not this program's. Nothing is added then.
+    /// If it cannot be made legal, has a virtual register that is not this program's, or branches by a number of words,
+    /// which legalizing would make wrong. Nothing is added then.
     pub fn emit(&mut self, instruction: impl Into<VirtualInstruction>) -> Outcome {
         let (instruction, target) = (instruction.into(), self.target());
         instruction.registers().try_for_each(|(_, register)| self.check_own(register))?;
+        if instruction.base().with_branch_offset(0).branch_offset().is_some() {
+            let expected = "for `emit`; give it a label with `branch` or `call`";
+            return Err(BackendError::WrongKind { opcode: instruction.opcode(), expected });
+        }
         let code = target.legalize(instruction, |file, count| Some(self.register(file, count)))?;
         self.steps.extend(code.into_iter().map(Step::Instruction));
         Ok(())
@@ -283,11 +289,14 @@ impl Program {
         Ok(code.ok_or(AssembleError::NoIdiom { idiom: idiom.name })?.into_iter().map(Expanded::join).collect())
     }
 
-    /// It adds all of the idiom or nothing.
     fn idiom(&mut self, idiom: &Idiom, operands: &[Operand]) -> Outcome {
+        let code = self.expand(idiom, operands)?;
+        self.all_or_nothing(|program| code.into_iter().try_for_each(|instruction| program.emit(instruction)))
+    }
+
+    fn all_or_nothing(&mut self, add: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
         let start = self.steps.len();
-        let outcome = self.expand(idiom, operands)?.into_iter().try_for_each(|instruction| self.emit(instruction));
-        outcome.inspect_err(|_| self.steps.truncate(start))
+        add(self).inspect_err(|_| self.steps.truncate(start))
     }
 }
 
