@@ -174,8 +174,8 @@ impl<'a> Parser<'a, '_> {
 /// `10`, `0x1f`, `0b11` or `017`, with any suffix from `u` to `ull`.
 #[inline]
 pub fn integer(word: &str) -> Option<u64> {
-    let word = word.trim_end_matches(['l', 'L']);
-    let word = word.strip_suffix(['u', 'U']).unwrap_or(word);
+    let suffix = [['l', 'L'], ['l', 'L'], ['u', 'U']];
+    let word = suffix.into_iter().fold(word, |word, letter| word.strip_suffix(letter).unwrap_or(word));
     let (digits, radix) = match word.as_bytes() {
         [b'0', b'x' | b'X', ..] => (&word[2..], 16),
         [b'0', b'b' | b'B', ..] => (&word[2..], 2),

@@ -36,6 +36,7 @@ fn an_error_shows_the_macros_and_files_that_led_to_it() {
 fn one_mistake_gives_one_error() {
     let kernel = |more| format!("k: s_endpgm\n{}", descriptor("k", more));
     for (source, cause) in [
+        (".long 1lll", "a.s:1:7: expected an integer"),
         (".rept 100\nv_nope v0\n.endr", "a.s:2:1: unknown instruction"),
         (".macro m\ns_mov_b32 v0, 0\n.endm\nm\nm", "a.s:2:11"),
         (".set x, 1 +\n.long x\nv_mov_b32 v[x], 0\n.if x\n.endif", "a.s:1:12: expected a number"),
