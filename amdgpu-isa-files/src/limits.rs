@@ -10,10 +10,10 @@ pub const DECOMPRESSED_BYTES: u64 = 4 << 30;
 pub const SPOOL_BYTES: usize = 64 << 20;
 
 /// Archives inside archives.
-pub const ARCHIVE_DEPTH: usize = 8;
+pub(crate) const ARCHIVE_DEPTH: usize = 8;
 
 /// Bytes of MessagePack in a code object's metadata or in a kernel pack's index. Each may become a whole value.
-pub const METADATA_BYTES: usize = 64 << 20;
+pub(crate) const METADATA_BYTES: usize = 64 << 20;
 
 /// Maps and lists inside each other, in metadata.
-pub const METADATA_DEPTH: usize = 32;
+pub(crate) const METADATA_DEPTH: usize = 32;

@@ -1,4 +1,4 @@
-//! Lists the library's public API and compares it with `api/` and with the released listing, so that
+//! Lists the libraries' public API and compares it with `api/` and with the released listing, so that
 //! a break cannot land unseen.
 
 use std::{
@@ -12,6 +12,9 @@ use crate::workspace;
 
 const FILES: [&str; 4] = ["builders.txt", "library.txt", "opcodes.txt", "raw.txt"];
 
+/// The listing of `amdgpu-isa-files`, which has had no release.
+const UNRELEASED_FILE: &str = "files.txt";
+
 #[derive(clap::Args)]
 pub struct Options {
     /// Rewrite the listing
@@ -21,10 +24,11 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     let mut listings: BTreeMap<&str, Vec<String>> = FILES.map(|file| (file, Vec::new())).into();
-    for (file, line) in items()?.iter().filter_map(|item| entry(item)) {
+    for (file, line) in items("amdgpu-isa")?.iter().filter_map(|item| entry(item)) {
         listings.entry(file).or_default().push(line);
     }
     check_released(&listings)?;
+    listings.insert(UNRELEASED_FILE, items("amdgpu-isa-files")?.into_iter().filter(|it| !is_implied(it)).collect());
     let (mut lines, mut removed, mut added) = (0, 0, 0);
     for (file, listing) in &listings {
         let path = workspace::path("api").join(file);
@@ -43,7 +47,7 @@ pub fn run(options: &Options) -> Result<()> {
         "the API lost {removed} lines and gained {added}; a lost line may break users. \
          If the change is meant, run `cargo xtask api --write`",
     );
-    println!("{lines} lines of api/ agree with the library");
+    println!("{lines} lines of api/ agree with the libraries");
     Ok(())
 }
 
@@ -64,12 +68,13 @@ fn check_released(listings: &BTreeMap<&str, Vec<String>>) -> Result<()> {
 }
 
 /// Each public item as it is declared, once, but for the methods that a trait dictates.
-fn items() -> Result<Vec<String>> {
-    let mut rustdoc = workspace::cargo("rustdoc", "amdgpu-isa", "dev");
+fn items(package: &str) -> Result<Vec<String>> {
+    let mut rustdoc = workspace::cargo("rustdoc", package, "dev");
     rustdoc.env("RUSTDOC", workspace::path("xtask/rustdoc-json")).args(["--quiet", "--lib", "--all-features", "--"]);
     workspace::output(rustdoc.args(["-Zunstable-options", "--output-format=json", "--deny=warnings"]))?;
 
-    let json = workspace::profile_folder()?.with_file_name("doc").join("amdgpu_isa.json");
+    let name = package.replace('-', "_");
+    let json = workspace::profile_folder()?.with_file_name("doc").join(&name).with_extension("json");
     let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build();
     let api = api.context("cannot read rustdoc's JSON; a newer Rust may need a newer `public-api`")?;
     let items: Vec<_> = api.items().map(|item| (item, item.to_string())).collect();
@@ -79,25 +84,31 @@ fn items() -> Result<Vec<String>> {
         !text.starts_with("pub fn") || !item.parent_id().is_some_and(|parent| trait_impls.contains(&parent))
     });
     let mut seen = HashSet::new();
-    Ok(kept.map(|(_, text)| shortened(text)).filter(|text| seen.insert(text.clone())).collect())
+    Ok(kept.map(|(_, text)| shortened(text, &name)).filter(|text| seen.insert(text.clone())).collect())
 }
 
-/// Drops the crate's name from paths, and the standard library's modules, which move between releases of Rust.
-fn shortened(item: &str) -> String {
+/// Drops the crate's own name from paths. Rustdoc names other crates' items by their private modules, which may move.
+fn shortened(item: &str, name: &str) -> String {
     let paths = item.split_inclusive(|it: char| !it.is_alphanumeric() && !"_:".contains(it));
     let short = paths.map(|path| match path.split_once("::") {
-        Some(("amdgpu_isa", rest)) => rest,
-        Some(("core" | "alloc", _)) => path.rsplit("::").next().unwrap_or(path),
-        _ => path,
+        Some((first, rest)) if first == name => rest.to_owned(),
+        Some(("core" | "alloc" | "std", _)) => path.rsplit("::").next().unwrap_or(path).to_owned(),
+        Some((first @ "amdgpu_isa", _)) => format!("{first}::{}", path.rsplit("::").next().unwrap_or(path)),
+        _ => path.to_owned(),
     });
     short.collect()
 }
 
-/// An item's file and its line there. None if it promises nothing that other lines do not.
-fn entry(item: &str) -> Option<(&'static str, String)> {
+/// Whether an item promises nothing that other lines do not.
+fn is_implied(item: &str) -> bool {
     const IMPLIED_TRAITS: [&str; 5] = ["Freeze", "StructuralPartialEq", "Unpin", "UnsafeUnpin", "RefUnwindSafe"];
+    item.starts_with("impl") && (!item.contains(" for ") || item.split(' ').any(|word| IMPLIED_TRAITS.contains(&word)))
+}
+
+/// The file and the line there of an item of `amdgpu-isa`. None if it needs none.
+fn entry(item: &str) -> Option<(&'static str, String)> {
     let is_impl = item.starts_with("impl");
-    if is_impl && (!item.contains(" for ") || item.split(' ').any(|word| IMPLIED_TRAITS.contains(&word))) {
+    if is_implied(item) {
         None
     } else if let Some(builder) = item.strip_prefix("pub const fn ops::") {
         let short = builder.replace("operand::Operand<impl operand::kind::Is", "").replace(" -> Instruction", "");

@@ -29,9 +29,9 @@ pub fn print(assembly: &Assembly) -> Result<()> {
 fn print_section(section: &Section, output: &mut impl Write) -> Result<()> {
     let mut row = String::new();
     for statement in section.statements() {
-        for (index, chunk) in section.bytes()[statement.bytes()].chunks(ROW_BYTES).enumerate() {
+        for (index, chunk) in section.bytes()[statement.range()].chunks(ROW_BYTES).enumerate() {
             row.clear();
-            write!(row, "{:08x}: ", statement.bytes().start + index * ROW_BYTES)?;
+            write!(row, "{:08x}: ", statement.range().start + index * ROW_BYTES)?;
             hex::push_bytes(&mut row, chunk.iter().copied());
             if index == 0 {
                 let padding = TEXT_COLUMN.saturating_sub(row.len()).max(2);

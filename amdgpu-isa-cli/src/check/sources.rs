@@ -40,7 +40,7 @@ pub fn check(arguments: &Check, name: &str, bytes: &[u8], output: &mut Output) -
 
 fn function_at(section: &Section, offset: usize) -> Option<&Function> {
     let functions = section.functions();
-    functions[..functions.partition_point(|function| function.bytes().start <= offset)].last()
+    functions[..functions.partition_point(|function| function.range().start <= offset)].last()
 }
 
 fn locate(name: &str, section: &Section, finding: &Finding) -> Located {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use amdgpu_isa::Target;
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{anyhow, ensure};
 
 use super::elf::Tables;
 use super::symbols::{CodeSymbol, Kind};
@@ -83,7 +83,7 @@ pub fn sections<'a>(
     tables: &Tables<'a>,
     symbols: Vec<CodeSymbol<'a>>,
     target: Target,
-) -> Result<Vec<(usize, Section<'a>)>> {
+) -> anyhow::Result<Vec<(usize, Section<'a>)>> {
     // A function that is not a kernel runs in the wave size of the kernels that call it.
     let mut kernels = symbols.iter().filter_map(CodeSymbol::kernel_target);
     let shared = kernels.next().filter(|first| kernels.all(|other| other.wave_size() == first.wave_size()));
@@ -112,7 +112,7 @@ pub fn sections<'a>(
 }
 
 /// Parts that cover a section of `size` bytes. `target` is for all but kernels.
-fn divide<'a>(size: usize, symbols: &[CodeSymbol<'a>], target: Target) -> Result<Vec<Part<'a>>> {
+fn divide<'a>(size: usize, symbols: &[CodeSymbol<'a>], target: Target) -> anyhow::Result<Vec<Part<'a>>> {
     for function in symbols.iter().filter(|symbol| symbol.is_function()) {
         ensure!(
             function.offset.saturating_add(function.size) <= size,

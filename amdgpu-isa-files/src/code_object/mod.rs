@@ -10,7 +10,7 @@ mod symbols;
 use std::fmt;
 
 use amdgpu_isa::{Chip, Target};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, ensure};
 use object::read::elf::FileHeader;
 
 use self::elf::{Header, LE, Tables};
@@ -137,16 +137,16 @@ impl<'a> CodeObject<'a> {
     }
 
     /// The same, each with its number.
-    pub(crate) fn sections_of(&self, tables: &Tables<'a>) -> Result<Vec<(usize, Section<'a>)>> {
+    pub(crate) fn sections_of(&self, tables: &Tables<'a>) -> anyhow::Result<Vec<(usize, Section<'a>)>> {
         let target = self.known_target()?;
         layout::sections(tables, symbols::classify(tables, target, self.abi())?, target).map_err(elf::corrupt)
     }
 
-    pub(crate) fn tables(&self) -> Result<Tables<'a>> {
+    pub(crate) fn tables(&self) -> anyhow::Result<Tables<'a>> {
         Tables::read(self.header, self.bytes)
     }
 
-    pub(crate) fn known_target(&self) -> Result<Target> {
+    pub(crate) fn known_target(&self) -> anyhow::Result<Target> {
         self.target().with_context(|| format!("it is for an unknown processor ({:#x} in e_flags)", self.machine()))
     }
 }
@@ -157,14 +157,14 @@ impl fmt::Debug for CodeObject<'_> {
     }
 }
 
-pub(crate) fn metadata(tables: &Tables) -> Result<Option<Metadata>> {
+pub(crate) fn metadata(tables: &Tables) -> anyhow::Result<Option<Metadata>> {
     const NT_AMDGPU_METADATA: u32 = 32;
     const MOST: usize = limits::METADATA_BYTES;
     let notes = tables.notes.iter().filter(|note| note.owner == b"AMDGPU" && note.kind == NT_AMDGPU_METADATA);
     let size: usize = notes.clone().map(|note| note.bytes.len()).sum();
     ensure!(size <= MOST, "its metadata has {size} bytes, over the limit of {MOST}");
     let notes = notes.map(|note| Metadata::parse(note.bytes).context("cannot read its metadata"));
-    let mut notes = notes.collect::<Result<Vec<_>>>()?;
+    let mut notes = notes.collect::<anyhow::Result<Vec<_>>>()?;
     for key in ["amdhsa.kernels", "amdhsa.printf", "amdpal.pipelines"] {
         let mut items = Vec::new();
         for note in &mut notes {

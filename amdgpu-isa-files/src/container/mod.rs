@@ -16,7 +16,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 
 use self::format::Format;
 use self::window::Window;
@@ -94,9 +94,9 @@ trait Input: Read + Seek {}
 
 impl<T: Read + Seek> Input for T {}
 
-type Visitor<'a> = dyn FnMut(Entry) -> Result<()> + 'a;
+type Visitor<'a> = dyn FnMut(Entry) -> anyhow::Result<()> + 'a;
 
-fn read_file(input: &mut dyn Input, name: &str, visit: &mut Visitor) -> Result<()> {
+fn read_file(input: &mut dyn Input, name: &str, visit: &mut Visitor) -> anyhow::Result<()> {
     let size = input.seek(SeekFrom::End(0)).context(name.to_owned())?;
     ensure!(size > 0, "{name}: the file is empty");
     let mut file = Window::new(input, size, name.to_owned());
@@ -113,7 +113,7 @@ fn read_file(input: &mut dyn Input, name: &str, visit: &mut Visitor) -> Result<(
 }
 
 /// Reads what may be a container itself, inside `depth` archives.
-fn read_member(member: &mut Window, depth: usize, visit: &mut Visitor) -> Result<()> {
+fn read_member(member: &mut Window, depth: usize, visit: &mut Visitor) -> anyhow::Result<()> {
     match Format::of(member)? {
         Format::Archive => archive::read(member, depth, visit),
         Format::Bundle | Format::CompressedBundle | Format::OffloadBinary => bundle::read_run(member, visit),
@@ -127,7 +127,7 @@ fn read_member(member: &mut Window, depth: usize, visit: &mut Visitor) -> Result
 }
 
 /// The entry for what is not searched any further.
-fn leaf(window: &mut Window) -> Result<Entry> {
+fn leaf(window: &mut Window) -> anyhow::Result<Entry> {
     let contents = match Format::of(window)? {
         Format::CodeObject => Contents::CodeObject(window.bytes(0, window.size, "the code")?),
         other => Contents::Other(other.description()),

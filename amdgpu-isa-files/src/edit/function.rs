@@ -5,7 +5,7 @@ use std::fmt;
 use amdgpu_isa::abi::KernelDescriptor;
 use amdgpu_isa::facts::Facts;
 use amdgpu_isa::{Instruction, Opcode, Target};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, bail, ensure};
 
 use super::model::{Link, Place};
 use crate::Error;
@@ -26,7 +26,7 @@ pub struct Function<'a> {
     /// The address of its section.
     pub(super) section_address: u64,
     pub(super) descriptor: Option<KernelDescriptor>,
-    /// Where hardware that preloads the kernel's arguments enters it.
+    /// Where hardware that preloads the kernel's arguments enters it, if that is not its start.
     pub(super) preloaded_entry: Option<u64>,
     pub(super) slots: Vec<Slot>,
     pub(super) prologue: Vec<Instruction>,
@@ -158,7 +158,11 @@ impl<'a> Function<'a> {
         })
     }
 
-    fn change(&mut self, address: u64, apply: impl FnOnce(Target, &mut Slot) -> Result<()>) -> Result<(), Error> {
+    fn change(
+        &mut self,
+        address: u64,
+        apply: impl FnOnce(Target, &mut Slot) -> anyhow::Result<()>,
+    ) -> Result<(), Error> {
         let index = self.slot_at(address.wrapping_sub(self.section_address));
         let index = index.context("no instruction of this function starts there");
         index.and_then(|index| apply(self.target, &mut self.slots[index])).map_err(|error| self.error(address, error))
@@ -205,7 +209,7 @@ impl Slot {
     }
 
     /// Which of some new instructions plays this one's part in a branch or an address, and its link.
-    fn heir(&self, new: &[Instruction]) -> Result<Option<(usize, Option<Link>)>> {
+    fn heir(&self, new: &[Instruction]) -> anyhow::Result<Option<(usize, Option<Link>)>> {
         let same_opcode = new.iter().rposition(|it| it.opcode() == self.instruction.opcode());
         Ok(match self.link.as_deref() {
             None => same_opcode.filter(|_| self.is_base).map(|index| (index, None)),
@@ -235,10 +239,10 @@ pub(super) fn reads_pc(instruction: &Instruction) -> bool {
 }
 
 /// Fails unless new instructions are legal, and mean the same wherever they are put. `heir` is exempt from the latter.
-fn check(target: Target, instructions: &[Instruction], heir: Option<usize>) -> Result<()> {
+fn check(target: Target, instructions: &[Instruction], heir: Option<usize>) -> anyhow::Result<()> {
     let text = |instruction| format!("`{}`", target.display(instruction));
     let facts = instructions.iter().map(|it| target.facts(it).with_context(|| text(it)));
-    let facts: Vec<Facts> = facts.collect::<Result<_>>()?;
+    let facts: Vec<Facts> = facts.collect::<anyhow::Result<_>>()?;
     let mut starts = vec![0];
     for (index, facts) in facts.iter().enumerate() {
         starts.push(starts[index] + facts.encoded().size() as i64);

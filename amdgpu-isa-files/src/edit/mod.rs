@@ -13,7 +13,7 @@ mod registers;
 use std::fmt;
 
 use amdgpu_isa::Target;
-use anyhow::{Context, Result};
+use anyhow::Context;
 
 pub use self::function::Function;
 use self::model::Image;
@@ -72,7 +72,7 @@ impl<'a> Program<'a> {
         self.assemble().map_err(Error::new)
     }
 
-    fn assemble(&self) -> Result<Vec<u8>> {
+    fn assemble(&self) -> anyhow::Result<Vec<u8>> {
         let format = if self.image.tables.is_linked { Format::CodeObject } else { Format::Object };
         let options = Options::new(format).target(self.source_target());
         let assembly = source::assemble("<edited source>", &print::print(self)?, &options);

@@ -116,7 +116,7 @@ impl Section {
         self.padding.iter().for_each(|range| sequence.add_padding(range.clone()));
         for function in &self.functions {
             if function.target != target {
-                sequence.add_data(function.bytes());
+                sequence.add_data(function.range());
             } else if function.is_kernel {
                 sequence.add_kernel(function.bytes.start);
             } else {
@@ -137,7 +137,7 @@ pub struct Statement {
 
 impl Statement {
     /// Its bytes in its section.
-    pub fn bytes(&self) -> Range<usize> {
+    pub fn range(&self) -> Range<usize> {
         self.bytes.clone()
     }
 
@@ -168,7 +168,7 @@ impl Function {
     }
 
     /// Its bytes in its section, up to the next function.
-    pub fn bytes(&self) -> Range<usize> {
+    pub fn range(&self) -> Range<usize> {
         self.bytes.clone()
     }
 

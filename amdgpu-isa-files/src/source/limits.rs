@@ -1,4 +1,4 @@
-//! The sizes past which a source is refused.
+//! The sizes past which a source is refused. `docs/assembly.md` lists them for users.
 
 /// Bytes in one line. Mangled kernel names reach tens of kilobytes.
 pub const LINE_BYTES: usize = 1 << 20;

@@ -24,7 +24,7 @@ mod descriptor;
 mod diagnostic;
 mod expression;
 mod fault;
-pub mod limits;
+mod limits;
 mod metadata;
 mod options;
 mod output;

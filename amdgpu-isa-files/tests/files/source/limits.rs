@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use amdgpu_isa_files::source::{Format, assemble, limits};
+use amdgpu_isa_files::source::{Format, assemble};
 
 use super::case_file::cases;
 use super::{assert_one_error, options, words};
@@ -11,9 +11,9 @@ use super::{assert_one_error, options, words};
 fn what_passes_a_limit_is_one_error() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("self.inc"), ".include \"self.inc\"\n.include \"self.inc\"").unwrap();
-    let chain: String =
-        (0..=limits::DEFERRAL_DEPTH + 1).map(|index| format!("x{index} = x{} + 1\n", index + 1)).collect();
-    let chain = format!(".long x0\n{chain}x{} = 0", limits::DEFERRAL_DEPTH + 2);
+    const DEFERRAL_DEPTH: usize = 256;
+    let chain: String = (0..=DEFERRAL_DEPTH + 1).map(|index| format!("x{index} = x{} + 1\n", index + 1)).collect();
+    let chain = format!(".long x0\n{chain}x{} = 0", DEFERRAL_DEPTH + 2);
     let metadata = format!(".amdgpu_metadata\na: {}{}\n.end_amdgpu_metadata", "[".repeat(100), "]".repeat(100));
     for (source, cause) in [
         (".macro m\nm\nm\n.endm\nm", "does one call itself"),
