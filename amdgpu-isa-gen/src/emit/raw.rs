@@ -70,7 +70,8 @@ fn format(layout: &Layout) -> Code {
         let default = layout.prefix.filter(|_| field == "encoding").map(hex).map(|prefix| quote!(, default = #prefix));
         let r#type = if *width == 1 && default.is_none() { ident("bool") } else { unsigned(*width) };
         let (gap, about, field_name, bits) = (padding(low - next), doc(&about), ident(field), number(*width));
-        fields.extend(quote!(#gap #about #[bits(#bits #default)] pub #field_name: #r#type,));
+        // The macro copies a field's attributes to its methods. Inline ones are compiled only where they are called.
+        fields.extend(quote!(#gap #about #[inline] #[bits(#bits #default)] pub #field_name: #r#type,));
         next = low + width;
 
         let [constant, offset, bits] =
@@ -80,11 +81,14 @@ fn format(layout: &Layout) -> Code {
     }
     let (storage, tail) = (unsigned(storage_bits), padding(storage_bits - next));
     let about = doc(&format!("The {}-byte {} format.", layout.size, layout.name.to_uppercase()));
+    let field_names = pieces.iter().map(|(.., field)| ident(field));
     let item = quote! {
         #about
-        #[bitfield(#storage)]
+        #[bitfield(#storage, debug = false)]
         #[derive(PartialEq, Eq, Hash)]
         pub struct #name { #fields #tail }
+
+        debug_as_fields!(#name: #(#field_names)*);
     };
     Code::from(item).then(Code(constants))
 }

@@ -30,11 +30,10 @@ impl Parts {
         if self.slots[slot].0 == Slot::EMPTY.0 { None } else { Some(self.read(slot, self.parameter(slot))) }
     }
 
-    #[inline]
     pub const fn with_operand(mut self, index: usize, operand: Operand) -> Self {
         let Some(slot) = self.slot_of(index) else { return Self { fault: Fault::NoSuchOperand.stored(), ..self } };
         self.clear(slot);
-        self.filling(slot, self.parameter(slot), operand)
+        self.filling_any(slot, self.parameter(slot), operand)
     }
 
     #[inline(always)]
@@ -157,7 +156,13 @@ impl Parts {
             self.slots[slot] = if old.has_overflowed() { Slot::invalid(Flaw::Register) } else { old };
             return self;
         }
-        self.filling(slot, parameter, source.read(source_slot, parameter))
+        self.filling_any(slot, parameter, source.read(source_slot, parameter))
+    }
+
+    /// With an operand of unknown kind nothing folds, and each inline copy would take 14 KB.
+    #[inline(never)]
+    const fn filling_any(self, slot: usize, parameter: &Parameter, operand: Operand) -> Self {
+        self.filling(slot, parameter, operand)
     }
 
     /// Puts an operand in a slot that is empty.

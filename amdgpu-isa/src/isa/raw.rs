@@ -19,8 +19,21 @@ use super::Piece;
 macro_rules! debug_as_bits {
     ($name:ident) => {
         impl core::fmt::Debug for $name {
+            #[inline]
             fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
                 write!(f, concat!(stringify!($name), "({:#x})"), self.into_bits())
+            }
+        }
+    };
+}
+
+/// It prints what `#[bitfield]`'s own would, but is compiled only where it is used.
+macro_rules! debug_as_fields {
+    ($name:ident: $($field:ident)*) => {
+        impl core::fmt::Debug for $name {
+            #[inline]
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                f.debug_struct(stringify!($name))$(.field(stringify!($field), &self.$field()))*.finish()
             }
         }
     };
