@@ -81,11 +81,13 @@ pub fn reported(
 }
 
 fn write(path: &Path, assembly: &Assembly) -> Result<()> {
-    if assembly.format() == Format::Raw && matches!(Emit::of_name(path), Some(Emit::Hsaco)) {
-        report::warning(format_args!(
-            "{} gets raw bytes, which ROCm cannot load; a code object takes --emit hsaco",
-            path.display()
-        ));
+    let advice = match Emit::of_name(path).filter(|_| assembly.format() == Format::Raw) {
+        Some(Emit::Hsaco) => Some("ROCm cannot load; a code object takes --emit hsaco"),
+        Some(Emit::Obj) => Some("a linker cannot read; an object takes --emit obj"),
+        _ => None,
+    };
+    if let Some(advice) = advice {
+        report::warning(format_args!("{} gets raw bytes, which {advice}", path.display()));
     }
     files::write(path, assembly.bytes()).with_context(|| format!("cannot write {}", path.display()))
 }

@@ -34,7 +34,7 @@ fn the_option_or_else_the_name_says_what_to_write() {
         (KERNEL, "", "k.bin", "raw", "leaves out `.rodata`"),
         (KERNEL, "--emit hsaco", "k.o", "hsaco", ""),
         (KERNEL, "--emit raw", "k.hsaco", "raw", "gets raw bytes"),
-        ("s_endpgm", "-t gfx1100", "k.o", "raw", ""),
+        ("s_endpgm", "-t gfx1100", "k.o", "raw", "takes --emit obj"),
         ("s_endpgm", "-t gfx1100", "k.hsaco", "raw", "gets raw bytes"),
         ("s_endpgm", "-t gfx1100 --emit obj", "k", "obj", ""),
         (".globl f\nf: s_endpgm", "-t gfx1100", "k.o", "obj", ""),
