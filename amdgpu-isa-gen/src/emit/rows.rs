@@ -46,7 +46,7 @@ pub fn emit(labels: Labels, requirements: &mut Requirements) -> Rows {
         rejects: Pool::of_constants(),
         declines: Pool::of_constants(),
         packers: Pool::of_ids(Packer::default(), "Packer::NONE"),
-        unpackers: Pool::of_ids(Unpacker::default(), "Unpacker::NONE"),
+        unpackers: Pool::of_ids(Default::default(), "Unpacker::NONE"),
         layouts: Pool::of_ids(String::new(), "Layout::NONE"),
         selectors: Pool::of_ids(Default::default(), "[[0; LANES]; 2]"),
         moves: Pool::of_ids(Moves::default(), "Moves::NONE"),
@@ -138,17 +138,13 @@ struct Emitter<'e, 'l, 'i, 's> {
     rejects: Pool<(&'i str, [[lanes::Lane; lanes::COUNT]; 2])>,
     declines: Pool<String>,
     packers: Pool<Packer>,
-    unpackers: Pool<Unpacker<'i>>,
+    /// Each with its filler.
+    unpackers: Pool<(Unpacker<'i>, u64)>,
     layouts: Pool<String>,
     selectors: Pool<[[Start; lanes::COUNT]; 2]>,
     moves: Pool<Moves>,
     sources: Pool<Sources>,
     pairings: Pool<(Option<Half>, Pairs)>,
-}
-
-/// Without the filler and with it: each one's suffix, and what it adds to the words.
-fn fillings(row: &Row) -> [(&'static str, u64); 2] {
-    [("", 0), ("_filled", row.layout.filler)]
 }
 
 impl<'i> Emitter<'_, '_, 'i, '_> {
@@ -157,7 +153,7 @@ impl<'i> Emitter<'_, '_, 'i, '_> {
         let declines = self.declines.add_text(&declines, || (format!("declined_by_{label}"), declines.clone()));
         let rejects = self.rejects.add_text(&(row.form, row.takes), || (format!("rejected_by_{label}"), rejects(row)));
         let (own, next) = (&self.names[self.names.len() - 1], row_id(&self.names, row.next));
-        let [plain, filled] = fillings(row).map(|(suffix, filler)| {
+        let [plain, filled] = [("", 0), ("_filled", row.layout.filler)].map(|(suffix, filler)| {
             let it = Packer { bits: row.packer.bits | filler, ..row.packer };
             self.packers.add_text(&it, || (format!("{label}{suffix}"), packer(&it))).to_owned()
         });
@@ -168,10 +164,8 @@ impl<'i> Emitter<'_, '_, 'i, '_> {
     }
 
     fn details(&mut self, row: &Row<'i>, label: &str) -> String {
-        let [plain, filled] = fillings(row).map(|(suffix, filler)| {
-            let it = Unpacker { bits: row.unpacker.bits | filler, ..row.unpacker };
-            self.unpackers.add_text(&it, || (format!("{label}{suffix}"), unpacker(&it))).to_owned()
-        });
+        let it = (row.unpacker, row.layout.filler);
+        let unpacker = self.unpackers.add_text(&it, || (label.into(), unpacker(&it.0, it.1)));
         let layout = layout(&row.layout);
         let layout = self.layouts.add_text(&layout, || (label.into(), layout.clone()));
         let selectors = self.selectors.add_text(&row.selectors, || (label.into(), selectors(row, &self.table_names)));
@@ -180,7 +174,7 @@ impl<'i> Emitter<'_, '_, 'i, '_> {
         let pairing = self.pairings.add_text(&(row.half, row.pairs), || (label.into(), pairing(row, &self.names)));
         let requires = self.requirements.name(row.requires);
         format!(
-            "Details {{\n    unpackers: [UnpackerId::{plain}, UnpackerId::{filled}], selectors: SelectorsId::{selectors},\n    \
+            "Details {{\n    unpacker: UnpackerId::{unpacker}, selectors: SelectorsId::{selectors},\n    \
              layout: LayoutId::{layout}, moves: MovesId::{moves}, sources: SourcesId::{sources},\n    \
              pairing: PairingId::{pairing}, requires: RequirementId::{requires},\n}}"
         )
@@ -238,15 +232,16 @@ fn packer(it: &Packer) -> String {
     )
 }
 
-fn unpacker(it: &Unpacker) -> String {
+fn unpacker(it: &Unpacker, filler: u64) -> String {
     let Unpacker { words, bits, settled, codes, number, .. } = *it;
     let SourceModifiers { gather, bits: modifier_bits, .. } = it.source_modifiers;
     let form = camel_text(it.form);
     format!(
-        "Unpacker {{\n    words: {words}, form: Form::{form}, form_lane: form_lane(Some(Form::{form})), bits: {bits:#x}, settled: {:#x}, settled_third: {:#x},\n    \
+        "Unpacker {{\n    words: {words}, form: Form::{form}, form_lane: form_lane(Some(Form::{form})), bits: [{bits:#x}, {:#x}], settled: {:#x}, settled_third: {:#x},\n    \
          code_masks: in_place([{}]), code_scales: [{}], third_word_mask: {},\n    \
          number_byte: {}, number_mask: {:#x}, sign: {:#x}, immediate_mask: {}, dialect_mask: {},\n    \
          source_modifier_mask: {modifier_bits:#x}, source_modifier_scale: {gather:#x},\n}}",
+        bits | filler,
         settled as u64,
         (settled >> 64) as u32,
         codes.map(|(mask, _)| format!("{mask:#x}")).join(", "),

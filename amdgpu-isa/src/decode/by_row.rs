@@ -2,7 +2,11 @@
 //!
 //! It answers or declines, and never reports an error.
 
-use super::{opcode_table::OpcodeTable, selectors, window::Window};
+use super::{
+    opcode_table::{OpcodeTable, Start},
+    selectors,
+    window::Window,
+};
 use crate::{
     instruction::{
         Parts, SECOND_HALF,
@@ -17,15 +21,15 @@ use crate::{
 #[inline(always)]
 pub(crate) const fn decode(target: &Target, window: &Window) -> Option<(Parts, usize)> {
     let (bits, table) = (window.first_two_words(), OpcodeTable::of(target, window.word(0)));
-    let (opcode, mut id) = some!(table.entry(bits));
-    while (bits ^ unpacker(target, id).bits) & id.details().layout.get().fixed != 0 {
+    let (opcode, &Start { row: mut id, .. }) = some!(table.entry(bits));
+    while (bits ^ unpacker(id).bits[target.fills as usize]) & id.details().layout.get().fixed != 0 {
         id = id.get().next();
     }
-    let (row, field) = (some!(id.full::<false>(target.fills)), unpacker(target, id));
+    let (row, field) = (some!(id.full::<false>(target.fills)), unpacker(id));
     let mut parts = Parts { form: Some(field.form), ..Parts::new(opcode) };
     let mut flags = some!(read(target, window, id, &mut parts, 0));
     if row.pairing.half.is_some() {
-        let (partner, id) = some!(table.second_half.get().entry(bits));
+        let (partner, &Start { row: id, .. }) = some!(table.second_half.get().entry(bits));
         parts.partner = Some(partner);
         flags |= some!(read(target, window, id, &mut parts, SECOND_HALF));
     }
@@ -51,17 +55,17 @@ pub(crate) const fn decode(target: &Target, window: &Window) -> Option<(Parts, u
 }
 
 #[inline(always)]
-const fn unpacker(target: &Target, id: RowId) -> &'static Unpacker {
-    id.details().unpackers[target.fills as usize].get()
+const fn unpacker(id: RowId) -> &'static Unpacker {
+    id.details().unpacker.get()
 }
 
 /// Reads the operands and the moved modifiers of an instruction or of half of a pair, and gives the operands' flags.
 #[inline(always)]
 const fn read(target: &Target, window: &Window, id: RowId, parts: &mut Parts, first_slot: usize) -> Option<u64> {
-    let (row, unpacker, wave) =
-        (some!(id.full::<false>(target.fills)), unpacker(target, id), target.is_wave64 as usize);
+    let (row, unpacker, wave) = (some!(id.full::<false>(target.fills)), unpacker(id), target.is_wave64 as usize);
     let (first_two, third) = (window.first_two_words(), window.word(2));
-    let changed = (first_two ^ unpacker.bits) & (unpacker.settled | unpacker.source_modifier_mask);
+    let changed =
+        (first_two ^ unpacker.bits[target.fills as usize]) & (unpacker.settled | unpacker.source_modifier_mask);
     let mut unread = [changed, (third & unpacker.settled_third) as u64];
 
     let two_words = if row.layout.first_word == 0 { first_two } else { first_two >> 32 | (third as u64) << 32 };

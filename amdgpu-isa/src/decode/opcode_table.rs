@@ -2,17 +2,32 @@
 
 use super::generated::{FORMATS, OpcodeTableId};
 use crate::{
-    isa::{Field, Opcode, RowId},
+    isa::{DETAILS, Field, Opcode, RowId, SelectorsId, UnpackerId},
     target::Target,
 };
 
 const PREFIX_BITS: u8 = 9;
 
+/// A row with the two of its details that the core reads, which spares it a load that all else would wait for.
+#[derive(Clone, Copy)]
+pub(crate) struct Start {
+    pub row: RowId,
+    pub unpacker: UnpackerId,
+    pub selectors: SelectorsId,
+}
+
+impl Start {
+    const fn of(row: RowId) -> Self {
+        let details = &DETAILS[row as usize];
+        Self { row, unpacker: details.unpacker, selectors: details.selectors }
+    }
+}
+
 /// The opcodes of one format. What the core reads comes first.
 #[repr(C, align(32))]
 pub(crate) struct OpcodeTable {
     /// By key, an opcode and the row to start from.
-    pub opcodes: &'static [(Option<Opcode>, RowId)],
+    pub opcodes: &'static [(Option<Opcode>, Start)],
     /// The pieces of the key, and what moves each to its place in the high word of a product.
     pub key_scales: [u64; 2],
     pub key_masks: [u32; 2],
@@ -48,7 +63,7 @@ impl OpcodeTable {
 
     /// For the fast paths. A table whose key they cannot read has no rows.
     #[inline(always)]
-    pub const fn entry(&self, bits: u64) -> Option<(Opcode, RowId)> {
+    pub const fn entry(&self, bits: u64) -> Option<(Opcode, &'static Start)> {
         let skipped = self.keys * (bits & self.test_mask != self.test_value) as u32;
         let low = (bits as u32 & self.key_masks[0]) as u64 * self.key_scales[0];
         let high = (bits as u32 & self.key_masks[1]) as u64 * self.key_scales[1];
@@ -56,16 +71,16 @@ impl OpcodeTable {
     }
 
     #[inline(always)]
-    pub const fn get(&self, key: usize) -> Option<(Opcode, RowId)> {
+    pub const fn get(&self, key: usize) -> Option<(Opcode, &'static Start)> {
         require!(key < self.opcodes.len());
-        Some((some!(self.opcodes[key].0), self.opcodes[key].1))
+        Some((some!(self.opcodes[key].0), &self.opcodes[key].1))
     }
 }
 
 #[allow(dead_code, reason = "there are no tables without a generation")]
-pub(super) const fn by_key<const KEYS: usize>(entries: &[(usize, Opcode, RowId)]) -> [(Option<Opcode>, RowId); KEYS] {
-    let mut opcodes = [(None, RowId::None); KEYS];
-    each!(&(key, opcode, row) in entries => { opcodes[key] = (Some(opcode), row) });
+pub(super) const fn by_key<const KEYS: usize>(entries: &[(usize, Opcode, RowId)]) -> [(Option<Opcode>, Start); KEYS] {
+    let mut opcodes = [(None, Start::of(RowId::None)); KEYS];
+    each!(&(key, opcode, row) in entries => { opcodes[key] = (Some(opcode), Start::of(row)) });
     opcodes
 }
 

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     instruction::{ClassBits, Instruction, Plain, slot::Slot},
-    isa::{DIALECT_FLAGS, LANE_BITS, LANES, SHIFT_AFTER_GATHER, SHIFT_BEFORE_GATHER, flag},
+    isa::{DIALECT_FLAGS, LANE_BITS, LANES, SHIFT_AFTER_GATHER, SHIFT_BEFORE_GATHER, flag, lane},
     operand::packed::Dialect,
     target::Target,
 };
@@ -21,20 +21,21 @@ const _: () = assert!(flag::LITERAL == 1);
 #[inline(always)]
 pub(crate) const fn decode(target: &Target, window: &Window) -> Option<(Instruction, usize)> {
     let bits = window.first_two_words();
-    let (opcode, id) = some!(OpcodeTable::of(target, bits as u32).entry(bits));
-    let (row, details, wave) = (id.get(), id.details(), target.is_wave64 as usize);
-    let (unpacker, third) = (details.unpackers[target.fills as usize].get(), window.word(2));
-    require!((bits ^ unpacker.bits) & unpacker.settled | (third & unpacker.settled_third) as u64 == 0);
+    let (opcode, start) = some!(OpcodeTable::of(target, bits as u32).entry(bits));
+    let (row, unpacker, wave, third) =
+        (start.row.get(), start.unpacker.get(), target.is_wave64 as usize, window.word(2));
+    let changed = bits ^ unpacker.bits[target.fills as usize];
+    require!(changed & unpacker.settled | (third & unpacker.settled_third) as u64 == 0);
 
-    let (codes, starts) = (unpacker.codes(bits, third), &details.selectors.get()[wave]);
+    let (codes, starts) = (unpacker.codes(bits, third), &start.selectors.get()[wave]);
     let (mut slots, mut lanes, mut all) = ([Slot::EMPTY; LANES], 0, Selected(0));
     unrolled!(slot in [0, 1, 2, 3, 4] => {
         let selected = selectors::get(starts[slot], codes[slot]);
         slots[slot] = selected.slot();
-        lanes = lanes >> LANE_BITS | (selected.0 as u64) << (64 - LANE_BITS);
+        lanes |= ((selected.0 & lane::ANYTHING as u32) as u64) << (slot * LANE_BITS);
         all.0 |= selected.0;
     });
-    let (lanes, mut flags) = (lanes >> (64 - LANES * LANE_BITS), all.flags());
+    let mut flags = all.flags();
     let declined = (flags & !ENCODING_ONLY | !(flag::ALWAYS - 1)) & target.declines & row.declines;
     require!(declined | lanes & row.rejects[wave] == 0);
 

@@ -10,7 +10,7 @@ use crate::{instruction::Instruction, legality::EncodeError, target::Target};
 const BATCH_WORDS: usize = 256;
 
 impl Target {
-    /// Encodes instructions onto the end of `words`, with the checks of [`encode`](Self::encode), and faster.
+    /// Encodes instructions onto the end of `words`, with the checks of [`encode`](Self::encode).
     ///
     /// # Errors
     /// The first instruction that is illegal. `words` is then as it was.

@@ -82,8 +82,8 @@ impl Packer {
 #[derive(Clone, Copy)]
 #[repr(C, align(16))]
 pub(crate) struct Unpacker {
-    /// As the packer's.
-    pub bits: u64,
+    /// As the packer's: with zero in the unused fields, and with the filler.
+    pub bits: [u64; 2],
     /// Where an instruction with no modifier but its number, `neg` and `abs` must agree with `bits`.
     pub settled: u64,
     pub code_scales: [u64; LANES],
@@ -113,7 +113,7 @@ pub(crate) const fn in_place([a, b, c, d, e]: [u64; LANES]) -> [u64; LANES] {
 
 impl Unpacker {
     pub const NONE: Self = Self {
-        bits: 0,
+        bits: [0; 2],
         settled: 0,
         code_scales: [0; LANES],
         third_word_mask: 0,

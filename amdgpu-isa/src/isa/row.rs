@@ -96,8 +96,7 @@ impl Row {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Details {
-    /// With zero in the unused fields, and with the filler.
-    pub unpackers: [UnpackerId; 2],
+    pub unpacker: UnpackerId,
     pub selectors: SelectorsId,
     pub layout: LayoutId,
     pub moves: MovesId,
@@ -108,7 +107,7 @@ pub(crate) struct Details {
 
 impl Details {
     pub const NONE: Self = Self {
-        unpackers: [UnpackerId::None; 2],
+        unpacker: UnpackerId::None,
         selectors: SelectorsId::None,
         layout: LayoutId::None,
         moves: MovesId::None,

@@ -329,7 +329,16 @@ impl Layout {
             if writes.uncertainty() == Some(Uncertainty::Indexed) && operand.is_some() {
                 access.index(self.target);
             }
-            accesses.push(access);
+            // A tied result stays one access, which an earlier load in the same queue does not disturb.
+            let is_tied = |read: &&mut Access| (read.operand, read.slots, read.flags) == (operand, slots, flag::READ);
+            match accesses[start..]
+                .iter_mut()
+                .find(is_tied)
+                .filter(|_| operand.is_some() && access.flags == flag::WRITE)
+            {
+                Some(read) => read.flags |= flag::WRITE,
+                None => accesses.push(access),
+            }
         }
     }
 

@@ -40,6 +40,21 @@ fn fresh_halves_of_one_operand_are_a_warning_since_llvm_writes_such_code() {
 }
 
 #[test]
+fn a_load_of_one_half_follows_a_load_of_the_register_in_order() {
+    // LLVM 22 adds no wait to these.
+    assert_mends(
+        "gfx900",
+        ALL.only(Kind::Waits),
+        "scratch_load_dword v2, v0, off ; scratch_load_short_d16_hi v2, off, s0",
+    );
+    assert_mends(
+        "gfx1100",
+        ALL.only(Kind::Waits),
+        "scratch_load_b32 v2, v0, off ; scratch_load_d16_hi_b16 v2, off, s0",
+    );
+}
+
+#[test]
 fn lds_accesses_finish_before_a_barrier() {
     assert_mends("gfx90a", ALL, "ds_write_b32 v0, v1 ; +s_waitcnt lgkmcnt(0) ; s_barrier");
     assert_mends("gfx1030", ALL, "ds_read_b32 v0, v1 ; +s_waitcnt lgkmcnt(0) ; s_barrier");

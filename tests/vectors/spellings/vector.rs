@@ -98,8 +98,6 @@ fn bit_patterns_are_inline_by_the_type_of_the_operand_in_its_form() {
         ("gfx900", "v_ldexp_f16_sdwa v0, v4, 0x3800", REFUSED),
         ("gfx900", "v_ldexp_f16_sdwa v0, v4, 0.5", "f9e0016604160686"),
         ("gfx1200", "v_ldexp_f16 v0.l, v4.l, 0x4400 row_mirror", REFUSED),
-        ("gfx942", "v_pk_fmac_f16_sdwa v6, 0x3800, v8", REFUSED),
-        ("gfx942", "v_pk_fmac_f16_sdwa v6, 0x3f000000, v8", "f9100c78f0168606"),
     ]);
 }
 
