@@ -171,8 +171,12 @@ fn dropped_source_modifier(case: &Disagreement) -> bool {
             case.processor.target().map(|target| Ours::assemble(target, &theirs.replace("sext(", "").replace(')', "")));
         ours.is_ok_and(|ours| ours.bytes() == case.llvm.bytes())
     };
-    if case.kind == Kind::WeRefuse && theirs.starts_with("v_cvt_pk_f32_") && agrees_without_sext() {
-        return extensions(theirs) == 1;
+    if case.kind == Kind::WeRefuse
+        && theirs.starts_with("v_cvt_pk_f32_")
+        && extensions(theirs) == 1
+        && agrees_without_sext()
+    {
+        return true;
     }
     broken_operand_rule(case) == Some(OperandRule::SourceModifier)
         && (case.llvm_bytes_differ_from_its_text()
