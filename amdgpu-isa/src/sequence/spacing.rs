@@ -7,7 +7,7 @@ use super::{
     classes::effect,
     model::Model,
     program::{StepId, View},
-    rules::{Opcodes, Pattern, Place, Rule, RuleSet},
+    rules::{Assumption, Opcodes, Pattern, Place, Rule, RuleSet},
     states::States,
     violation::{Conflict, Doubt, Need, Violation},
     waits::Limits,
@@ -111,8 +111,10 @@ impl Spacing {
 
     pub fn wait(&mut self, model: &Model, limits: &Limits) {
         self.hazards.retain(|hazard| {
-            let needed = hazard.wait(model.rule(hazard.key.rule));
-            needed.is_none_or(|needed| !limits.satisfies(&needed))
+            let rule = model.rule(hazard.key.rule);
+            // LLVM 22 puts such a wait after every consumer. Earlier compilers let one wait serve them all.
+            let is_for_one_consumer = rule.place == Place::After && model.assumes(Assumption::LikeLlvm);
+            is_for_one_consumer || hazard.wait(rule).is_none_or(|needed| !limits.satisfies(&needed))
         });
     }
 

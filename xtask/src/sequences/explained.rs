@@ -17,12 +17,26 @@ const ADDITIONS: &[Test<Addition>] = &[
     ("Write-back at every end", write_back_at_every_end),
     ("Passes of another path", passes_of_another_path),
     ("A parameter load's own wait", own_wait),
+    ("After any transcendental", after_any_transcendental),
+    ("Waits merged", waits_merged),
+    ("All of a tuple", whole_tuple),
+    ("Another counter's register", register_of_another_counter),
 ];
 
 /// What we find in code that LLVM has mended.
-const FAULTS: &[Test<Fault>] = &[("A path not followed", path_not_followed)];
+const FAULTS: &[Test<Fault>] = &[
+    ("A path not followed", path_not_followed),
+    ("A GDS access", gds_access),
+    ("A flat load is overtaken", flat_load_overtaken),
+    ("A transcendental beside a WMMA", transcendental_beside_wmma),
+    ("Translations where paths meet", translations_across_label),
+];
 
+#[derive(Default)]
 pub struct Fault {
+    pub rule: &'static str,
+    pub earlier: String,
+    pub later: String,
     /// Whether a label stands between the two instructions, or the later one comes first.
     pub crosses_label: bool,
     /// Whether LLVM's hazard pass parts the two when they stand together.
@@ -41,7 +55,38 @@ fn path_not_followed(it: &Fault) -> bool {
     it.crosses_label && it.is_known_to_llvm
 }
 
+fn gds_access(it: &Fault) -> bool {
+    match it.rule {
+        "accvgpr_read_memory" => it.later.ends_with(" gds"),
+        "vmem_salu_overwrite" => it.earlier.ends_with(" gds") && it.later.contains(" m0,"),
+        "before_wave_sync" | "end_after_wave_sync" => it.earlier.ends_with(" gds"),
+        _ => false,
+    }
+}
+
+fn flat_load_overtaken(it: &Fault) -> bool {
+    it.rule == "plain_load_result" && it.earlier.starts_with("flat_") && it.later.starts_with("image_")
+}
+
+fn transcendental_beside_wmma(it: &Fault) -> bool {
+    matches!(it.rule, "wmma_result" | "wmma_factor_overwrite") && is_transcendental(&it.later)
+}
+
+fn translations_across_label(it: &Fault) -> bool {
+    it.rule == "replay_source" && it.crosses_label && it.earlier.starts_with("s_") != it.later.starts_with("s_")
+}
+
+fn is_transcendental(statement: &str) -> bool {
+    ["v_s_", "v_rcp_", "v_rsq_", "v_sqrt_", "v_exp_", "v_log_", "v_sin_", "v_cos_"]
+        .iter()
+        .any(|it| statement.starts_with(it))
+}
+
 impl Addition {
+    fn has_any(&self, is_it: impl Fn(&str) -> bool) -> bool {
+        self.ours.iter().any(|gap| is_it(&gap.next))
+    }
+
     fn our_gap(&self) -> &Gap {
         &self.ours[self.position]
     }
@@ -119,13 +164,60 @@ fn write_back_at_every_end(it: &Addition) -> bool {
 }
 
 fn passes_of_another_path(it: &Addition) -> bool {
-    let mnemonics = it.ours.iter().filter_map(|gap| gap.next.split(' ').next());
-    let products: BTreeSet<_> = mnemonics.filter(|name| name.contains("mfma")).collect();
+    let with_results = it.ours.iter().filter_map(|gap| gap.next.split(',').next());
+    let products: BTreeSet<_> = with_results.filter(|name| name.contains("mfma")).collect();
     let block_start = it.position - it.earlier_in_block().count();
     let follows_branching = it.ours[..block_start].iter().any(|gap| gap.next.ends_with(':'));
     products.len() > 1 && follows_branching && it.added().iter().all(|remedy| remedy.starts_with("s_nop"))
 }
 
 fn own_wait(it: &Addition) -> bool {
-    matches!(it.counters()[..], ["va_vdst" | "vdst"]) && it.ours.iter().any(|gap| gap.next.contains(" wait_vdst:0"))
+    let drains = |gap: &Gap| gap.counts().iter().any(|(name, &count)| name.ends_with("vdst") && count == 0);
+    matches!(it.counters()[..], ["va_vdst" | "vdst"])
+        && it.our_gap().next.contains("_load ")
+        && it.ours.iter().any(drains)
+}
+
+fn after_any_transcendental(it: &Addition) -> bool {
+    let load = &it.our_gap().next;
+    matches!(it.counters()[..], ["va_vdst" | "vdst"])
+        && (load.contains("_param_load ") || load.contains("_direct_load "))
+        && it.theirs.counts().values().any(|&count| count == 0)
+        && it.has_any(is_transcendental)
+}
+
+/// LLVM's wait pass runs first, and takes out no more wait states than its hazard pass then adds.
+fn waits_merged(it: &Addition) -> bool {
+    let waits = |gap: &Gap| gap.remedies.iter().filter(|remedy| remedy.starts_with("s_waitcnt ")).count() as u32;
+    let merged: u32 = it.ours.iter().map(|gap| waits(gap).saturating_sub(1)).sum();
+    let adds_nops = it.counters().is_empty()
+        && it.added().iter().all(|remedy| remedy.starts_with("s_nop"))
+        && it.theirs.wait_states() <= it.our_gap().wait_states() + merged;
+    let was_earlier = |name: &&str| it.earlier_in_block().any(|gap| gap.counts().contains_key(name));
+    let repeats_earlier_wait = it.target.generation() == Generation::Gfx11
+        && it.target.wave_size() == WaveSize::Wave64
+        && !it.counters().is_empty()
+        && it.counters().iter().all(|name| name.starts_with("va_") && was_earlier(name));
+    adds_nops && merged != 0 || repeats_earlier_wait
+}
+
+fn whole_tuple(it: &Addition) -> bool {
+    let (mnemonic, operands) = it.our_gap().next.split_once(' ').unwrap_or_default();
+    it.counters() == ["vmcnt"]
+        && it.our_gap().counts().contains_key("vmcnt")
+        && (mnemonic.contains("_load_") || mnemonic.starts_with("image_"))
+        && operands.starts_with("v[")
+        && it.has_any(|it| it.starts_with("image_"))
+}
+
+fn register_of_another_counter(it: &Addition) -> bool {
+    let next = &it.our_gap().next;
+    match it.counters()[..] {
+        ["expcnt"] => {
+            it.has_any(|it| it.starts_with("exp") || it.ends_with(" gds"))
+                && it.has_any(|it| it.contains("_param_load "))
+        }
+        ["xcnt"] => next.starts_with("s_") && it.has_any(|it| it.starts_with("s_barrier_signal_isfirst")),
+        _ => false,
+    }
 }

@@ -140,18 +140,18 @@ fn faults(code: &Code) -> impl Iterator<Item = sequence::Finding> {
 fn examine(llvm: &Llvm, code: &Code, finding: &sequence::Finding) -> Result<explained::Fault> {
     let target = code.target();
     let (Some((start, earlier)), Some(later)) = (finding.earlier(), finding.instruction()) else {
-        return Ok(explained::Fault { crosses_label: false, is_known_to_llvm: false });
+        return Ok(explained::Fault::default());
     };
     let blocks = sequence::Sequence::new(target, &code.to_bytes()).blocks();
     let mut destinations = blocks.iter().enumerate().flat_map(|(index, block)| {
         block.successors().iter().filter(move |&&next| next != index + 1).map(|&next| blocks[next].range().start)
     });
     let crosses_label = start >= finding.offset() || destinations.any(|it| start < it && it <= finding.offset());
-    let pair = [target.display(&earlier).to_string(), target.display(&later).to_string(), "s_endpgm".into()];
-    let pair = pair.join(text::SEPARATOR);
+    let [earlier, later] = [earlier, later].map(|it| target.display(&it).to_string());
+    let pair = [&earlier, &later, "s_endpgm"].join(text::SEPARATOR);
     let is_known_to_llvm = crosses_label && {
         let mended = llvm.mend(target, Some(sequence::Kind::Hazards), std::slice::from_ref(&pair))?;
         text::show(&mended[0]) != pair
     };
-    Ok(explained::Fault { crosses_label, is_known_to_llvm })
+    Ok(explained::Fault { rule: finding.rule(), earlier, later, crosses_label, is_known_to_llvm })
 }
