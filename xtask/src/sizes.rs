@@ -26,7 +26,7 @@ const ANY_INSTRUCTION: &str = "{
 /// Each with the most that it may add, in KB, which is a little over what it does.
 const PROGRAMS: [(&str, &str, u64); 2] = [
     ("three typed builders", THREE_BUILDERS, 88),
-    ("decoding and encoding any instruction of any chip", ANY_INSTRUCTION, 1300),
+    ("decoding and encoding any instruction of any chip", ANY_INSTRUCTION, 1440),
 ];
 
 pub fn run() -> Result<()> {

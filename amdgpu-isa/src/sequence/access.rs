@@ -278,7 +278,7 @@ impl Layout {
         for (index, (parameter, &slot)) in
             opcode.interface().parameters.iter().zip(&parts.slots[first_slot..]).enumerate()
         {
-            let flags = half | (profile.read >> index & 1) * flag::READ | (profile.written >> index & 1) * flag::WRITE;
+            let flags = half + (profile.read >> index & 1) * flag::READ + (profile.written >> index & 1) * flag::WRITE;
             let access = |(file, slots)| Access { slots, file, flags, operand: Some(parameter.name) };
             if let Some(CommonOperand { file, number_mask, at_zero }) =
                 self.common[usize::from(slot.0 / (Slot::CODE + 1))]
