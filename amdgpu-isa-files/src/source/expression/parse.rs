@@ -100,8 +100,8 @@ impl<'a> Parser<'a, '_> {
     fn number(&mut self) -> Result<'a, Step> {
         let start = *self.cursor;
         let word = self.cursor.word();
-        if let Some(value) = integer(word) {
-            return Ok(Step::Number(value.cast_signed()));
+        if let Ok(value) = amdgpu_isa::text::evaluate(word, |_| None) {
+            return Ok(Step::Number(value));
         }
         let (digits, direction) = word.split_at(word.len() - 1);
         let label = match (digits.parse(), direction) {
@@ -169,20 +169,6 @@ impl<'a> Parser<'a, '_> {
             || Fault::new(text, format_args!("expected one of {}", Specifier::NAMES.map(|it| it.0).join(", ")));
         found.map(|(_, specifier)| Some(specifier)).ok_or_else(unknown)
     }
-}
-
-/// `10`, `0x1f`, `0b11` or `017`, with any suffix from `u` to `ull`.
-#[inline]
-pub fn integer(word: &str) -> Option<u64> {
-    let suffix = [['l', 'L'], ['l', 'L'], ['u', 'U']];
-    let word = suffix.into_iter().fold(word, |word, letter| word.strip_suffix(letter).unwrap_or(word));
-    let (digits, radix) = match word.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (&word[2..], 16),
-        [b'0', b'b' | b'B', ..] => (&word[2..], 2),
-        [b'0', _, ..] => (word, 8),
-        _ => (word, 10),
-    };
-    u64::from_str_radix(digits, radix).ok()
 }
 
 /// Reads a float without its sign: decimal, hexadecimal as in C, `inf` or `nan`.
