@@ -173,9 +173,9 @@ fn passes_of_another_path(it: &Addition) -> bool {
 
 fn own_wait(it: &Addition) -> bool {
     let drains = |gap: &Gap| gap.counts().iter().any(|(name, &count)| name.ends_with("vdst") && count == 0);
+    let is_load_after_drain = it.our_gap().next.contains("_load ") && it.ours.iter().any(drains);
     matches!(it.counters()[..], ["va_vdst" | "vdst"])
-        && it.our_gap().next.contains("_load ")
-        && it.ours.iter().any(drains)
+        && (is_load_after_drain || it.has_any(|it| it.contains("_vdst:0")))
 }
 
 fn after_any_transcendental(it: &Addition) -> bool {
