@@ -109,8 +109,9 @@ impl Merger<'_> {
         firsts.map(|(name, _)| name.clone()).collect()
     }
 
+    /// A parent that is not defined has none. That is reported later.
     fn lineage(&self, generation: &str) -> &[String] {
-        &self.lineages[generation]
+        self.lineages.get(generation).map_or(&[], Vec::as_slice)
     }
 
     /// What a plain value, or a table of generations, gives one generation.

@@ -136,6 +136,17 @@ fn outside_a_block_defaults_is_a_mnemonic_like_any_other() {
 }
 
 #[test]
+fn a_rename_beside_an_unknown_parent_gives_an_error() {
+    let mut files = real_files();
+    let (_, generations) = files.iter_mut().find(|(name, _)| name.ends_with("generations.toml")).unwrap();
+    *generations = generations.replace("parent = \"gfx6\"", "parent = \"gfx5\"");
+    let mut generator = amdgpu_isa_gen::Generator::new();
+    generator.add_files(files).unwrap();
+    let errors = generator.generate(&|_| true).err().unwrap().to_string();
+    assert!(errors.contains("`gfx5`"), "{errors}");
+}
+
+#[test]
 fn no_line_of_the_real_spec_is_over_120_columns() {
     let files = real_files();
     assert!(files.len() > 50);
