@@ -2,9 +2,10 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use amdgpu_isa::{Code, Target};
+use amdgpu_isa::{Code, Target, sequence::Options};
+use anyhow::Result;
 
-use super::text;
+use super::{llvm::Llvm, text};
 
 /// The waits, nops and other remedies that stand before one instruction or label.
 #[derive(Clone, Default)]
@@ -20,6 +21,19 @@ pub struct Addition {
     pub ours: Vec<Gap>,
     pub position: usize,
     pub theirs: Gap,
+}
+
+/// Mends each sequence, and gives what LLVM's passes add to the result.
+pub fn to_mended(llvm: &Llvm, target: Target, sequences: &[String]) -> Result<Vec<Vec<Addition>>> {
+    let ours = sequences.iter().map(|sequence| mended(target, sequence)).collect::<Result<Vec<_>>>()?;
+    let theirs = llvm.mend(target, None, &ours.iter().map(text::show).collect::<Vec<_>>())?;
+    Ok(ours.iter().zip(&theirs).map(|(ours, theirs)| additions(ours, theirs)).collect())
+}
+
+pub fn mended(target: Target, sequence: &str) -> Result<Code> {
+    let mut asm = text::assemble(target, sequence);
+    asm.mend(&Options::new())?;
+    Ok(asm.finish()?)
 }
 
 pub fn additions(ours: &Code, theirs: &Code) -> Vec<Addition> {
@@ -56,6 +70,38 @@ fn is_remedy(statement: &str) -> bool {
     let operands = statement.split_once(' ').and_then(|(_, operands)| operands.split_once(", "));
     let moves_nothing = statement.contains("_mov_b") && operands.is_some_and(|(to, from)| to == from || to == "null");
     moves_nothing || ["s_wait", "s_nop", "v_nop", "s_dcache_wb"].iter().any(|start| statement.starts_with(start))
+}
+
+impl Addition {
+    pub fn our_gap(&self) -> &Gap {
+        &self.ours[self.position]
+    }
+
+    /// The counters that LLVM waits for more strictly.
+    pub fn counters(&self) -> Vec<&str> {
+        self.theirs.stricter_counters(self.our_gap())
+    }
+
+    /// The remedies that LLVM has more of than we do.
+    pub fn added(&self) -> Vec<&str> {
+        let mut added: Vec<_> = self.theirs.remedies.iter().map(String::as_str).collect();
+        for remedy in &self.our_gap().remedies {
+            added.iter().position(|it| it == remedy).map(|position| added.remove(position));
+        }
+        added
+    }
+
+    /// The whole of our sequence.
+    pub fn statements(&self) -> Vec<&str> {
+        let statements = self.ours.iter().flat_map(|gap| gap.remedies.iter().chain([&gap.next]));
+        statements.map(String::as_str).filter(|it| !it.is_empty()).collect()
+    }
+
+    /// Whether both are stricter in the same counters before the same instruction, whatever its label's number.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let [this, that] = [self, other].map(|it| it.our_gap().operation().split(" L").next());
+        this == that && self.counters() == other.counters()
+    }
 }
 
 impl Gap {

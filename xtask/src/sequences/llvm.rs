@@ -31,6 +31,9 @@ impl Llvm {
 
     /// Each sequence after the pass of one kind, or after both.
     pub fn mend(&self, target: Target, only: Option<Kind>, sequences: &[String]) -> Result<Vec<Code>> {
+        if sequences.is_empty() {
+            return Ok(Vec::new());
+        }
         let passes = match only {
             Some(Kind::Waits) => WAIT_PASS.into(),
             Some(_) => HAZARD_PASSES.into(),

@@ -8,8 +8,10 @@ mod explained;
 #[path = "../../../examples/kernels/kernels/mod.rs"]
 mod kernels;
 mod llvm;
+mod paths;
 #[path = "../../../tests/backend/sequences/random.rs"]
 mod random;
+mod reduce;
 #[path = "../../../tests/backend/sequences/text.rs"]
 mod text;
 
@@ -101,28 +103,33 @@ struct Tally {
 /// Gives a description of each difference that is not explained.
 fn compare(llvm: &Llvm, target: Target, options: &Options, tally: &mut Tally) -> Result<Vec<String>> {
     let mut generator = random::Generator::new(target, options.seed);
-    let (mut given, mut ours) = (Vec::new(), Vec::new());
+    let mut given = Vec::new();
     for _ in 0..options.count {
-        let mut asm = text::assemble(target, &generator.sequence(options.length.into()));
-        given.push(asm.clone().finish()?);
-        asm.mend(&sequence::Options::new())?;
-        ours.push(asm.finish()?);
+        let code = text::assemble(target, &generator.sequence(options.length.into())).finish()?;
+        let sequence = text::show(&code);
+        tally.changed += usize::from(additions::mended(target, &sequence)?.as_words() != code.as_words());
+        given.push(sequence);
     }
-    tally.changed += given.iter().zip(&ours).filter(|(given, ours)| given.as_words() != ours.as_words()).count();
-    let answers = llvm.mend(target, None, &ours.iter().chain(&given).map(text::show).collect::<Vec<_>>())?;
-    let (remended, theirs) = answers.split_at(options.count);
 
     let mut unexplained = Vec::new();
     let mut note = |explanation: Option<&'static str>, describe: &dyn Fn() -> String| match explanation {
         Some(name) => *tally.explained.entry(name).or_default() += 1,
         None => unexplained.push(describe()),
     };
-    for (ours, remended) in ours.iter().zip(remended) {
-        for addition in additions::additions(ours, remended) {
-            note(explained::addition(&addition), &|| format!("LLVM has {addition}\n  {}", text::show(ours)));
+    let mut cases = Vec::new();
+    for (sequence, additions) in given.iter().zip(additions::to_mended(llvm, target, &given)?) {
+        for addition in additions {
+            match explained::local_addition(&addition) {
+                None => cases.push((sequence.clone(), addition)),
+                name => note(name, &String::new),
+            }
         }
     }
-    for theirs in theirs {
+    for reduced in reduce::reduce(llvm, target, cases)? {
+        let ours = reduced.addition.statements().join(text::SEPARATOR);
+        note(explained::reduced_addition(&reduced), &|| format!("LLVM has {}\n  {ours}", reduced.addition));
+    }
+    for theirs in &llvm.mend(target, None, &given)? {
         for finding in faults(theirs) {
             let describe = || format!("in LLVM's result, {finding}\n  {}", text::show(theirs));
             note(explained::fault(&examine(llvm, theirs, &finding)?), &describe);
