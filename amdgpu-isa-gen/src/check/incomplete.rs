@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::refuse_from_format2;
 use crate::{
     load::{PerGen, Word},
     report::{Problem, Report},
@@ -28,7 +29,8 @@ fn generations(isa: &Isa, report: &Report) {
         let name = generation.name;
         if !isa.chips.iter().any(|chip| isa.generations[chip.generation].lineage.contains(&&**name)) {
             let problem = Problem::new(name.span, format!("the generation `{name}` has no chip"));
-            report.add(problem.help(format!("add an entry to `[chips]` with `generation = \"{name}\"`")).follow_on());
+            let help = format!("add an entry to `[chips]` with `generation = \"{name}\"`");
+            refuse_from_format2(isa, report, problem.help(help).follow_on());
         }
     }
 }
@@ -83,7 +85,8 @@ fn modifiers(isa: &Isa, report: &Report) {
                 "its field must be in a format of this encoding, on a generation that has the instruction".into(),
             ),
         };
-        report.add(Problem::new(at.span, message).related(name.span, "defined here").help(help).follow_on());
+        let problem = Problem::new(at.span, message).related(name.span, "defined here").help(help);
+        refuse_from_format2(isa, report, problem.follow_on());
     }
 }
 
@@ -92,7 +95,7 @@ fn keys(isa: &Isa, report: &Report) {
     let spec = isa.spec;
     let need = |name: &Word, is_given: bool, keys: &str| {
         if !is_given {
-            report.add(Problem::new(name.span, format!("`{name}` needs {keys}")).follow_on());
+            refuse_from_format2(isa, report, Problem::new(name.span, format!("`{name}` needs {keys}")).follow_on());
         }
     };
     spec.registers.iter().for_each(|(name, it)| need(name, it.code.is_given(), "`code`"));
@@ -133,12 +136,8 @@ fn requirements(isa: &Isa, report: &Report) {
         for word in &words {
             if let Some(other) = word.strip_prefix('!').and_then(|name| words.get(&word.part(name))) {
                 let message = format!("no target both has and lacks `{other}`");
-                report.conflict(
-                    word.span.max(other.span),
-                    message,
-                    word.span.min(other.span),
-                    "this says the opposite",
-                );
+                let problem = Problem::new(word.span.max(other.span), message);
+                refuse_from_format2(isa, report, problem.related(word.span.min(other.span), "this says the opposite"));
             }
         }
     }

@@ -39,3 +39,9 @@ fn warn_from_format2(isa: &Isa, report: &Report, problem: Problem) {
         report.add(problem.warning());
     }
 }
+
+/// Reports a mistake that spoils only its own entry, and that format 1 allows. A file in that format must still build,
+/// so there it is a warning, which only the `check` command fails on.
+fn refuse_from_format2(isa: &Isa, report: &Report, problem: Problem) {
+    report.add(if isa.spec.history.version(problem.span()) >= 2 { problem } else { problem.warning() });
+}

@@ -14,7 +14,8 @@ const UNNAMED_CLASSES: [&str; 7] = ["vgpr", "agpr", "inline", "literal", "immedi
 pub fn check(isa: &Isa, report: &Report) {
     for chip in isa.chips.iter().filter(|chip| chip.elf > MAX_ELF_MACHINE) {
         let message = format!("the `elf` of `{}` is {:#x}, and at most {MAX_ELF_MACHINE:#x} fits", chip.name, chip.elf);
-        report.add(Problem::new(chip.name.span, message).help("a code object has eight bits for `EF_AMDGPU_MACH`"));
+        let problem = Problem::new(chip.name.span, message).help("a code object has eight bits for `EF_AMDGPU_MACH`");
+        super::refuse_from_format2(isa, report, problem);
     }
     for generation in isa.generations.iter().filter(|generation| generation.constant_bus == 0) {
         report.error(generation.name.span, "`constant_bus` must be at least 1, or no instruction could read `vcc`");

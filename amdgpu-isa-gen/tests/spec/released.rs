@@ -72,6 +72,18 @@ fn format_1_gets_no_warning_that_came_after_it() {
 }
 
 #[test]
+fn an_entry_that_cannot_work_fails_check_but_does_not_stop_a_build_in_format_1() {
+    let cases = include_str!("messages/incomplete.txt").split("=== ").skip(1);
+    let overlays = cases.map(|case| case.split_once('\n').unwrap().1.split_once("\n---").unwrap().0);
+    for overlay in overlays.chain(["chips.gfx102 = { like = 'gfx100', elf = 0x100 }"]) {
+        let [old, new] = [1, 2].map(|version| layers(&[SMALL, &format!("version = {version}\n{overlay}")]));
+        let output = old.generate(&|_| true).unwrap_or_else(|errors| panic!("{errors}"));
+        assert!(output.warnings().is_some() && old.check().is_err(), "{overlay}");
+        assert!(new.generate(&|_| true).is_err(), "{overlay}");
+    }
+}
+
+#[test]
 fn the_released_files_pass_check() {
     for names in [&[RELEASED_SPEC][..], &["../spec", RELEASED_OVERLAY]] {
         folders(names).check().unwrap_or_else(|errors| panic!("{names:?}:\n{errors}"));
