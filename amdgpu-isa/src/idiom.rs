@@ -1,4 +1,4 @@
-//! The short runs of instructions in `spec/idioms.toml`, which do one thing on every generation.
+//! Expands the *idioms* in `spec/idioms.toml`: short instruction sequences that do the same job on every generation.
 
 #![cfg_attr(not(feature = "backend"), allow(dead_code, reason = "an assembler uses only those that branch"))]
 
@@ -25,7 +25,7 @@ mod generated {
 
 pub(crate) struct Idiom {
     pub name: &'static str,
-    /// How many the caller gives. The temporaries are numbered after them.
+    /// The number of operands that the caller passes. The temporaries are numbered after them.
     operands: usize,
     temporaries: &'static [Temporary],
     code: &'static [(Generations, &'static [Line])],
@@ -44,7 +44,7 @@ enum Temporary {
 
 enum Line {
     Plain(Opcode, &'static [Argument], Modifiers),
-    /// An operation on lane masks, as it is in wave64.
+    /// An operation on lane masks. It is written for wave64, and is narrowed for wave32.
     OnMasks(Opcode, &'static [Argument], Modifiers),
     Wait(&'static [Counter]),
 }
@@ -55,11 +55,11 @@ enum Argument {
     Named(NamedRegister),
     Ttmp(u32),
     Given(usize),
-    /// The first and the count of some of an operand's registers.
+    /// Part of an operand's register tuple: the operand's index, the first register within it, and the count.
     Part(usize, u32, u32),
 }
 
-/// An instruction with its modifiers, and apart from it the operands, since those may be virtual.
+/// An instruction with its modifiers, and its operands. These are stored separately because they may be virtual.
 pub(crate) struct Expanded(pub Instruction, pub Vec<Operand>);
 
 fn on<T: Copy>(target: Target, variants: &[(Generations, T)]) -> Option<T> {
@@ -71,7 +71,8 @@ impl Idiom {
         on(target, self.code).is_some()
     }
 
-    /// None if the target has no such idiom. A temporary is asked for only if this target's code has it.
+    /// Returns the idiom's instructions, or `None` if the target has no such idiom. It calls `new_temporary` only for
+    /// the temporaries that this target's code uses.
     pub fn expand(
         &self,
         target: Target,
@@ -111,7 +112,7 @@ impl Idiom {
         Some(code)
     }
 
-    /// The same, for physical operands and with no temporaries.
+    /// Like `expand`, but for physical operands and an idiom that needs no temporaries.
     pub fn instructions(&self, target: Target, operands: &[Operand]) -> Option<Vec<Instruction>> {
         let code = self.expand(target, operands, &mut |_, _| Operand::new(Value::Invalid))?;
         let join = |Expanded(instruction, operands)| {
@@ -148,17 +149,17 @@ pub(crate) const fn mask_width(target: Target) -> u32 {
     target.wave_size().lanes() / u32::BITS
 }
 
-/// The low half of a named pair such as `exec`, and anything else as it is.
+/// Narrows a named pair such as `exec` to its low half. Any other operand is returned unchanged.
 pub(crate) fn in_wave32_width(operand: Operand) -> Operand {
     if matches!(operand.value(), Value::Named(it) if it.info().dwords == 2) { part(operand, 0, 1) } else { operand }
 }
 
-/// Whether it has no source modifier and is no half, either of which a move would lose.
+/// Whether an operand has no source modifier and is not a 16-bit half of a register. A move would lose either.
 pub(crate) fn is_plain(operand: Operand) -> bool {
     operand == Operand::new(operand.value()) && operand.register().is_none_or(|it| it.half().is_none())
 }
 
-/// Some registers of a tuple or of a named pair. It is invalid if there are none such.
+/// Returns `count` registers of a tuple or a named pair, from `first`. The result is invalid if they do not exist.
 pub(crate) fn part(operand: Operand, first: u32, count: u32) -> Operand {
     let value = match operand.value() {
         _ if !is_plain(operand) => None,

@@ -11,26 +11,26 @@ use crate::{
     target::Target,
 };
 
-/// What an [`Assembler`](super::Assembler) made: legal instructions for one target, and data.
+/// The output of an [`Assembler`](super::Assembler): legal instructions for one target, and data.
 ///
-/// With the feature `text` it displays as assembly, from which `llvm-mc` makes the same bytes.
+/// With the Cargo feature `text`, it displays as assembly that `llvm-mc` assembles to the same bytes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Code {
     pub(super) target: Target,
     pub(super) words: Vec<u32>,
     pub(super) alignment: usize,
-    /// In words, like all positions here.
+    /// The position of each label, once it is bound. All positions in this struct are in words.
     pub(super) labels: Vec<Option<usize>>,
     pub(super) stamps: Incidental<Stamps>,
     pub(super) data: Vec<Range<usize>>,
-    /// Each with its words. Before GFX10 those do not say how wide its address is.
+    /// The image instructions and their positions. Before GFX10, the machine code does not give the address's width.
     pub(super) images: Vec<(Range<usize>, Instruction)>,
-    /// Whether the data at its end is constants that it reaches by address, and so no part of a kernel's symbol.
+    /// Whether the code takes a label's address. Data at its end then counts as constants, outside the kernel's symbol.
     pub(super) has_constants: bool,
     pub(super) notes: Incidental<Notes>,
 }
 
-/// How the code was written, for its listing.
+/// The label names, comments and other source details that the listing needs.
 #[derive(Clone)]
 #[cfg_attr(not(feature = "text"), allow(dead_code))]
 pub(super) struct Notes {
@@ -40,7 +40,7 @@ pub(super) struct Notes {
     pub references: Vec<Reference>,
 }
 
-/// Something that plays no part in comparing code.
+/// A wrapper for a field that is ignored when `Code` is compared or hashed.
 #[derive(Clone)]
 pub(super) struct Incidental<T>(pub T);
 
@@ -62,7 +62,7 @@ impl<T> fmt::Debug for Incidental<T> {
     }
 }
 
-/// One piece of [`Code`].
+/// One instruction or data word of [`Code`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum CodeItem {
@@ -92,7 +92,7 @@ impl Code {
         }
     }
 
-    /// Keeps the next instruction, if decoding might not give all of it back.
+    /// Records the instruction that is about to be appended, if decoding might not fully recover it.
     #[inline]
     pub(super) fn remember(&mut self, instruction: &Instruction, encoded: &Encoded) {
         if instruction.opcode().interface().modifiers.has(Modifier::Dmask) {
@@ -100,37 +100,37 @@ impl Code {
         }
     }
 
-    /// What it was encoded for.
+    /// The target that the code was encoded for.
     pub const fn target(&self) -> Target {
         self.target
     }
 
-    /// Its words. In memory each is little-endian.
+    /// The code as 32-bit words. In GPU memory, each is little-endian.
     pub fn as_words(&self) -> &[u32] {
         &self.words
     }
 
-    /// Its bytes in memory order.
+    /// The code as bytes, in memory order.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.words.iter().flat_map(|word| word.to_le_bytes()).collect()
     }
 
-    /// Its size in bytes.
+    /// The size of the code in bytes.
     pub const fn size(&self) -> usize {
         WORD * self.words.len()
     }
 
-    /// What its address must be a multiple of, for each `align` in it to hold.
+    /// The alignment in bytes that the code's address needs, so that every `align` in it holds.
     pub const fn alignment(&self) -> usize {
         self.alignment
     }
 
-    /// Where a label was bound, in bytes.
+    /// The byte offset of a label, or `None` if it was never bound or is from another assembler.
     pub fn offset_of(&self, label: Label) -> Option<usize> {
         Some(WORD * self.stamps.0.has(label).then(|| self.labels[label.index()])??)
     }
 
-    /// Its instructions and data in order, each with its offset in bytes.
+    /// Iterates over the instructions and data in order, each with its byte offset.
     pub fn items(&self) -> impl Iterator<Item = (usize, CodeItem)> + Clone {
         let (mut data, mut images) = (self.data.iter().peekable(), self.images.iter().peekable());
         let mut next = 0;
@@ -150,7 +150,7 @@ impl Code {
         })
     }
 
-    /// Its size without the constants at its end.
+    /// The size in bytes, without the constants at the end.
     #[cfg(feature = "code-object")]
     pub(crate) fn size_before_constants(&self) -> usize {
         let mut end = self.words.len();
@@ -163,7 +163,7 @@ impl Code {
         WORD * end
     }
 
-    /// The bytes of each run of data that is at its end, or that it takes an address in.
+    /// The byte range of each run of data that is at the end of the code, or whose address the code takes.
     #[cfg(feature = "code-object")]
     pub(crate) fn constants(&self) -> impl Iterator<Item = Range<usize>> {
         let distances = self.notes.0.references.iter().filter(|it| self.has_constants && it.distance.is_some());

@@ -12,15 +12,15 @@ use crate::{isa::Opcode, legality::EncodeError};
 pub enum AssembleError {
     /// An instruction is not legal on the target.
     Encode(EncodeError),
-    /// A `label` is used and never bound.
+    /// A label is used but never bound.
     #[non_exhaustive]
     Unbound {
         /// The label's name.
         label: String,
-        /// Where the instruction starts, in bytes.
+        /// The byte offset of the instruction that uses the label.
         offset: usize,
     },
-    /// A `label` is bound a second time.
+    /// A label is bound a second time.
     #[non_exhaustive]
     BoundTwice {
         /// The label's name.
@@ -28,67 +28,69 @@ pub enum AssembleError {
     },
     /// A label is from another assembler.
     ForeignLabel,
-    /// A `label` is so many `words` from a branch that they do not fit in 16 bits.
+    /// The distance from a branch to its label does not fit in the branch's 16-bit offset.
     #[non_exhaustive]
     BranchTooFar {
         /// The label's name.
         label: String,
-        /// Where the instruction starts, in bytes.
+        /// The byte offset of the instruction that uses the label.
         offset: usize,
-        /// The distance from the next instruction.
+        /// The distance in words, from the instruction after the branch.
         words: i64,
     },
-    /// The distance to a `label` does not fit in 32 bits.
+    /// The distance to a label does not fit in 32 bits.
     #[non_exhaustive]
     DistanceTooFar {
         /// The label's name.
         label: String,
-        /// Where the instruction starts, in bytes.
+        /// The byte offset of the instruction that uses the label.
         offset: usize,
     },
-    /// The operand that takes the distance to a `label` would read so many `bytes` as another number.
+    /// The distance to a label does not fit its operand, which would read it as a different number.
     #[non_exhaustive]
     DistanceDoesNotFit {
         /// The label's name.
         label: String,
-        /// Where the instruction starts, in bytes.
+        /// The byte offset of the instruction that uses the label.
         offset: usize,
-        /// The distance.
+        /// The distance in bytes.
         bytes: i32,
     },
-    /// Mending or a far branch would move code across a distance that was given as a number.
+    /// Mending or a far branch has to move code, but an instruction adds a fixed number to the program counter. Moving
+    /// the code could make that number wrong.
     #[non_exhaustive]
     FixedDistance {
-        /// Where the instruction that adds it to the program counter starts, in bytes.
+        /// The byte offset of that instruction.
         offset: usize,
     },
-    /// Mending cannot follow the code, or has no remedy for a fault. [`Code::check`](super::Code::check) lists them all.
+    /// Mending cannot follow the code, or has no remedy for a fault. [`Code::check`](super::Code::check) lists every
+    /// such place.
     #[non_exhaustive]
     Unmended {
-        /// Where the first such place is, in bytes.
+        /// The byte offset of the first such place.
         offset: usize,
-        /// What is there, as text.
+        /// The finding at that place, as text.
         finding: String,
     },
-    /// The `opcode` takes no label.
+    /// The instruction is not a branch or a call that can take a label.
     #[non_exhaustive]
     NotABranch {
         /// The instruction's opcode.
         opcode: Opcode,
     },
-    /// The distance is not exactly one of the `opcode`'s operands.
+    /// The instruction does not use the distance as exactly one of its operands.
     #[non_exhaustive]
     NoPlaceForDistance {
         /// The instruction's opcode.
         opcode: Opcode,
     },
-    /// The spec does not say how the target does something. Only an overlay can bring that about.
+    /// The spec lacks a required idiom (a short instruction sequence) for the target. Only an overlay can cause this.
     #[non_exhaustive]
     NoIdiom {
-        /// The entry that it lacks.
+        /// The name of the missing idiom.
         idiom: &'static str,
     },
-    /// Code cannot be aligned to so many `bytes`.
+    /// The alignment is not a power of two, or is more than 4096 bytes.
     #[non_exhaustive]
     Alignment {
         /// The alignment that was asked for.

@@ -1,4 +1,4 @@
-//! The address of a label, calls, and branches that reach further than 16 bits.
+//! Label addresses, calls, and far branches, whose destinations are beyond the range of a 16-bit offset.
 
 use alloc::vec::Vec;
 
@@ -10,15 +10,15 @@ use crate::{
     operand::{Operand, Value, int, kind::IsScalar, literal},
 };
 
-/// After so many rounds of expanding, branches that only just reach are expanded too. Each far branch can push one
-/// more out of reach, and without a margin that could take a round for each.
+/// After this many rounds of expansion, branches that are nearly out of range are expanded too. Each expansion can push
+/// another branch out of range, so without a margin there could be one round per branch.
 const EXACT_ROUNDS: u32 = 3;
 
 impl Assembler {
-    /// Lets a branch or a call reach any label. One whose label is beyond its 16 bits becomes a jump by register.
+    /// Lets branches and calls reach any label. One whose 16-bit offset is too small becomes a jump through a register.
     ///
-    /// Such a jump overwrites `spare_pair`, so no branch may leave a value in those two SGPRs. It keeps `scc`. Its
-    /// hazards are mended, with the options of [`mend`](Self::mend) if that was called.
+    /// Such a jump overwrites `spare_pair`, so those two SGPRs must not be live across any branch. It preserves `scc`.
+    /// Its hazards are mended, with the options passed to [`mend`](Self::mend) if that was called.
     ///
     /// ```
     /// use amdgpu_isa::{Assembler, Target, operand::{int, s_range}, ops::*};
@@ -35,7 +35,7 @@ impl Assembler {
     /// ```
     ///
     /// # Errors
-    /// If it is not an aligned pair of the target's SGPRs.
+    /// If `spare_pair` is not an aligned pair of the target's SGPRs.
     pub fn allow_far_branches(&mut self, spare_pair: Operand<impl IsScalar>) -> Result<(), AssembleError> {
         self.idiom(&idiom::ADD_DISTANCE, &[spare_pair.any(), int(0).any(), int(0).any()])?;
         self.idiom(&idiom::READ_PC, &[spare_pair.any()])?;
@@ -43,10 +43,11 @@ impl Assembler {
         Ok(())
     }
 
-    /// Adds instructions that put the address of a label, before or after them, in an SGPR pair. They overwrite `scc`.
+    /// Adds instructions that compute a label's address in an SGPR pair. The label may come before or after them. They
+    /// overwrite `scc`.
     ///
-    /// In a code object, that data and any at the code's end get local symbols, so that tools do not decode them. The
-    /// kernel's symbol stops before the data at the end.
+    /// In a code object, any data at the label and any data at the end of the code get local symbols, so that tools do
+    /// not decode them as instructions. The kernel's symbol does not include the data at the end.
     ///
     /// ```
     /// use amdgpu_isa::{Assembler, Target, operand::{int, s, s_range}, ops::*};
@@ -63,15 +64,15 @@ impl Assembler {
     /// ```
     ///
     /// # Errors
-    /// If it is not an aligned pair of the target's SGPRs.
+    /// If `pair` is not an aligned pair of the target's SGPRs.
     pub fn emit_address(&mut self, pair: Operand<impl IsScalar>, of: Label) -> Result<(), AssembleError> {
         self.emit_address_by(&idiom::ADD_DISTANCE, pair.any(), of)?;
         self.code.has_constants = true;
         Ok(())
     }
 
-    /// Adds a call of a subroutine within the code. It leaves the address to return to in `link`, an SGPR pair, and
-    /// keeps `scc`. The subroutine ends with `s_setpc_b64` of that pair.
+    /// Adds a call to a subroutine within the code. The call puts the return address in the SGPR pair `link`, and
+    /// preserves `scc`. The subroutine must return with `s_setpc_b64` of that pair.
     ///
     /// # Errors
     /// If `link` is not an aligned pair of the target's SGPRs.
@@ -83,7 +84,7 @@ impl Assembler {
         }
     }
 
-    /// All of its instructions are legal.
+    /// Expands an idiom, and checks that all of its instructions are legal on the target.
     pub(crate) fn idiom(&self, idiom: &Idiom, operands: &[Operand]) -> Result<Vec<Instruction>, AssembleError> {
         let code = idiom.instructions(self.target(), operands).ok_or(AssembleError::NoIdiom { idiom: idiom.name })?;
         code.iter().try_for_each(|instruction| self.target().encode(instruction).map(drop))?;
@@ -100,7 +101,7 @@ impl Assembler {
     }
 
     fn emit_address_by(&mut self, addition: &Idiom, pair: Operand, of: Label) -> Result<(), AssembleError> {
-        // A label that is not bound yet lies ahead.
+        // A label that is already bound is at a lower address, so the distance is negative.
         let high_word = if self.position(of)?.is_some() { -1 } else { 0 };
         let read = self.idiom(&idiom::READ_PC, &[pair])?;
         let extension = self.idiom(&idiom::EXTEND_PC, &[pair])?;
@@ -132,7 +133,7 @@ impl Assembler {
         } else if flags.contains(Flag::Unconditional) {
             return self.emit_jump(&idiom::JUMP_TO_ADDRESS, spare_pair, to);
         }
-        // Not every condition has an opposite, so the branch stays and leads to the jump.
+        // Not every condition has an inverse, so the conditional branch is kept, and targets the far jump.
         let (taken, not_taken) = (self.label("taken"), self.label("not_taken"));
         self.emit_branch(branch, taken)?;
         self.emit_branch_idiom(&idiom::BRANCH, &[int(0).any()], not_taken)?;
@@ -141,13 +142,13 @@ impl Assembler {
         self.bind(not_taken)
     }
 
-    /// Afterwards every branch reaches, if far ones are allowed. It says whether the code changed.
+    /// If far branches are allowed, expands branches until all are in range. Returns whether the code changed.
     ///
-    /// `rounds` counts on from call to call, since the mending between them can also push one branch after another.
+    /// `rounds` accumulates across calls, because the mending between them can also push branches out of range.
     pub(super) fn expand_far_branches(&mut self, rounds: &mut u32) -> Result<bool, AssembleError> {
         let first_round = *rounds;
         while self.spare_pair.is_some() && self.references.iter().any(|it| self.is_far(it, 0)) {
-            // The short branches of a far one must never be expanded themselves.
+            // The margin is capped so that the short branches within a far branch are never expanded themselves.
             let margin = rounds.checked_sub(EXACT_ROUNDS).map_or(0, |extra| 256 << extra.min(6));
             let far = self.references.iter().filter(|it| self.is_far(it, margin));
             let far: Vec<_> = far.map(|it| WORD * it.start).collect();

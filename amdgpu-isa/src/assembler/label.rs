@@ -1,10 +1,11 @@
-//! Labels, and how an assembler knows its own.
+//! Labels. Each has a *stamp*, by which an assembler tells its own labels from those of other assemblers.
 
 use alloc::{boxed::Box, vec::Vec};
 use core::{fmt, hash, ptr};
 
-/// A place in the code, which may be used before it is bound. It means something only to the
-/// [`Assembler`](super::Assembler) that made it, to later clones of that one, and to their [`Code`](super::Code).
+/// A position in the code, which may be used before it is bound. It is valid only for the
+/// [`Assembler`](super::Assembler) that made it, for later clones of that assembler, and for their
+/// [`Code`](super::Code).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Label(Stamped);
 
@@ -37,7 +38,7 @@ impl hash::Hash for Label {
 #[derive(Clone, Default)]
 pub(super) struct Stamps {
     stamps: Vec<usize>,
-    /// No other live assembler has an allocation at its address.
+    /// An allocation whose address identifies this assembler among all that currently exist.
     identity: Option<Box<u8>>,
 }
 
@@ -48,7 +49,7 @@ impl Stamps {
 
     pub fn make_label(&mut self, name: &str) -> Label {
         let address = ptr::from_ref::<u8>(self.identity.get_or_insert_default()).addr();
-        // The name tells apart most labels of an assembler that was dropped, and whose address is used again.
+        // A dropped assembler's address may be reused. Hashing the name in still tells most of its labels apart.
         let stamp = name.bytes().fold(address, |stamp, byte| stamp.wrapping_mul(31).wrapping_add(byte.into()));
         self.stamps.push(stamp);
         Label(Stamped { index: self.stamps.len() - 1, stamp })

@@ -1,4 +1,4 @@
-//! Code as assembly.
+//! Prints `Code` as assembly.
 
 use alloc::{
     collections::{BTreeMap, BTreeSet},
@@ -19,10 +19,12 @@ use crate::{
 };
 
 impl Code {
-    /// Its assembly, with the names of its labels, its comments and its alignments. `amdgpu-isa asm` and `llvm-mc` make
-    /// the same bytes of it, and a distance is a difference of labels wherever those take one, so it can be edited.
+    /// Returns the code as assembly, with its label names, comments and alignments. `amdgpu-isa asm` and `llvm-mc`
+    /// assemble it to the same bytes. A distance is written as a difference of labels wherever they accept one, so that
+    /// the listing can be edited.
     ///
-    /// A label is local: `.L`, its name with `_` for what a symbol cannot have, and a number if that is taken.
+    /// Each label becomes a local symbol: `.L` and its name, with `_` for any character other than an ASCII letter or
+    /// digit. If that symbol is taken, a dot and a number are appended.
     ///
     /// ```
     /// use amdgpu_isa::{Assembler, Target, ops::*};
@@ -41,7 +43,7 @@ impl Code {
     }
 }
 
-/// The plain listing has a label for each offset that a branch leads to, and no other notes.
+/// Prints plain assembly: generated labels at branch destinations, and no label names, comments or `.p2align`.
 impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         Listing::new(self, &Self::new(self.target).notes.0).fmt(f)
@@ -51,9 +53,9 @@ impl fmt::Display for Code {
 struct Listing<'c> {
     code: &'c Code,
     notes: &'c Notes,
-    /// For each label.
+    /// The symbol of each label.
     symbols: Vec<String>,
-    /// By offset, the places that a branch leads to with no label of the notes.
+    /// The generated symbols, by offset, for the destinations of branches that have no label in `notes`.
     unnamed: BTreeMap<usize, String>,
 }
 
@@ -62,13 +64,13 @@ impl<'c> Listing<'c> {
         let mut listing = Self { code, notes, symbols: vec![], unnamed: BTreeMap::new() };
         let numeric = code.items().filter(|&(offset, _)| listing.reference_at(offset).is_none());
         let wanted: BTreeSet<usize> = numeric.filter_map(|(offset, item)| code.destination(offset, item)).collect();
-        // A branch by a number may lead where no line starts.
+        // A branch with a numeric offset may lead into the middle of an instruction, where no label can go.
         let starts = code.items().map(|(offset, _)| offset).chain([code.size()]);
         listing.unnamed = starts.filter(|it| wanted.contains(it)).map(|it| (it, format!(".L{it:x}"))).collect();
 
         let mut uses: BTreeMap<String, usize> = listing.unnamed.values().map(|symbol| (symbol.clone(), 1)).collect();
         for name in &notes.names {
-            // Only a number that tells two apart follows a dot.
+            // Dots in the name are replaced too, so that it cannot collide with another symbol's numeric suffix.
             let symbol = format!(".L{}", name.replace(|it: char| !it.is_ascii_alphanumeric(), "_"));
             let count = uses.entry(symbol.clone()).and_modify(|count| *count += 1).or_insert(1);
             listing.symbols.push(if *count == 1 { symbol } else { format!("{symbol}.{count}") });
@@ -95,7 +97,8 @@ impl<'c> Listing<'c> {
         }
     }
 
-    /// None where an assembler would refuse a difference of labels, or encode it in another size.
+    /// Prints an instruction with its distance as a difference of labels. Returns `None` if an assembler would reject
+    /// that, or encode it in a different size.
     fn with_difference(&self, reference: &Reference, index: usize, from: Label) -> Option<String> {
         let (target, instruction) = (self.code.target, &reference.instruction);
         let [start, end] = [self.code.offset_of(from)?, self.code.offset_of(reference.to)?];
@@ -120,7 +123,7 @@ impl fmt::Display for Listing<'_> {
         let items = self.code.items().map(|(offset, item)| (offset, Some(item)));
         for (offset, item) in items.chain([(self.code.size(), None)]) {
             self.unnamed.get(&offset).map_or(Ok(()), |symbol| writeln!(f, "{symbol}:"))?;
-            // The padding of a label is written out before it. An alignment stands for its own.
+            // The padding from `bind` is printed before the label. The padding from `align` is implied by `.p2align`.
             while let Some(mark) = marks.next_if(|mark| WORD * mark.padding.end <= offset) {
                 match mark.purpose {
                     Purpose::Bind(label) => writeln!(f, "{}:", self.symbols[label.index()])?,
@@ -144,17 +147,17 @@ impl fmt::Display for Listing<'_> {
     }
 }
 
-/// No character of it can end the comment, or act on a terminal.
+/// Writes a comment so that none of its characters can end the comment or control a terminal.
 fn write_comment(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
     text.lines().try_for_each(|line| writeln!(f, "\t; {}", line.replace(char::is_control, " ")))
 }
 
 impl Code {
-    /// Where an item at `offset` branches or calls to, if it says, and if a label there would give the same bytes.
+    /// Returns the destination of a direct branch or call, if a label there would assemble to the same bytes.
     fn destination(&self, offset: usize, item: CodeItem) -> Option<usize> {
         let CodeItem::Instruction(instruction, size) = item else { return None };
         let (words, faulty) = (instruction.branch_offset()?, abi::faulty_branch_offset(self.target));
-        // An assembler moves the label of a faulty branch.
+        // An assembler pads the code to avoid the offset that triggers the hardware bug, which would move the label.
         require!(faulty == 0 || i64::from(words) != i64::from(faulty));
         (offset + size).checked_add_signed(WORD.cast_signed() * isize::from(words))
     }

@@ -1,4 +1,4 @@
-//! Inserting the waits and nops that the code needs.
+//! Inserts the waits and no-ops that the code needs.
 
 use alloc::{string::ToString, vec::Vec};
 
@@ -6,13 +6,13 @@ use super::{AssembleError, Assembler, Code, Reference, WORD, replay::Replay};
 use crate::sequence::{Finding, Jumps, Options, Placement, Sequence};
 
 impl Code {
-    /// Its faults, as for [`Sequence::check`].
+    /// Checks the code for missing waits and unresolved hazards, as [`Sequence::check`] does.
     #[must_use]
     pub fn check(&self, options: &Options) -> Vec<Finding> {
         self.sequence(&self.to_bytes()).check(options)
     }
 
-    /// None if it is too large to follow.
+    /// Returns `None` if the code is too large to analyse.
     pub(crate) fn jumps(&self) -> Option<Jumps> {
         self.sequence(&self.to_bytes()).jumps()
     }
@@ -26,11 +26,11 @@ impl Code {
 }
 
 impl Assembler {
-    /// Inserts every wait and nop that the code so far needs, so that a backend writes none. Call it just before
-    /// [`finish`](Self::finish). It gives the warnings that no instruction can mend.
+    /// Inserts every wait and no-op that the code so far needs, so that a backend need not emit any. Call it just
+    /// before [`finish`](Self::finish). Returns the warnings that no inserted instruction can resolve.
     ///
-    /// Labels, branches and alignment move with the code, so an earlier [`offset`](Self::offset) no longer holds.
-    /// [`Sequence::mend`] says what is inserted.
+    /// Labels, branches and alignment are adjusted as the code moves, so earlier results of [`offset`](Self::offset)
+    /// become invalid. [`Sequence::mend`] describes what is inserted.
     ///
     /// ```
     /// use amdgpu_isa::{Assembler, Target, operand::{s_range, v}, ops::*, sequence::Options};
@@ -47,13 +47,13 @@ impl Assembler {
     /// ```
     ///
     /// # Errors
-    /// As for [`finish`](Self::finish), or if the code adds a number to the program counter where it should add the
-    /// [distance](Self::emit_with_distance) between labels. Nothing changes then.
+    /// As for [`finish`](Self::finish), or if code has to move but adds a fixed number to the program counter instead
+    /// of a [distance](Self::emit_with_distance) between labels. In these cases the code is unchanged.
     ///
-    /// [`AssembleError::Unmended`] says that something cannot be followed, such as an indirect jump. The rest is
-    /// mended even so, and a caller who knows better may go on.
+    /// [`AssembleError::Unmended`] means that a fault has no remedy, or that the analysis cannot follow something, such
+    /// as an indirect jump. Everything else is still mended, so a caller that knows the code to be safe can continue.
     pub fn mend(&mut self, options: &Options) -> Result<Vec<Finding>, AssembleError> {
-        // Only with far branches can a step fail after another has moved the code.
+        // Keep a copy to restore on failure. Only with far branches can an error come after the code has moved.
         let original = self.spare_pair.map(|_| self.clone());
         let outcome = self.mend_until_all_reach(options);
         if let (Err(_), Some(original)) = (&outcome, original) {
@@ -77,7 +77,7 @@ impl Assembler {
         Ok(findings)
     }
 
-    /// What it inserts may put a label out of a branch's reach. It gives the findings that are left.
+    /// Mends the code once, and returns the remaining findings. The insertions may put a label out of a branch's range.
     pub(super) fn mend_once(&mut self, options: &Options) -> Result<Vec<Finding>, AssembleError> {
         self.resolve_references()?;
         let bytes = self.code.to_bytes();

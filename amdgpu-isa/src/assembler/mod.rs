@@ -1,4 +1,4 @@
-//! From instructions, labels and data to a run of code.
+//! Assembles instructions, labels and data into machine code.
 
 mod code;
 mod error;
@@ -30,10 +30,10 @@ use crate::{
 
 const WORD: usize = 4;
 
-/// It stands for a distance until that is known.
+/// The literal that stands in for a distance between labels until they are resolved.
 const PLACEHOLDER: u32 = 0x7d15_7a9c;
 
-/// A loader keeps alignment within a page, and no further.
+/// A loader preserves alignment only up to the page size.
 const MAX_ALIGNMENT: usize = 4096;
 
 /// Collects instructions and data for one target, and resolves the labels between them.
@@ -58,21 +58,21 @@ pub struct Assembler {
     code: Code,
     names: Vec<Cow<'static, str>>,
     references: Vec<Reference>,
-    /// The position that the last `align` reached, and its alignment.
+    /// The position in words that the latest padding reached, and its alignment in bytes.
     last_aligned: (usize, usize),
     marks: Vec<Mark>,
     comments: Vec<Cow<'static, str>>,
     /// The SGPRs that a far branch may overwrite.
     spare_pair: Option<Operand>,
-    /// How the code was last mended.
+    /// The options of the last call of `mend`, if there was one.
     mended: Option<Options>,
 }
 
-/// A call whose outcome depends on where it is made, so that it must be made again when code moves.
+/// A call of `bind`, `align` or `comment`. These depend on their position, so they are replayed when code moves.
 #[derive(Clone, Debug)]
 struct Mark {
     purpose: Purpose,
-    /// The words that it added.
+    /// The words of padding that the call added.
     padding: Range<usize>,
 }
 
@@ -80,24 +80,24 @@ struct Mark {
 enum Purpose {
     Bind(Label),
     Align(usize),
-    /// Its position among the comments.
+    /// An index into `Assembler::comments`.
     Comment(usize),
 }
 
-/// An instruction that is encoded again once its labels are bound.
+/// An instruction that refers to a label, and is encoded again once its labels are bound.
 #[derive(Clone, Debug)]
 struct Reference {
-    /// Where it starts and ends, in words.
+    /// The instruction's start and end, in words.
     start: usize,
     end: usize,
     instruction: Instruction,
     to: Label,
-    /// For a distance, the operand that takes it and the label that it is from.
+    /// For a distance between labels: the index of the operand that holds it, and the label that it is measured from.
     distance: Option<(usize, Label)>,
 }
 
 impl Assembler {
-    /// An assembler with no code yet.
+    /// Creates an empty assembler.
     pub const fn new(target: Target) -> Self {
         Self {
             code: Code::new(target),
@@ -111,12 +111,12 @@ impl Assembler {
         }
     }
 
-    /// What it encodes for.
+    /// The target that instructions are encoded for.
     pub const fn target(&self) -> Target {
         self.code.target
     }
 
-    /// The bytes so far, and so the offset of what comes next.
+    /// The size of the code so far in bytes, which is the offset of whatever is added next.
     pub const fn offset(&self) -> usize {
         WORD * self.code.words.len()
     }
@@ -124,7 +124,7 @@ impl Assembler {
     /// Adds an instruction.
     ///
     /// # Errors
-    /// If it is not legal on the target.
+    /// If the instruction is not legal on the target.
     #[inline]
     pub fn emit(&mut self, instruction: Instruction) -> Result<(), EncodeError> {
         let encoded = self.code.target.encode(&instruction)?;
@@ -133,7 +133,8 @@ impl Assembler {
         Ok(())
     }
 
-    /// Adds the instructions of a [`Wait`], or of one for all that a [`Counter`](crate::Counter) counts.
+    /// Adds the instructions of a [`Wait`]. Given a [`Counter`](crate::Counter), it waits for everything that the
+    /// counter counts.
     pub fn wait(&mut self, wait: impl Into<Wait>) {
         for instruction in self.target().wait(wait) {
             self.emit(instruction).expect("a target has its own waits");
@@ -147,10 +148,10 @@ impl Assembler {
         self.code.mark_as_data(start..start + words.len());
     }
 
-    /// Pads to a multiple of `bytes`, with instructions that do nothing.
+    /// Pads the code with no-ops to a multiple of `bytes`.
     ///
     /// # Errors
-    /// Unless `bytes` is a power of two, and at most 4096.
+    /// If `bytes` is not a power of two, or is more than 4096.
     pub fn align(&mut self, bytes: usize) -> Result<(), AssembleError> {
         if !bytes.is_power_of_two() || bytes > MAX_ALIGNMENT {
             return Err(AssembleError::Alignment { bytes });
@@ -168,7 +169,7 @@ impl Assembler {
         self.last_aligned = self.last_aligned.max((end, alignment));
     }
 
-    /// Puts a comment before what comes next, for [the listing](Code::listing). It adds no bytes.
+    /// Adds a comment to [the listing](Code::listing) at the current offset. It adds no bytes.
     #[cfg_attr(not(feature = "text"), allow(rustdoc::broken_intra_doc_links))]
     pub fn comment(&mut self, text: impl Into<Cow<'static, str>>) {
         let (purpose, here) = (Purpose::Comment(self.comments.len()), self.code.words.len());
@@ -185,13 +186,13 @@ impl Assembler {
         label
     }
 
-    /// Puts a label at what comes next.
+    /// Binds a label to the current offset.
     ///
-    /// Where a chip has [`HasOffset3fBug`](crate::Feature::HasOffset3fBug), padding first moves the
-    /// label on if a branch to it would be faulty.
+    /// On a chip with [`HasOffset3fBug`](crate::Feature::HasOffset3fBug), padding is added first if a branch to the
+    /// label would otherwise have the offset 0x3f.
     ///
     /// # Errors
-    /// If it is already bound.
+    /// If the label is already bound, or is from another assembler.
     pub fn bind(&mut self, label: Label) -> Result<(), AssembleError> {
         if self.position(label)?.is_some() {
             return Err(AssembleError::BoundTwice { label: self.name(label) });
@@ -213,8 +214,8 @@ impl Assembler {
         found.is_ok_and(|index| self.references[index].to == label && self.references[index].distance.is_none())
     }
 
-    /// Adds a branch or call to a label. `build` makes the instruction from its target operand, so
-    /// it is a builder such as `s_branch`, or a closure such as `|to| s_call_b64(s_range(0, 1), to)`.
+    /// Adds a branch or a call to a label. `build` makes the instruction from the operand for its destination. It can
+    /// be a builder such as `s_branch`, or a closure such as `|to| s_call_b64(s_range(0, 1), to)`.
     ///
     /// # Errors
     /// If the instruction is not legal on the target, or takes no label.
@@ -226,8 +227,8 @@ impl Assembler {
         self.emit_branch(build(int(0)), to)
     }
 
-    /// Like [`branch`](Self::branch), for an instruction that exists, such as a decoded one. The
-    /// label replaces the target that it has.
+    /// Like [`branch`](Self::branch), but takes an existing instruction, such as a decoded one. The label replaces the
+    /// instruction's destination.
     ///
     /// # Errors
     /// As for [`branch`](Self::branch).
@@ -241,8 +242,8 @@ impl Assembler {
     /// Adds an instruction whose 32-bit literal is the distance in bytes from one label to another,
     /// in two's complement.
     ///
-    /// For the address of a label, use [`emit_address`](Self::emit_address). A sum that is written by hand must add -1
-    /// to the high word for a label that lies behind, and on GFX12 must first extend the program counter's sign.
+    /// To get the address of a label, use [`emit_address`](Self::emit_address). Code that computes it by hand must add
+    /// -1 to the high word if the label is at a lower address, and on GFX12 must first sign-extend the program counter.
     ///
     /// ```
     /// use amdgpu_isa::{Assembler, Target, operand::s, ops::*};
@@ -259,7 +260,7 @@ impl Assembler {
     /// ```
     ///
     /// # Errors
-    /// If the instruction is not legal on the target, or does not have the operand exactly once.
+    /// If the instruction is not legal on the target, or does not use the operand passed to `build` exactly once.
     pub fn emit_with_distance(
         &mut self,
         build: impl FnOnce(Operand<Constant>) -> Instruction,
@@ -288,15 +289,15 @@ impl Assembler {
         Ok(())
     }
 
-    /// Resolves the labels, and makes [far branches](Self::allow_far_branches) of those that need it.
+    /// Resolves the labels and returns the code. If [far branches](Self::allow_far_branches) are allowed, it first
+    /// expands the branches that are out of range.
     ///
     /// # Errors
-    /// If a label is used but not bound, or is out of a branch's reach, or if an operand would read a distance as
-    /// another number.
+    /// If a label is used but not bound or is out of a branch's range, or if a distance does not fit its operand.
     pub fn finish(mut self) -> Result<Code, AssembleError> {
         let mut rounds = 0;
         while self.expand_far_branches(&mut rounds)? {
-            // Whatever cannot be followed was there before, and the rest is mended even so.
+            // Ignore the findings: anything that cannot be followed was there before, and the rest is still mended.
             self.mend_once(&self.mended.unwrap_or(Options::new().only(Kind::Hazards)))?;
         }
         self.resolve_references()?;
@@ -333,9 +334,9 @@ impl Assembler {
         Ok(instruction.with_operand(index, placeholder.with_value(Value::Literal(bytes.cast_unsigned()))))
     }
 
-    /// Whether an operand reads a literal as the same signed number.
+    /// Whether the operand would read a literal that holds `number` as that same signed value.
     fn reads_back(&self, instruction: &Instruction, index: usize, number: i32) -> Result<bool, EncodeError> {
-        // Both halves of a pair take 32 bits.
+        // The operands of both halves of a dual-issue pair take a full 32-bit literal.
         if instruction.partner().is_some() {
             return Ok(true);
         }

@@ -1,4 +1,4 @@
-//! Assembling the code again with edits, so that labels, branches and alignment follow it.
+//! Reassembles the code with edits applied, so that labels, branches and alignment stay correct.
 
 use alloc::{collections::BTreeMap, format, vec, vec::Vec};
 use core::{iter::Peekable, ops::Range, slice};
@@ -9,27 +9,27 @@ use crate::{
     sequence::{Edit, Finding, Jumps, Mending, Placement},
 };
 
-/// Old offsets in order, each with its new one.
+/// Pairs of an old offset and its new offset, sorted by the old one.
 type Moves = Vec<(usize, usize)>;
 
-/// Every offset here is one of the old code.
+/// Copies the code of `old` into `new`. All offsets in this struct refer to the old code.
 pub(super) struct Replay<'a> {
     old: &'a Assembler,
     new: Assembler,
-    /// The old code before this is dealt with.
+    /// The offset up to which the old code has been processed.
     done: usize,
     edits: Peekable<slice::Iter<'a, Edit>>,
     marks: Peekable<slice::Iter<'a, Mark>>,
     references: Peekable<slice::Iter<'a, Reference>>,
-    /// The branches that were written with a number, and a label for each place that they lead to.
+    /// The branches that had a numeric offset instead of a label, each with a new label for its destination.
     branches: BTreeMap<usize, Label>,
     destinations: BTreeMap<usize, Label>,
-    /// In order, the branches that become far ones.
+    /// The sorted offsets of the branches to expand into far branches.
     far: &'a [usize],
 }
 
 impl<'a> Replay<'a> {
-    /// It also tells where the instructions of the findings have gone.
+    /// Applies the edits. Also returns the new offsets of the instructions that the findings refer to.
     pub fn mending(old: &'a Assembler, mending: &'a Mending) -> Result<(Assembler, Moves), AssembleError> {
         Self::run(Self::new(old, mending.edits()), &mending.jumps, mending.unmended())
     }
@@ -88,7 +88,7 @@ impl<'a> Replay<'a> {
         }
     }
 
-    /// In order, every place where something other than copying happens.
+    /// Returns the sorted offsets at which the replay must do more than copy words.
     fn stops(&self, findings: &[Finding]) -> Vec<usize> {
         let mut stops: Vec<_> = self.edits.clone().map(Edit::offset).collect();
         stops.extend(self.old.marks.iter().flat_map(|mark| [WORD * mark.padding.start, WORD * mark.padding.end]));
@@ -122,7 +122,7 @@ impl<'a> Replay<'a> {
         Ok(())
     }
 
-    /// Binds and aligns as was done at an offset, and drops the old padding.
+    /// Repeats the calls of `bind`, `align` and `comment` that were made at an offset, and skips their old padding.
     fn repeat_marks(&mut self, offset: usize) -> Result<(), AssembleError> {
         while let Some(mark) = self.marks.next_if(|mark| WORD * mark.padding.start <= offset) {
             match mark.purpose {
@@ -135,7 +135,7 @@ impl<'a> Replay<'a> {
         self.destinations.get(&offset).map_or(Ok(()), |&label| self.new.bind(label))
     }
 
-    /// An instruction that nothing concerns is left to be copied.
+    /// Emits the instruction at `offset` if it has an edit or refers to a label. Any other is left for `copy_until`.
     fn repeat_instruction(&mut self, offset: usize) -> Result<(), AssembleError> {
         let replacement = self.take(offset, Placement::Replace);
         if let Some(reference) = self.references.next_if(|reference| WORD * reference.start == offset) {
@@ -162,7 +162,7 @@ impl<'a> Replay<'a> {
 }
 
 impl Code {
-    /// Copies some words of other code, with what is known about them.
+    /// Appends a range of another `Code`'s words, with its records of image instructions and data.
     fn append(&mut self, other: &Self, words: Range<usize>) {
         let start = self.words.len();
         let moved = |it: Range<usize>| start + it.start - words.start..start + it.end - words.start;

@@ -1,4 +1,7 @@
-//! The registers that an instruction reads and writes, as ranges of one row of slots.
+//! The registers that an instruction reads and writes.
+//!
+//! All register files are mapped into one range of numbers, so that a register tuple is an interval. In the sequence
+//! analysis, such a number is called a *slot*. It is unrelated to the operand `Slot` of an `Instruction`.
 
 use alloc::vec::Vec;
 
@@ -14,7 +17,7 @@ use crate::{
     target::Target,
 };
 
-/// A set of register files.
+/// A bit mask of register files.
 pub(crate) type Files = u8;
 
 pub(super) mod file {
@@ -28,7 +31,7 @@ pub(super) mod file {
     pub const M0: Files = 1 << 5;
     pub const SCC: Files = 1 << 6;
     pub const HWREG: Files = 1 << 7;
-    /// The one implicit register that is among the SGPRs.
+    /// `flat_scratch` is the only implicit register that counts as part of the SGPR file.
     #[allow(dead_code)]
     pub const FLAT_SCRATCH: Files = SGPR;
     pub const VECTOR: Files = VGPR | AGPR;
@@ -36,17 +39,17 @@ pub(super) mod file {
     pub const ALL: Files = VECTOR | SCALAR | SCC;
 }
 
-// A scalar register's slot is its selector. The other files follow.
+// A scalar register's slot is its selector. The slots of the other files come after those.
 pub(super) const SCALAR_SLOTS: u16 = 128;
 const SCC_SLOT: u16 = SCALAR_SLOTS;
 const FIRST_HWREG: u16 = 192;
 pub(super) const FIRST_VGPR: u16 = 256;
-/// How many VGPRs an operand can name, and so how many a bank has.
+/// The number of VGPRs in a bank, which is as many as an operand field can address.
 pub(super) const BANK_SIZE: u16 = 256;
 const FIRST_AGPR: u16 = FIRST_VGPR + 5 * BANK_SIZE;
 pub(super) const SLOTS: u16 = FIRST_AGPR + 2 * BANK_SIZE;
 
-/// A run of registers.
+/// Consecutive registers, as a half-open range of slots.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Slots {
     pub first: u16,
@@ -64,7 +67,7 @@ impl Slots {
         Self::new(FIRST_HWREG + id, 1)
     }
 
-    /// Both ends in one number, which sorts as they do.
+    /// Packs the range into one integer that has the same sort order.
     #[inline]
     pub const fn packed(self) -> u32 {
         (self.first as u32) << 16 | self.end as u32
@@ -95,11 +98,11 @@ impl Slots {
 pub(super) mod flag {
     pub const READ: u8 = 1;
     pub const WRITE: u8 = 1 << 1;
-    /// It belongs to the second half of a dual-issue pair.
+    /// The access belongs to the second half of a dual-issue pair.
     pub const SECOND_HALF: u8 = 1 << 2;
-    /// A value at run time picks which of the slots it touches.
+    /// A run-time index decides which of the slots are accessed.
     pub const INDEXED: u8 = 1 << 3;
-    /// The slots follow an image address, and may be part of it.
+    /// The slots come just after a decoded image address, whose real width is unknown and may include them.
     pub const PAST_ADDRESS: u8 = 1 << 4;
     pub const LOW_HALF_ONLY: u8 = 1 << 5;
     pub const HIGH_HALF_ONLY: u8 = 1 << 6;
@@ -113,7 +116,7 @@ pub(super) struct Access {
     pub slots: Slots,
     pub file: Files,
     pub flags: u8,
-    /// None for an implicit register.
+    /// `None` for an implicit register.
     pub operand: Option<OperandName>,
 }
 
@@ -136,7 +139,7 @@ impl Access {
             }
     }
 
-    /// Makes it stand for every register of its file from its first on.
+    /// Marks the access as indexed, and extends it to the end of its register file.
     pub fn index(&mut self, target: Target) {
         self.flags |= flag::INDEXED;
         self.slots.end = self.slots.end.max(match self.file {
@@ -147,24 +150,24 @@ impl Access {
     }
 }
 
-/// Turns one target's registers into slots and back.
+/// Converts between one target's registers and slots.
 pub(super) struct Layout {
     target: Target,
     first_ttmp: u16,
     /// The registers that an instruction can use without naming them.
     implicit: [(Files, Slots); 5],
-    /// By an operand's kind and size. None for those that need a closer look.
+    /// A lookup table, indexed by an operand's kind and size. `None` means that the operand needs the slow path.
     common: [Option<CommonOperand>; OPERAND_KINDS],
 }
 
 const OPERAND_KINDS: usize = 1 << (u16::BITS - Slot::CODE.count_ones());
 
-/// What the operands of one kind and size name. Most are turned into slots through this, with no branch.
+/// The registers named by operands of one kind and size. With this, most operands convert to slots without a branch.
 #[derive(Clone, Copy, Default)]
 struct CommonOperand {
-    /// It is empty for a constant.
+    /// 0 for a constant.
     file: Files,
-    /// The bits of the operand's code that are a register's number.
+    /// The bits of the operand's code that hold the register number.
     number_mask: u8,
     at_zero: Slots,
 }
@@ -200,7 +203,7 @@ impl Layout {
         Some(CommonOperand { file, number_mask, at_zero })
     }
 
-    /// None for a value that the hardware supplies, or that the target lacks.
+    /// Returns a named register's file and slots, or `None` if the hardware computes its value or the target lacks it.
     pub fn stored(&self, register: NamedRegister) -> Option<(Files, Slots)> {
         let Named::Stored { file, count, selectors } = named(register) else { return None };
         Some((file, Slots::new(selectors[self.target.generation() as usize]?.into(), count.into())))
@@ -217,7 +220,7 @@ impl Layout {
         (file, Slots::new(first + register.first() as u16, register.count() as u16))
     }
 
-    /// What assembly calls some slots. A hardware register has no such name.
+    /// Converts slots back to a register as assembly names it. Returns `None` for a hardware register.
     pub fn location(&self, slots: Slots) -> Option<Location> {
         let numbered =
             |file, first: u16| Some(Register::new(file, (slots.first - first).into(), slots.len().into()).into());
@@ -239,10 +242,10 @@ impl Layout {
         }
     }
 
-    /// Appends all that an instruction reads and writes.
+    /// Appends an access for each register that the instruction reads or writes.
     #[inline]
     pub fn add_accesses(&self, instruction: &Instruction, profiles: Profiles, accesses: &mut Vec<Access>) {
-        // Each accessor of `Instruction` would unpack it again.
+        // Unpack the instruction once, because each accessor of `Instruction` would do so again.
         let (parts, start) = (Parts::of(instruction), accesses.len());
         let (mut uses, mut defs) = (profiles.0.uses, profiles.0.defs);
         uses |= self.add_operands(&parts, parts.opcode, profiles.0, 0, accesses);
@@ -251,7 +254,7 @@ impl Layout {
             defs |= profile.defs;
         }
         for (file, slots) in self.implicit {
-            // Few instructions use these two.
+            // Few instructions use `m0` or `flat_scratch`, so a branch to skip them is well predicted.
             if (uses | defs) & file == 0 && file & (file::M0 | file::FLAT_SCRATCH) != 0 {
                 continue;
             }
@@ -264,7 +267,8 @@ impl Layout {
         }
     }
 
-    /// Appends the operands of an instruction or of half of a pair. It gives the files behind values such as `vccz`.
+    /// Appends the accesses of one instruction's operands, or of one half of a pair. Returns the register files that it
+    /// reads indirectly, through values such as `vccz`.
     #[inline(always)]
     fn add_operands(
         &self,
@@ -301,7 +305,7 @@ impl Layout {
         derived
     }
 
-    /// [`Target::facts`] knows every special case, but is too slow to ask of each instruction.
+    /// Rebuilds the accesses from [`Target::facts`], which knows every special case but is too slow for routine use.
     #[cold]
     fn correct_by_facts(&self, instruction: &Instruction, accesses: &mut Vec<Access>, start: usize) {
         let Ok(facts) = self.target.facts(instruction) else { return };
@@ -329,7 +333,7 @@ impl Layout {
             if writes.uncertainty() == Some(Uncertainty::Indexed) && operand.is_some() {
                 access.index(self.target);
             }
-            // A tied result stays one access, which an earlier load in the same queue does not disturb.
+            // A tied operand stays one access, so that it does not conflict with an earlier load in the same queue.
             let is_tied = |read: &&mut Access| (read.operand, read.slots, read.flags) == (operand, slots, flag::READ);
             match accesses[start..]
                 .iter_mut()
@@ -351,7 +355,7 @@ impl Layout {
         }
     }
 
-    /// The VGPRs that the widest legal address has beyond the decoded one.
+    /// Returns an access to the VGPRs that the widest legal image address has beyond the decoded one.
     fn past_address(&self, instruction: &Instruction, address: Access) -> Access {
         const WIDEST: u16 = 16;
         let index = instruction.operand_index(OperandName::Vaddr).unwrap_or_default();
@@ -365,7 +369,7 @@ impl Layout {
     }
 }
 
-/// A branch on the condition would often be mispredicted.
+/// Pushes `access` if `condition` holds. It avoids a branch, which would often be mispredicted.
 #[inline(always)]
 fn push_if(accesses: &mut Vec<Access>, condition: bool, access: Access) {
     accesses.push(access);
@@ -406,7 +410,7 @@ impl SlotSet {
     }
 }
 
-/// The word of a bit set in which the slots start, their bits there, and the slots in later words.
+/// Splits slots at a word boundary of a `SlotSet`. Returns the first word's index and mask, and the remaining slots.
 #[inline]
 fn split_off_word(slots: Slots) -> (usize, u64, Slots) {
     let count = slots.end.saturating_sub(slots.first).min(64 - slots.first % 64);

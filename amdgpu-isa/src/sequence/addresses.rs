@@ -1,4 +1,4 @@
-//! Addresses that code works out from the program counter, for far jumps and calls.
+//! Tracks the addresses that code computes from the program counter, for far jumps and calls.
 
 use alloc::vec::Vec;
 
@@ -9,20 +9,20 @@ use super::{
 };
 use crate::{instruction::Instruction, operand::Value};
 
-/// How far before a jump its address may be worked out, in instructions.
+/// The most instructions that the computation of an address may span and still be recognized.
 pub(super) const REACH: StepId = 16;
 
 /// What is known of one SGPR.
 #[derive(Clone, Copy, PartialEq)]
 enum Known {
     Number(i64),
-    /// The low word of an address: an offset in the code that was read, and what has been added to it.
+    /// The low word of an address: the code offset that the program counter had, and the sum added to it since.
     Low(i64, i64),
     High,
 }
 
-/// The offset in the code that a jump or a call by register leads to, if the steps from `start` on show it.
-/// A distance of 0 is one that a linker has yet to fill in.
+/// Returns the code offset that a jump or a call through a register leads to, if the steps from `start` determine it. A
+/// distance of 0 counts as unknown, because a linker has yet to fill it in.
 pub(super) fn destination(program: &Program, start: StepId, jump: StepId) -> Option<i64> {
     let mut known = Vec::new();
     (start..jump).for_each(|step| evaluate(program, step, &mut known));
@@ -68,7 +68,7 @@ fn result(program: &Program, step: StepId, instruction: &Instruction, known: &[(
     if class.is(group::EXTENDS_ADDRESS) && (source(1) == Some(Known::High) || source(2) == Some(Known::High)) {
         return Some(Known::High);
     }
-    // A jump ignores a carry into the lowest bit of its address.
+    // The carry-in can be ignored: it only sets bit 0 of the address, which a jump ignores.
     let adds = class.is(group::ADDS) || class.is(group::ADDS_WITH_CARRY) && matches!(source(1), Some(Known::Low(..)));
     let sign = if adds { 1 } else { class.is(group::SUBTRACTS).then_some(-1)? };
     let add = |first: i64, second: i64| first.checked_add(second.checked_mul(sign)?);
@@ -80,7 +80,7 @@ fn result(program: &Program, step: StepId, instruction: &Instruction, known: &[(
     }
 }
 
-/// The steps after one that reads the program counter, up to the last that adds to what it read.
+/// Returns the steps that follow a read of the program counter, up to the last that adds to the value read.
 pub(super) fn additions(program: &Program, read: StepId, end: StepId) -> core::ops::Range<StepId> {
     let address = program.accesses(read).first().map_or(Slots::NONE, |access| access.slots);
     let mut last = read;
@@ -97,10 +97,10 @@ pub(super) fn additions(program: &Program, read: StepId, end: StepId) -> core::o
     read + 1..last + 1
 }
 
-/// The steps that add a constant to the low word of the program counter.
+/// Returns the steps that add a constant to the program counter, or to the low word of a copy of it.
 pub(super) fn distances<'p>(program: &'p Program) -> impl Iterator<Item = StepId> + 'p {
     let end = program.len as StepId;
-    // A distance of 0 is one that a linker has yet to fill in.
+    // A distance of 0 is skipped, because a linker has yet to fill it in.
     let is_constant = |value| match value {
         Value::Int(0) | Value::Literal(0) | Value::Literal64(0) => false,
         other => matches!(other, Value::Int(_) | Value::Literal(_) | Value::Literal64(_) | Value::Bits(_)),

@@ -1,4 +1,4 @@
-//! The modes that change which VGPRs an operand means: gfx1250's banks, and the indexing of GFX8 and GFX9.
+//! Tracks the modes that change which VGPRs an operand refers to: gfx1250's banks, and indexing on GFX8 and GFX9.
 
 use alloc::vec;
 
@@ -12,12 +12,12 @@ use super::{
 };
 use crate::{abi, operand::Value};
 
-/// Each field has an entry for the three sources and then the result.
+/// The VGPR addressing mode. Each field has bits for the three sources and then for the result.
 #[derive(Clone, Copy, PartialEq)]
 struct Mode {
-    /// Two bits each. None if it differs by the path taken, or comes from a register.
+    /// Two bits per operand. `None` if the banks differ between paths, or are set from a register.
     banks: Option<u8>,
-    /// One bit each, set if the operand may be indexed.
+    /// One bit per operand, which is set if the operand may be indexed.
     indexed: u8,
 }
 
@@ -66,7 +66,8 @@ fn indexed_operands(program: &Program, step: StepId) -> u8 {
     }
 }
 
-/// The banks are bits of the mode register. A write of those is followed only if it leaves them all 0.
+/// Returns the banks after a write of `MODE`, which holds them. A write of their bits makes them unknown, unless it
+/// leaves them all 0.
 fn banks_after_mode_write(program: &Program, step: StepId, banks: Option<u8>) -> Option<u8> {
     let (target, instruction) = (program.model.target, program.instruction(step)?);
     let bank_bits = match abi::mode_bank_offset(target) {
@@ -87,7 +88,7 @@ fn banks_after_mode_write(program: &Program, step: StepId, banks: Option<u8>) ->
     (u64::from(value) << offset & written == 0 && (written == bank_bits || banks == Some(0))).then_some(0)
 }
 
-/// Makes each access name the VGPRs that it really touches.
+/// Adjusts each VGPR access for the banks and the indexing in effect at its instruction.
 pub(super) fn resolve(program: &mut Program, flow: &mut Flow) {
     let has_banks = abi::mode_bank_offset(program.model.target) != 0;
     let may_change = [group::SELECTS_BANKS, group::STARTS_INDEXING].into_iter().any(|group| program.has_any(group));

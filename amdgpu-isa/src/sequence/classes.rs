@@ -1,6 +1,6 @@
 //! Classes of instructions that every rule treats alike.
 //!
-//! Real code has a few dozen. So the rules are matched against each class once, and not against each instruction.
+//! Real code has only a few dozen classes, so the rules are matched once per class instead of once per instruction.
 
 use alloc::{vec, vec::Vec};
 
@@ -11,7 +11,7 @@ use super::{
     rules::{Group, Groups, MAX_RULES, Pattern, Profile, QueueSet, RuleSet, group, positions},
 };
 
-/// What an instruction can do to a hazard that an earlier one began.
+/// Flags for the effects that an instruction can have on a hazard that an earlier instruction began.
 pub(super) mod effect {
     pub const CONSUMES: u8 = 1;
     pub const COUNTS: u8 = 1 << 1;
@@ -28,17 +28,17 @@ pub(super) struct Class {
     files: FilesUsed,
     pub produces: RuleSet,
     pub consumes: RuleSet,
-    /// Of `consumes`, the rules for which no registers need overlap.
+    /// The subset of `consumes` that applies even if no registers overlap.
     pub consumes_any: RuleSet,
-    /// The rules with any effect but consuming.
+    /// The rules on which the class has an effect other than `CONSUMES`.
     pub affects: RuleSet,
-    /// The rules whose hazards it ends whatever its registers.
+    /// The rules whose hazards the class always ends, whichever registers the instruction uses.
     pub surely_ends: RuleSet,
-    /// By rule.
+    /// The `effect` flags for each rule.
     pub effects: [u8; MAX_RULES],
     pub queues: QueueSet,
     pub drains: QueueSet,
-    /// A bit for each of the spec's states.
+    /// Bit masks of the spec's states that the class sets, and of those that it clears.
     pub sets: u8,
     pub clears: u8,
     pub passes: u8,
@@ -118,7 +118,7 @@ impl Class {
         }
     }
 
-    /// Whether its instructions are among the pattern's, and use its register files.
+    /// Whether the class's instructions are members of the pattern, and use a register file that it names.
     #[inline]
     pub fn fits(&self, pattern: &Pattern) -> bool {
         let shared = pattern.reads & self.files.read | pattern.writes & self.files.written;
@@ -135,26 +135,27 @@ impl Class {
     }
 }
 
-/// The opcodes of one membership, beside the second halves of another.
+/// The classes of the opcodes that share a `Profile::membership`. For dual-issue pairs, `partner` is the membership of
+/// the second half. This is unrelated to the spec's families.
 struct Family {
     partner: u16,
     groups: Groups,
-    /// The definitions with conditions that its instructions might fit.
+    /// The indices of the conditional group definitions that these instructions might satisfy.
     tests: Vec<u8>,
-    /// Each with the outcomes of the tests.
+    /// The classes seen so far, keyed by the bit mask of tests passed and by the register files used.
     classes: Vec<(u64, FilesUsed, ClassId)>,
 }
 
 pub(super) struct Classes {
     pub all: Vec<Class>,
-    /// By membership.
+    /// Indexed by membership.
     families: Vec<Vec<Family>>,
-    /// A class, a group that control flow adds to it, and the result.
+    /// The cache of `extend`: a class, the group added to it, and the resulting class.
     extended: Vec<(ClassId, Group, ClassId)>,
 }
 
 impl Classes {
-    /// The class of what is not an instruction.
+    /// The class of steps that are not instructions.
     pub const EMPTY: ClassId = 0;
 
     pub fn new(model: &Model) -> Self {
@@ -185,7 +186,7 @@ impl Classes {
         }
     }
 
-    /// The class of instructions that control flow also puts in a group.
+    /// Returns the class that results from adding a control-flow group to `class`.
     pub fn extend(&mut self, model: &Model, class: ClassId, group: Group) -> ClassId {
         if let Some(&(.., known)) = self.extended.iter().find(|known| known.0 == class && known.1 == group) {
             return known;

@@ -16,7 +16,7 @@ use crate::{
 
 const SOURCES: [OperandName; 3] = [OperandName::Src0, OperandName::Src1, OperandName::Src2];
 
-/// An instruction that is being sorted into groups.
+/// An instruction whose groups are being determined.
 pub(super) struct Candidate<'a> {
     pub instruction: &'a Instruction,
     pub size: usize,
@@ -29,7 +29,7 @@ impl Condition {
         self.accepts(candidate.value(model, &self.subject))
     }
 
-    /// None is the value of what an instruction does not have.
+    /// Tests a subject's value. It is `None` if the instruction lacks the subject, such as a modifier or an operand.
     pub(super) fn accepts(&self, value: Option<u32>) -> bool {
         let is_accepted = value.map(|value| value & self.mask).is_some_and(|value| match self.values {
             [] => value != 0,
@@ -100,13 +100,13 @@ impl Candidate<'_> {
         having(flag::WRITE).any(|result| having(flag::READ).any(|source| source.slots.overlaps(result.slots)))
     }
 
-    /// The elements of `op_sel` after those of the sources pick a part of the result.
+    /// Whether `op_sel` selects part of the result. The bit for the result comes after those for the sources.
     fn selects_result(&self) -> bool {
         let Some(selects @ 1..) = self.instruction.modifier(Modifier::OpSel) else { return false };
         selects >> SOURCES.iter().filter(|&&name| self.instruction.operand_index(name).is_some()).count() != 0
     }
 
-    /// Whether the halves of a pair have, in one source, different VGPRs that are both even or both odd.
+    /// Whether the halves of a pair read, in the same source, different VGPRs that are both even or both odd.
     fn has_same_parity(&self) -> bool {
         let vgpr = |name, is_second| {
             let is_it = |it: &&Access| it.operand == Some(name) && it.is(flag::SECOND_HALF) == is_second;

@@ -1,4 +1,4 @@
-//! `s_delay_alu` hints, which let another wave run while an ALU result is on its way.
+//! Inserts `s_delay_alu` hints, which let another wave run while an ALU result is pending.
 
 use alloc::vec::Vec;
 
@@ -16,11 +16,11 @@ use crate::{
     operand::delay,
 };
 
-// By how many instructions of the kind, or how many cycles, a hint looks back.
+// Dependencies, indexed by how far back the producer is: in instructions of its unit, or in cycles for the SALU.
 const VALU: [Dependency; 4] = [Dependency::ValuDep1, Dependency::ValuDep2, Dependency::ValuDep3, Dependency::ValuDep4];
 const TRANS: [Dependency; 3] = [Dependency::Trans32Dep1, Dependency::Trans32Dep2, Dependency::Trans32Dep3];
 const SALU: [Dependency; 3] = [Dependency::SaluCycle1, Dependency::SaluCycle2, Dependency::SaluCycle3];
-/// By how many instructions a hint's second dependency comes after its first.
+/// Indexed by the distance between the instructions that a hint's two dependencies apply to.
 const SKIPS: [Skip; 6] = [Skip::Same, Skip::Next, Skip::Skip1, Skip::Skip2, Skip::Skip3, Skip::Skip4];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,7 +30,7 @@ enum Unit {
     Salu,
 }
 
-/// A result that is not ready.
+/// An ALU result that is not ready yet.
 struct Result {
     slots: Slots,
     unit: Unit,
@@ -51,7 +51,7 @@ pub(super) fn add_hints(program: &mut Program, lines: &mut Vec<Line>) {
     };
     let mut results = Vec::new();
     let mut hinted = Vec::with_capacity(lines.len());
-    // A hint that has room for another dependency: its line, and the dependency that it has.
+    // The latest hint, if it has room for a second dependency: its index in `hinted`, and its first dependency.
     let mut open: Option<(usize, Dependency)> = None;
     let mut unbreakable = 0;
     for &line in lines.iter() {
@@ -82,7 +82,7 @@ pub(super) fn add_hints(program: &mut Program, lines: &mut Vec<Line>) {
     *lines = hinted;
 }
 
-/// How many instructions must follow this one directly.
+/// The number of instructions after this one that no hint may be inserted among: a clause, or an address computation.
 fn followers_to_keep(program: &Program, line: Line) -> u32 {
     let (target, class) = (program.model.target, program.class(line.step));
     if class.is(group::HARD_CLAUSE) {
@@ -93,7 +93,7 @@ fn followers_to_keep(program: &Program, line: Line) -> u32 {
     read.map_or(0, |read| super::addresses::additions(program, read, program.len as StepId).len() as u32)
 }
 
-/// Moves past an instruction, and gives the results that it would stall on.
+/// Updates the pending results for one instruction, and returns the dependencies that it would stall on.
 fn issue(program: &Program, step: StepId, results: &mut Vec<Result>) -> Vec<Dependency> {
     let (target, view) = (program.model.target, program.view(step));
     let (unit, latency) = match view.class {

@@ -1,24 +1,24 @@
-//! What mending changes.
+//! The edits that mending produces.
 
 use alloc::vec::Vec;
 
 use super::{finding::Finding, jumps::Jumps};
 use crate::instruction::Instruction;
 
-/// Where an instruction goes, beside one of the code's. At one offset, edits come in this order.
+/// Where a new instruction goes, relative to an existing one. Edits at one offset are in the order of these variants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Placement {
-    /// At the start of a kernel: after its own symbol, and before any label that a branch leads to.
+    /// At the start of a kernel: after the kernel's symbol, and before any label that is a branch target.
     Start,
     /// Before the instruction, and after its labels.
     Before,
-    /// In its place. The two have the same size.
+    /// In place of the instruction. Both have the same size.
     Replace,
-    /// After it, and before any label that follows.
+    /// After the instruction, and before any label that follows it.
     After,
 }
 
-/// One instruction to insert or replace. It is legal on the target, and is never a branch.
+/// One instruction to insert or to substitute. It is legal on the target, and is never a branch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Edit {
     pub(super) offset: usize,
@@ -27,12 +27,12 @@ pub struct Edit {
 }
 
 impl Edit {
-    /// Where the instruction that it goes beside starts, in the code as it was given.
+    /// The byte offset, in the original code, of the instruction that the placement is relative to.
     pub const fn offset(&self) -> usize {
         self.offset
     }
 
-    /// Where it goes.
+    /// Where the new instruction goes, relative to the one at [`offset`](Self::offset).
     pub const fn placement(&self) -> Placement {
         self.placement
     }
@@ -43,7 +43,7 @@ impl Edit {
     }
 }
 
-/// The edits that make a [`Sequence`](super::Sequence) safe. Whoever applies them also moves the labels.
+/// The edits that make a [`Sequence`](super::Sequence) safe. A caller that applies them must also move the labels.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Mending {
@@ -54,12 +54,12 @@ pub struct Mending {
 }
 
 impl Mending {
-    /// In the order of the mended code.
+    /// The edits, in the order in which they appear in the mended code.
     pub fn edits(&self) -> &[Edit] {
         &self.edits
     }
 
-    /// What it could not follow or has no remedy for, at the offsets of the code as it was given.
+    /// The places that cannot be followed, and the faults with no remedy. Offsets refer to the original code.
     pub fn unmended(&self) -> &[Finding] {
         &self.unmended
     }

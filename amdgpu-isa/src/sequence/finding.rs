@@ -1,4 +1,4 @@
-//! What checking finds.
+//! The findings that checking reports.
 
 use alloc::vec::Vec;
 use core::fmt;
@@ -6,20 +6,21 @@ use core::fmt;
 use super::edit::Placement;
 use crate::{facts::Location, instruction::Instruction, target::Target};
 
-/// How sure a [`Finding`] is.
+/// How certain it is that a [`Finding`] is a real fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Severity {
-    /// LLVM 22's own output can have it, or it depends on something that the code does not show. The code counts as clean.
+    /// LLVM 22 can generate such code itself, or the fault depends on something that the code does not show. The code
+    /// still counts as clean.
     Warning,
-    /// The analysis cannot follow the code here, so it cannot call it clean.
+    /// The analysis cannot follow the code here, so the code does not count as clean.
     Unknown,
     /// The code breaks a rule.
     Error,
 }
 
 impl Severity {
-    /// Its name, as in `warning`.
+    /// The name in lower case, such as `warning`.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Warning => "warning",
@@ -29,9 +30,9 @@ impl Severity {
     }
 }
 
-/// A fault in a sequence of instructions, or a place where the analysis cannot follow it.
+/// A fault in a sequence of instructions, or a place where the analysis cannot follow the code.
 ///
-/// It displays on one line, with instructions as assembly if the feature `text` is on.
+/// It displays as one line, with instructions as assembly if the Cargo feature `text` is enabled.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Finding {
     pub(super) target: Target,
@@ -53,17 +54,17 @@ impl Finding {
         self.target
     }
 
-    /// How sure it is.
+    /// How certain it is that this is a real fault.
     pub const fn severity(&self) -> Severity {
         self.severity
     }
 
-    /// Whether the code counts as clean in spite of it.
+    /// Whether this is only a warning, so that the code still counts as clean.
     pub const fn is_warning(&self) -> bool {
         matches!(self.severity, Severity::Warning)
     }
 
-    /// The name of the rule, such as `dpp_source`. For a hazard it is the key of its row in the spec.
+    /// The name of the rule, such as `dpp_source`. For a hazard, this is its key in the spec's `[hazards]`.
     pub const fn rule(&self) -> &'static str {
         self.rule
     }
@@ -73,27 +74,27 @@ impl Finding {
         self.description
     }
 
-    /// Where the instruction that comes too early starts, in bytes.
+    /// The byte offset of the instruction that comes too early, or that the analysis cannot follow.
     pub const fn offset(&self) -> usize {
         self.offset
     }
 
-    /// That instruction. None where control runs into something that is not one.
+    /// The instruction at [`offset`](Self::offset), or `None` if there is none, as when execution reaches data.
     pub const fn instruction(&self) -> Option<Instruction> {
         self.instruction
     }
 
-    /// The instruction that began the hazard, and its offset. In a loop, that may be the greater one.
+    /// The offset and the instruction that began the hazard. In a loop, that offset may be greater than the finding's.
     pub const fn earlier(&self) -> Option<(usize, Instruction)> {
         self.earlier
     }
 
-    /// The registers that the two have in common.
+    /// The registers on which the two instructions conflict.
     pub const fn register(&self) -> Option<Location> {
         self.register
     }
 
-    /// The instructions that would mend it. Empty if there are none to add.
+    /// The instructions that would mend the fault. Empty if no added instruction can.
     pub fn remedy(&self) -> &[Instruction] {
         &self.remedy
     }
@@ -103,12 +104,12 @@ impl Finding {
         self.placement
     }
 
-    /// What else to know or to do, as a sentence.
+    /// Further explanation or advice, as a sentence.
     pub const fn advice(&self) -> Option<&'static str> {
         self.advice
     }
 
-    /// Follows code that has moved.
+    /// Updates the offsets after the code has moved.
     pub(crate) fn move_by(&mut self, new_offset: impl Fn(usize) -> usize) {
         self.offset = new_offset(self.offset);
         self.earlier = self.earlier.map(|(offset, instruction)| (new_offset(offset), instruction));
@@ -157,7 +158,7 @@ impl fmt::Display for Finding {
     }
 }
 
-/// What keeps the analysis from following the code.
+/// A reason why the analysis cannot follow the code.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Obstacle {
     IndirectJump,

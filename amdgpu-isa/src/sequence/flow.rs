@@ -13,10 +13,10 @@ use super::{
 };
 use crate::abi;
 
-/// A position in [`Flow::blocks`].
+/// An index into [`Flow::blocks`].
 pub(super) type BlockId = u32;
 
-/// A run of instructions that is entered only at its start, and left only at its end.
+/// A basic block: consecutive instructions that are entered only at the first, and left only after the last.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Block {
     range: Range<usize>,
@@ -25,33 +25,33 @@ pub struct Block {
 }
 
 impl Block {
-    /// Its bytes in the code.
+    /// The block's range of bytes in the code.
     pub fn range(&self) -> Range<usize> {
         self.range.clone()
     }
 
-    /// The blocks that can run next, by their position in [`Sequence::blocks`](super::Sequence::blocks).
+    /// The blocks that can run next, as indices into the result of [`Sequence::blocks`](super::Sequence::blocks).
     pub fn successors(&self) -> &[usize] {
         &self.successors
     }
 
-    /// False if control can also go somewhere that is not known, as after an indirect jump.
+    /// Whether all successors are known. They are not after an indirect jump, for example.
     pub const fn is_complete(&self) -> bool {
         self.is_complete
     }
 }
 
 pub(super) struct Node {
-    /// Empty for a block that only gathers the returns of a subroutine.
+    /// Empty for the synthetic block through which a subroutine's returns lead to its callers.
     pub steps: Range<StepId>,
     pub successors: Vec<BlockId>,
     pub predecessor_count: u32,
 }
 
 pub(super) struct Flow {
-    /// In the order of the code.
+    /// The blocks in order of offset, followed by the synthetic ones.
     pub blocks: Vec<Node>,
-    /// The blocks that start with nothing in flight: entries, and what no entry leads to.
+    /// The blocks that start with no operations in flight: entry points, and the starts of unreachable code.
     pub roots: Vec<BlockId>,
     pub obstacles: Vec<(StepId, Obstacle)>,
     /// The steps that branches and calls lead to.
@@ -63,7 +63,7 @@ pub(super) struct Flow {
 enum Exit {
     /// To a step, or to the end of the code.
     To(StepId),
-    /// To a function that keeps the calling convention.
+    /// To a function that follows the calling convention.
     Function,
     Stray,
     ByRegister,
@@ -85,7 +85,7 @@ impl Flow {
         flow
     }
 
-    /// None for the end of the code.
+    /// Returns the block that starts at `step`, or `None` at the end of the code.
     fn block_at(&self, step: StepId) -> Option<BlockId> {
         self.blocks.binary_search_by_key(&step, |block| block.steps.start).ok().map(|block| block as BlockId)
     }
@@ -102,7 +102,7 @@ impl Flow {
             }
             let is_call = class.is(group::SAVES_PC);
             let falls_through = role != Role::Gap && !class.is(group::NEVER_FALLS_THROUGH);
-            // Nothing runs into the next function.
+            // Control never falls through into the next kernel or function.
             let has_next =
                 self.blocks.get(index + 1).is_some_and(|it| program.step(it.steps.start).role != Role::Entry);
             let mut next = (falls_through && has_next).then_some(block + 1);
@@ -123,7 +123,7 @@ impl Flow {
                 Some(Exit::Function) => program.add_to_group(last, group::CALL),
                 Some(Exit::Stray | Exit::ByRegister) if is_call => {
                     program.add_to_group(last, group::CALL);
-                    // In a code object that is how functions are called. Raw code might do anything.
+                    // In a code object, this is the normal way to call a function. In raw code, it could do anything.
                     if program.sequence.entries.is_empty() {
                         self.obstacles.push((last, Obstacle::UnknownCallee));
                     }
@@ -166,7 +166,7 @@ impl Flow {
                 self.obstacles.push((node.steps.start, Obstacle::NotCode));
             }
         }
-        // Code that no entry leads to may be reached in ways that are not known, so it is analysed too.
+        // Code that seems unreachable may be reached in ways that are not known, so it is analysed too.
         for block in 0..self.blocks.len() as BlockId {
             if !is_reached[block as usize] {
                 self.roots.push(block);
@@ -191,7 +191,7 @@ impl Flow {
         }
     }
 
-    /// The blocks that hold instructions.
+    /// Converts the blocks that contain instructions to the public type.
     pub fn public_blocks(&self, program: &Program) -> Vec<Block> {
         let has_code = |node: &Node| !node.steps.is_empty() && program.step(node.steps.start).opcode.is_some();
         let mut positions = vec![None; self.blocks.len()];
@@ -218,7 +218,7 @@ fn register(program: &Program, step: StepId, role: u8) -> Slots {
     program.accesses(step).iter().find(|access| access.is(role)).map_or(Slots::NONE, |access| access.slots)
 }
 
-/// Each branch and call in order, and for each step whether a block starts there.
+/// Returns each branch and call with its destination, in order, and for each step whether a block starts there.
 fn find_exits(program: &Program) -> (Vec<(StepId, Exit)>, Vec<bool>) {
     let mut starts = vec![false; program.len + 1];
     let mut exits = Vec::new();
@@ -267,10 +267,10 @@ fn direct_destination(program: &Program, step: StepId) -> Option<i64> {
 
 fn exit_to(program: &Program, from: StepId, offset: i64) -> Exit {
     let (steps, class) = (&program.steps[..program.len], program.class(from));
-    // A function's last call can be a jump by register.
+    // An unconditional jump through a register can be a tail call.
     let is_by_register = program.accesses(from).iter().any(|access| access.operand.is_some());
     let may_be_call = class.is(group::SAVES_PC) || class.is(group::NEVER_FALLS_THROUGH) && is_by_register;
-    // The rest of a code object holds functions.
+    // In a code object, a call to a place outside the known instructions is assumed to reach a function.
     let elsewhere = if may_be_call && !program.sequence.entries.is_empty() { Exit::Function } else { Exit::Stray };
     let Some(offset) = u32::try_from(offset).ok().filter(|&it| it as usize <= program.sequence.bytes.len()) else {
         return elsewhere;

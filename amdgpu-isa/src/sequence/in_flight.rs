@@ -1,4 +1,4 @@
-//! The work that counters count, and the hazards that last until it has finished.
+//! Tracks the operations that hardware counters count (*work*), and the hazards that last until those finish.
 
 use alloc::vec::Vec;
 
@@ -13,7 +13,7 @@ use super::{
     worklist::{self, Fact},
 };
 
-/// What makes two pieces of work the same one, on different paths.
+/// The identity of a piece of work. Where paths meet, entries with equal keys are merged.
 #[derive(Clone, Copy)]
 pub(super) struct Key {
     slots: Slots,
@@ -25,7 +25,7 @@ pub(super) struct Key {
 #[derive(Clone, Copy)]
 pub(super) struct Work {
     key: Key,
-    /// How much its counter has counted since, on the path with the least.
+    /// How many later operations its counter has counted. This is the minimum over all paths.
     age: u8,
     origin: StepId,
 }
@@ -51,7 +51,7 @@ pub(super) struct InFlight {
     busy: QueueSet,
 }
 
-/// What is quick to ask of the work in flight. It may hold more than there is.
+/// A summary of the work in flight, which quickly rules out most instructions. It may include finished work.
 pub(super) struct Summary {
     rules: RuleSet,
     /// The registers that it may be wrong to read, and those that it may be wrong to write.
@@ -109,7 +109,7 @@ impl InFlight {
         self.work.iter().for_each(|work| summary.add(model.rule(work.key.rule), &work.key));
     }
 
-    /// Starts a hazard of a rule in each of some queues.
+    /// Begins a hazard in each of `queues` that the rule tracks.
     #[inline]
     pub fn begin(
         &mut self,
@@ -149,7 +149,7 @@ impl InFlight {
         }
     }
 
-    /// Ends the work of some queues, but for the youngest `count`.
+    /// Finishes the work in `queues`, except for the `count` most recent operations.
     fn finish(&mut self, queues: QueueSet, count: u8) {
         self.work.retain(|work| queues >> work.key.queue & 1 == 0 || work.age < count);
         if count == 0 {
@@ -161,7 +161,7 @@ impl InFlight {
         self.finish(QueueSet::MAX, 0);
     }
 
-    /// Lists the hazards that an instruction runs into, and forgets those for which `found` says so.
+    /// Calls `found` with each violation that an instruction would cause, and drops the hazard if it returns true.
     pub fn examine(&mut self, model: &Model, view: View, mut found: impl FnMut(Violation) -> bool) {
         let (busy, mut own_wait) = (self.busy, Limits::NONE);
         self.work.retain(|work| {
@@ -177,7 +177,7 @@ impl InFlight {
         }
     }
 
-    /// Moves past an instruction that joins some queues.
+    /// Updates the work in flight for one instruction, which adds an operation to each of `queues`.
     #[inline]
     pub fn advance(&mut self, model: &Model, view: View, queues: QueueSet, summary: &Summary) {
         if self.busy & view.class.drains != 0 {
@@ -216,7 +216,8 @@ impl Work {
         let writes_in_order = rule.in_order_with.include(&view.class.groups);
         let shares_queue = view.class.queues >> key.queue & 1 != 0;
         let counts = |access: &Access| {
-            // A load of one half may rewrite the other, so it is safe only behind the load of that one.
+            // A load into one half of a register may rewrite the other half. It is therefore safe only if it is in the
+            // same queue as the pending load of that half.
             let is_other_half = (access.flags | key.flags) & flag::ONE_HALF == flag::ONE_HALF;
             match access.is(flag::WRITE) {
                 true => !(writes_in_order || is_other_half && shares_queue),
@@ -227,7 +228,7 @@ impl Work {
 
         let most = model.tables.counters[usize::from(queue.counter)];
         let age = if model.is_in_order(queue.counter, busy) { self.age } else { 0 };
-        // All ones is no wait, so the largest count is one less.
+        // A field of all ones means no wait, so the largest usable count is one less.
         let limits = Limits::NONE.with(queue.counter, age.min(most.saturating_sub(1)));
         let need = if queue.implied_by.is_some() { Need::ImpliedWait(limits) } else { Need::Wait(limits) };
         let is_full = age >= most && !model.assumes(Assumption::LikeLlvm);

@@ -1,4 +1,4 @@
-//! The places in code that depend on where other code is.
+//! The instructions that depend on the position of other code, and so matter when code moves.
 
 use alloc::vec::Vec;
 
@@ -10,16 +10,16 @@ use super::{
     rules::group,
 };
 
-/// Each is a list of offsets.
+/// The branches and PC-relative addresses in some code. Every field is a list of byte offsets.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Jumps {
     /// The instructions that add a constant to the program counter.
     pub distances: Vec<usize>,
     /// The branches and calls.
     pub branches: Vec<usize>,
-    /// Where those lead, as far as is known.
+    /// The known destinations of the branches and calls.
     pub destinations: Vec<usize>,
-    /// Those that may lead elsewhere.
+    /// The instructions that the analysis could not follow, such as indirect jumps. Their destinations are not listed.
     pub unfollowed: Vec<usize>,
 }
 

@@ -1,4 +1,4 @@
-//! The last VGPR of each kernel, past which a wave may have none.
+//! The highest VGPR that each kernel uses. The wave may have no VGPRs allocated beyond it.
 
 use alloc::vec::Vec;
 
@@ -8,7 +8,7 @@ use super::{
     rules::group,
 };
 
-/// Where each kernel or function starts, and the slot after its last VGPR.
+/// For each kernel or function, its first step and the slot after its highest VGPR.
 #[derive(Default)]
 pub(super) struct LastVgprs(Vec<(StepId, u16)>);
 
@@ -20,7 +20,7 @@ impl LastVgprs {
                 ends.push((step, 0));
             }
             let vgprs = program.accesses(step).iter().filter(|access| access.file == file::VGPR);
-            // A callee may use any.
+            // A callee may use any VGPR.
             let end =
                 if program.class(step).is(group::CALL) { Some(u16::MAX) } else { vgprs.map(|it| it.slots.end).max() };
             if let Some(((_, known), end)) = ends.last_mut().zip(end) {
@@ -30,7 +30,7 @@ impl LastVgprs {
         Self(ends)
     }
 
-    /// Whether a step's access ends at the last VGPR of its kernel, and that is the last of a granule.
+    /// Whether an access ends at its kernel's highest VGPR, and that VGPR is the last of an allocation granule.
     pub fn ends_wave(&self, step: StepId, access: &Access, granule: u8) -> bool {
         let kernel = self.0[..self.0.partition_point(|&(start, _)| start <= step)].last();
         access.file == file::VGPR

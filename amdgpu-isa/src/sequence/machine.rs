@@ -1,4 +1,4 @@
-//! What is known at one point of the code, and how an instruction changes it.
+//! The analysis state at one point in the code, and how each instruction changes it.
 
 use alloc::vec::Vec;
 
@@ -15,7 +15,7 @@ use super::{
     waits::Limits,
 };
 
-/// All that earlier instructions have left for later ones, on any path.
+/// The hazards, operations in flight and spec states that earlier instructions leave, merged over all paths.
 #[derive(Clone, Default)]
 pub(super) struct State {
     spacing: Spacing,
@@ -30,13 +30,13 @@ impl State {
         self.states = other.states;
     }
 
-    /// Puts it in the form that joining and comparing need.
+    /// Sorts and deduplicates the state, as `join` and `is_like` require.
     pub fn normalize(&mut self) {
         self.spacing.normalize();
         self.in_flight.normalize();
     }
 
-    /// Adds another path's state, and says whether that changed anything.
+    /// Merges in the state of another path. Returns whether this state changed.
     pub fn join(&mut self, other: &Self) -> bool {
         self.spacing.join(&other.spacing) | self.in_flight.join(&other.in_flight) | self.states.join(&other.states)
     }
@@ -46,11 +46,11 @@ impl State {
     }
 }
 
-/// The rules that some instruction of the code could break, and what it takes to follow them.
+/// The rules that some instruction in the code could break, and the queues and states that must be tracked for them.
 #[derive(Clone, Copy)]
 pub(super) struct Relevant {
     pub rules: RuleSet,
-    /// Of `rules`, those that have no producer.
+    /// The subset of `rules` that have no producer.
     pub lone_rules: RuleSet,
     queues: QueueSet,
     states: u8,
@@ -58,7 +58,7 @@ pub(super) struct Relevant {
 
 impl Relevant {
     pub fn new(program: &mut Program) -> Self {
-        // Remedies are consumers too, and may be so of a rule with remedies of its own.
+        // Iterate to a fixed point, because a remedy may itself be the consumer of a rule that has other remedies.
         let mut rules = 0;
         loop {
             let states = program.classes.all.iter().fold(0, |all, class| all | class.sets);
@@ -94,7 +94,7 @@ impl Relevant {
     }
 }
 
-/// A [`State`] that instructions run on.
+/// Simulates instructions by updating a [`State`].
 pub(super) struct Machine {
     pub state: State,
     pub relevant: Relevant,
@@ -117,7 +117,7 @@ impl Machine {
         self.state.in_flight.summarize(model, &mut self.summary);
     }
 
-    /// Makes a wait that has already run a stronger one, which takes no more time.
+    /// Applies a stronger version of a wait that has already run, without counting another wait state.
     pub fn strengthen(&mut self, program: &Program, wait: StepId, origin: StepId) {
         program.limits(wait).into_iter().for_each(|limits| self.wait(&program.model, limits));
         let view = program.view(wait);
@@ -130,7 +130,7 @@ impl Machine {
         self.state.spacing.lengthen(wait_states);
     }
 
-    /// Lists the hazards that an instruction would run into, and forgets those for which `forget` says so.
+    /// Appends to `found` the violations that an instruction would cause. Drops each hazard for which `forget` is true.
     #[inline]
     pub fn examine(
         &mut self,
@@ -151,7 +151,7 @@ impl Machine {
         }
     }
 
-    /// Moves past an instruction, which stands at `origin` in the code. It begins hazards only of the rules in `outlook`.
+    /// Runs an instruction whose position in the code is `origin`. It begins hazards only for the rules in `outlook`.
     #[inline]
     pub fn advance(&mut self, model: &Model, view: View, origin: StepId, outlook: RuleSet) {
         let (State { spacing, in_flight, states }, class) = (&mut self.state, view.class);
@@ -187,7 +187,7 @@ impl Machine {
 
     #[inline]
     fn begin_over(&mut self, rule: (u8, &Rule), view: View, access: &Access, origin: StepId) {
-        // Each half of a lane mask can be overwritten alone.
+        // Track each register separately, because the halves of a lane mask can be overwritten separately.
         let is_split = access.file & file::SCALAR != 0 && !rule.1.overwritten_by.any.is_empty();
         if is_split && access.slots.end <= SCALAR_SLOTS && !access.is(flag::UNCERTAIN) {
             for slot in access.slots.first..access.slots.end {

@@ -1,13 +1,13 @@
-//! Finds and mends missing waits and hazards in a run of machine code.
+//! Finds missing waits and unresolved hazards in machine code, and *mends* them by inserting what is missing.
 //!
-//! Encoding checks one instruction. The hardware also has rules for sequences, and a wave that breaks one computes
-//! wrong numbers in silence: it must wait for a load before it uses the result, and some pairs of instructions
-//! need an `s_nop` or an `s_wait_alu` between them. The rules rest on LLVM 22 and AMD's manuals.
-//! **None of this has run on a GPU.**
+//! Encoding checks each instruction on its own, but the hardware also has rules for sequences. A wave must wait for a
+//! load before it uses the result, and some instructions need an `s_nop` or an `s_wait_alu` between them. Code that
+//! breaks such a rule has a *fault*, and silently computes wrong results. The rules are based on LLVM 22 and AMD's
+//! manuals. **None of this has run on a GPU.**
 //!
 //! | To | Use |
 //! |---|---|
-//! | Write no waits and no nops in a backend | [`Assembler::mend`](crate::Assembler::mend) |
+//! | Leave the waits and no-ops of a backend to the library | [`Assembler::mend`](crate::Assembler::mend) |
 //! | List the faults in finished code | [`Sequence::check`] |
 //! | Learn what to insert where, in an assembler of your own | [`Sequence::mend`] |
 //! | Get the control-flow graph | [`Sequence::blocks`] |
@@ -28,7 +28,7 @@
 //!
 //! The repository's `docs/hazards.md` lists the rules, the policies and the limits.
 
-// From bytes to steps.
+// Decoding the code, and classifying its instructions by the spec's rules.
 mod access;
 mod classes;
 mod conditions;
@@ -58,7 +58,7 @@ mod violation;
 mod walker;
 mod worklist;
 
-// What callers give and get.
+// The public options and results.
 mod edit;
 mod finding;
 mod options;
@@ -82,13 +82,13 @@ use self::{
 };
 use crate::{instruction::Instruction, target::Target};
 
-/// Offsets and counts are kept in 32 bits.
+/// The largest code that is analysed. The limit lets offsets and counts be stored in 32 bits.
 const MAX_BYTES: usize = 1 << 30;
 
-/// A run of machine code for one target, and what is known of its layout.
+/// Machine code for one target, with what is known about its layout: entry points, data and padding.
 ///
-/// Unless entries are added it is one kernel, which starts at its first byte with nothing in flight. It may end
-/// without `s_endpgm`. Offsets are in bytes, and those past the end are ignored.
+/// If no kernel or function is added, the code is treated as one kernel that starts at the first byte with no
+/// operations in flight. It need not end with `s_endpgm`. Offsets are in bytes, and any past the end are ignored.
 #[derive(Clone, Debug)]
 pub struct Sequence<'a> {
     target: Target,
@@ -96,65 +96,69 @@ pub struct Sequence<'a> {
     entries: Vec<(usize, Group)>,
     data: Vec<Range<usize>>,
     padding: Vec<Range<usize>>,
-    /// By offset, the instructions that decoding would not give back whole.
+    /// Instructions that decoding cannot fully recover, sorted by offset.
     exact: Vec<(usize, Instruction)>,
 }
 
 impl<'a> Sequence<'a> {
-    /// Code whose branches are resolved.
+    /// Wraps machine code whose branch offsets are already resolved.
     pub const fn new(target: Target, bytes: &'a [u8]) -> Self {
         Self { target, bytes, entries: Vec::new(), data: Vec::new(), padding: Vec::new(), exact: Vec::new() }
     }
 
-    /// Says that a kernel or a shader starts here.
+    /// Declares that a kernel or a shader starts at `offset`.
     pub fn add_kernel(&mut self, offset: usize) {
         self.entries.push((offset, group::KERNEL_ENTRY));
     }
 
-    /// Says that a function starts here which keeps LLVM's calling convention. It waits at its start for all that
-    /// its caller has in flight, waits for its own loads before it returns, and returns by `s[30:31]`.
+    /// Declares that a function starts at `offset`. It must follow LLVM's calling convention: on entry it waits for its
+    /// caller's operations other than stores, and it waits for its own loads before it returns through `s[30:31]`.
     pub fn add_function(&mut self, offset: usize) {
         self.entries.push((offset, group::FUNCTION_ENTRY));
     }
 
-    /// Says that some bytes are not instructions.
+    /// Declares that a range of bytes is data.
     pub fn add_data(&mut self, range: Range<usize>) {
         self.data.push(range);
     }
 
-    /// Says that some instructions only align what follows. Mending does not count on them, since they change when code moves.
+    /// Declares that a range of instructions is alignment padding. Mending does not count these as wait states, because
+    /// padding changes when code moves.
     pub fn add_padding(&mut self, range: Range<usize>) {
         self.padding.push(range);
     }
 
-    /// Gives an instruction as it was written. These come in the order of their offsets.
+    /// Supplies the original instruction at `offset`, to use instead of the decoded one. Call it in order of offset.
     pub(crate) fn add_exact(&mut self, offset: usize, instruction: Instruction) {
         self.exact.push((offset, instruction));
     }
 
-    /// Its faults in order, and the places that cannot be followed. The code is clean if all are warnings.
+    /// Returns the faults and the places that the analysis cannot follow, in order of offset. The code is *clean* if
+    /// every finding is a warning.
     #[must_use]
     pub fn check(&self, options: &Options) -> Vec<Finding> {
         self.solve(options, false).unmended
     }
 
-    /// What to insert so that it is clean, and has none of the warnings that an instruction can mend.
+    /// Computes the edits that make the code clean. They also resolve each warning that an inserted instruction can.
     ///
-    /// Each wait is the weakest that is enough, and merges with one that it follows. No wait is removed or weakened.
-    /// Mending the result again changes nothing.
+    /// Each new wait is the weakest that is sufficient, and is merged into a wait that comes just before it. No wait is
+    /// removed or weakened. Mending the result again changes nothing.
     pub fn mend(&self, options: &Options) -> Mending {
         self.solve(options, true)
     }
 
-    /// Its basic blocks in order. A call ends a block. One to a subroutine within the code leads there, and that
-    /// subroutine's returns lead back; one to a function leads to the next block.
+    /// Returns the basic blocks in order of offset.
+    ///
+    /// A call ends a block. If it calls a subroutine within the code, its successor is that subroutine, whose returns
+    /// lead back to the callers. If it calls a function, its successor is the next block.
     #[must_use]
     pub fn blocks(&self) -> Vec<Block> {
         let Some(mut program) = self.program(&Options::new(), false) else { return Vec::new() };
         Flow::new(&mut program).public_blocks(&program)
     }
 
-    /// None if the code is too large.
+    /// Returns `None` if the code is too large to analyse.
     pub(crate) fn jumps(&self) -> Option<Jumps> {
         let mut program = self.program(&Options::new(), false)?;
         let flow = Flow::new(&mut program);
@@ -177,7 +181,7 @@ impl<'a> Sequence<'a> {
         if entries.is_empty() {
             entries.push((0, if options.is_function { group::FUNCTION_ENTRY } else { group::KERNEL_ENTRY }));
         }
-        // A kernel that is also named as a function is a kernel.
+        // An offset that is declared as both a kernel and a function counts as a kernel.
         entries.sort_unstable_by_key(|&(offset, group)| (offset, group != group::KERNEL_ENTRY));
         entries.dedup_by_key(|entry| entry.0);
         entries

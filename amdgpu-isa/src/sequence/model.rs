@@ -15,7 +15,7 @@ pub(super) struct Model {
     pub options: Options,
     pub is_mending: bool,
     pub rules: RuleSet,
-    /// By counter, the queues that it counts.
+    /// For each counter, the queues that it counts.
     counted: [QueueSet; MAX_COUNTERS],
     unordered: QueueSet,
 }
@@ -51,7 +51,7 @@ impl Model {
             Assumption::Xnack => self.target.xnack() != Some(false),
             Assumption::FlatIsGlobal => self.options.flat_is_global,
             Assumption::LdsIsDisjoint => self.options.lds_is_disjoint,
-            // Checking accepts some of what later compilers rely on. Mending does not rely on it.
+            // A plain check accepts some code that later compilers emit. Mending keeps to LLVM 22's stricter rules.
             Assumption::LikeLlvm => self.is_mending || self.options.only.is_some(),
         }
     }
@@ -73,7 +73,7 @@ impl Model {
         self.counted[usize::from(counter)]
     }
 
-    /// Whether a count above 0 tells what has finished, while these queues have work in flight.
+    /// Whether a wait for a count above 0 shows which operations have finished, while the `busy` queues have work.
     pub fn is_in_order(&self, counter: CounterId, busy: QueueSet) -> bool {
         let linked = positions(busy).fold(busy, |all, queue| all | self.tables.queues[queue].with);
         let counted = linked & self.queues_of(counter);

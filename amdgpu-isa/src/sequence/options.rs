@@ -1,4 +1,4 @@
-//! What to look for, and what the caller knows that the code does not show.
+//! Options that select the rules to apply, and state assumptions that the code itself cannot show.
 
 /// One of the two kinds of fault that LLVM has a pass for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -6,7 +6,7 @@
 pub enum Kind {
     /// Instructions that are too close, and need `s_nop`, `v_nop` or `s_wait_alu`.
     Hazards,
-    /// Memory work that has not been waited for.
+    /// Memory operations that have not been waited for.
     Waits,
 }
 
@@ -22,33 +22,33 @@ pub struct Options {
 }
 
 impl Options {
-    /// The defaults.
+    /// Returns the default options.
     pub const fn new() -> Self {
         Self { only: None, flat_is_global: false, lds_is_disjoint: false, is_function: false, adds_delay_hints: false }
     }
 
-    /// Keeps only the rules that LLVM 22's pass for that kind has. So it leaves out the faults that LLVM does not mend.
+    /// Applies only the rules that LLVM 22's pass for `kind` also has. This omits the faults that LLVM does not mend.
     pub const fn only(self, kind: Kind) -> Self {
         Self { only: Some(kind), ..self }
     }
 
-    /// Promises that no flat access goes to LDS. Each then counts as a global one, in order with the others.
+    /// Assumes that no flat access goes to LDS. Flat accesses then count as global ones, and finish in order with them.
     pub const fn assume_flat_is_global(self) -> Self {
         Self { flat_is_global: true, ..self }
     }
 
-    /// Promises that no wave touches the bytes of LDS that a load into LDS is still writing. The waits for such
-    /// loads are then the caller's to write.
+    /// Assumes that no wave accesses LDS bytes that a load into LDS is still writing. The caller is then responsible
+    /// for the waits for such loads.
     pub const fn assume_lds_is_disjoint(self) -> Self {
         Self { lds_is_disjoint: true, ..self }
     }
 
-    /// Takes code that names no entry for a callable function, and not for a kernel.
+    /// Treats code that declares no entry point as a callable function instead of a kernel.
     pub const fn as_function(self) -> Self {
         Self { is_function: true, ..self }
     }
 
-    /// Makes mending also add `s_delay_alu` hints, from GFX11, to each block that has none. They affect only speed.
+    /// From GFX11, makes mending add `s_delay_alu` hints to each basic block that has none. Hints affect only speed.
     pub const fn with_delay_hints(self) -> Self {
         Self { adds_delay_hints: true, ..self }
     }

@@ -1,4 +1,5 @@
-//! For each instruction, the rules that a later one could break. A hazard of any other rule need not be begun.
+//! Computes each instruction's *outlook*: the rules that a later instruction could break. Hazards of other rules need
+//! not be tracked.
 
 use alloc::{vec, vec::Vec};
 use core::{mem, ops::Range};
@@ -9,10 +10,10 @@ use super::{
     rules::RuleSet,
 };
 
-/// By step, at least the rules with a consumer that it leads to before something is sure to end their hazards.
+/// For each step, returns a superset of the rules that have a consumer reachable before the hazard is sure to end.
 pub(super) fn after_each_step(program: &Program, flow: &Flow) -> Vec<RuleSet> {
     let by_remedies = consumed_by(program, program.len as StepId..program.steps.len() as StepId);
-    // Blocks are visited backwards, once. So a loop finds here what holds for all of its kernel.
+    // Blocks are visited once, in reverse. A backward branch therefore sees this estimate for its whole kernel.
     let mut before_block = by_kernel(program, flow);
     let mut after_step = vec![0; program.len];
     for (block, node) in flow.blocks.iter().enumerate().rev() {
@@ -28,8 +29,8 @@ pub(super) fn after_each_step(program: &Program, flow: &Flow) -> Vec<RuleSet> {
     after_step
 }
 
-/// For each block, the rules with a consumer among the blocks that no cut separates it from. Code is cut wherever
-/// no branch crosses.
+/// Splits the code wherever no control-flow edge crosses, which usually separates kernels. For each block, returns the
+/// rules that have a consumer in the same part.
 fn by_kernel(program: &Program, flow: &Flow) -> Vec<RuleSet> {
     let mut last_linked: Vec<_> = (0..flow.blocks.len()).collect();
     for (block, node) in flow.blocks.iter().enumerate() {

@@ -1,4 +1,6 @@
-//! Code, decoded into the compact steps that the analysis walks.
+//! The code, decoded into the compact *steps* that the analysis works on.
+//!
+//! A step is one instruction, or a marker for an entry point or for bytes that are not code.
 
 use alloc::{collections::BTreeMap, rc::Rc, vec, vec::Vec};
 use core::{cell::OnceCell, ops::Range};
@@ -19,18 +21,18 @@ use crate::{
 };
 
 pub(super) const WORD: usize = 4;
-/// The bits of an immediate that name a hardware register.
+/// The bits of a `hwreg` immediate that hold the hardware register's ID.
 const HWREG_ID: u32 = 0x3f;
 
-/// A position in [`Program::steps`].
+/// An index into [`Program::steps`].
 pub(super) type StepId = u32;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
     Instruction,
-    /// It aligns what follows, so it changes when code moves.
+    /// Alignment padding, which changes when code moves.
     Padding,
-    /// Where a kernel or a function starts. It takes no bytes.
+    /// The start of a kernel or a function. It occupies no bytes.
     Entry,
     /// Data, or words that do not decode.
     Gap,
@@ -38,33 +40,33 @@ pub(super) enum Role {
 
 #[derive(Clone, Copy)]
 pub(super) struct Step {
-    /// In bytes. For an instruction that mending made, its position among those.
+    /// The byte offset in the code. For an instruction that mending made, this is its index in `Program::made`.
     pub offset: u32,
     pub class: ClassId,
     first_access: u32,
-    /// Its position in [`Program::limits`], or 0 if it waits for nothing.
+    /// An index into [`Program::limits`], or 0 if the step waits for nothing.
     limits: u32,
     pub opcode: Option<Opcode>,
     access_count: u8,
     pub size: u8,
     pub wait_states: u8,
     pub role: Role,
-    /// Its VGPR operands are moved to other banks, or indexed.
+    /// Whether a VGPR bank or indexing mode is in effect for its VGPR operands.
     pub is_remapped: bool,
 }
 
 pub(super) struct Program<'s> {
     pub model: Model,
     pub sequence: &'s Sequence<'s>,
-    /// The code's in order, and then the instructions that mending made.
+    /// The steps of the original code in order, followed by the instructions that mending made.
     pub steps: Vec<Step>,
-    /// How many steps are the code's.
+    /// The number of steps that belong to the original code.
     pub len: usize,
     pub classes: Classes,
     accesses: Vec<Access>,
     limits: Vec<Limits>,
     made: Vec<Instruction>,
-    /// The steps of `made`, by their words.
+    /// The steps of `made`, keyed by their machine code.
     made_by_words: BTreeMap<u128, StepId>,
     made_waits: BTreeMap<u128, Rc<[StepId]>>,
 }
@@ -188,14 +190,14 @@ impl<'s> Program<'s> {
         });
     }
 
-    /// A step for an instruction that mending makes. None if it is not legal on the target.
+    /// Returns a step for an instruction that mending inserts, or `None` if it is not legal on the target.
     pub fn make(&mut self, instruction: &Instruction) -> Option<StepId> {
         let encoded = self.model.target.encode(instruction).ok()?;
         let words = encoded.as_words().iter().fold(0, |all: u128, &word| all.rotate_left(32) ^ u128::from(word));
         if let Some(&known) = self.made_by_words.get(&words) {
             return Some(known);
         }
-        // Decoding settles the form, and gives packed immediates their parts.
+        // Decoding makes the form explicit, and turns a plain number into a packed immediate where one applies.
         let bytes: Vec<u8> = encoded.as_words().iter().flat_map(|word| word.to_le_bytes()).collect();
         let (instruction, size) = self.model.target.decode(&bytes).ok()?;
         let step = self.steps.len() as StepId;
@@ -205,7 +207,7 @@ impl<'s> Program<'s> {
         Some(step)
     }
 
-    /// The steps of the fewest instructions that carry out a wait.
+    /// Returns the steps of the fewest instructions that perform the wait.
     pub fn make_wait(&mut self, wanted: Limits) -> Rc<[StepId]> {
         if let Some(known) = self.made_waits.get(&wanted.packed()) {
             return known.clone();
@@ -216,7 +218,7 @@ impl<'s> Program<'s> {
         steps
     }
 
-    /// The first step of the code at or after an offset, which is looked for around another step.
+    /// Finds the first original step at or after `offset`, by searching outwards from the step `near`.
     pub fn first_step_from(&self, offset: u32, near: StepId) -> usize {
         let (steps, near) = (&self.steps[..self.len], near as usize);
         let mut reach = 16;
@@ -231,7 +233,7 @@ impl<'s> Program<'s> {
         }
     }
 
-    /// None for a step that is not an instruction.
+    /// Returns `None` for a step that is not an instruction.
     pub fn instruction(&self, id: StepId) -> Option<Instruction> {
         let step = self.step(id);
         let offset = step.offset as usize;
@@ -269,7 +271,7 @@ impl<'s> Program<'s> {
         (position != 0).then(|| &self.limits[position])
     }
 
-    /// Puts a step in a group that control flow decides.
+    /// Adds a step to a group that depends on control flow, such as calls or returns.
     pub fn add_to_group(&mut self, id: StepId, group: Group) {
         let step = &mut self.steps[id as usize];
         step.class = self.classes.extend(&self.model, step.class, group);
@@ -280,7 +282,7 @@ impl<'s> Program<'s> {
         self.classes.all.iter().any(|class| class.is(group))
     }
 
-    /// Everything that the analysis needs of a step.
+    /// Returns a step together with its class and its register accesses.
     #[inline]
     pub fn view(&self, id: StepId) -> View<'_> {
         let step = self.step(id);
@@ -312,7 +314,8 @@ fn sorted(ranges: &[Range<usize>]) -> Vec<Range<usize>> {
     ranges
 }
 
-/// Adds what the spec's groups say of an instruction's registers.
+/// Adjusts an instruction's accesses for the groups that imply more: a result that is also read, half of a register, or
+/// a hardware register.
 #[inline]
 fn refine_accesses(model: &Model, class: &Class, instruction: &Instruction, accesses: &mut Vec<Access>, start: usize) {
     let mut mark = |names: &[OperandName], flags: u8| {

@@ -16,7 +16,7 @@ use crate::{
 };
 
 impl Template {
-    /// `operand` gives the consumer's operands by name.
+    /// `operand` looks up the consumer's operands by name.
     fn build(&self, operand: &dyn Fn(OperandName) -> Option<Operand>) -> Option<Instruction> {
         let mut instruction = Instruction::new(self.opcode);
         for (index, argument) in self.operands.iter().enumerate() {
@@ -36,7 +36,7 @@ impl Template {
     }
 }
 
-/// A rule's own remedy. None if it needs an operand that the consumer lacks.
+/// Builds the instructions of a rule's `remedy`. Returns `None` if they need an operand that the consumer lacks.
 pub(super) fn of_rule(rule: &Rule, consumer: Option<&Instruction>) -> Option<Vec<Instruction>> {
     let operand = |name| consumer?.operand(consumer?.operand_index(name)?);
     rule.remedy.iter().map(|template| template.build(&operand)).collect()
@@ -53,7 +53,7 @@ pub(super) fn make_samples(program: &mut Program, rule: &Rule) {
     }
 }
 
-/// The most wait states that one instruction can be.
+/// The most wait states that one `s_nop` can provide.
 pub(super) fn longest_nop(target: Target) -> u8 {
     1 << abi::nop_bits(target)
 }
@@ -72,15 +72,15 @@ fn swap(opcode: Opcode, first: u32, second: u32) -> Instruction {
     Instruction::new(opcode).with_operand(0, v(first)).with_operand(1, v(second))
 }
 
-/// Moves an instruction off one VGPR and onto a lower one that it does not use. It gives the swaps that go both
-/// before and after it, and the instruction as it then is.
+/// Rewrites an instruction to use a lower VGPR, which it does not otherwise use, instead of `vgpr`. Returns the swaps
+/// to insert both before and after it, and the rewritten instruction.
 pub(super) fn swap_away(
     opcode: Opcode,
     instruction: &Instruction,
     vgpr: u32,
 ) -> Option<(Vec<Instruction>, Instruction)> {
     let vgprs = || instruction.operands().filter_map(Operand::register).filter(|it| it.file() == RegisterFile::Vgpr);
-    // Tuples stay aligned, so the whole pair moves if one lies on it.
+    // Tuples must stay aligned, so registers move within an aligned pair, and both move if the instruction uses both.
     let pair = |first| Register::new(RegisterFile::Vgpr, first, 2);
     let from = pair(vgpr & !1);
     let is_free = |first: &u32| !vgprs().any(|used| used.overlaps(pair(*first)));

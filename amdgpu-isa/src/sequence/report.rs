@@ -1,4 +1,4 @@
-//! From the violations at each instruction to the findings that a person reads.
+//! Converts the violations at each instruction into findings, without the redundant ones.
 
 use alloc::vec::Vec;
 
@@ -17,7 +17,7 @@ use crate::instruction::Instruction;
 pub(super) fn add_findings(program: &Program, reports: &[(StepId, Violation)], findings: &mut Vec<Finding>) {
     for reports in reports.chunk_by(|a, b| a.0 == b.0) {
         let step = reports[0].0;
-        // Whether those are faults depends on where it leads, and a finding already says that this is not known.
+        // These violations depend on the jump's destination, and a finding already reports that it is unknown.
         if program.class(step).is(group::UNKNOWN_JUMP) {
             continue;
         }
@@ -27,7 +27,7 @@ pub(super) fn add_findings(program: &Program, reports: &[(StepId, Violation)], f
                 continue;
             }
             kept.retain(|other| !covers(program, &violation, other));
-            // A flat load is waited for on two counters.
+            // A flat load needs waits on two counters, which are reported as one finding.
             let is_twin = |other: &&mut Violation| (other.origin, other.rule) == (violation.origin, violation.rule);
             let twin = kept.iter_mut().find(is_twin).filter(|twin| twin.severity == violation.severity);
             match twin.and_then(|twin| Some((twin.need.limits()?.and(violation.need.limits()?), twin))) {
@@ -39,7 +39,7 @@ pub(super) fn add_findings(program: &Program, reports: &[(StepId, Violation)], f
     }
 }
 
-/// Whether mending one violation also mends another that is no more severe.
+/// Whether `other` is redundant: mending `violation` also mends it, and it is no more severe.
 fn covers(program: &Program, violation: &Violation, other: &Violation) -> bool {
     let (rule, other_rule) = (program.model.rule(violation.rule), program.model.rule(other.rule));
     let has_same_remedy = rule.remedy.iter().map(|it| it.opcode).eq(other_rule.remedy.iter().map(|it| it.opcode));

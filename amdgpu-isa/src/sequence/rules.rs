@@ -1,6 +1,7 @@
-//! What the spec says of sequences: the types that the generator speaks in, and what it wrote.
+//! The tables generated from `spec/sequences/`, and their types.
 //!
-//! The fields are the spec's keys, which `docs/hazard-spec.md` explains.
+//! The fields correspond to the spec's keys. `docs/hazard-spec.md` explains those, and the terms *group*, *pattern*,
+//! *producer*, *consumer*, *queue* and *state*. A *rule* is one entry of `[hazards]`.
 
 use self::generated::{HISTORIES, MEMBERSHIPS, OPCODES, PROFILES, TABLES};
 pub(super) use self::generated::{MODIFIERS_WITH_FACTS, group, named};
@@ -14,19 +15,19 @@ use crate::{
     target::Target,
 };
 
-/// A group of instructions, by its number.
+/// The number of a group of instructions.
 pub(crate) type Group = u16;
-/// A hardware counter, by its position in [`Tables::counters`].
+/// A hardware counter, as an index into [`Tables::counters`].
 pub(crate) type CounterId = u8;
-/// A bit for each position in [`Tables::queues`].
+/// A bit mask of indices into [`Tables::queues`].
 pub(crate) type QueueSet = u32;
-/// A bit for each position in [`Tables::rules`].
+/// A bit mask of indices into [`Tables::rules`].
 pub(crate) type RuleSet = u128;
 
 pub(super) const MAX_RULES: usize = RuleSet::BITS as usize;
 pub(super) const MAX_COUNTERS: usize = 16;
 
-/// The positions of a set's bits, from the lowest.
+/// Iterates over the indices of the set bits, lowest first.
 #[inline]
 pub(super) fn positions(set: impl Into<u128>) -> impl Iterator<Item = usize> + Clone {
     let mut left: u128 = set.into();
@@ -58,7 +59,7 @@ impl Groups {
     }
 }
 
-/// The instructions that are in any of some groups, in all of others, and in none of a third list.
+/// The instructions that are in at least one group of `any`, every group of `all`, and no group of `none`.
 pub(crate) struct Members {
     pub any: &'static [Group],
     pub all: &'static [Group],
@@ -73,7 +74,7 @@ impl Members {
         self.may_include(groups, groups)
     }
 
-    /// For an instruction that is surely in some groups, and in no others than `possible`.
+    /// Whether an instruction could be a member, given the groups that it is certainly in and those that it may be in.
     #[inline]
     pub fn may_include(&self, sure: &Groups, possible: &Groups) -> bool {
         self.any.iter().any(|&group| possible.has(group))
@@ -82,14 +83,14 @@ impl Members {
     }
 }
 
-/// A group that the opcode alone does not decide.
+/// The definition of a group whose members cannot be determined from the opcode alone.
 pub(crate) struct Definition {
     pub group: Group,
     pub members: Members,
     pub conditions: &'static [Condition],
 }
 
-/// It holds if the subject's value, under the mask, is in one of the ranges. With no ranges, if it is not 0.
+/// A test that passes if the subject's masked value is in one of the ranges or, if there are none, is not 0.
 pub(crate) struct Condition {
     pub subject: Subject,
     pub mask: u32,
@@ -97,7 +98,7 @@ pub(crate) struct Condition {
     pub is_negated: bool,
 }
 
-// Which of these the spec uses depends on the generations that are enabled, and on overlays.
+// The enabled generations and the overlays decide which variants are used.
 #[allow(dead_code)]
 pub(crate) enum Subject {
     Size,
@@ -128,7 +129,7 @@ pub(crate) enum Assumption {
     LikeLlvm,
 }
 
-/// An instruction of some groups, and the registers of it that matter.
+/// Selects instructions by group, and selects which of their registers matter.
 pub(crate) struct Pattern {
     pub members: Members,
     pub reads: Files,
@@ -144,7 +145,7 @@ impl Pattern {
 
 #[allow(dead_code)]
 pub(crate) enum Operands {
-    /// Implicit registers too.
+    /// All operands, and implicit registers too.
     All,
     Explicit,
     SecondHalf,
@@ -167,12 +168,12 @@ impl Requirement {
     }
 }
 
-/// One row of `[hazards]`.
+/// One entry of `[hazards]`.
 pub(crate) struct Rule {
     pub name: &'static str,
     pub doc: &'static str,
     pub advice: Option<&'static str>,
-    /// None if neither of LLVM's passes has it.
+    /// The LLVM pass that also has this rule, if any.
     pub kind: Option<Kind>,
     pub is_warning: bool,
     pub warns_beyond: u8,
@@ -190,7 +191,7 @@ pub(crate) struct Rule {
     pub opcodes: Opcodes,
     pub last_vgpr: u8,
     pub distance: Distance,
-    /// What counts toward the distance. Wait states do if it is empty.
+    /// The instructions that count toward the distance. If this is empty, the distance is in wait states.
     pub counts: &'static [Pattern],
     pub until: &'static [Pattern],
     pub overwritten_by: Members,
@@ -274,7 +275,7 @@ pub(crate) enum Place {
 pub(crate) enum Distance {
     Unbounded,
     Fixed(u8),
-    /// A producer's passes, and the distance after it.
+    /// Pairs of a producer's number of passes and the distance that it requires.
     ByPasses(&'static [(u8, u8)]),
 }
 
@@ -283,7 +284,8 @@ impl Distance {
         !matches!(self, Self::Unbounded)
     }
 
-    /// None if a producer of so many passes begins no hazard, and 0 if no distance ends it.
+    /// Returns the distance required after a producer with this many passes. It is `None` if such a producer begins no
+    /// hazard, and 0 if no distance ends the hazard.
     pub fn after(&self, passes: u8) -> Option<u8> {
         match *self {
             Self::Unbounded => Some(0),
@@ -309,7 +311,7 @@ pub(crate) enum Argument {
     Copied(OperandName),
 }
 
-/// Work that one counter counts.
+/// One kind of operation that a hardware counter counts.
 pub(crate) struct Queue {
     pub counter: CounterId,
     pub members: Members,
@@ -321,7 +323,7 @@ pub(crate) struct Queue {
     pub drained_by: Members,
 }
 
-/// An instruction that waits.
+/// An opcode that waits for hardware counters, and the layout of its immediate.
 pub(crate) struct Waiter {
     pub opcode: Opcode,
     pub register: Option<NamedRegister>,
@@ -331,7 +333,7 @@ pub(crate) struct Waiter {
 
 pub(crate) struct WaitField {
     pub counter: CounterId,
-    /// The lowest bit and the width of each, from the least significant up.
+    /// The lowest bit and the width of each piece of the field, least significant piece first.
     pub pieces: &'static [(u8, u8)],
     pub requires: Requirement,
 }
@@ -343,18 +345,18 @@ pub(crate) struct State {
 
 type States = &'static [State];
 type Passes = &'static [(Members, u8, Requirement)];
-/// The operands of each bank, from the first source to the result.
+/// For each set of instructions, the operands that the four VGPR bank selects apply to: three sources, then the result.
 type Banks = &'static [(Members, [&'static [OperandName]; 4])];
 
 /// All of one generation's rules.
 pub(crate) struct Tables {
-    /// The largest count that a wait can name for each.
+    /// For each hardware counter, the largest count that a wait can encode.
     pub counters: &'static [u8],
-    /// Those with the most counters come first.
+    /// Sorted so that the opcodes that wait for the most counters come first.
     pub waiters: &'static [&'static Waiter],
     pub wait_modifiers: &'static [(Modifier, CounterId)],
     pub queues: &'static [&'static Queue],
-    /// Each comes after those that it refers to.
+    /// Sorted so that each definition follows those that it refers to.
     pub definitions: &'static [&'static Definition],
     pub states: &'static States,
     pub passes: &'static Passes,
@@ -364,7 +366,7 @@ pub(crate) struct Tables {
 }
 
 impl Tables {
-    /// For a generation that is not enabled.
+    /// The empty tables of a generation that is not enabled.
     #[allow(dead_code)]
     const NONE: Self = Self {
         counters: &[],
@@ -384,17 +386,17 @@ impl Tables {
     }
 }
 
-/// What an opcode is on one generation.
+/// An opcode's groups and register usage on one generation.
 pub(crate) struct Profile {
-    /// Opcodes with the same number are in the same groups.
+    /// Identifies the opcode's list of groups. Opcodes with the same membership are in the same groups.
     pub membership: u16,
-    /// A bit for each operand.
+    /// Bit masks of the operands that are read, and of those that are written.
     pub read: u8,
     pub written: u8,
-    /// Implicit registers.
+    /// The files of the registers that are implicitly read, and of those that are implicitly written.
     pub uses: Files,
     pub defs: Files,
-    /// Its operands' roles do not say all that it reads and writes.
+    /// Whether the fields above are incomplete, so that `Target::facts` must supply the registers read and written.
     pub needs_facts: bool,
 }
 
@@ -411,17 +413,17 @@ impl Profile {
         MEMBERSHIPS.len()
     }
 
-    /// The groups that it is in whatever its operands.
+    /// The groups that the opcode is in, whatever its operands.
     pub fn groups(&self) -> &'static [Group] {
         MEMBERSHIPS[usize::from(self.membership)]
     }
 }
 
-/// What a register's name stands for.
+/// The storage behind a named register.
 pub(crate) enum Named {
-    /// `selectors` has an entry for each generation.
+    /// A real register. `selectors` has its selector on each generation.
     Stored { file: Files, count: u8, selectors: &'static [Option<u8>] },
-    /// The hardware supplies it, perhaps from these registers.
+    /// A value that the hardware computes, such as `vccz`, and the register files that it depends on, if any.
     Derived(Files),
 }
 

@@ -1,4 +1,4 @@
-//! Walks the blocks until what each starts with no longer changes.
+//! Walks the basic blocks until the state at the start of each reaches a fixed point.
 
 use alloc::vec::Vec;
 
@@ -16,15 +16,15 @@ use super::{
     worklist::Worklist,
 };
 
-/// What the last walk over a block gave.
+/// The result of the latest walk over a block.
 #[derive(Default)]
 struct Outcome {
     reports: Vec<(StepId, Violation)>,
-    /// Each with the step that it goes beside, and the one that is made.
+    /// For each edit: the original step, the placement relative to it, and the new instruction's step.
     edits: Vec<(StepId, Placement, StepId)>,
 }
 
-/// When checking, the result has no edits.
+/// Checks or mends the program. When checking, the result has no edits.
 pub(super) fn solve(program: &mut Program) -> Mending {
     let mut flow = Flow::new(program);
     banks::resolve(program, &mut flow);
@@ -85,10 +85,10 @@ fn walk_all(program: &mut Program, flow: &Flow) -> Vec<Outcome> {
     outcomes
 }
 
-/// Says whether the block must be walked again.
+/// Updates a block's start state from one predecessor. Returns whether the block must be walked again.
 ///
-/// A remedy ends hazards, so more at a block's start can mean fewer at its end. Where paths meet, the state
-/// therefore only grows. Every loop has such a place, so the walk ends.
+/// The walk is not monotonic: remedies end hazards, so more hazards at a block's start can mean fewer at its end. Where
+/// paths meet, the state is therefore only allowed to grow. Every loop has such a block, so the analysis terminates.
 fn flow_into(start: &mut Option<State>, incoming: &State, is_only_path: bool) -> bool {
     match start {
         None => *start = Some(incoming.clone()),
@@ -126,7 +126,7 @@ fn record(walker: &mut Walker, first: StepId, outcome: &mut Outcome) {
         inserted = position + 1..position + 1;
         last = original;
     }
-    // A label right after a read of the program counter stands for what was read.
+    // A label right after `s_getpc_b64` must equal the address that it read, so insert after that label.
     let has_next = program.steps[..program.len].get(last as usize + 1).is_some_and(|it| it.role == Role::Instruction);
     let (beside, placement) = match program.step(last).role {
         Role::Entry => (last, Placement::Start),

@@ -1,4 +1,4 @@
-//! The hazards that end with distance, or with some instruction.
+//! Tracks the hazards that end after a certain distance, or at a certain instruction.
 
 use alloc::vec::Vec;
 
@@ -14,19 +14,19 @@ use super::{
     worklist::{self, Fact},
 };
 
-/// What makes two hazards the same one, on different paths.
+/// The identity of a hazard. Where paths meet, hazards with equal keys are merged.
 #[derive(Clone, Copy)]
 pub(super) struct Key {
     rule: u8,
-    /// How many of the rule's `via` and `second` have come.
+    /// How many of the rule's `via` and `second` instructions have been seen.
     stage: u8,
-    /// The distance that ends it, or 0 if none does.
+    /// The distance that ends the hazard, or 0 if none does.
     distance: u8,
     flags: u8,
     slots: Slots,
-    /// The registers of the rule's `second`.
+    /// The registers of the second producer, if the rule has a `second`.
     second: Slots,
-    /// The producer's opcode or its place, for a rule that depends on one.
+    /// The producer's opcode if the rule compares opcodes, or its step if the remedy goes at the kernel's start.
     producer: u32,
 }
 
@@ -34,9 +34,9 @@ pub(super) struct Key {
 pub(super) struct Hazard {
     key: Key,
     elapsed: u8,
-    /// Where `elapsed` stops, for a hazard that no distance ends.
+    /// The value at which `elapsed` saturates, for a hazard that no distance ends.
     most_elapsed: u8,
-    /// Otherwise it counts instructions.
+    /// Whether `elapsed` counts wait states. Otherwise it counts instructions.
     counts_wait_states: bool,
     origin: StepId,
 }
@@ -59,7 +59,7 @@ impl Fact for Hazard {
 #[derive(Clone, Default)]
 pub(super) struct Spacing {
     hazards: Vec<Hazard>,
-    /// At least the rules of `hazards`.
+    /// A superset of the rules in `hazards`.
     rules: RuleSet,
 }
 
@@ -87,7 +87,7 @@ impl Spacing {
         worklist::are_alike(&self.hazards, &other.hazards)
     }
 
-    /// Starts a hazard of a rule, over some registers of its producer.
+    /// Begins a hazard on the producer's registers in `slots`.
     #[inline]
     pub fn begin(&mut self, (index, rule): (u8, &Rule), view: View, slots: Slots, flags: u8, origin: StepId) {
         let Some(distance) = rule.distance.after(view.class.passes) else { return };
@@ -100,7 +100,7 @@ impl Spacing {
         let key = Key { rule: index, stage: 0, distance, flags, slots, second: Slots::NONE, producer };
         let most_elapsed = if distance == 0 { rule.warns_beyond } else { u8::MAX };
         let hazard = Hazard { key, elapsed: 0, most_elapsed, counts_wait_states: rule.counts.is_empty(), origin };
-        // Those that wait states end soon go by themselves. Others could pile up.
+        // A hazard that wait states end expires soon. Any other replaces its duplicate, so that they do not pile up.
         let may_last = distance == 0 || !rule.counts.is_empty();
         match self.hazards.iter_mut().filter(|_| may_last).find(|known| known.key() == hazard.key()) {
             Some(known) => *known = hazard,
@@ -112,7 +112,7 @@ impl Spacing {
     pub fn wait(&mut self, model: &Model, limits: &Limits) {
         self.hazards.retain(|hazard| {
             let rule = model.rule(hazard.key.rule);
-            // LLVM 22 puts such a wait after every consumer. Earlier compilers let one wait serve them all.
+            // LLVM 22 puts a `place = "after"` wait after every consumer. Earlier compilers let one wait serve all.
             let is_for_one_consumer = rule.place == Place::After && model.assumes(Assumption::LikeLlvm);
             is_for_one_consumer || hazard.wait(rule).is_none_or(|needed| !limits.satisfies(&needed))
         });
@@ -123,7 +123,7 @@ impl Spacing {
         self.rules & view.class.consumes != 0
     }
 
-    /// Lists the hazards that an instruction runs into, and forgets those for which `found` says so.
+    /// Calls `found` with each violation that an instruction would cause, and drops the hazard if it returns true.
     pub fn examine(&mut self, model: &Model, view: View, mut found: impl FnMut(Violation) -> bool) {
         let mut index = 0;
         while let Some(hazard) = self.hazards.get(index) {
@@ -135,7 +135,8 @@ impl Spacing {
         }
     }
 
-    /// Moves past an instruction. `queued` gets each rule that now lasts until that instruction has finished.
+    /// Updates the hazards for one instruction. If the instruction is the `via` of a rule with queues, the hazard now
+    /// lasts until it finishes, and the rule is handed over to `queued`.
     #[inline]
     pub fn advance(&mut self, model: &Model, view: View, states: &States, mut queued: impl FnMut(u8)) {
         if self.rules & view.class.affects == 0 {
@@ -178,7 +179,7 @@ impl Spacing {
         }
     }
 
-    /// Ends what an instruction ends, without moving past it.
+    /// Drops the hazards whose `until` the instruction matches, without counting it toward any distance.
     pub fn end_by(&mut self, model: &Model, view: View, states: &States) {
         self.hazards.retain(|hazard| {
             let rule = model.rule(hazard.key.rule);
@@ -186,14 +187,14 @@ impl Spacing {
         });
     }
 
-    /// Lets wait states pass that belong to no new instruction.
+    /// Counts the extra wait states of an existing `s_nop` that was made longer.
     pub fn lengthen(&mut self, wait_states: u8) {
         self.hazards.retain_mut(|hazard| !hazard.counts_wait_states || hazard.count(wait_states));
     }
 }
 
 impl Hazard {
-    /// False once it has ended.
+    /// Adds to the elapsed distance. Returns false if the hazard has now ended.
     #[inline]
     fn count(&mut self, passed: u8) -> bool {
         self.elapsed = self.elapsed.saturating_add(passed).min(self.most_elapsed);
@@ -213,7 +214,7 @@ impl Hazard {
         })
     }
 
-    /// The wait that ends it.
+    /// The wait that ends the hazard, if the rule has one.
     fn wait(&self, rule: &Rule) -> Option<Limits> {
         let count = if rule.is_in_order { self.elapsed } else { 0 };
         (!rule.wait.is_empty()).then(|| rule.wait.iter().fold(Limits::NONE, |all, &counter| all.with(counter, count)))
@@ -222,7 +223,7 @@ impl Hazard {
     #[inline]
     fn violation(&self, model: &Model, view: View) -> Option<Violation> {
         let (key, rule) = (&self.key, model.rule(self.key.rule));
-        // Most hazards are over other registers.
+        // Return early in the common case, in which the hazard is on other registers.
         let is_apart = !view.accesses.iter().any(|access| access.slots.overlaps(key.slots));
         if is_apart && view.class.consumes_any >> key.rule & 1 == 0 || key.stage != last_stage(rule) {
             return None;

@@ -1,4 +1,4 @@
-//! The spec's states: what has happened earlier, and keeps some rules in force.
+//! Tracks the spec's `[states]`: conditions that earlier instructions set, and that some rules need in order to apply.
 
 use super::{
     access::{Access, SCALAR_SLOTS},
@@ -9,11 +9,12 @@ use super::{
 
 const MAX_STATES: usize = 8;
 
-/// For each state, the scalar registers that it holds for. One that names no registers holds for all or none.
+/// For each state, a bit mask of the scalar registers that it holds for. A state that names no registers has either all
+/// bits set or none.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct States([u128; MAX_STATES]);
 
-/// Scalar registers go by pairs.
+/// Returns an access's registers as a bit mask, rounded out to aligned pairs because states are tracked per pair.
 fn pairs(access: &Access) -> u128 {
     let (first, end) = (access.slots.first & !1, access.slots.end.next_multiple_of(2));
     if end > SCALAR_SLOTS || first >= end { u128::MAX } else { u128::MAX >> (SCALAR_SLOTS - (end - first)) << first }
@@ -43,7 +44,7 @@ impl States {
         positions(states).for_each(|state| self.0[state] = 0);
     }
 
-    /// Code that is not known may have done anything with any register.
+    /// Sets each per-register state for all registers, because an unknown caller or callee may have used any of them.
     pub fn assume_unknown_code(&mut self, model: &Model) {
         for (registers, state) in self.0.iter_mut().zip(model.tables.states.iter()) {
             if state.set_by.iter().any(Pattern::names_registers) {
@@ -52,13 +53,13 @@ impl States {
         }
     }
 
-    /// Whether a rule is in force, for one of an instruction's registers or for any.
+    /// Whether a rule's `during` state holds for the registers of `access` or, without one, for any register.
     #[inline]
     pub fn allow(&self, rule: &Rule, access: Option<&Access>) -> bool {
         rule.during.is_none_or(|state| self.0[usize::from(state)] & access.map_or(u128::MAX, pairs) != 0)
     }
 
-    /// Whether an instruction fits one of a rule's patterns, by a register for which the rule is in force.
+    /// Whether an instruction matches one of `patterns`, counting only registers for which the rule's state holds.
     #[inline]
     pub fn has_match(&self, rule: &Rule, patterns: &[Pattern], view: View) -> bool {
         patterns.iter().filter(|pattern| view.class.fits(pattern)).any(|pattern| {

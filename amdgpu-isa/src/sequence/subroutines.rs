@@ -1,7 +1,7 @@
 //! Subroutines within the code, and where their returns lead.
 //!
-//! A jump is a subroutine's return if it goes by the register in which that subroutine's callers saved the
-//! program counter. It then leads to the instruction after each of those calls.
+//! A jump is a subroutine's return if it goes through the *link* register, in which the subroutine's callers saved the
+//! program counter. Its successors are then the instructions after each of those calls.
 
 use alloc::{collections::BTreeMap, vec, vec::Vec};
 
@@ -13,13 +13,15 @@ use super::{
 pub(super) struct Call {
     pub block: BlockId,
     pub callee: BlockId,
-    /// Where it returns to.
+    /// The block that the call returns to.
     pub next: Option<BlockId>,
     pub link: Slots,
 }
 
-/// Says for each jump whether it is only ever a return. One block gathers the returns of each subroutine, so that
-/// the edges grow with the sum of the calls and the returns and not with their product.
+/// Adds the edges from returns to their callers, and returns for each jump whether it can only be a return.
+///
+/// Each subroutine's returns lead through one synthetic block, so that the number of edges is the sum of the calls and
+/// the returns instead of their product.
 pub(super) fn connect_returns(
     blocks: &mut Vec<Node>,
     entries: &[BlockId],
@@ -52,11 +54,12 @@ pub(super) fn connect_returns(
     jumps.into_iter().map(connect).collect()
 }
 
-/// Sets of blocks that are reached from some starts without entering a call. Sets that meet become one.
+/// A union-find structure of *regions*: the blocks reachable from a start without entering a callee. Regions that share
+/// a block are merged.
 struct Regions<'a> {
     blocks: &'a [Node],
     calls: &'a [Call],
-    /// For a block that is reached, another of its region. One block of each region has itself.
+    /// Each reached block's parent in its region. A region's representative is its own parent.
     parents: Vec<Option<BlockId>>,
 }
 
@@ -83,14 +86,14 @@ impl<'a> Regions<'a> {
         }
     }
 
-    /// The block that stands for a block's region.
+    /// Returns the representative of a block's region, or `None` if the block was not reached.
     fn of(&mut self, mut block: BlockId) -> Option<BlockId> {
         loop {
             let parent = self.parents[block as usize]?;
             if parent == block {
                 return Some(block);
             }
-            // Skipping a level keeps later searches short.
+            // Path compression keeps later searches short.
             self.parents[block as usize] = self.parents[parent as usize];
             block = parent;
         }

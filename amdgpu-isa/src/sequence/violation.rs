@@ -1,4 +1,4 @@
-//! Matching a consumer against what an earlier instruction began.
+//! Matches a consumer against a hazard that an earlier instruction began.
 
 use super::{
     access::{Access, Slots, flag},
@@ -23,13 +23,13 @@ pub(super) struct Violation {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Need {
     Wait(Limits),
-    /// A wait that another, which is needed too, may make unnecessary.
+    /// A wait that may become unnecessary once another required wait is inserted.
     ImpliedWait(Limits),
-    /// The rule's remedy, until so much more distance is covered. It is 0 where the remedy itself ends the hazard.
+    /// The rule's remedy, repeated to cover this remaining distance. It is 0 if the remedy itself ends the hazard.
     Remedy(u8),
     WaitStates(u8),
     Swap,
-    /// Nothing can be inserted.
+    /// No inserted instruction can help.
     Advice,
 }
 
@@ -42,7 +42,7 @@ impl Need {
     }
 }
 
-/// Why a violation may be none.
+/// A reason why a violation may not be a real fault.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Doubt {
     None,
@@ -82,16 +82,17 @@ impl Doubt {
     }
 }
 
-/// The registers over which two instructions conflict.
+/// The registers on which two instructions conflict.
 #[derive(Clone, Copy)]
 pub(super) struct Conflict {
     pub slots: Slots,
-    /// Those of the flags of either side that make it uncertain.
+    /// The `flag::UNCERTAIN` bits of both accesses.
     pub flags: u8,
 }
 
 impl Conflict {
-    /// Whether an instruction consumes what a producer left in `slots`, by an access that `counts`.
+    /// Finds an instruction's conflict with the producer's registers in `slots`. It ignores accesses that `counts`
+    /// rejects, and prefers a certain conflict to an uncertain one.
     #[inline]
     pub fn find(rule: &Rule, slots: Slots, flags: u8, view: View, counts: impl Fn(&Access) -> bool) -> Option<Self> {
         let mut uncertain = None;

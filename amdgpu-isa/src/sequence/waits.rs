@@ -1,4 +1,4 @@
-//! Reading and making the instructions that wait for hardware counters.
+//! Decoding and building the instructions that wait for hardware counters.
 
 use alloc::vec::Vec;
 
@@ -9,7 +9,7 @@ use crate::{
     target::Target,
 };
 
-/// For each hardware counter, the count that a wait brings it down to.
+/// A wait: for each hardware counter, the highest count that may remain afterwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Limits([u8; MAX_COUNTERS]);
 
@@ -22,7 +22,7 @@ impl Limits {
         (0..tables.counters.len()).fold(Self::NONE, |limits, counter| limits.with(counter as CounterId, 0))
     }
 
-    /// The stricter count holds.
+    /// Adds a limit for one counter. If the counter already has one, the lower is kept.
     #[inline]
     pub fn with(self, counter: CounterId, count: u8) -> Self {
         self.and(Self(core::array::from_fn(|index| if index as CounterId == counter { count } else { NO_LIMIT })))
@@ -50,7 +50,7 @@ impl Limits {
         })
     }
 
-    /// Whether it waits for all that the other does.
+    /// Whether this wait is at least as strict as `other` on every counter.
     pub fn satisfies(&self, other: &Self) -> bool {
         self.and(*other) == *self
     }
@@ -62,7 +62,7 @@ impl Limits {
     }
 }
 
-/// The bits of an instruction's first immediate.
+/// Returns the bits of an instruction's first immediate.
 pub(super) fn immediate(target: Target, instruction: &Instruction) -> Option<u32> {
     (0..instruction.operand_count()).find_map(|index| match instruction.operand(index)?.value() {
         Value::Int(number) => Some(number as u32 & 0xffff),
@@ -88,7 +88,7 @@ impl WaitField {
 }
 
 impl Waiter {
-    /// The waiter that an instruction is. One that takes its count from a register is none.
+    /// Finds the entry for a wait instruction. Returns `None` if the instruction takes its count from a register.
     fn of(tables: &Tables, instruction: &Instruction) -> Option<&'static Self> {
         let waiter = *tables.waiters.iter().find(|waiter| waiter.opcode == instruction.opcode())?;
         let first = instruction.operand(0)?.value();
@@ -103,13 +103,13 @@ impl Waiter {
         self.fields.iter().any(|field| field.counter == counter)
     }
 
-    /// Removes from `wanted` what this can wait for, and gives the instruction that does.
+    /// Builds a wait for the counters in `wanted` that this opcode supports, and removes them from `wanted`.
     fn take(&self, target: Target, wanted: &mut Limits) -> Option<Instruction> {
         let used = self.fields(target).filter(|field| wanted.get(field.counter).is_some()).count();
         if used == 0 || used < self.fields.len() && !self.may_leave_out {
             return None;
         }
-        // All ones waits for nothing.
+        // A field of all ones means no wait.
         let bits = self.fields(target).map(|field| field.spread(wanted.take(field.counter).unwrap_or(NO_LIMIT)));
         let immediate = int(bits.sum::<u32>().into());
         let instruction = Instruction::new(self.opcode);
@@ -120,7 +120,7 @@ impl Waiter {
     }
 }
 
-/// What an instruction waits for, by its immediate or by its modifiers.
+/// Returns the wait that an instruction performs through its immediate or its modifiers.
 pub(super) fn limits(target: Target, instruction: &Instruction) -> Limits {
     let tables = Tables::of(target);
     if let Some((waiter, bits)) = Waiter::of(tables, instruction).zip(immediate(target, instruction)) {
@@ -130,12 +130,12 @@ pub(super) fn limits(target: Target, instruction: &Instruction) -> Limits {
     counts.fold(Limits::NONE, |limits, (counter, count)| limits.with(counter, count as u8))
 }
 
-/// The fewest instructions that carry out a wait.
+/// Returns the fewest instructions that perform the wait.
 pub(super) fn instructions(target: Target, mut wanted: Limits) -> Vec<Instruction> {
     Tables::of(target).waiters.iter().filter_map(|waiter| waiter.take(target, &mut wanted)).collect()
 }
 
-/// Removes from `wanted` what one instruction can wait for along with all that `wait` does, and gives that instruction.
+/// Returns one instruction that replaces `wait` and also covers some of `wanted`. Removes that part from `wanted`.
 pub(super) fn merge(target: Target, wait: &Instruction, wanted: &mut Limits) -> Option<Instruction> {
     let tables = Tables::of(target);
     Waiter::of(tables, wait)?;
@@ -149,7 +149,8 @@ pub(super) fn merge(target: Target, wait: &Instruction, wanted: &mut Limits) -> 
     waiter.take(target, wanted)
 }
 
-/// Removes from `wanted` what an instruction's own modifiers can wait for, and gives it with those set.
+/// Tightens an instruction's own wait modifiers to cover some of `wanted`, and removes that part from `wanted`. Returns
+/// `None` if no modifier changed.
 pub(super) fn embed(target: Target, instruction: &Instruction, wanted: &mut Limits) -> Option<Instruction> {
     let mut changed = *instruction;
     for &(modifier, counter) in Tables::of(target).wait_modifiers {

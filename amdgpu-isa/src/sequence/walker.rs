@@ -1,7 +1,7 @@
-//! One pass over a block: it finds what each instruction needs, and goes on as if that were there.
+//! One pass over a basic block. It finds what must be inserted for each instruction, and continues as if it had been.
 //!
-//! Checking and mending are the same walk. An inserted instruction runs on the machine like any other, so mended
-//! code is clean by construction, and a check reports each missing wait once.
+//! Checking and mending use the same walk. An inserted instruction runs on the `Machine` like any other, so mended code
+//! is clean by construction, and a check reports each missing wait only once.
 
 use alloc::vec::Vec;
 use core::{mem, ops::Range};
@@ -22,16 +22,16 @@ use super::{
 };
 use crate::{abi, instruction::Instruction, operand::int};
 
-/// How deep remedies may need remedies.
+/// The recursion limit for remedies that need remedies of their own.
 const MAX_DEPTH: u8 = 4;
-/// How far the wait that must follow an instruction is looked for.
+/// How many steps ahead to search for a wait that must follow an instruction.
 const LOOKAHEAD: StepId = 128;
 
 /// An instruction of the mended block.
 #[derive(Clone, Copy)]
 pub(super) struct Line {
     pub step: StepId,
-    /// The instruction of the code that it is or replaces.
+    /// The original instruction that this line is or replaces. `None` for an inserted one.
     pub original: Option<StepId>,
 }
 
@@ -39,15 +39,15 @@ pub(super) struct Walker<'w, 's> {
     pub program: &'w mut Program<'s>,
     pub machine: Machine,
     pub lines: Vec<Line>,
-    /// What checking finds, or what mending cannot mend.
+    /// When checking, the violations found. When mending, those that could not be mended.
     pub reports: Vec<(StepId, Violation)>,
-    /// The remedies that go at the start of a kernel: its entry, and the rule.
+    /// The remedies to insert at the start of a kernel, each as the kernel's entry step and a rule's index.
     pub prologues: Vec<(StepId, u8)>,
     last_vgprs: LastVgprs,
     outlooks: Vec<RuleSet>,
-    /// The instruction of the code that the walk has reached.
+    /// The original instruction that the walk has reached.
     at: StepId,
-    /// A wait that must follow the last instruction.
+    /// A wait that must follow the last instruction, and that `pay` has yet to insert.
     owed: Limits,
     depth: u8,
     found: Vec<Violation>,
@@ -106,7 +106,7 @@ impl<'w, 's> Walker<'w, 's> {
         entry + 1
     }
 
-    /// Runs one instruction, after whatever it needs.
+    /// Runs one instruction, after inserting the waits and no-ops that it needs.
     #[inline]
     fn issue(&mut self, mut step: StepId, original: Option<StepId>) {
         if self.owed != Limits::NONE && !self.program.class(step).is(group::WAIT) {
@@ -130,7 +130,7 @@ impl<'w, 's> Walker<'w, 's> {
         afterwards.instructions.iter().for_each(|instruction| _ = self.insert(instruction));
     }
 
-    /// Leaves in `found` what an instruction would run into.
+    /// Fills `found` with the violations that the instruction would cause if it ran next.
     #[inline]
     fn examine(&mut self, step: StepId, forget: impl Fn(&Violation) -> bool) {
         let (model, view) = (&self.program.model, self.program.view(step));
@@ -145,11 +145,11 @@ impl<'w, 's> Walker<'w, 's> {
         }
     }
 
-    /// Deals with all that is in `found`, and gives the instruction as it must then be.
+    /// Mends or reports every violation in `found`. Returns the instruction's step, which a remedy may have replaced.
     #[cold]
     fn resolve(&mut self, mut step: StepId, afterwards: &mut Afterwards) -> StepId {
         let is_mending = self.program.model.is_mending;
-        // The rules that are dealt with, though their hazards remain.
+        // The rules that need no more handling here, although their hazards may remain.
         let mut settled = 0u128;
         let mut last_try = None;
         for round in 0.. {
@@ -195,7 +195,7 @@ impl<'w, 's> Walker<'w, 's> {
         step
     }
 
-    /// All that can be waited for along with the most urgent violation.
+    /// Combines the waits of all violations that can be mended together with the most urgent one.
     fn wait_for(&self, found: &[Violation], urgent: &Violation) -> Limits {
         let is_alike = |it: &&Violation| {
             mem::discriminant(&it.need) == mem::discriminant(&urgent.need)
@@ -204,7 +204,7 @@ impl<'w, 's> Walker<'w, 's> {
         found.iter().filter(is_alike).filter_map(|it| it.need.limits()).fold(Limits::NONE, Limits::and)
     }
 
-    /// Whether a rule's wait belongs after the instruction, and is there before anything reads the result.
+    /// Whether the rule wants its wait after the instruction, and the code has that wait before the result is read.
     fn is_followed_by_wait(&self, step: StepId, violation: &Violation) -> bool {
         let program = &*self.program;
         let Some(needed) = violation.need.limits().filter(|_| program.model.rule(violation.rule).place == Place::After)
@@ -231,20 +231,20 @@ impl<'w, 's> Walker<'w, 's> {
         false
     }
 
-    /// Whether an instruction only lets time pass, so that a wait or a nop can move across it.
+    /// Whether an instruction only lets time pass, so that a wait or a no-op can be moved across it.
     fn is_idle(&self, step: StepId) -> bool {
         let class = self.program.class(step);
         class.is(group::WAIT) || class.is(group::NOP) || class.is(group::DELAY_HINT)
     }
 
-    /// The positions of the idle lines that the block so far ends with.
+    /// The indices of the idle lines at the end of `lines`, last first.
     fn idle_lines(&self) -> impl Iterator<Item = usize> + use<> {
         const MOST: usize = 16;
         let count = self.lines.iter().rev().take(MOST).take_while(|line| self.is_idle(line.step)).count();
         (self.lines.len() - count..self.lines.len()).rev()
     }
 
-    /// False if the instruction is not legal on the target.
+    /// Returns false if the instruction is not legal on the target.
     fn insert(&mut self, instruction: &Instruction) -> bool {
         self.program.make(instruction).map(|step| self.insert_step(step)).is_some()
     }
@@ -262,7 +262,8 @@ impl<'w, 's> Walker<'w, 's> {
         }
     }
 
-    /// Gives the instruction as it must then be, since some can wait by themselves.
+    /// Adds a wait before an instruction. Returns the instruction's step, which is a new one if its own modifiers can
+    /// do some of the waiting.
     fn wait_before(&mut self, mut step: StepId, mut wanted: Limits) -> StepId {
         if self.program.class(step).is(group::HAS_WAIT_MODIFIER) {
             let (target, instruction) = (self.program.model.target, self.program.instruction(step));
@@ -289,7 +290,7 @@ impl<'w, 's> Walker<'w, 's> {
 
     fn add_wait_states(&mut self, mut wanted: u8) -> Outcome {
         let target = self.program.model.target;
-        // A nop further back might come before the producer.
+        // Lengthen an `s_nop` only if it is the last line, because an earlier one might precede the producer.
         if let Some(last) = self.lines.last_mut().filter(|line| self.program.class(line.step).is(group::NOP)) {
             let present = self.program.step(last.step).wait_states;
             let more = wanted.min(remedies::longest_nop(target) - present);
@@ -306,7 +307,7 @@ impl<'w, 's> Walker<'w, 's> {
 
     fn add_remedy(&mut self, step: StepId, rule: &Rule) -> Outcome {
         let copies_operand = rule.remedy.iter().any(|template| template.copies_operand());
-        // The copy of an operand would be in another bank than the original.
+        // In the remedy, the copied operand would select a different VGPR bank than it does in the consumer.
         if copies_operand && self.program.step(step).is_remapped {
             return Outcome::Failed;
         }
@@ -340,8 +341,8 @@ impl<'w, 's> Walker<'w, 's> {
         Outcome::Changed
     }
 
-    /// Runs a hard clause, or the instructions that form an address, with all that they need before the first.
-    /// It gives the step that comes next.
+    /// Runs instructions that must stay together: a hard clause, or the computation of a PC-relative address. Their
+    /// remedies go before the first of them where that works. Returns the next step to run.
     fn issue_together(&mut self, head: StepId, end: StepId) -> StepId {
         let is_clause = self.program.class(head).is(group::HARD_CLAUSE);
         let members = match is_clause {
@@ -371,7 +372,7 @@ impl<'w, 's> Walker<'w, 's> {
                 hoisted = needy;
                 continue;
             }
-            // It depends on another member, so nothing before the first would help.
+            // The instruction depends on another member, so a remedy before the first one would not help.
             self.machine.load(&self.program.model, &inside);
             if is_clause {
                 self.cut_clause(head_line, needy - members.start);
@@ -403,7 +404,7 @@ impl<'w, 's> Walker<'w, 's> {
         bits % (1 << abi::clause_bits(target)) + 1
     }
 
-    /// A clause has at least two instructions, so a shorter one gives way to a nop.
+    /// Shortens a clause to `length` instructions. Below the minimum of two, the `s_clause` becomes a no-op.
     fn cut_clause(&mut self, line: usize, length: StepId) {
         let (target, head) = (self.program.model.target, self.lines[line].step);
         let shorter = self.program.instruction(head).and_then(|clause| {
@@ -417,7 +418,7 @@ impl<'w, 's> Walker<'w, 's> {
     }
 }
 
-/// What must follow an instruction.
+/// The wait and the instructions to insert after an instruction.
 #[derive(Default)]
 struct Afterwards {
     wait: Option<Limits>,
@@ -428,12 +429,12 @@ struct Afterwards {
 enum Outcome {
     /// Something was inserted, so the instruction must be examined again.
     Changed,
-    /// The remedy goes elsewhere.
+    /// The remedy goes after the instruction or at the start of the kernel.
     Settled,
     Failed,
 }
 
-/// Waits go first and nops last, since each instruction that is inserted is a wait state too.
+/// Picks the violation to mend next. Waits come before no-ops, because every inserted instruction is also a wait state.
 fn most_urgent(found: &[Violation]) -> Option<Violation> {
     let urgency = |violation: &&Violation| match violation.need {
         Need::Swap => (5, 0),

@@ -1,11 +1,11 @@
-//! What a forward analysis needs to reach its fixed point: joins, and an order to visit blocks in.
+//! The parts of a forward data-flow analysis: joining facts, and choosing the order in which to visit blocks.
 
 use alloc::{collections::BinaryHeap, vec, vec::Vec};
 use core::cmp::Reverse;
 
 use super::flow::BlockId;
 
-/// Something that holds on some path. Of two with one key, the younger is the more demanding.
+/// A data-flow fact that holds on some path. Of two facts with the same key, the one with the lower age is stricter.
 pub(super) trait Fact: Copy {
     type Key: Ord;
 
@@ -13,13 +13,13 @@ pub(super) trait Fact: Copy {
     fn age(&self) -> u8;
 }
 
-/// Sorts facts by key, and keeps the youngest of each.
+/// Sorts facts by key, and keeps the one with the lowest age for each key.
 pub(super) fn normalize<F: Fact>(facts: &mut Vec<F>) {
     facts.sort_unstable_by_key(|fact| (fact.key(), fact.age()));
     facts.dedup_by_key(|fact| fact.key());
 }
 
-/// Adds the facts of another path, and says whether that changed anything. Both lists are normalized.
+/// Merges in the facts of another path, and returns whether `facts` changed. Both lists must be normalized.
 pub(super) fn join<F: Fact>(facts: &mut Vec<F>, others: &[F]) -> bool {
     let (known, mut position, mut is_changed) = (facts.len(), 0, false);
     for other in others {
@@ -45,8 +45,9 @@ pub(super) fn are_alike<F: Fact>(facts: &[F], others: &[F]) -> bool {
 
 /// The blocks that are yet to be visited.
 ///
-/// The earliest goes first, so a loop settles before the code after it is seen. With many loops around the same
-/// blocks, that would visit those once for each. So past a budget, a backward branch waits for the next sweep.
+/// The earliest block goes first, so a loop converges before the code after it is visited. In deeply nested loops, that
+/// would revisit the inner blocks once per loop. Once a budget of visits is spent, the target of a backward branch is
+/// therefore deferred to the next sweep.
 pub(super) struct Worklist {
     now: BinaryHeap<Reverse<BlockId>>,
     next_sweep: Vec<BlockId>,
