@@ -1,4 +1,4 @@
-//! What `const fn` lacks, such as `?` and `for`, and what generated tables have in common.
+//! Macros that replace what `const fn` lacks, such as `?` and `for`, and macros that the generated tables use.
 
 macro_rules! tri {
     ($result:expr) => {
@@ -48,7 +48,7 @@ macro_rules! each {
     };
 }
 
-/// Repeats the body for each value, where a loop might be left rolled.
+/// Unrolls a loop by repeating the body for each value, for cases in which the optimizer might not unroll it.
 macro_rules! unrolled {
     ($name:ident in [$($value:expr),*] => $body:block) => {{
         $({
@@ -64,7 +64,7 @@ macro_rules! generated {
     };
 }
 
-/// Gives the ids of a generated table a `get`.
+/// Implements `get` on the id type of a generated table, to look up the id's entry.
 macro_rules! table {
     ($id:ident, $type:ty, $all:ident, $count:literal) => {
         impl $id {
@@ -76,8 +76,9 @@ macro_rules! table {
     };
 }
 
-/// The optimizer cannot read another crate's `static`, and each codegen unit that indexes a `const`
-/// at run time gets a copy of it. So `folded` is for a constant id, and `get` for any other.
+/// Like `table`, but also implements `folded`, which reads a `const` where `get` reads a `static`. Use `folded` for a
+/// constant id, because the optimizer cannot read another crate's `static`. Use `get` for any other id, because each
+/// codegen unit that indexes a `const` at run time gets its own copy.
 macro_rules! foldable_table {
     ($id:ident, $type:ty, $all:ident, $count:literal) => {
         impl $id {
@@ -95,7 +96,7 @@ macro_rules! foldable_table {
     };
 }
 
-/// As `table`, for values that a program can also link one by one.
+/// Like `table`, for a table of references. A program can then link one entry without the whole table.
 macro_rules! table_of_references {
     ($id:ident, $type:ty, $all:ident, $count:literal) => {
         impl $id {

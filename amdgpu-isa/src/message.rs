@@ -2,7 +2,7 @@
 
 const CAPACITY: usize = 256;
 
-/// ASCII text. What does not fit is dropped.
+/// A fixed-size buffer of ASCII text. Text that does not fit is dropped.
 pub(crate) struct Message {
     bytes: [u8; CAPACITY],
     len: usize,

@@ -5,9 +5,9 @@
 //! of the [`Instruction`] that it returns. A builder never fails: errors are reported when the instruction is
 //! encoded for a target.
 //!
-//! A builder takes every operand that some generation has, so give [`OFF`](crate::operand::OFF) for one
-//! that the target's assembly leaves out: the result of an atomic that returns nothing, or the
-//! scalar base of a flat access. [`s_endpgm`] takes none, and its exit code starts as 0.
+//! A builder takes every operand that the operation has on any generation. Pass [`OFF`](crate::operand::OFF) for one
+//! that the target's assembly omits, such as the result of an atomic that returns nothing, or the scalar base of a flat
+//! access. [`s_endpgm`] takes no operands, and its exit code defaults to 0.
 //!
 //! ```
 //! use amdgpu_isa::{Target, operand::{OFF, v, v_range}, ops::global_load_b32};

@@ -62,7 +62,7 @@ impl Wait {
         Counter::ALL.iter().filter_map(move |&counter| Some((counter, self.count(counter)?)))
     }
 
-    /// Removes what `waiter` can wait for, and gives the instruction that does.
+    /// Removes the counters that `waiter` handles from this wait, and returns the instruction that waits for them.
     fn take(&mut self, waiter: &Waiter, generation: Generation) -> Option<Instruction> {
         let count = |counters: &[Counter]| counters.iter().filter_map(|&counter| self.count(counter)).min();
         let wanted = waiter.fields.iter().filter(|(_, counters)| count(counters).is_some()).count();
@@ -70,7 +70,7 @@ impl Wait {
             return None;
         }
         let bits = waiter.fields.iter().fold(0, |bits, (field, counters)| {
-            // All ones waits for nothing.
+            // A field with all bits set means no wait.
             let ones = field.room() as u32;
             bits | spread(field, count(counters).map_or(ones, |count| count.min(ones - 1)))
         });
@@ -94,7 +94,8 @@ impl From<Counter> for Wait {
     }
 }
 
-/// Waits until all work of those kinds has finished, as for an instruction's [`counters`](crate::facts::Facts::counters).
+/// Waits until all work of those kinds has finished, such as an instruction's
+/// [`counters`](crate::facts::Facts::counters).
 impl From<CounterSet> for Wait {
     fn from(counters: CounterSet) -> Self {
         counters.iter().collect()
@@ -113,12 +114,12 @@ impl fmt::Debug for Wait {
     }
 }
 
-/// An instruction that waits, on one generation.
+/// Describes one of a generation's wait instructions, such as `s_waitcnt`.
 pub(crate) struct Waiter {
     pub opcode: Opcode,
     pub register: Option<NamedRegister>,
     may_leave_out: bool,
-    /// Each hardware counter's place in the immediate, and what it counts.
+    /// Each hardware counter's field in the immediate, and the kinds of operation that it counts.
     pub fields: &'static [(Field, &'static [Counter])],
 }
 

@@ -1,4 +1,4 @@
-//! From an expression to a kernel that does this:
+//! Compiles an expression to a kernel that does this:
 //!
 //! ```text
 //! kernel map(float *out, float *a, float *b, ..., uint count)
@@ -23,7 +23,7 @@ use crate::{
 };
 
 const WORKGROUP_SIZE: u32 = 64;
-/// Where a dispatch packet has the grid's size along X.
+/// The byte offset of the grid's X size in a dispatch packet.
 const GRID_SIZE_OFFSET: i64 = 12;
 
 pub fn compile(target: Target, expression: &Expression) -> Result<(Kernel, Code)> {
@@ -82,7 +82,7 @@ fn global_id(program: &mut Program) -> Result<Operand> {
 #[derive(Clone, Copy)]
 enum Term {
     Known(f32),
-    /// A VGPR, with any negation and absolute value as its modifiers: those cost no instruction.
+    /// A value in a VGPR. Negation and absolute value are kept as source modifiers, which cost no instruction.
     Computed(Operand),
 }
 
@@ -103,7 +103,7 @@ fn evaluate(program: &mut Program, steps: &[Step], elements: &[Operand]) -> Resu
         stack.push(term);
     }
     match stack[0] {
-        // A store takes no modifiers.
+        // A store has no source modifiers, so apply them by multiplying by 1.
         term @ Term::Computed(it) if it.is_neg() || it.is_abs() => {
             binary(program, Operator::Multiply, Term::Known(1.0), term)
         }
@@ -111,7 +111,8 @@ fn evaluate(program: &mut Program, steps: &[Step], elements: &[Operand]) -> Resu
     }
 }
 
-/// Legalizing swaps the sources where that is shorter, and moves a constant that the chip has no room for.
+/// Emits a binary operation. Legalizing swaps the sources if that is shorter, and moves a constant to a register if the
+/// chip cannot encode it.
 fn binary(program: &mut Program, operator: Operator, a: Term, b: Term) -> Result<Operand> {
     let build = match operator {
         Operator::Add => v_add_f32,

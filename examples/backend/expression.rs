@@ -5,16 +5,16 @@ use std::str::FromStr;
 const MAX_NESTING: usize = 500;
 
 pub struct Expression {
-    /// In the order in which they first appear.
+    /// The names of the arrays, in order of first appearance.
     pub arrays: Vec<String>,
-    /// In postfix order.
+    /// The operands and operators, in postfix order.
     pub steps: Vec<Step>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Step {
     Number(f32),
-    /// The current element of one of `arrays`.
+    /// The current element of the array with this index in `arrays`.
     Element(usize),
     Negate,
     Abs,

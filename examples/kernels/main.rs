@@ -1,10 +1,10 @@
-//! Four kernels, each written once for every chip from GFX8, with no wait, no nop and no test of the wave size.
+//! Four kernels, each written once for all chips from GFX8 on, with no explicit waits, no-ops or wave size tests.
 //!
 //! ```text
 //! cargo run --example kernels -- gfx1100 out
 //! ```
 //!
-//! It writes a code object and a listing for each. `docs/backend.md` is the guide. None has run on a GPU.
+//! This writes a code object and a listing for each kernel. `docs/backend.md` is the guide. None has run on a GPU.
 
 mod kernels;
 

@@ -1,5 +1,5 @@
-//! A linear-scan register allocator, and the steps from a program to finished code. Nothing is spilled: a program
-//! that needs too many registers is an error. So is one with a register that is fixed to `vcc`, as a carry under DPP is.
+//! A linear-scan register allocator, and the steps from a program to finished code. It never spills, so a program that
+//! needs too many registers is an error. So is one with a register that must be `vcc`, such as a carry under DPP.
 
 use std::{collections::BTreeMap, error::Error};
 
@@ -13,7 +13,7 @@ use amdgpu_isa::{
 
 pub type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// Allocates, assembles and mends. The kernel that it gives back has the size of its scratch memory.
+/// Allocates registers, assembles and mends. Returns the code, and the kernel with its scratch size set.
 pub fn finish(kernel: &Kernel, program: &Program) -> Result<(Kernel, Code)> {
     let physical = allocate(kernel, program)?;
     let mut asm = program.assemble(|id| physical[id as usize])?;
@@ -27,7 +27,8 @@ pub fn finish(kernel: &Kernel, program: &Program) -> Result<(Kernel, Code)> {
     Ok((kernel.with_scratch_bytes(program.scratch_bytes())?, asm.finish()?))
 }
 
-/// When a virtual register is live, and where it may start. Step `n` reads at time `2n` and writes at `2n + 1`.
+/// A virtual register's live range, and the constraints on its first physical register. Step `n` reads at time `2n` and
+/// writes at `2n + 1`.
 #[derive(Clone, Copy)]
 struct Need {
     first: usize,
@@ -36,7 +37,7 @@ struct Need {
     end: u32,
 }
 
-/// The physical register of each id that the program uses.
+/// Returns the physical register for each virtual id, or `None` for an id that the program does not use.
 fn allocate(kernel: &Kernel, program: &Program) -> Result<Vec<Option<Register>>> {
     let mut needs: Vec<(u32, Need)> = needs(program)?.into_iter().collect();
     needs.sort_by_key(|(_, need)| need.first);
@@ -76,13 +77,13 @@ fn needs(program: &Program) -> Result<BTreeMap<u32, Need>> {
     Ok(needs)
 }
 
-/// Makes each lifetime cover the code that can run within it.
+/// Extends the live ranges to account for calls and loops.
 fn follow_control_flow(steps: &[Step], needs: &mut BTreeMap<u32, Need>) {
     let timed = || steps.iter().enumerate().map(|(index, step)| (2 * index, step));
     let labels: BTreeMap<Label, usize> = timed()
         .filter_map(|(time, step)| if let Step::Bind(label) = step { Some((*label, time)) } else { None })
         .collect();
-    // Subroutines follow the kernel's own code, so what they use is taken to be live from their first call.
+    // Subroutines come after the kernel's own code, so treat their registers as live from the first call on.
     for (time, step) in timed() {
         if let Step::Call(_, label) = step
             && let Some(&start) = labels.get(label)
@@ -90,7 +91,7 @@ fn follow_control_flow(steps: &[Step], needs: &mut BTreeMap<u32, Need>) {
             needs.values_mut().filter(|it| it.last >= start).for_each(|it| it.first = it.first.min(time));
         }
     }
-    // A value that enters or leaves a loop is live all round it. Inner loops end first.
+    // A value that enters or leaves a loop is live throughout it. Inner loops end first, so one pass is enough.
     for (time, step) in timed() {
         if let Step::Branch(_, label) = step
             && let Some(&head) = labels.get(label).filter(|&&head| head < time)

@@ -1,4 +1,4 @@
-//! The 64 bytes from which the hardware launches a kernel.
+//! The kernel descriptor: the 64 bytes that tell the hardware how to launch a kernel.
 
 pub use generated::DescriptorField;
 
@@ -20,7 +20,7 @@ struct FieldInfo {
     default: u32,
     directive_default: u32,
     user_sgprs: u32,
-    /// On each generation that has it.
+    /// The field's position, indexed by generation. `None` where a generation lacks the field.
     places: &'static [Option<FieldPlace>],
 }
 
@@ -43,22 +43,22 @@ impl DescriptorField {
         self.info().name
     }
 
-    /// The byte of a descriptor at which the field's 32-bit word starts.
+    /// The byte offset, within a descriptor, of the 32-bit word that contains the field.
     pub const fn word_offset(self) -> usize {
         self.info().byte
     }
 
-    /// The key of an `.amdhsa_kernel` block that gives its value on `target`, as in `.amdhsa_kernarg_size`.
+    /// The directive that sets the field in an `.amdhsa_kernel` block on `target`, such as `.amdhsa_kernarg_size`.
     pub fn directive(self, target: Target) -> Option<&'static str> {
         self.place(target)?.directive
     }
 
-    /// Its greatest value. None if the target lacks the field.
+    /// The largest value that the field can hold, or `None` if the target lacks the field.
     pub fn most(self, target: Target) -> Option<u32> {
         self.place(target).map(FieldPlace::ones)
     }
 
-    /// Its value in a kernel that is built in Rust, unless that asks for another.
+    /// The field's default value in a kernel that is built with `KernelBuilder`.
     #[cfg(feature = "code-object")]
     pub(crate) const fn default(self) -> u32 {
         self.info().default
@@ -73,7 +73,7 @@ impl DescriptorField {
     }
 }
 
-/// A kernel descriptor, whose fields lie where its target has them. Bits that no field covers are kept.
+/// A kernel descriptor, laid out for one target. Bits that belong to no field are preserved.
 ///
 /// ```
 /// use amdgpu_isa::abi::{DescriptorField, KernelDescriptor};
@@ -94,7 +94,7 @@ impl KernelDescriptor {
     /// Its size in bytes, which is also its alignment.
     pub const SIZE: usize = 64;
 
-    /// What an `.amdhsa_kernel` block starts from, in the target's wave size and with the fewest registers.
+    /// A descriptor with the defaults of an `.amdhsa_kernel` block, the target's wave size and the fewest registers.
     pub fn new(target: Target) -> Self {
         let default = |field: DescriptorField| match field {
             DescriptorField::WavefrontSize32 => u32::from(target.wave_size() == WaveSize::Wave32),
@@ -104,7 +104,7 @@ impl KernelDescriptor {
         DescriptorField::ALL.iter().fold(blank, |so_far, &field| so_far.with(field, default(field)).unwrap_or(so_far))
     }
 
-    /// Reads a descriptor of a code object for `target`, whose own wave size plays no part.
+    /// Reads a descriptor from a code object for `target`. The wave size comes from the bytes, not from `target`.
     pub fn from_bytes(target: Target, bytes: &[u8; Self::SIZE]) -> Self {
         let (words, _) = bytes.as_chunks::<WORD>();
         Self { target, words: core::array::from_fn(|index| u32::from_le_bytes(words[index])) }
@@ -115,7 +115,7 @@ impl KernelDescriptor {
         core::array::from_fn(|index| self.words[index / WORD].to_le_bytes()[index % WORD])
     }
 
-    /// The target in the kernel's wave size, if the chip has that size.
+    /// The target, changed to the descriptor's wave size if the chip supports that size.
     pub fn target(&self) -> Target {
         self.target.with_wave_size(self.wave_size()).unwrap_or(self.target)
     }
@@ -126,7 +126,7 @@ impl KernelDescriptor {
         Some(self.words[field.info().byte / WORD] >> place.low & place.ones())
     }
 
-    /// The same with another value in a field. None if the target lacks the field, or the value does not fit.
+    /// Sets a field. Returns `None` if the target lacks the field or the value does not fit.
     #[must_use]
     pub fn with(mut self, field: DescriptorField, value: u32) -> Option<Self> {
         let place = field.place(self.target).filter(|place| value <= place.ones())?;
@@ -140,29 +140,30 @@ impl KernelDescriptor {
         if self.get(DescriptorField::WavefrontSize32) == Some(1) { WaveSize::Wave32 } else { WaveSize::Wave64 }
     }
 
-    /// The bytes from the descriptor to the kernel's first instruction.
+    /// The offset in bytes from the descriptor to the kernel's first instruction.
     pub fn entry_offset(&self) -> i64 {
         let half = |field| u64::from(self.get(field).unwrap_or(0));
         (half(DescriptorField::EntryOffsetHigh) << 32 | half(DescriptorField::EntryOffsetLow)).cast_signed()
     }
 
-    /// The vector registers that a wave is given. They include the AGPRs where the two share a file.
+    /// The number of vector registers allocated to a wave. This includes AGPRs if they share a file with the VGPRs.
     pub fn vgprs(&self) -> u32 {
         (self.get(DescriptorField::VgprGranules).unwrap_or(0) + 1) * values::vgpr_granule(self.target())
     }
 
-    /// The same with room for `count` of [`vgprs`](Self::vgprs). None if that is too many.
+    /// Allocates at least `count` [`vgprs`](Self::vgprs). Returns `None` if the field cannot hold that many.
     #[must_use]
     pub fn with_vgprs(self, count: u32) -> Option<Self> {
         self.with_granules(DescriptorField::VgprGranules, count, values::vgpr_granule(self.target()))
     }
 
-    /// The SGPRs that a wave is given, `vcc` and the other special ones included. None where every wave has all.
+    /// The number of SGPRs allocated to a wave, including `vcc` and the other special registers. It is `None` on
+    /// targets where every wave gets all the SGPRs.
     pub fn sgprs(&self) -> Option<u32> {
         Some((self.get(DescriptorField::SgprGranules)? + 1) * values::sgpr_granule(self.target))
     }
 
-    /// The same with room for `count` of [`sgprs`](Self::sgprs). None if that is too many.
+    /// Allocates at least `count` [`sgprs`](Self::sgprs). Returns `None` if the field cannot hold that many.
     #[must_use]
     pub fn with_sgprs(self, count: u32) -> Option<Self> {
         if self.sgprs().is_none() {
@@ -172,7 +173,7 @@ impl KernelDescriptor {
         self.with_granules(DescriptorField::SgprGranules, count, values::sgpr_granule(self.target))
     }
 
-    /// The user SGPRs that its enabled inputs and preloaded arguments take.
+    /// The number of user SGPRs that the enabled inputs and the preloaded arguments need.
     pub fn needed_user_sgprs(&self) -> u32 {
         let taken = |&field: &DescriptorField| self.get(field).unwrap_or(0).min(1) * field.info().user_sgprs;
         let inputs: u32 = DescriptorField::ALL.iter().map(taken).sum();

@@ -7,7 +7,7 @@ pub(crate) use values::*;
 
 use crate::{instruction::Instruction, isa::Opcode, operand::int, target::Target};
 
-/// What `[abi]` in the spec says of a target: padding, granules and limits.
+/// The values in the spec's `[abi]` table for a target: padding, allocation granules and limits.
 ///
 /// It is public for `amdgpu-isa-files`, which is released in step with this crate, and is not stable.
 #[doc(hidden)]
@@ -22,7 +22,7 @@ pub mod values {
 }
 
 impl Target {
-    /// The word that code is aligned with: an instruction that does nothing.
+    /// The no-op instruction word that pads code to an alignment.
     ///
     /// ```
     /// assert_eq!(amdgpu_isa::Target::GFX900.padding_word(), 0xbf80_0000);
@@ -31,14 +31,14 @@ impl Target {
         self.filler(padding(self))
     }
 
-    /// The `e_flags` of a code object for it, from version 4 of the format.
+    /// The ELF `e_flags` of a code object for this target, as defined from code object version 4 on.
     ///
     /// ```
     /// assert_eq!("gfx90a:xnack-".parse::<amdgpu_isa::Target>()?.elf_flags(), 0x63f);
     /// # Ok::<(), amdgpu_isa::TargetError>(())
     /// ```
     pub const fn elf_flags(self) -> u32 {
-        // What the file can run on is a matter of the chip, whatever features the code was held to.
+        // The flags say which hardware can run the file, so they ignore features added to or removed from the target.
         let chip = Self::new(self.chip());
         let xnack = match self.xnack() {
             None => xnack_any(chip),
@@ -53,7 +53,7 @@ impl Target {
         self.chip().elf_machine() as u32 | xnack | sramecc | generic_version(self)
     }
 
-    /// The word of an instruction whose operands are all 0.
+    /// Encodes `opcode` with all operands 0, for use as a padding word.
     pub(crate) const fn filler(self, opcode: Option<Opcode>) -> u32 {
         let mut instruction = Instruction::new(opcode.expect("the spec names what to pad with"));
         each!(index < instruction.operand_count() => { instruction = instruction.with_operand(index, int(0)) });

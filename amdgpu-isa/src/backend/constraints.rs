@@ -1,4 +1,4 @@
-//! What a register allocator must know of an instruction.
+//! The constraints that an instruction puts on register allocation.
 
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -14,7 +14,8 @@ use crate::{
     target::Target,
 };
 
-/// What an instruction reads and writes, and where its registers may be. [`Target::constraints`] makes it.
+/// The registers that an instruction reads and writes, and the constraints on allocating them. Returned by
+/// [`Target::constraints`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Constraints {
     registers: Vec<Constraint>,
@@ -23,7 +24,7 @@ pub struct Constraints {
     flags: FlagSet,
 }
 
-/// Where one register or tuple of an instruction may be.
+/// The allocation constraints on one register or tuple of an instruction.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Constraint {
     index: usize,
@@ -38,7 +39,7 @@ pub struct Constraint {
 }
 
 impl Target {
-    /// What an allocator must respect. Any assignment that does is legal.
+    /// Returns an instruction's register allocation constraints. Any assignment that satisfies them is legal.
     ///
     /// ```
     /// use amdgpu_isa::{Target, operand::{Register, RegisterFile}, ops::v_mfma_f32_32x32x8_f16, select};
@@ -56,11 +57,11 @@ impl Target {
     /// ```
     ///
     /// # Errors
-    /// If no assignment makes it legal, in which case [`legalize`](Self::legalize) may help. An error about a
-    /// register's width says what it must be.
+    /// If no assignment makes the instruction legal, in which case [`legalize`](Self::legalize) may help. An error
+    /// about a register's width states the required width.
     pub fn constraints(&self, instruction: &VirtualInstruction) -> Result<Constraints, BackendError> {
         let trial = Trial::new(*self, instruction)?;
-        // A pair has only physical registers, which its reads and writes show.
+        // A dual-issue pair has only physical registers, so its read and write sets are all that an allocator needs.
         let named = instruction.registers().filter(|_| !instruction.is_pair());
         let registers: Vec<_> = named.map(|(index, it)| Constraint::new(&trial, instruction, index, it)).collect();
         let original = |set: RegisterSet, is_member: fn(&Constraint) -> bool| {
@@ -78,22 +79,23 @@ impl Target {
 }
 
 impl Constraints {
-    /// One for each numbered register or tuple that it names, virtual or not, in the order of the operands.
+    /// A constraint for each numbered register or tuple in the instruction, virtual or physical, in operand order.
     pub fn registers(&self) -> &[Constraint] {
         &self.registers
     }
 
-    /// All that it reads, with implicit registers such as `exec`. See [`Facts::reads`](crate::facts::Facts::reads).
+    /// Every register that the instruction reads, including implicit ones such as `exec`. See
+    /// [`Facts::reads`](crate::facts::Facts::reads).
     pub const fn reads(&self) -> RegisterSet {
         self.reads
     }
 
-    /// All that it writes, with implicit registers such as `scc`.
+    /// Every register that the instruction writes, including implicit ones such as `scc`.
     pub const fn writes(&self) -> RegisterSet {
         self.writes
     }
 
-    /// Its flags.
+    /// The instruction's flags.
     pub const fn flags(&self) -> FlagSet {
         self.flags
     }
@@ -130,7 +132,7 @@ impl Constraint {
         };
         let end_in = |shape: &'static Shape| {
             let place = shape.places()[index].get();
-            // The field's top bit picks a half.
+            // The field's top bit selects a 16-bit half, so the field can name only half of the registers.
             let is_halved = is_vector && place.half.exists() && place.half_is_in_field();
             let encoded = if is_vector { count } else { count.max(Widths::new(&target, &parts, shape).of(place)) };
             (target.register_count(register.file()) / (1 + u32::from(is_halved)) + 1).saturating_sub(encoded)
@@ -156,17 +158,18 @@ impl Constraint {
         }
     }
 
-    /// The index of its operand. The entries of an address list share one.
+    /// The index of the register's operand. All entries of an address list have the same index.
     pub const fn index(&self) -> usize {
         self.index
     }
 
-    /// The register or tuple, which gives the file and the width. It includes a status word that the text leaves out.
+    /// The register or tuple, with its file and width. It includes the `lwe` status word, which the operand omits.
     pub const fn register(&self) -> Register {
         self.register
     }
 
-    /// Whether its value matters before the instruction. A result that is also read is tied, or may be kept in part.
+    /// Whether the instruction needs the register's previous value. This is also true of a result that is tied, or that
+    /// may keep part of its old value.
     pub const fn is_read(&self) -> bool {
         self.is_read
     }
@@ -176,27 +179,29 @@ impl Constraint {
         self.is_written
     }
 
-    /// What the number of its first register must be a multiple of. So must that of the whole virtual register.
+    /// The number of the first register must be a multiple of this. If this is part of a virtual tuple, the whole tuple
+    /// must have the same alignment.
     pub const fn alignment(&self) -> u32 {
         self.alignment
     }
 
-    /// The numbers that its first register may have.
+    /// The range that the number of the first register must be in.
     pub fn range(&self) -> Range<u32> {
         self.range.clone()
     }
 
-    /// The named register that it must be in, where the only form that takes the instruction implies one.
+    /// The named register, such as `vcc`, that this one must be assigned to. It is set if the only form that can encode
+    /// the instruction uses that register implicitly.
     pub const fn fixed(&self) -> Option<NamedRegister> {
         self.fixed
     }
 
-    /// Whether it is a result that is written before every source is read, and so must overlap none of them.
+    /// Whether this is a result that is written before all sources have been read, and so must not overlap any source.
     pub const fn is_early_clobber(&self) -> bool {
         self.is_early_clobber
     }
 
-    /// The one source that such a result may share all of its registers with: a matrix instruction's accumulator.
+    /// The one source that an early-clobber result may coincide with exactly: a matrix instruction's accumulator.
     pub const fn may_equal(&self) -> Option<Register> {
         self.may_equal
     }

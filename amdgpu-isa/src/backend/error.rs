@@ -1,4 +1,4 @@
-//! Why a backend's request cannot be met.
+//! The errors of the `backend` module.
 
 use alloc::{boxed::Box, string::String};
 use core::fmt;
@@ -18,23 +18,23 @@ use crate::{
 pub enum BackendError {
     /// An instruction is not legal, whatever registers it is given.
     Encode(EncodeError),
-    /// A label or a branch is wrong.
+    /// A label or a branch is invalid.
     Assemble(AssembleError),
-    /// A virtual register was given no physical one.
+    /// A virtual register was not assigned a physical register.
     #[non_exhaustive]
     Unassigned {
         /// The virtual register.
         register: Register,
     },
-    /// A virtual register was given too few registers, those of another file, or something that is not whole registers.
+    /// A virtual register's assignment is too narrow, is in the wrong file, or does not consist of whole registers.
     #[non_exhaustive]
     UnfitAssignment {
         /// The virtual register.
         register: Register,
-        /// What it was given.
+        /// The operand that was assigned to it.
         assigned: Operand,
     },
-    /// A virtual register was given a physical one that an instruction cannot take.
+    /// A virtual register was assigned a physical register that the instruction does not accept.
     #[non_exhaustive]
     Misassigned {
         /// The virtual register.
@@ -42,55 +42,57 @@ pub enum BackendError {
         /// The rule that the physical one breaks.
         error: EncodeError,
     },
-    /// A result that is written early overlaps a source.
+    /// An early-clobber result overlaps a source.
     #[non_exhaustive]
     EarlyClobber {
         /// The instruction's opcode.
         opcode: Opcode,
-        /// The result, as the instruction has it.
+        /// The result register, as named in the instruction.
         result: Register,
-        /// The source, as the instruction has it.
+        /// The source register, as named in the instruction.
         source: Register,
     },
-    /// A dual-issue pair has virtual registers. Its banks depend on their numbers, so pair after allocation.
+    /// A dual-issue pair has virtual registers. Its bank rules depend on register numbers, so pair after allocation.
     VirtualPair,
-    /// No temporary was left.
+    /// Legalizing needed a temporary register, and the caller had none left.
     #[non_exhaustive]
     NoTemporary {
-        /// The file of the one that was asked for.
+        /// The register file of the requested temporary.
         file: RegisterFile,
-        /// How many registers it was to have.
+        /// The width of the requested temporary, in registers.
         count: u32,
     },
-    /// A temporary has another file or width than was asked for, or the instruction or another temporary uses it.
+    /// A temporary has the wrong file or width, or overlaps another temporary or a register of the instruction.
     #[non_exhaustive]
     UnfitTemporary {
         /// The temporary.
         register: Register,
     },
-    /// A copy is between operands of different widths, its constant is too wide, or it has a half or a source modifier.
+    /// A copy's operands differ in width, its constant is too wide, or an operand is a 16-bit half or has a source
+    /// modifier.
     #[non_exhaustive]
     CopyWidth {
-        /// Where it was to go.
+        /// The destination.
         to: Operand,
-        /// What was to be copied.
+        /// The source.
         from: Operand,
     },
-    /// An instruction takes no such cache policy, is no operation on lane masks, or is a branch with no label.
+    /// An instruction is the wrong kind for the method: the cache policy does not apply to it, it is not an operation
+    /// on lane masks, or it is a branch without a label.
     #[non_exhaustive]
     WrongKind {
         /// The instruction's opcode.
         opcode: Opcode,
-        /// What it should have been, as text.
+        /// A description of the expected kind of instruction.
         expected: &'static str,
     },
-    /// A virtual register is not one that the program made.
+    /// A virtual register was not created by this program.
     #[non_exhaustive]
     ForeignRegister {
         /// The virtual register.
         register: Register,
     },
-    /// An if, an else, a break or the end of one does not fit what is open.
+    /// A control-flow method, such as `begin_else` or `end_loop`, does not match the ifs and loops that are open.
     #[non_exhaustive]
     Nesting {
         /// The method that was called.
@@ -98,34 +100,35 @@ pub enum BackendError {
         /// The innermost construct that is open, as text.
         open: &'static str,
     },
-    /// The program has no kernel that asks for an input.
+    /// The program has no kernel, or its kernel does not enable the input.
     #[non_exhaustive]
     NoInput {
         /// The input.
         input: Input,
     },
-    /// The program has no kernel with such an argument, or it is over 128 bytes or crosses a word unaligned.
+    /// The program's kernel has no such argument, or the argument cannot be loaded: it is larger than 128 bytes, or it
+    /// is not word-aligned and crosses a word boundary.
     #[non_exhaustive]
     NoArgument {
         /// The argument's name.
         name: String,
     },
-    /// The program has no kernel that reserves scratch memory.
+    /// The program has no kernel, or its kernel does not reserve scratch memory.
     NoScratch,
-    /// A spill is not to whole words of the scratch memory that the program has.
+    /// A spill or reload does not cover whole, aligned words within the program's scratch memory.
     #[non_exhaustive]
     StraySpill {
         /// The registers that were to be stored or loaded.
         register: Register,
-        /// Where, in bytes.
+        /// The offset into scratch memory, in bytes.
         offset: u32,
-        /// What [`Program::scratch_bytes`](super::Program::scratch_bytes) was.
+        /// The value of [`Program::scratch_bytes`](super::Program::scratch_bytes) at the time of the call.
         scratch_bytes: u32,
     },
     /// One step of a program cannot be assembled.
     #[non_exhaustive]
     AtStep {
-        /// Its position in [`Program::steps`](super::Program::steps).
+        /// The step's index in [`Program::steps`](super::Program::steps).
         index: usize,
         /// What is wrong.
         error: Box<Self>,

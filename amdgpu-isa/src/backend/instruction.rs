@@ -14,19 +14,21 @@ use crate::{
     target::Target,
 };
 
-/// A dual-issue pair has the most.
+/// The operand count of the largest dual-issue pair. No other instruction has more.
 const MOST_OPERANDS: usize = 8;
 
-/// An [`Instruction`] whose operands may be [virtual registers](Register::new_virtual), and any number of constants.
+/// An [`Instruction`] whose operands may be [virtual registers](Register::new_virtual), and which may have any number
+/// of literals.
 ///
-/// Make one with [`select!`](crate::select), or from an `Instruction`. Nothing is checked until a target is asked.
+/// Make one with [`select!`](crate::select), or from an `Instruction`. It is not checked until it is used with a
+/// target.
 #[derive(Clone, Copy)]
 #[must_use]
 pub struct VirtualInstruction {
-    /// It has `off` for each operand that is in `operands`.
+    /// The opcode, form and modifiers. Each operand that is stored in `operands` is `off` here.
     base: Instruction,
     operands: [Option<Operand>; MOST_OPERANDS],
-    /// The first register of each entry, where `operands` has an address list. That list gives their widths.
+    /// The first register number of each entry of an address list. The list in `operands` holds only their widths.
     entries: Option<[u32; RegisterList::MAX_LEN]>,
 }
 
@@ -51,13 +53,13 @@ impl VirtualInstruction {
         Self { base: self.base.with_modifier(modifier, value), ..self }
     }
 
-    /// An operand, counting from 0 in the order of the builder's arguments. The entries of an address list that was
-    /// set by [`with_address_list`](Self::with_address_list) are only in [`registers`](Self::registers).
+    /// An operand, counting from 0 in the order of the builder's arguments. To read the entries of a list that was set
+    /// by [`with_address_list`](Self::with_address_list), use [`registers`](Self::registers) instead.
     pub fn operand(&self, index: usize) -> Option<Operand> {
         self.operands.get(index).copied().flatten().or_else(|| self.base.operand(index))
     }
 
-    /// Sets or replaces an operand. With an index past the last, the instruction is not legal.
+    /// Sets or replaces an operand. An index past the last operand makes the instruction illegal.
     pub fn with_operand<Kind>(mut self, index: usize, operand: Operand<Kind>) -> Self {
         if self.list_at(index).is_some() {
             self.entries = None;
@@ -74,7 +76,8 @@ impl VirtualInstruction {
         operands.into_iter().enumerate().fold(self, |it, (index, operand)| it.with_operand(index, operand))
     }
 
-    /// Sets an image's address to a list of VGPRs, which unlike those of [`v_list`](crate::operand::v_list) may be virtual.
+    /// Sets an image instruction's address to a list of VGPRs. Unlike [`v_list`](crate::operand::v_list), this accepts
+    /// virtual registers.
     pub fn with_address_list(self, entries: &[Register]) -> Self {
         let mut shapes = [Register::new(RegisterFile::Vgpr, 0, 0); RegisterList::MAX_LEN];
         let mut firsts = [0; RegisterList::MAX_LEN];
@@ -96,7 +99,8 @@ impl VirtualInstruction {
         })
     }
 
-    /// Replaces each of its [`registers`](Self::registers), as when coalescing or splitting them. Source modifiers stay.
+    /// Replaces each of its [`registers`](Self::registers), for example to coalesce or split live ranges. Source
+    /// modifiers are kept.
     pub fn map_registers(self, mut map: impl FnMut(Register) -> Register) -> Self {
         (0..self.operand_count()).fold(self, |it, index| match self.operand(index).map(|it| (it, it.value())) {
             Some((operand, Value::Register(old))) => {
@@ -110,8 +114,8 @@ impl VirtualInstruction {
         })
     }
 
-    /// The instruction with physical registers. `assignment` gives those of the whole virtual register that has an id:
-    /// a [`Register`], or a named one such as `vcc`.
+    /// Returns the instruction with physical registers. `assignment` maps a virtual register's id to the location of
+    /// that whole register: a [`Register`], or a named register such as `vcc`.
     ///
     /// ```
     /// use amdgpu_isa::{Target, operand::{Register, RegisterFile, v, v_range}, ops::v_not_b32, select};
@@ -139,7 +143,7 @@ impl VirtualInstruction {
             }
             _ => error.into(),
         })?;
-        // No operand names the status word of `lwe`, which needs a place too.
+        // `lwe` writes a status word after the result. No operand names it, but the assignment must cover it too.
         if let Some(result) = register_at(0).filter(|it| !self.is_pair() && facts.extent(0, *it) > it.count()) {
             assigned(Register::new(result.file(), result.first(), facts.extent(0, result)), &mut assignment)?;
         }
@@ -155,7 +159,7 @@ impl VirtualInstruction {
         }
     }
 
-    /// `place` says what each virtual register becomes.
+    /// Builds an `Instruction`, calling `place` to get the replacement for each virtual register.
     pub(super) fn lower(
         &self,
         place: &mut dyn FnMut(Register) -> Result<Value, BackendError>,
@@ -199,7 +203,7 @@ impl VirtualInstruction {
         self.base.operand_index(name)
     }
 
-    /// None also if it is `off`.
+    /// The operand with this name, or `None` if it is absent or `off`.
     pub(super) fn named(&self, name: OperandName) -> Option<Operand> {
         self.operand(self.index_of(name)?).filter(|it| it.value() != Value::Off)
     }
@@ -218,7 +222,7 @@ impl VirtualInstruction {
         Some(Self { base, ..self })
     }
 
-    /// Whether something was asked of it that it could not keep.
+    /// Whether the instruction was marked invalid when it was given an operand or modifier that it could not store.
     pub(super) const fn has_fault(&self) -> bool {
         !Parts::of(&self.base).fault.is_none()
     }
@@ -228,7 +232,7 @@ impl VirtualInstruction {
         other.base.modifiers().fold(Self { base, ..self }, |it, (modifier, value)| it.with_modifier(modifier, value))
     }
 
-    /// Another operation with its modifiers, and with those of its operands whose names that one has.
+    /// Changes the opcode. Modifiers are kept and operands are matched by name. An operand with no match is `off`.
     pub(super) fn with_opcode(&self, opcode: Opcode) -> Self {
         let new = Self::from(Instruction::new(opcode)).with_modifiers_of(self);
         let base = new.base;
@@ -237,7 +241,7 @@ impl VirtualInstruction {
     }
 }
 
-/// What a virtual register, or a part of one, becomes.
+/// Looks up the physical location of a virtual register, or of a part of one, in `assignment`.
 pub(super) fn assigned<Physical: Into<Operand>>(
     register: Register,
     assignment: &mut impl FnMut(u32) -> Option<Physical>,

@@ -9,34 +9,34 @@ use crate::{
     target::Target,
 };
 
-/// The work-items that must see a memory access.
+/// The set of work-items to which a memory access must be visible.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Scope {
-    /// Those of one wave.
+    /// The work-items of one wave.
     Wave,
-    /// Those of one work-group.
+    /// The work-items of one work-group.
     Workgroup,
-    /// Those of one GPU.
+    /// The work-items of one GPU.
     Agent,
-    /// Those of every GPU, and the host.
+    /// The work-items of every GPU, and the host.
     System,
 }
 
-/// What a vector memory access asks of the caches.
+/// How a vector memory access uses the caches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum CachePolicy {
-    /// It is a relaxed atomic load, store or update within a scope. Fences order it with other accesses.
+    /// A relaxed atomic load, store or update within a scope. Use fences to order it with other accesses.
     Coherent(Scope),
-    /// It is a load or a store whose data will not be used again soon.
+    /// A load or store whose data will not be used again soon.
     Streaming,
-    /// It is an atomic that returns the old value. [Legalizing](Target::legalize) adds this where there is a `vdst`.
+    /// An atomic that returns the old value. [Legalizing](Target::legalize) adds this if the atomic has a `vdst`.
     Returning,
 }
 
 impl Scope {
-    /// What goes with the work-group, the agent and the system. A wave sees its own accesses in order.
+    /// Selects this scope's item. `Wave` needs none, because a wave sees its own accesses in order.
     fn pick<T>(self, [workgroup, agent, system]: [T; 3]) -> Option<T> {
         match self {
             Self::Wave => None,
@@ -63,7 +63,8 @@ impl VirtualInstruction {
 }
 
 impl Target {
-    /// A vector memory access with the modifiers that mean a policy here. Those that it has stay, so policies combine.
+    /// Adds the modifiers that implement a cache policy on this target to a vector memory access. Existing modifiers
+    /// are kept, so policies can be combined.
     ///
     /// ```
     /// use amdgpu_isa::{Modifier, Target, backend::{CachePolicy, Scope}, operand::{s_range, v}, ops::global_load_b32};
@@ -75,7 +76,7 @@ impl Target {
     /// ```
     ///
     /// # Errors
-    /// If the target has nothing for the instruction, or it is not an access that the policy is for.
+    /// If the target has neither the instruction nor a substitute for it, or the policy does not apply to it.
     pub fn apply_cache_policy(
         &self,
         instruction: impl Into<VirtualInstruction>,

@@ -1,13 +1,13 @@
-//! Writing one compiler backend for every generation: virtual registers, legalizing and portable idioms.
+//! Support for one compiler backend that serves every generation: virtual registers, legalizing and portable idioms.
 //!
 //! | To | Use |
 //! |---|---|
-//! | Build an instruction over virtual registers, with the usual builders | [`select!`](crate::select), [`Register::new_virtual`] |
-//! | Learn what an allocator must respect | [`Target::constraints`] |
-//! | Put the allocated registers in | [`VirtualInstruction::assign`] |
-//! | Make legal what the target refuses | [`Target::legalize`], [`Target::load_constant`] |
+//! | Build an instruction with virtual registers | [`select!`](crate::select), [`Register::new_virtual`] |
+//! | Get the constraints on register allocation | [`Target::constraints`] |
+//! | Replace virtual registers with physical ones | [`VirtualInstruction::assign`] |
+//! | Rewrite an instruction that the target rejects | [`Target::legalize`], [`Target::load_constant`] |
 //! | Say how an access uses the caches | [`Target::apply_cache_policy`] |
-//! | Have all of that, with control flow, fences, inputs and scratch memory | [`Program`] |
+//! | Do all of that, and add control flow, fences, inputs and scratch memory | [`Program`] |
 //!
 //! ```
 //! use amdgpu_isa::{Target, backend::Program, operand::{float, v}, ops::v_fma_f32, select};
@@ -46,8 +46,8 @@ use crate::{operand::Register, target::Target};
 #[doc = include_str!("../../../docs/backend.md")]
 struct Manual;
 
-/// Calls a builder from [`ops`](crate::ops), and any methods of its result, with operands that may be virtual
-/// registers. It gives a [`VirtualInstruction`].
+/// Calls a builder from [`ops`](crate::ops) with operands that may be virtual registers, and returns a
+/// [`VirtualInstruction`]. Method calls, such as those that set modifiers, may be chained to the builder.
 ///
 /// ```
 /// use amdgpu_isa::{operand::{Register, RegisterFile, float}, ops::v_mul_f32, select};
@@ -57,7 +57,7 @@ struct Manual;
 /// assert_eq!(half.operand(2), Some(-x));
 /// ```
 ///
-/// Methods that change operands go after it:
+/// A method that changes operands must be called outside the macro:
 ///
 /// ```compile_fail
 /// use amdgpu_isa::{operand::v, ops::v_not_b32, select};
@@ -66,7 +66,7 @@ struct Manual;
 /// ```
 #[macro_export]
 macro_rules! select {
-    // The builder's operands are put back last, which would undo these.
+    // The macro sets the builder's operands again at the end, which would undo the effect of these methods.
     (@method with_operand) => { $crate::select!(@refuse) };
     (@method map_registers) => { $crate::select!(@refuse) };
     (@method with_branch_offset) => { $crate::select!(@refuse) };

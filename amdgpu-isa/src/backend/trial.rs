@@ -1,5 +1,5 @@
-//! Asks the encoders about an instruction that has virtual registers, by giving it physical ones that nothing
-//! else in it uses. So they stay the one definition of "legal".
+//! Checks an instruction that has virtual registers by encoding it with stand-ins: physical registers that it does not
+//! otherwise use. This is called a *trial*. It keeps the encoders as the only definition of what is legal.
 
 use alloc::vec::Vec;
 
@@ -12,19 +12,19 @@ use crate::{
     target::Target,
 };
 
-/// No operand needs more. A part of a virtual register is taken to be aligned as it would be from such a start.
+/// The largest alignment that any operand needs. A trial assumes that each virtual register starts at a multiple of it.
 const WIDEST_ALIGNMENT: u32 = 4;
 
 pub(super) struct Trial {
     pub facts: Facts,
-    /// The registers of each virtual one that the instruction names, and where they were put.
+    /// For each virtual register, the span of it that the instruction uses, and the number of its first stand-in.
     places: Vec<(Register, u32)>,
-    /// By index, the operands that were put in a named register.
+    /// The operands that were fixed to a named register, each as its index and that register.
     pub fixed: Vec<(usize, NamedRegister)>,
 }
 
 impl Trial {
-    /// A virtual register is fixed to a named one only if no form does without that.
+    /// Runs a trial. A virtual register is fixed to a named register only if no form is legal otherwise.
     pub fn new(target: Target, instruction: &VirtualInstruction) -> Result<Self, BackendError> {
         Self::free(target, instruction).or_else(|error| Self::fixing(target, instruction).ok_or(error))
     }
@@ -50,7 +50,7 @@ impl Trial {
         Ok(Self { facts, places, fixed: Vec::new() })
     }
 
-    /// With each virtual lane mask in the register that some form implies.
+    /// Runs a trial with each virtual lane mask fixed to `vcc`, where some form uses `vcc` implicitly for that operand.
     pub fn fixing(target: Target, instruction: &VirtualInstruction) -> Option<Self> {
         let is_virtual_mask = |it: Register| {
             it.virtual_id().is_some() && it.file() == RegisterFile::Sgpr && it.count() == mask_width(target)
@@ -71,7 +71,7 @@ impl Trial {
         self.facts.encoded().size()
     }
 
-    /// What a location of the facts is in the instruction itself.
+    /// Maps a location in `facts` from its stand-in back to the instruction's own register.
     pub fn original(&self, location: Location) -> Location {
         if let Location::Register(register) = location { original(&self.places, register).into() } else { location }
     }
@@ -97,7 +97,7 @@ fn places(instruction: &VirtualInstruction) -> Vec<(Register, u32)> {
     }
     let place = |span: Register| {
         let mut starts = (0..=u8::MAX.into()).step_by(WIDEST_ALIGNMENT as usize).map(|first| span.with_first(first));
-        // With no room left the encoders refuse it as it is.
+        // If no registers are free, keep the virtual number, which the encoders will reject.
         let free = starts.find(|free| !taken.iter().any(|used| used.overlaps(*free))).unwrap_or(span);
         taken.push(free);
         (span, free.first())

@@ -1,11 +1,11 @@
-//! A kernel's arguments, and where they lie.
+//! A kernel's arguments, and their layout in the kernarg segment.
 
 use alloc::{collections::BTreeSet, string::String, vec::Vec};
 
 use super::{ErrorKind, HiddenArgument, Quantity, generated::HIDDEN_ARGUMENTS};
 use crate::{abi, target::Target};
 
-/// Far above what any runtime takes, and low enough that no offset overflows.
+/// A limit far above what any runtime accepts, and low enough that no offset overflows.
 const MAX_KERNARG_BYTES: u32 = 1 << 20;
 const MAX_ALIGNMENT: u32 = 4096;
 /// Scalar loads read whole words.
@@ -85,7 +85,7 @@ impl HiddenArgument {
     }
 }
 
-/// The kernarg segment.
+/// The layout of the kernarg segment, which is the memory that holds a kernel's arguments.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Layout {
     pub offsets: Vec<u32>,

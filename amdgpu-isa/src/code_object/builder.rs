@@ -1,4 +1,4 @@
-//! Describing a kernel.
+//! The builder that describes a kernel.
 
 use alloc::{collections::BTreeSet, string::String, vec::Vec};
 
@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{abi, target::Target};
 
-/// The description of a [`Kernel`], which [`Kernel::builder`] starts.
+/// A builder for a [`Kernel`], created by [`Kernel::builder`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct KernelBuilder {
@@ -32,7 +32,7 @@ pub struct KernelBuilder {
     pub(super) modes: Modes,
 }
 
-/// How it differs from the descriptor's defaults.
+/// The modes in which a kernel differs from the descriptor's defaults.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Modes {
     pub flushes_f32: bool,
@@ -66,7 +66,7 @@ impl KernelBuilder {
         }
     }
 
-    /// Adds an argument after those so far. Its name may be empty, or else must be its own.
+    /// Appends an argument. Its name must be unique or empty.
     pub fn argument(self, argument: Argument) -> Self {
         self.arguments([argument])
     }
@@ -83,7 +83,7 @@ impl KernelBuilder {
         self
     }
 
-    /// Asks for an input. The kernarg pointer and the two X ids are always there.
+    /// Enables an input. The kernarg pointer and the X ids of the work-group and the work-item are always enabled.
     pub fn input(mut self, input: Input) -> Self {
         self.inputs.insert(input);
         // The hardware cannot supply Z without Y.
@@ -96,36 +96,36 @@ impl KernelBuilder {
         Self { workgroup_size: Some(size), ..self }
     }
 
-    /// Allows work-groups of up to this many work-items. The default is the required size if there
-    /// is one, and otherwise as many as the kernel's registers leave room for.
+    /// Allows work-groups of up to this many work-items. A required [size](Self::workgroup_size) must not exceed this,
+    /// and takes precedence. If neither is set, the limit is as many as the kernel's registers leave room for.
     pub fn max_workgroup_size(self, items: u32) -> Self {
         Self { max_workgroup_size: Some(items), ..self }
     }
 
-    /// Gives each work-group this much LDS, apart from any that a dispatch adds.
+    /// Gives each work-group this much LDS, in addition to any that a dispatch adds.
     pub fn lds_bytes(self, bytes: u32) -> Self {
         Self { lds_bytes: bytes, ..self }
     }
 
-    /// Gives each work-item this much scratch memory. Where the target has them, that brings
-    /// [`Input::PrivateSegmentBuffer`], [`Input::FlatScratchInit`] and [`Input::ScratchWaveOffset`].
+    /// Gives each work-item this much scratch memory. This also enables [`Input::PrivateSegmentBuffer`],
+    /// [`Input::FlatScratchInit`] and [`Input::ScratchWaveOffset`], on targets that have them.
     pub fn scratch_bytes(self, bytes: u32) -> Self {
         Self { scratch_bytes: bytes, ..self }
     }
 
-    /// Asks for the inputs that scratch memory needs, before its size is known. After register allocation,
-    /// [`Kernel::with_scratch_bytes`] gives the size. A code object takes the kernel only once it has one, even 0.
+    /// Enables the inputs that scratch memory needs, before its size is known. Set the size after register allocation,
+    /// with [`Kernel::with_scratch_bytes`]. A code object rejects the kernel until the size is set, even if it is 0.
     pub fn reserve_scratch(self) -> Self {
         Self { reserves_scratch: true, ..self }
     }
 
-    /// Has its first arguments in SGPRs at entry, as many as there is room for. [`Kernel::preloaded`] tells which.
-    /// Only CDNA 2 and later and gfx1250 can do that, and others ignore this.
+    /// Preloads as many of the first arguments as fit into SGPRs at entry. [`Kernel::preloaded`] tells which did. Only
+    /// CDNA 2 and later and gfx1250 support preloading, and other targets ignore this.
     pub fn preload_arguments(self) -> Self {
         Self { preloads_arguments: true, ..self }
     }
 
-    /// Says that its stack grows past [`scratch_bytes`](Self::scratch_bytes), so the runtime adds more.
+    /// Declares that the stack may grow past [`scratch_bytes`](Self::scratch_bytes), so that the runtime adds more.
     pub fn dynamic_stack(self, is_on: bool) -> Self {
         Self { has_dynamic_stack: is_on, ..self }
     }
@@ -135,8 +135,8 @@ impl KernelBuilder {
         Self { named_barriers: count, ..self }
     }
 
-    /// Declares that it uses `count` VGPRs from `v0`. That is needed only where the code does not
-    /// show them all, as with indexed moves. It may not be fewer than the code does show.
+    /// Declares that the kernel uses `count` VGPRs, starting at `v0`. This is needed only if the count cannot be
+    /// derived from the code, as with indexed moves. It must cover every VGPR that the code names.
     pub fn vgprs(self, count: u32) -> Self {
         Self { vgprs: Some(count), ..self }
     }
@@ -146,7 +146,7 @@ impl KernelBuilder {
         Self { agprs: Some(count), ..self }
     }
 
-    /// Like [`vgprs`](Self::vgprs), for numbered SGPRs. Room for `vcc` and the like is added to them.
+    /// Like [`vgprs`](Self::vgprs), for numbered SGPRs. Room for special registers such as `vcc` is added to `count`.
     pub fn sgprs(self, count: u32) -> Self {
         Self { sgprs: Some(count), ..self }
     }
@@ -163,28 +163,28 @@ impl KernelBuilder {
         self
     }
 
-    /// Whether signalling NaNs follow IEEE 754, as by default. GFX12 has no such switch, and ignores this.
+    /// Sets whether signalling NaNs follow IEEE 754, which is the default. GFX12 has no such mode, and ignores this.
     pub fn ieee_mode(mut self, is_on: bool) -> Self {
         self.modes.lacks_ieee_mode = !is_on;
         self
     }
 
-    /// Whether `clamp` turns NaN into 0, as by default. GFX12 has no such switch, and ignores this.
+    /// Sets whether `clamp` turns NaN into 0, which is the default. GFX12 has no such mode, and ignores this.
     pub fn dx10_clamp(mut self, is_on: bool) -> Self {
         self.modes.lacks_dx10_clamp = !is_on;
         self
     }
 
-    /// Keeps each work-group on one compute unit, where by default it has a work-group processor of two.
+    /// Keeps each work-group on one compute unit. By default it may use both units of a work-group processor.
     pub fn cu_mode(mut self, is_on: bool) -> Self {
         self.modes.is_cu_mode = is_on;
         self
     }
 
-    /// Lays out its arguments and its entry registers.
+    /// Builds the kernel, which fixes the offsets of its arguments and the registers of its inputs.
     ///
     /// # Errors
-    /// If a name or an argument is malformed, or it asks for more than the target has.
+    /// If a name or an argument is malformed, or the kernel needs more than the target has.
     pub fn build(mut self) -> Result<Kernel, CodeObjectError> {
         if self.has_scratch_inputs() {
             let inputs = [Input::PrivateSegmentBuffer, Input::FlatScratchInit, Input::ScratchWaveOffset];
@@ -207,7 +207,7 @@ impl KernelBuilder {
         self.has_scratch() || self.reserves_scratch
     }
 
-    /// The size of the largest work-group that it must be able to run in, if it says.
+    /// The required work-group size in work-items, or else the maximum size, if either was set.
     pub(super) fn stated_workgroup_size(&self) -> Option<u32> {
         self.workgroup_size.map(|size| size.iter().product()).or(self.max_workgroup_size)
     }

@@ -1,4 +1,4 @@
-//! The descriptor of a kernel that is built in Rust.
+//! Fills in the kernel descriptor of a `Kernel`.
 
 use super::{Kernel, Resources};
 use crate::{
@@ -6,7 +6,7 @@ use crate::{
     isa::WaveSize,
 };
 
-/// `entry_offset` is from the descriptor to the code.
+/// Builds the descriptor. `entry_offset` is the distance in bytes from the descriptor to the code.
 pub(super) fn descriptor(kernel: &Kernel, resources: Resources, entry_offset: u64) -> KernelDescriptor {
     let (target, description) = (kernel.target(), &kernel.description);
     let granules = |count: u32, granule: u32| if granule == 0 { 0 } else { count.div_ceil(granule) - 1 };
@@ -36,7 +36,7 @@ pub(super) fn descriptor(kernel: &Kernel, resources: Resources, entry_offset: u6
     ];
     let defaults = Field::ALL.iter().map(|&field| (field, field.default()));
     let cleared = switches.into_iter().filter_map(|(field, is_cleared)| is_cleared.then_some((field, 0)));
-    // Where inputs share a field, the later has the higher level.
+    // If inputs share an enable field, the later input needs the higher value, so the last write is the right one.
     let inputs = kernel.entry.inputs.iter().map(|(input, _)| (input.info().enable, input.info().level));
     let settings = defaults.chain(values).chain(cleared).chain(inputs);
     settings.filter(|(field, _)| field.most(target).is_some()).fold(

@@ -1,6 +1,6 @@
-//! The ELF shared object around the code, the descriptors and the note.
+//! Writes the ELF shared object that contains the code, the descriptors and the metadata note.
 //!
-//! As from a linker, it has three segments: read-only data, code, and the dynamic section.
+//! Like a linker's output, it has three loadable segments: read-only data, code, and the dynamic section.
 
 use alloc::{format, string::String, vec::Vec};
 use core::ops::Range;
@@ -21,7 +21,7 @@ const NT_AMDGPU_METADATA: u32 = 32;
 const NOTE_OWNER: &[u8] = b"AMDGPU\0";
 
 const PAGE: u64 = 4096;
-/// How far each later segment's addresses are above its offsets, so that no two share a page.
+/// How far the text and dynamic segments' addresses are above their file offsets, so that no two segments share a page.
 const TEXT_SHIFT: u64 = PAGE;
 const DYNAMIC_SHIFT: u64 = 2 * PAGE;
 
@@ -31,7 +31,7 @@ const FILE_HEADER_BYTES: u64 = size_of::<elf::FileHeader64<Endianness>>() as u64
 const SEGMENT_BYTES: u64 = size_of::<elf::ProgramHeader64<Endianness>>() as u64;
 const SYMBOL_BYTES: u64 = size_of::<elf::Sym64<Endianness>>() as u64;
 
-/// Some bytes of the file.
+/// A range of bytes in the file, and its alignment.
 #[derive(Clone, Copy)]
 struct Extent {
     offset: u64,
@@ -39,13 +39,13 @@ struct Extent {
     alignment: u64,
 }
 
-/// A section that the writer has no methods of its own for.
+/// A section for which the `object` crate's writer has no dedicated methods.
 struct Section {
     name: StringId,
     index: SectionIndex,
 }
 
-/// Where everything goes. The writer must be given it all in the order in which it was reserved.
+/// The layout of the file. The parts must be written in the order in which they were reserved.
 struct Plan {
     note: (Section, Extent),
     rodata: (Section, Extent),
@@ -56,7 +56,7 @@ struct Plan {
     dynamic: Extent,
     /// Each symbol's name in the dynamic and the static string table.
     names: Vec<(StringId, StringId)>,
-    /// The name of each run of constants, and its bytes in the text.
+    /// The symbol name of each run of constant data, and its byte range in `.text`.
     constants: Vec<(StringId, Range<usize>)>,
 }
 
@@ -252,13 +252,13 @@ impl Plan {
         ]
     }
 
-    /// Each kernel's code and descriptor.
+    /// The addresses of each kernel's code and descriptor.
     fn addresses(&self, object: &CodeObject) -> impl Iterator<Item = (u64, u64)> {
         let code = object.entries.iter().map(|entry| TEXT_SHIFT + self.text.1.offset + entry.code.start as u64);
         code.zip((self.rodata.1.offset..).step_by(KernelDescriptor::SIZE))
     }
 
-    /// In the order of `names`, but without them.
+    /// The symbols of each kernel's code and descriptor, in the order of `names`. The caller fills in `st_name`.
     fn symbols(&self, object: &CodeObject) -> impl Iterator<Item = Sym> {
         let symbol = |section: &Section, kind, address, size: usize| Sym {
             section: Some(section.index.0),

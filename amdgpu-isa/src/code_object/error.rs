@@ -6,7 +6,7 @@ use core::fmt;
 use super::{Input, Version};
 use crate::{facts::Uncertainty, isa::Chip, legality::EncodeError, operand::RegisterFile, target::Target};
 
-/// What is wrong with a kernel or a file, and with which kernel.
+/// An error in building a kernel or a code object, with the name of the kernel concerned.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CodeObjectError {
     kernel: Option<String>,
@@ -22,7 +22,7 @@ impl CodeObjectError {
         Self { kernel: Some(name.into()), ..Self::of_file(kind) }
     }
 
-    /// The kernel's name, unless the fault is the whole file's.
+    /// The kernel's name, or `None` if the error concerns the whole file.
     pub fn kernel(&self) -> Option<&str> {
         self.kernel.as_deref()
     }
@@ -39,13 +39,13 @@ impl CodeObjectError {
 pub enum ErrorKind {
     /// The kernel's name is empty, or has a control character.
     Name,
-    /// Another kernel of the file has that `symbol`.
+    /// Another kernel in the file already defines `symbol`.
     #[non_exhaustive]
     SymbolTaken {
         /// The symbol.
         symbol: String,
     },
-    /// An `argument` is empty, or its alignment is not a power of two up to `most_alignment`.
+    /// An argument has a size of 0, or its alignment is not a power of two up to `most_alignment`.
     #[non_exhaustive]
     ArgumentLayout {
         /// The argument's name.
@@ -53,7 +53,7 @@ pub enum ErrorKind {
         /// The greatest alignment, in bytes.
         most_alignment: u32,
     },
-    /// Two arguments have one name.
+    /// Two arguments have the same name.
     #[non_exhaustive]
     ArgumentTwice {
         /// The argument's name.
@@ -65,7 +65,7 @@ pub enum ErrorKind {
         /// The input.
         input: Input,
     },
-    /// It `needs` more of something than the `most` that it may have.
+    /// The kernel needs more of a resource than the limit allows.
     #[non_exhaustive]
     TooMany {
         /// What is counted.
@@ -75,9 +75,9 @@ pub enum ErrorKind {
         /// The limit.
         most: u32,
     },
-    /// Its work-groups would have no work-items.
+    /// The kernel's work-groups would have no work-items.
     EmptyWorkgroup,
-    /// With so many `vector_registers` each, only `most` of a work-group's `items` can run at once.
+    /// A work-group needs too many vector registers: only `most` of its `items` work-items can run at once.
     #[non_exhaustive]
     WorkgroupDoesNotFit {
         /// The size of the work-group.
@@ -103,15 +103,15 @@ pub enum ErrorKind {
         /// The code's target.
         code: Target,
     },
-    /// An older version of the format cannot name the `chip`.
+    /// The requested version of the code object format is too old for the chip.
     #[non_exhaustive]
     NeedsVersion {
         /// The target's chip.
         chip: Chip,
-        /// The first version that can.
+        /// The first version that supports the chip.
         version: Version,
     },
-    /// More registers of a `file` are `used` than `declared`.
+    /// The code uses more registers of a file than the kernel declares.
     #[non_exhaustive]
     DeclaredTooFew {
         /// The register file.
@@ -121,45 +121,45 @@ pub enum ErrorKind {
         /// The count that the code needs.
         used: u32,
     },
-    /// The code does not show all the registers of a `file`, and their count is not declared.
+    /// The number of registers used in a file cannot be derived from the code, and the kernel does not declare it.
     #[non_exhaustive]
     Undeclared {
         /// The register file.
         file: RegisterFile,
-        /// What hides them.
+        /// Why the number cannot be derived.
         cause: UndeclaredCause,
-        /// Where the instruction starts, in bytes.
+        /// The instruction's offset in the code, in bytes.
         offset: usize,
     },
     /// The code accesses scratch memory, and the kernel asks for none.
     #[non_exhaustive]
     NoScratch {
-        /// Where the instruction starts, in bytes.
+        /// The instruction's offset in the code, in bytes.
         offset: usize,
     },
-    /// The kernel's scratch memory is sized after it was built without any.
+    /// A scratch size was set for a kernel that was built without reserving scratch memory.
     ScratchNotReserved,
     /// The kernel reserves scratch memory, and was never given its size.
     ScratchNotSized,
     /// A branch leads out of the code, or into the middle of an instruction.
     #[non_exhaustive]
     StrayBranch {
-        /// Where the instruction starts, in bytes.
+        /// The instruction's offset in the code, in bytes.
         offset: usize,
     },
     /// Execution can go on past the last instruction.
     RunsPastEnd,
-    /// An instruction is not legal as it decodes.
+    /// An instruction that was decoded from the code is not legal.
     #[non_exhaustive]
     Illegal {
-        /// Where the instruction starts, in bytes.
+        /// The instruction's offset in the code, in bytes.
         offset: usize,
         /// The rule that it breaks.
         error: EncodeError,
     },
 }
 
-/// Something of which a kernel may have only so much.
+/// A resource of which a kernel may use only a limited amount.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Quantity {
@@ -177,13 +177,13 @@ pub enum Quantity {
     WorkgroupSize,
 }
 
-/// Why code does not show all the registers that it uses.
+/// Why the number of registers cannot be derived from the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum UndeclaredCause {
-    /// An instruction's operands do not.
+    /// An instruction may use registers that its operands do not name.
     Instruction(Uncertainty),
-    /// It jumps to or calls an address in a register, and not one that the code shows to be its own.
+    /// The code jumps to or calls an address in a register, and that address is not known to be within the code.
     Jump,
     /// Execution can reach words that were added as data.
     Data,
@@ -196,7 +196,7 @@ impl Quantity {
     }
 }
 
-/// What its registers are called, and the method that declares their count.
+/// The plural name of a file's registers, and the `KernelBuilder` method that declares their count.
 const fn names(file: RegisterFile) -> (&'static str, &'static str) {
     match file {
         RegisterFile::Vgpr => ("VGPRs", "vgprs"),

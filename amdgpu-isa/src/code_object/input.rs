@@ -1,4 +1,4 @@
-//! What a wave finds in its registers at entry.
+//! A kernel's inputs: the values that the hardware puts in a wave's registers at entry.
 
 use alloc::{collections::BTreeSet, vec::Vec};
 use core::ops::Range;
@@ -14,13 +14,13 @@ pub(super) struct InputInfo {
     pub dwords: u32,
     pub is_user: bool,
     pub enable: DescriptorField,
-    /// The least value of `enable` that turns it on.
+    /// The smallest value of the `enable` field that enables the input.
     pub level: u32,
-    /// On each generation that has it.
+    /// The input's location, indexed by generation. `None` where a generation lacks the input.
     pub homes: &'static [Option<Home>],
 }
 
-/// Some neighbouring bits of a register.
+/// A bit field of a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Bits {
     low: u32,
@@ -34,14 +34,14 @@ impl Bits {
 }
 
 pub(super) struct Home {
-    /// None is the next SGPR.
+    /// The fixed register that holds the input, or `None` if the input takes the next free SGPRs.
     pub register: Option<Register>,
-    /// Where it is if another input shares the register.
+    /// The input's bits, if other inputs can share the register.
     pub bits: Option<Bits>,
 }
 
 impl Target {
-    /// Whether it can supply the input to a kernel.
+    /// Whether the target can supply the input to a kernel.
     pub const fn has_input(self, input: Input) -> bool {
         input.home(self).is_some()
     }
@@ -65,25 +65,25 @@ pub struct InputRegister {
 }
 
 impl InputRegister {
-    /// The register or tuple that holds it. From GFX12 work-group ids are in trap registers.
+    /// The register or tuple that holds the input. From GFX12 on, work-group ids are in trap registers (`ttmp`).
     pub const fn register(self) -> Register {
         self.register
     }
 
-    /// The same, for a builder.
+    /// The [`register`](Self::register) as an operand, to pass to a builder.
     pub const fn operand(self) -> Operand {
         self.register.operand()
     }
 
-    /// Its bits, if it shares the register with another input and so must be extracted. None means
-    /// that the register holds it alone.
+    /// The bits that hold the input, if it is packed into the register and must be extracted. `None` means that the
+    /// whole register can be used as it is.
     pub const fn bits(self) -> Option<Range<u32>> {
         let bits = some!(self.bits);
         Some(bits.low..bits.low + bits.width)
     }
 }
 
-/// The registers at entry.
+/// The registers that hold a kernel's inputs and preloaded arguments at entry.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct EntryState {
     pub inputs: Vec<(Input, InputRegister)>,
@@ -93,7 +93,7 @@ pub(super) struct EntryState {
 }
 
 impl EntryState {
-    /// `argument_ends` has the offset at which each argument ends, if they are to be preloaded.
+    /// Assigns registers to the inputs. `argument_ends` has each argument's end offset, or is empty for no preloading.
     pub fn new(target: Target, wanted: &BTreeSet<Input>, argument_ends: &[u32]) -> Result<Self, ErrorKind> {
         let home = |&input: &Input| Ok((input, input.home(target).ok_or(ErrorKind::NoSuchInput { input })?));
         let homes: Vec<(Input, &Home)> = wanted.iter().map(home).collect::<Result<_, _>>()?;
@@ -121,7 +121,7 @@ impl EntryState {
         Ok(Self { inputs: homes.iter().map(place).collect(), user_sgprs, preloaded })
     }
 
-    /// One past the last register of the file that the hardware writes.
+    /// One past the highest register in `file` that the hardware initializes.
     pub fn end_of(&self, file: RegisterFile) -> u32 {
         let registers = self.inputs.iter().map(|(_, place)| place.register).filter(|it| it.file() == file);
         let preloaded = if file == RegisterFile::Sgpr { self.preloaded.end } else { 0 };

@@ -1,4 +1,4 @@
-//! A kernel's description, once it is fixed.
+//! The finished description of a kernel.
 
 use alloc::{format, string::String};
 
@@ -11,8 +11,8 @@ use crate::{
     target::Target,
 };
 
-/// How a kernel is launched, and so where its code finds its arguments and ids. Those cannot
-/// change, so what it tells the code stays true.
+/// Describes how a kernel is launched, and so where its code finds its arguments and ids. Those locations never change
+/// once the kernel is built, so code can rely on them.
 ///
 /// ```
 /// use amdgpu_isa::{Target, code_object::{Argument, Input, Kernel}};
@@ -41,7 +41,7 @@ impl Kernel {
         KernelBuilder::new(target, name.into())
     }
 
-    /// What it runs on, and in which wave size.
+    /// The target that the kernel runs on, which includes its wave size.
     pub const fn target(&self) -> Target {
         self.description.target
     }
@@ -51,7 +51,7 @@ impl Kernel {
         &self.description.name
     }
 
-    /// Its own arguments in order, each with its offset in bytes from the kernarg pointer.
+    /// The explicit arguments in order, each with its offset in bytes from the kernarg pointer.
     pub fn arguments(&self) -> impl ExactSizeIterator<Item = (u32, &Argument)> + Clone {
         self.layout.offsets.iter().copied().zip(&self.description.arguments)
     }
@@ -61,8 +61,8 @@ impl Kernel {
         self.arguments().find_map(|(offset, argument)| (argument.name() == name).then_some(offset))
     }
 
-    /// The SGPRs that hold an argument at entry, if it is [preloaded](KernelBuilder::preload_arguments). They hold each
-    /// word that has some of it, so a small argument may share one, and a pair may not be aligned.
+    /// The SGPRs that hold an argument at entry, if it is [preloaded](KernelBuilder::preload_arguments). They hold
+    /// every word that the argument overlaps, so small arguments may share an SGPR, and a pair may be misaligned.
     pub fn preloaded(&self, name: &str) -> Option<Register> {
         let (offset, argument) = self.arguments().find(|(_, argument)| argument.name() == name)?;
         let (sgprs, words) = (&self.entry.preloaded, offset / 4..(offset + argument.size).div_ceil(4));
@@ -73,7 +73,8 @@ impl Kernel {
     /// The same kernel with this much scratch memory for each work-item. Its inputs stay where they are.
     ///
     /// # Errors
-    /// If it was built with no [scratch memory](KernelBuilder::reserve_scratch) and now needs some, or needs too much.
+    /// If `bytes` is over the limit, or is not 0 and the kernel was built with no
+    /// [scratch memory](KernelBuilder::reserve_scratch).
     pub fn with_scratch_bytes(&self, bytes: u32) -> Result<Self, CodeObjectError> {
         let reserves_scratch = self.has_scratch_inputs();
         if bytes > 0 && !reserves_scratch {
@@ -124,7 +125,7 @@ impl Kernel {
         self.standing(Input::WorkitemIdX)
     }
 
-    /// The first register of a file that is past every input.
+    /// The number of the first register in `file` that comes after all inputs and preloaded arguments.
     pub fn first_free(&self, file: RegisterFile) -> u32 {
         self.entry.end_of(file)
     }

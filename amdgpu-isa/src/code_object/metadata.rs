@@ -8,10 +8,10 @@ use super::{Argument, CodeObject, Entry, Kernel, argument::Kind, descriptor::des
 use crate::abi;
 use crate::abi::DescriptorField;
 
-/// That of the metadata, in code objects of both versions.
+/// The version of the metadata, which is the same in code object versions 5 and 6.
 const VERSION: [u32; 2] = [1, 2];
 
-/// In the order of the keys, as LLVM writes them.
+/// A map that is sorted by key, because LLVM writes the keys in that order.
 type Map = BTreeMap<&'static str, Node>;
 
 enum Node {

@@ -71,14 +71,14 @@ const WORD: usize = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Version {
-    /// Version 5, which more runtimes load.
+    /// Version 5, which more runtimes can load than version 6.
     V5,
     /// Version 6, which adds generic targets such as `gfx11-generic`.
     V6,
 }
 
 impl Version {
-    /// 5 or 6.
+    /// The version as a number: 5 or 6.
     pub const fn number(self) -> u32 {
         match self {
             Self::V5 => 5,
@@ -103,9 +103,9 @@ pub struct CodeObject {
 struct Entry {
     kernel: Kernel,
     resources: Resources,
-    /// Its bytes in the text. Constants at its end are left out, so that no tool takes them for instructions.
+    /// The kernel's byte range in `text`. It excludes trailing constant data, so that tools do not disassemble that.
     code: Range<usize>,
-    /// The bytes of the text that are its constants. Each run gets a local symbol, which tells tools that it is data.
+    /// The byte ranges in `text` of the kernel's constant data. Each gets a local symbol that marks it as data.
     constants: Vec<Range<usize>>,
 }
 
@@ -125,7 +125,7 @@ impl CodeObject {
     /// The same file in another version of the format.
     ///
     /// # Errors
-    /// If that version cannot name the target.
+    /// If that version is too old for the target.
     pub fn with_version(self, version: Version) -> Result<Self, CodeObjectError> {
         let least = Self::new(self.target).version;
         if version < least {
@@ -134,7 +134,7 @@ impl CodeObject {
         Ok(Self { version, ..self })
     }
 
-    /// What it is for.
+    /// The target that the file is for.
     pub const fn target(&self) -> Target {
         self.target
     }
@@ -144,14 +144,15 @@ impl CodeObject {
         self.version
     }
 
-    /// Adds a kernel whose entry is the start of `code`, and tells what it needs to run.
+    /// Adds a kernel whose entry point is the start of `code`, and returns the resources that it needs.
     ///
-    /// A kernel that [preloads arguments](KernelBuilder::preload_arguments) on CDNA also gets the 256 bytes before its
-    /// code that load them on older firmware.
+    /// On CDNA, a kernel that [preloads arguments](KernelBuilder::preload_arguments) also gets a 256-byte header before
+    /// its code. The header loads the arguments on older firmware, which cannot preload them.
     ///
     /// # Errors
-    /// If the kernel, the code and the file are not for one target, the name is taken, execution can
-    /// leave the code, or the registers are not known, not as declared or too many. Nothing is added then.
+    /// If the kernel, the code and the file have different targets, if the name is taken, or if execution can leave the
+    /// code. Also if a register count is unknown, exceeds the declared count, or exceeds the target's limit. Nothing is
+    /// added on error.
     pub fn add(&mut self, kernel: &Kernel, code: &Code) -> Result<Resources, CodeObjectError> {
         let resources = self.check(kernel, code).map_err(|kind| CodeObjectError::of_kernel(kernel.name(), kind))?;
         let alignment = code.alignment().max(abi::entry_alignment(self.target) as usize);

@@ -21,7 +21,7 @@ pub(super) fn waves_per_simd(kernel: &KernelBuilder, vector_registers: u32, sgpr
     (groups * group_waves).div_ceil(simds).min(by_sgprs).min(waves_by_vector_registers(target, vector_registers))
 }
 
-/// Those that a work-group is spread over.
+/// The number of SIMDs that a work-group is spread over.
 fn simds(kernel: &KernelBuilder) -> u32 {
     if kernel.modes.is_cu_mode { abi::simds_in_cu_mode(kernel.target) } else { abi::simds(kernel.target) }
 }
@@ -30,7 +30,8 @@ fn waves_by_vector_registers(target: Target, count: u32) -> u32 {
     share(abi::simd_vgpr_lanes(target), count * target.wave_size().lanes(), abi::block_vgpr_lanes(target))
 }
 
-/// How many get what they need of something that is handed out in blocks. A `total` of 0 is no limit.
+/// How many users fit in `total` if each `needs` an amount that is rounded up to `block`. A `total` of 0 means no
+/// limit.
 fn share(total: u32, needs: u32, block: u32) -> u32 {
     if total == 0 || needs == 0 { u32::MAX } else { total / needs.next_multiple_of(block.max(1)) }
 }

@@ -1,6 +1,6 @@
-//! The code that loads a kernel's arguments where the firmware does not.
+//! The header that loads a kernel's preloaded arguments on firmware that cannot preload them.
 //!
-//! Firmware that preloads them skips this header, and older firmware runs it.
+//! Firmware that supports preloading skips the header, and older firmware runs it.
 
 use alloc::vec::Vec;
 
@@ -13,7 +13,7 @@ use crate::{
     operand::{int, s},
 };
 
-/// It is empty for a kernel that needs none.
+/// Returns the header's machine code, which is empty if the kernel needs no header.
 pub(super) fn header(kernel: &Kernel) -> Result<Vec<u32>, AssembleError> {
     let (target, sgprs) = (kernel.target(), kernel.entry.preloaded.clone());
     let size = abi::preload_header_bytes(target) as usize;

@@ -1,4 +1,4 @@
-//! The registers that a kernel is given.
+//! Computes a kernel's register counts and occupancy.
 
 use super::{
     ErrorKind, Input, Kernel, Quantity, occupancy,
@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{abi, assembler::Code, isa::Feature, operand::RegisterFile, target::Target};
 
-/// What a kernel needs to run, as its code and description show.
+/// The resources that a kernel needs, as derived from its code and its description.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Resources {
     vgprs: u32,
@@ -20,7 +20,7 @@ pub struct Resources {
 impl Resources {
     pub(super) fn of(kernel: &Kernel, code: &Code) -> Result<Self, ErrorKind> {
         let (target, description, usage) = (kernel.target(), &kernel.description, Usage::of(code)?);
-        // Nothing in the code marks a spill through the scratch buffer, so a forgotten size would go unseen.
+        // A spill through the scratch buffer looks like any buffer access, so the next check would miss it.
         if description.reserves_scratch && !description.is_scratch_sized && !description.has_scratch() {
             return Err(ErrorKind::ScratchNotSized);
         }
@@ -52,34 +52,34 @@ impl Resources {
         Ok(Self { vgprs, agprs, sgprs, vector_registers, max_workgroup_size, waves_per_simd })
     }
 
-    /// Its VGPRs, from `v0` to the highest.
+    /// The number of VGPRs, counting from `v0` to the highest one used.
     pub const fn vgprs(self) -> u32 {
         self.vgprs
     }
 
-    /// Its accumulation registers, from `a0` to the highest.
+    /// The number of accumulation registers, counting from `a0` to the highest one used.
     pub const fn agprs(self) -> u32 {
         self.agprs
     }
 
-    /// Its SGPRs, with the room for `vcc`, `xnack_mask` and `flat_scratch` that the target keeps among them.
+    /// The number of SGPRs, including any that the target reserves for `vcc`, `xnack_mask` and `flat_scratch`.
     pub const fn sgprs(self) -> u32 {
         self.sgprs
     }
 
-    /// The most work-items that a work-group of it may have.
+    /// The maximum number of work-items in a work-group.
     pub const fn max_workgroup_size(self) -> u32 {
         self.max_workgroup_size
     }
 
-    /// Its occupancy: the most waves of it that one SIMD holds at once, given its registers and LDS, in work-groups of
-    /// the largest size. LDS that a dispatch adds is not counted.
+    /// The occupancy: how many of the kernel's waves one SIMD can hold at once, given its registers and LDS. This
+    /// assumes work-groups of the maximum size, and does not count LDS that a dispatch adds.
     #[doc(alias = "occupancy")]
     pub const fn waves_per_simd(self) -> u32 {
         self.waves_per_simd
     }
 
-    /// The room that its VGPRs and AGPRs take together.
+    /// The number of vector registers that the VGPRs and AGPRs need together.
     pub(super) const fn vector_registers(self) -> u32 {
         self.vector_registers
     }

@@ -1,4 +1,4 @@
-//! What a kernel's code shows of the registers that it uses, and whether execution stays within it.
+//! Scans a kernel's code to find the registers that it uses, and checks that execution stays within it.
 
 use alloc::vec::Vec;
 
@@ -25,7 +25,7 @@ pub(super) struct Usage {
 pub(super) struct FileUsage {
     /// One past the highest register that the code names.
     pub end: u32,
-    /// The first reason why there may be more, and its offset.
+    /// The first reason why the code may use more registers than `end`, and the offset at which it occurs.
     pub unknown: Option<(UndeclaredCause, usize)>,
 }
 
@@ -33,7 +33,7 @@ impl Usage {
     pub fn of(code: &Code) -> Result<Self, ErrorKind> {
         let Branches { destinations, unfollowed } = Branches::of(code)?;
         let mut usage = Self::default();
-        // Every branch counts as taken, so this errs towards reachable.
+        // Every branch target counts as reachable, so this may overestimate which code can run.
         let mut is_reachable = true;
         let mut ends_in_data = false;
         for (offset, item) in code.items() {
@@ -53,7 +53,7 @@ impl Usage {
                 CodeItem::Data(_) => {}
             }
         }
-        // Data that runs may be the instruction that ends the program.
+        // Reachable data at the end may encode the instruction that ends the program.
         if is_reachable && !ends_in_data { Err(ErrorKind::RunsPastEnd) } else { Ok(usage) }
     }
 
@@ -83,7 +83,7 @@ impl Usage {
         }
     }
 
-    /// Instructions that are not in sight may use anything.
+    /// Records that execution may reach unknown instructions, which could use any register.
     fn lose_track(&mut self, cause: UndeclaredCause, offset: usize) {
         for usage in [&mut self.vgprs, &mut self.agprs, &mut self.sgprs] {
             usage.unknown.get_or_insert((cause, offset));
@@ -101,11 +101,11 @@ impl Usage {
     }
 }
 
-/// Offsets in order.
+/// The control flow of the code, as sorted lists of byte offsets.
 struct Branches {
-    /// Where branches and calls lead.
+    /// The targets of branches and calls.
     destinations: Vec<usize>,
-    /// The jumps and calls by register that may lead out of the code.
+    /// The indirect jumps and calls whose targets may be outside the code.
     unfollowed: Vec<usize>,
 }
 

@@ -1,4 +1,4 @@
-//! What a register allocator, or a pass that moves operands, needs to know of one operand.
+//! Facts about single operands, for register allocation and legalizing.
 
 use super::{Facts, Flag, FlagSet, Unit, commute, traits, traits::effect};
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
 /// A result of up to this many registers is written in one pass.
 const ONE_PASS: u32 = 4;
 
-/// None of these is for a dual-issue pair.
+/// These methods do not support dual-issue pairs.
 impl Facts {
     pub(crate) fn place(&self, index: usize) -> &'static Place {
         self.shapes.0.places()[index].get()
@@ -30,9 +30,9 @@ impl Facts {
         }
     }
 
-    /// How many registers an operand takes up, with a status word that its text leaves out.
+    /// How many registers an operand occupies, including the `lwe` status word, which the assembly text omits.
     pub(crate) fn extent(&self, index: usize, register: Register) -> u32 {
-        // The file's end cuts the status word off, and a virtual register's number lies past it.
+        // `touched` drops a status word beyond the end of the file, where all virtual numbers are, so renumber from 0.
         let placed = if register.virtual_id().is_some() { register.with_first(0) } else { register };
         self.touched(self.place(index), placed).count().max(register.count())
     }
@@ -45,12 +45,12 @@ impl Facts {
             || self.traits.has(effect::EARLY_CLOBBER_IF_WIDE) && result.is_some_and(|it| it.count() > ONE_PASS)
     }
 
-    /// The source that may be the very registers of such a result.
+    /// The index of a matrix instruction's accumulator: the one source that may equal an early-clobber result.
     pub(crate) fn accumulator(&self) -> Option<usize> {
         self.shapes.0.position(OperandName::Src2).filter(|_| self.unit() == Unit::Matrix)
     }
 
-    /// A source that such a result overlaps, and must not.
+    /// The index of the first source that illegally overlaps an early-clobber result.
     pub(crate) fn clobbered_source(&self) -> Option<usize> {
         let register = |index| self.instruction.operand(index)?.register();
         let result = register(0).filter(|_| self.is_early_clobber())?;
@@ -62,18 +62,18 @@ impl Facts {
 }
 
 impl Target {
-    /// Its unit and its flags in any form. None if the target lacks it.
+    /// The opcode's unit, and the flags that it has in every form. Returns `None` if the target lacks the opcode.
     pub(crate) fn outline(self, opcode: Opcode) -> Option<(Unit, FlagSet)> {
         let (unit, traits) = traits::entry(&self, opcode);
         self.supports(opcode).then_some((*unit, traits.flags))
     }
 
-    /// Whether it can reach only scratch memory.
+    /// Whether the opcode can access only scratch memory.
     pub(crate) fn is_scratch_access(self, opcode: Opcode) -> bool {
         traits::entry(&self, opcode).1.has(effect::ACCESSES_SCRATCH)
     }
 
-    /// An instruction with its first two sources swapped, legal or not, and their indices.
+    /// Swaps the first two sources without checking legality. Returns the new instruction and the sources' indices.
     pub(crate) fn swap_sources(self, instruction: &Instruction) -> Option<(Instruction, [usize; 2])> {
         let parts = Parts::of(instruction);
         require!(self.outline(parts.opcode)?.1.contains(Flag::Commutable) && !commute::is_dpp(&parts));

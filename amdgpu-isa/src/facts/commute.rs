@@ -11,7 +11,7 @@ use crate::{
     target::Target,
 };
 
-/// Why an instruction's sources cannot change places.
+/// Why an instruction's sources cannot be swapped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum CommuteError {
@@ -39,7 +39,7 @@ impl fmt::Display for CommuteError {
 impl core::error::Error for CommuteError {}
 
 impl Target {
-    /// The instruction that gives the same results with its first two sources swapped.
+    /// Returns an equivalent instruction with the first two sources swapped.
     ///
     /// Each source keeps its modifiers. Where order matters the opcode changes too, as from `v_sub_f32` to
     /// `v_subrev_f32`. An instruction that is fixed to the 32-bit form changes to the 64-bit form if necessary.
@@ -108,7 +108,7 @@ pub(super) const fn swap(instruction: &Parts, opcode: Opcode) -> Option<Parts> {
         match modifier {
             Modifier::Src0Sel => swapped.set_modifier(Modifier::Src1Sel, value),
             Modifier::Src1Sel => swapped.set_modifier(Modifier::Src0Sel, value),
-            // These have an element for each source.
+            // These modifiers have one bit for each source, so swap bits 0 and 1.
             Modifier::OpSel | Modifier::OpSelHi | Modifier::NegLo | Modifier::NegHi => {
                 swapped.set_modifier(modifier, value & !3 | (value & 1) << 1 | value >> 1 & 1)
             }

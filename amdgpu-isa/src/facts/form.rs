@@ -20,7 +20,7 @@ use crate::{
 pub struct FormFacts {
     target: Target,
     opcode: Opcode,
-    /// The first of the form's shapes, which is the plainest. The others differ in how they form an address.
+    /// The form's first and simplest shape. Its other shapes differ only in their addressing mode.
     shape: &'static Shape,
 }
 
@@ -44,7 +44,7 @@ impl Target {
         None
     }
 
-    /// Whether it has the opcode in that form.
+    /// Whether the target has the opcode in that form.
     pub const fn supports_form(self, opcode: Opcode, form: Form) -> bool {
         self.form_facts(opcode, form).is_some()
     }
@@ -94,17 +94,17 @@ impl FormFacts {
         self.traits().counters_on(&self.target)
     }
 
-    /// The features that a chip of this generation needs for it.
+    /// The features that a chip of this generation needs in order to support this form of the opcode.
     pub const fn requires(&self) -> FeatureSet {
         FeatureSet(self.shape.requires.get().with.minus(Features::WAVE64).0)
     }
 
-    /// The registers that it reads and that no operand names. The `vcc` of a 32-bit form is an operand.
+    /// The registers that it reads implicitly. The `vcc` of a 32-bit form counts as an operand, and is not listed here.
     pub const fn implicit_uses(&self) -> RegisterSet {
         self.implicit(self.traits().uses)
     }
 
-    /// The registers that it writes and that no operand names.
+    /// The registers that it writes implicitly.
     pub const fn implicit_defs(&self) -> RegisterSet {
         self.implicit(self.traits().defs)
     }
@@ -119,7 +119,7 @@ impl FormFacts {
         }
     }
 
-    /// How many scalar values it may read. None if it does not read them over the constant bus.
+    /// How many scalar values it may read over the constant bus, or `None` if that limit does not apply to it.
     pub const fn constant_bus_limit(&self) -> Option<u32> {
         match (self.shape.has(rule::CONSTANT_BUS), self.shape.has(rule::ONE_SCALAR)) {
             (false, _) => None,
@@ -190,7 +190,7 @@ impl FormFacts {
         shape.form as u8 == self.shape.form as u8 && self.target.meets(shape.requires)
     }
 
-    /// What the place takes, less what its width or a rule refuses on this target.
+    /// The operand classes that `place` accepts, minus those that its width or a rule forbids on this target.
     const fn accepted(&self, shape: &Shape, place: &Place) -> Classes {
         let is_vector_only = match place.name {
             OperandName::Src1 => shape.has(rule::DPP) && !self.target.has(Feature::HasDPPSrc1SGPR),

@@ -18,7 +18,7 @@ use crate::{
     target::Target,
 };
 
-/// What a legal instruction does on one target. [`Target::facts`] makes it.
+/// The properties of a legal instruction on one target, as returned by [`Target::facts`].
 ///
 /// A dual-issue pair has the facts of both halves together.
 #[derive(Clone, Copy)]
@@ -87,7 +87,7 @@ impl Facts {
         traits::entry(&self.target, self.instruction.opcode).0
     }
 
-    /// Its opcode's and its form's flags, and those that its modifiers and operands add.
+    /// The flags of its opcode and form, and those that its modifiers and operands add.
     pub const fn flags(&self) -> FlagSet {
         let mut flags = self.traits.flags;
         each!(slot < self.instruction.slots.len() => {
@@ -107,7 +107,7 @@ impl Facts {
         counters.without(if self.writes().is_empty() { Counter::Load } else { Counter::Store })
     }
 
-    /// The features that a chip of this generation needs for it.
+    /// The features that a chip of this generation needs in order to support this instruction.
     pub const fn requires(&self) -> FeatureSet {
         let mut features = self.shapes.0.requires.get().with;
         if let Some(second) = self.shapes.1 {
@@ -136,8 +136,8 @@ impl Facts {
 
     /// The registers that it reads.
     ///
-    /// A result is among them if the instruction may leave some of it as it was, for a reason other
-    /// than `exec`: it is tied, or SDWA preserves the rest, or DPP may skip a lane.
+    /// A result counts as read if the instruction may keep part of its old value for a reason other than `exec`: for
+    /// example, if it is tied, if SDWA preserves its other bits, or if DPP may skip a lane.
     pub const fn reads(&self) -> RegisterSet {
         let (mut set, mut uses) = (RegisterSet::EMPTY, 0);
         each!(slot < self.instruction.slots.len() => {
@@ -181,12 +181,12 @@ impl Facts {
                     set.add(Location::Register(Register::new(register.file(), register.first(), count)));
                 }
                 Content::Register(register) => set.add(Location::Register(self.touched(place, register))),
-                // The bytes of `off` are those of v0.
+                // `off` has the same encoding as `v0`, so the result is written there.
                 Content::Off if matches!(place.sizing, Sizing::ImageData) && self.returns_image_data() => {
                     let result = Register::new(RegisterFile::Vgpr, 0, self.widths().of(place));
                     set.add(Location::Register(self.touched(place, result)));
                 }
-                // The origin and the direction are the third and fourth entries.
+                // The ray's origin and direction are written. They are the third and fourth entries of the list.
                 Content::List(len) if self.traits.has(effect::RETURNS_RAY) => {
                     add_entries(&mut set, &self.instruction.list(len), 2..4);
                 }
@@ -235,13 +235,13 @@ impl Facts {
         !self.traits.flags.contains(Flag::Return) && !self.traits.flags.contains(Flag::Unconditional)
     }
 
-    /// Whether it is one of the instructions that can only reach scratch memory.
+    /// Whether the instruction can access only scratch memory.
     #[cfg(feature = "code-object")]
     pub(crate) const fn accesses_scratch(&self) -> bool {
         self.traits.has(effect::ACCESSES_SCRATCH)
     }
 
-    /// What is in a slot, if the slot is an operand's.
+    /// The description and the content of the operand in `slot`, or `None` if the slot holds no operand.
     pub(super) const fn operand(&self, slot: usize) -> Option<(&'static Place, Content)> {
         let (places, index) = match self.shapes.1 {
             Some(second) if slot >= SECOND_HALF => (second.places(), slot - SECOND_HALF),
@@ -255,7 +255,7 @@ impl Facts {
         self.shapes.0.modifier(modifier).is_some() && self.instruction.modifier_bits() & modifier.mask() != 0
     }
 
-    /// An atomic returns the old value when the low bit of one of these is set.
+    /// Whether an atomic returns the old value, which it does if `glc`, `sc0` or the low bit of `th` is set.
     pub(super) const fn returns(&self) -> bool {
         self.instruction.has_flag(Modifier::Glc)
             || self.instruction.has_flag(Modifier::Sc0)
@@ -288,10 +288,10 @@ impl Facts {
             && (sdwa_preserves || dpp_skips || writes_high_half || self.traits.has(effect::KEEPS_RESULT))
     }
 
-    /// The part of the file that an operand stands for.
+    /// The registers that an operand actually accesses, allowing for `lwe`, `r128` and 16-bit halves.
     pub(super) const fn touched(&self, place: &Place, register: Register) -> Register {
         let (file, first, count) = (register.file(), register.first(), register.count());
-        // Assembly counts the status word with `tfe`, but `lwe` returns it too.
+        // Both `tfe` and `lwe` return a status word, but the operand's width includes it only with `tfe`.
         let has_unnamed_status = matches!((place.sizing, place.role), (Sizing::ImageData, Role::Def))
             && self.is_set(Modifier::Lwe)
             && !self.is_set(Modifier::Tfe);
@@ -306,7 +306,8 @@ impl Facts {
         }
     }
 
-    /// Decoding gives an address the fewest registers that it can have, and always sets a form.
+    /// Whether an image address may be wider than `register`. That is possible if it was decoded, because decoding
+    /// picks the narrowest valid width. Decoding always sets a form, so an instruction without one is exact.
     const fn may_be_wider(&self, place: &Place, register: Register) -> bool {
         let shape = self.shapes.0;
         if !matches!(place.sizing, Sizing::ImageAddress) || shape.modifier(Modifier::Dim).is_some() {

@@ -59,9 +59,9 @@ pub enum FieldUse {
     Abs(u8, OperandName),
     /// Sign-extends an operand.
     Sext(u8, OperandName),
-    /// Picks the high half of an operand.
+    /// Selects the high half of an operand.
     Half(u8, OperandName),
-    /// Picks an operand's register file.
+    /// Selects an operand's register file.
     File(u8, OperandName),
     /// A modifier.
     Modifier(Modifier),
@@ -103,7 +103,7 @@ impl Facts {
         })
     }
 
-    /// Where two things share a bit, the later here names it.
+    /// Finds the use of every bit. If a bit has two uses, the one that is marked last wins.
     fn bit_uses(&self) -> BitUses {
         let mut bits = BitUses([(FieldUse::Unused, 0); 32 * MAX_WORDS]);
         bits.0[32 * usize::from(self.shapes.0.frame.get().words)..].fill((FieldUse::Literal, 0));
@@ -145,7 +145,8 @@ impl BitUses {
         self.mark(&frame.op, FieldUse::Opcode, 0);
     }
 
-    /// A half's opcode may be among its fixed bits: those that the other half does not fix.
+    /// Marks the opcodes of a dual-issue pair. A half's opcode may be stored among its fixed bits, so it is taken to be
+    /// the bits that this half fixes and the other does not.
     fn mark_opcodes_of_pair(&mut self, shapes: [&Shape; 2]) {
         let [x, y] = shapes.map(|shape| shape.frame.get().fixed | shape.frame.get().op.spread(u64::MAX));
         self.mark_mask(x & !y, FieldUse::Opcode, 0);

@@ -1,4 +1,4 @@
-//! What a target has room for.
+//! A target's limits: register counts, the constant bus, offset ranges and inline constants.
 
 use super::ValueType;
 use crate::{
@@ -64,8 +64,8 @@ impl Target {
         self.generation().info().constant_bus as u32
     }
 
-    /// The constant offsets in bytes that a memory instruction can have, in its widest form. None if
-    /// it has no such offset here.
+    /// The range of constant byte offsets that a memory opcode accepts, in the form with the largest range. It is
+    /// `None` if the opcode has no constant offset on this target.
     ///
     /// ```
     /// use amdgpu_isa::{Opcode, Target};

@@ -2,9 +2,9 @@
 //!
 //! | Question | Ask |
 //! |---|---|
-//! | What is this opcode like in this form? | [`Target::form_facts`] |
+//! | What are the properties of this opcode in this form? | [`Target::form_facts`] |
 //! | What does this instruction read and write? | [`Target::facts`] |
-//! | Can its sources change places? | [`Target::commute`] |
+//! | Can its sources be swapped? | [`Target::commute`] |
 //! | What does the chip allow? | [`Target::register_count`], [`Target::offset_range`], [`Target::is_inline_constant`] |
 //!
 //! All of it is `const`, and none of it allocates.

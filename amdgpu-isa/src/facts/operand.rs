@@ -1,4 +1,4 @@
-//! What one operand of a form can be.
+//! The properties of one operand of an opcode in one form.
 
 use core::fmt;
 
@@ -9,7 +9,7 @@ use crate::{
     operand::RegisterFile,
 };
 
-/// What one operand of a form can be.
+/// The properties of one operand of an opcode in one form.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct OperandFacts {
     pub(super) name: OperandName,
@@ -152,7 +152,7 @@ value_types! {
     PackedF16 "v2f16": PackedFloat16 SplatFloat16;
     /// Two bfloat16s.
     PackedBf16 "v2bf16": PackedBfloat16;
-    /// A number in a field of its own.
+    /// An immediate, which is stored directly in a field of the instruction.
     Immediate "immediate": Number Byte;
 }
 

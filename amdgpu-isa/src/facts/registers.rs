@@ -45,7 +45,8 @@ impl Location {
     }
 }
 
-/// A selector may be another register's on another generation, so a half must go with its pair on all.
+/// Whether `half` is one half of `pair`. Generations reuse selectors for different registers, so the selectors must
+/// match on every generation.
 const fn is_half_of(half: NamedRegister, pair: NamedRegister) -> bool {
     let (half, pair) = (half.info(), pair.info());
     each!(generation < pair.codes.len() => {
@@ -87,15 +88,15 @@ impl fmt::Debug for Location {
     }
 }
 
-/// Why an instruction's operands do not say which registers are touched.
+/// Why an instruction's operands do not fully determine which registers it accesses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Uncertainty {
-    /// A value at run time picks a register: `m0` for an indexed move, or the depth of the branch stack.
+    /// A run-time value selects a register: `m0` for an indexed move, or the depth of the branch stack.
     Indexed,
-    /// Before GFX10 the bytes do not give an image address's width. It may be wider than listed.
+    /// Before GFX10, the encoding does not record an image address's width, so the address may be wider than listed.
     ImageAddress,
-    /// The instruction changes which VGPRs the operands of later instructions mean.
+    /// The instruction changes which VGPRs the operands of later instructions refer to.
     RemapsVgprs,
 }
 
@@ -110,7 +111,7 @@ impl Uncertainty {
     }
 }
 
-/// Says what cannot be known.
+/// Prints a short explanation of the uncertainty.
 impl fmt::Display for Uncertainty {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
@@ -131,7 +132,7 @@ pub struct RegisterSet {
 }
 
 impl RegisterSet {
-    /// An address list of 13 with three other operands, and every implicit register.
+    /// Enough for an address list of 13 entries, three other operands, and every implicit register.
     const CAPACITY: usize = 22;
     pub(crate) const EMPTY: Self = Self { locations: [Location::Scc; Self::CAPACITY], len: 0, uncertainty: None };
 
@@ -191,7 +192,7 @@ impl RegisterSet {
         self.len += 1;
     }
 
-    /// `is_wide` says that a lane mask has 64 bits.
+    /// Adds the implicit registers in the bit mask `registers`. `is_wide` selects the 64-bit `exec` and `vcc`.
     pub(super) const fn add_implicit(&mut self, registers: u8, is_wide: bool) {
         use NamedRegister::{Exec, ExecLo, FlatScratch, M0, Vcc, VccLo};
         let all = [

@@ -1,4 +1,4 @@
-//! Small sets that `const` code can ask about.
+//! Bit sets of flags, counters and features that can be used in `const` code.
 
 use core::{fmt, iter::FusedIterator};
 
@@ -31,14 +31,14 @@ macro_rules! sets {
                 self.0 == 0
             }
 
-            /// The members of either.
+            /// The members that are in either set.
             #[inline]
             #[must_use]
             pub const fn union(self, other: Self) -> Self {
                 Self(self.0 | other.0)
             }
 
-            /// The members of both.
+            /// The members that are in both sets.
             #[inline]
             #[must_use]
             pub const fn intersection(self, other: Self) -> Self {

@@ -1,5 +1,5 @@
-//! What the spec says of an opcode beyond its encoding. Nothing but `facts` refers to these tables,
-//! so a program that asks for no facts does not contain them.
+//! The properties that the spec gives an opcode, apart from its encoding. Only `facts` refers to these tables, so a
+//! program that asks for no facts does not link them.
 
 use core::fmt;
 
@@ -70,7 +70,7 @@ impl fmt::Display for Flag {
     }
 }
 
-/// Registers that no operand names.
+/// Mask bits for the registers that an instruction can use without naming them in an operand.
 pub(super) mod implicit {
     pub const EXEC: u8 = 1;
     pub const VCC: u8 = 1 << 1;
@@ -80,7 +80,7 @@ pub(super) mod implicit {
     pub const FLAT_SCRATCH: u8 = 1 << 5;
 }
 
-/// Ways in which an instruction departs from its operands' roles. `docs/spec-reference.md` lists them.
+/// Mask bits for effects that the operands' roles do not describe. `docs/spec-reference.md` lists them.
 #[allow(dead_code, reason = "not every generation or feature needs each")]
 pub(super) mod effect {
     pub const INDEXED_READS: u16 = 1;
@@ -96,7 +96,7 @@ pub(super) mod effect {
     pub const EARLY_CLOBBER_IF_WIDE: u16 = 1 << 10;
 }
 
-/// What an opcode, a form, a modifier or a named source brings to an instruction.
+/// The facts that an opcode, a form, a modifier or a named source register contributes to an instruction.
 #[derive(Clone, Copy)]
 pub(crate) struct Traits {
     pub flags: FlagSet,
@@ -109,7 +109,7 @@ pub(crate) struct Traits {
 impl Traits {
     pub const NONE: Self = Self { flags: FlagSet(0), counters: CounterSet(0), uses: 0, defs: 0, effects: 0 };
 
-    /// Those of an opcode in a shape, with the modifiers that the shape cannot do without.
+    /// The traits of an opcode in a shape, including those of the modifiers that the shape requires.
     pub const fn of(target: &Target, opcode: Opcode, shape: &Shape) -> Self {
         let mut traits = entry(target, opcode).1.and(generated::form_traits(shape.form));
         if shape.has(rule::DPP) || shape.is_dual() {
@@ -141,7 +141,7 @@ impl Traits {
         self.effects & effects != 0
     }
 
-    /// Leaves out the counters that the target lacks.
+    /// The counters, without those that the target lacks.
     pub const fn counters_on(&self, target: &Target) -> CounterSet {
         let mut counters = self.counters;
         each!(&counter in Counter::ALL => {
@@ -153,12 +153,12 @@ impl Traits {
     }
 }
 
-/// What the opcode is on the target's generation, in any form.
+/// The opcode's unit and traits on the target's generation, which apply to all its forms.
 pub(super) const fn entry(target: &Target, opcode: Opcode) -> &'static (Unit, Traits) {
     HISTORIES[opcode as usize].get()[target.column()].get()
 }
 
-// With few generations enabled, some of what the spec defines has no use.
+// Some of these items are unused when only a few generations are enabled.
 #[allow(dead_code, unused_doc_comments, unused_imports, unused_variables, non_camel_case_types, clippy::all)]
 mod generated {
     use super::{effect::*, implicit::*, *};

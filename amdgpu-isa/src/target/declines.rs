@@ -1,12 +1,14 @@
-//! Which flags of an instruction's class bits the fast core must not pass on a target.
+//! Computes `Target::declines`: the mask of class-bit flags that can make the core decline an instruction on a target,
+//! and so leave it to a slower path.
 //!
-//! Rows are the same for every chip of a generation. What differs between chips, custom ones too, is all in this mask.
+//! All chips of a generation share the core's rows. This mask holds every difference between them, including those of
+//! custom targets.
 
 use super::Target;
 use crate::isa::{CORE_LIMITS, Feature, Features, FullRow, Generation, flag};
 
 impl Target {
-    /// For the longer paths: whether operands with these flags are legal here in the row's shape.
+    /// For the `by_row` paths: whether this target supports the row, and allows operands with these flags in it.
     #[inline(always)]
     pub(crate) const fn passes(&self, flags: u64, row: &FullRow) -> bool {
         let doubts = flags & (flag::ODD_TUPLE | flag::HIGH_SCALAR | flag::LITERAL) & self.declines & row.row.declines;
@@ -34,8 +36,8 @@ pub(super) const fn of(generation: Generation, column: usize, features: Features
     declines
 }
 
-/// The flags of an immediate that the generation with this number packed: the number's five bits, and
-/// then their opposites. So each generation has a flag that any other lacks.
+/// The flags that record which generation packed an immediate: the five bits of the generation's number, followed by
+/// their complement. For any two generations, each therefore has a flag that the other lacks.
 #[inline(always)]
 pub(crate) const fn dialect_flags(generation: u8) -> u64 {
     (generation as u64 | (!generation as u64 & 0x1f) << 5) * flag::DIALECT

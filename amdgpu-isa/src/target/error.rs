@@ -1,10 +1,10 @@
-//! Why there is no such target.
+//! Why a target cannot be created.
 
 use core::fmt;
 
 use crate::isa::{Chip, Feature, Generation, WaveSize};
 
-/// Why there is no such target.
+/// Why a target cannot be created.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum TargetError {
@@ -16,7 +16,7 @@ pub enum TargetError {
         /// The generation, which names the cargo feature.
         generation: Generation,
     },
-    /// A target ID has a setting that is malformed or repeated.
+    /// A target ID has an `xnack` or `sramecc` setting that is malformed or repeated, or has an unknown setting.
     Setting,
     /// A target ID has a setting that the chip lacks.
     #[non_exhaustive]

@@ -32,7 +32,7 @@ impl FromStr for Chip {
     }
 }
 
-/// Takes a chip's name in any letter case, or a target ID such as `gfx90a:sramecc+:xnack-`.
+/// Parses a chip's name in any letter case, or a target ID such as `gfx90a:sramecc+:xnack-`.
 impl FromStr for Target {
     type Err = TargetError;
 
@@ -43,7 +43,7 @@ impl FromStr for Target {
     }
 }
 
-/// Prints its target ID, which leaves out the wave size and any change of features.
+/// Prints the target ID, which omits the wave size and any features that were added or removed.
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if (self.sramecc, self.xnack) == (None, None) {

@@ -31,20 +31,20 @@ pub struct Target {
     pub(crate) features: Features,
     chip: Chip,
     generation: Generation,
-    /// The generation's position among those that are enabled.
+    /// The generation's index among the enabled generations, which is its column in the generated tables.
     column: u8,
     xnack: Option<bool>,
     sramecc: Option<bool>,
-    /// The flags of an instruction's class bits that the fast core must not pass here.
+    /// The class-bit flags that can make the core leave an instruction to a slower path on this target.
     pub(crate) declines: u64,
-    /// `features` says so too, but this can index a row.
+    /// A copy of the wave64 bit in `features`, which can be used directly as an index into a row's masks.
     pub(crate) is_wave64: bool,
-    /// Whether it writes the filler in unused fields.
+    /// Whether unused source fields are encoded as the inline constant 0 (`FillsUnusedSources`), and not as `s0`.
     pub(crate) fills: bool,
 }
 
 impl Target {
-    /// The chip with its own features, in its default wave size.
+    /// A target with the chip's standard features and default wave size.
     pub const fn new(chip: Chip) -> Self {
         let ChipInfo { generation, features, .. } = *chip.info();
         let Some(column) = generation.info().column else { unreachable!() };
@@ -177,7 +177,7 @@ impl Target {
         if self.supports(opcode) { Some(isa::mnemonic(opcode.mnemonic_number(self.column()))) } else { None }
     }
 
-    /// The forms that the opcode has here, in the order in which encoding tries them.
+    /// The opcode's forms on this target, in the order in which encoding tries them.
     pub fn forms(self, opcode: Opcode) -> impl Iterator<Item = Form> + Clone {
         let available = move || self.shapes(opcode).iter().filter(move |it| self.meets(it.requires)).map(|it| it.form);
         let is_new = move |&(index, form): &(usize, Form)| available().take(index).all(|earlier| earlier != form);
@@ -199,7 +199,7 @@ impl Target {
         self.entries()[opcode as usize]
     }
 
-    /// The opcode's shapes on the generation, whatever features they need.
+    /// All of the opcode's shapes on this generation, including those that need features that the target lacks.
     #[inline]
     pub(crate) const fn shapes(&self, opcode: Opcode) -> &'static [Shape] {
         opcode.shapes(self.column()).get()

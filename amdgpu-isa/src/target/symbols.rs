@@ -24,7 +24,7 @@ pub(crate) const fn symbol_for(
     value: u32,
     context: Option<u32>,
 ) -> Option<&'static Symbol> {
-    // Most lists are in order of number, with no gaps.
+    // Most lists are sorted by number with no gaps, so try `value` as an index before searching.
     if let Some((_, [symbol, ..])) = symbols.split_at_checked(value as usize)
         && symbol.number as u32 == value
         && symbol.printed

@@ -1,4 +1,4 @@
-//! How much of real code the fast paths take. An instruction that they decline costs ten times as much.
+//! Checks how much real code the fast paths handle. An instruction that they decline takes ten times as long.
 
 use std::fs;
 
@@ -9,7 +9,7 @@ use crate::{
     target::Target,
 };
 
-/// In thousandths of a stream: what the core takes, and what it and the longer path take together.
+/// The minimum share of a stream, in thousandths, that the core must handle, alone and together with `by_row`.
 const LEAST_SHARES: [usize; 2] = [900, 980];
 
 fn shares(target: Target, mut bytes: &[u8]) -> [[usize; 2]; 3] {
@@ -43,7 +43,7 @@ fn the_fast_paths_take_nearly_all_of_compiled_code() {
     }
 }
 
-/// Such a target loses only the instructions that have an odd tuple, which are not legal on it.
+/// On such a target the core should decline only instructions with an odd-aligned tuple, which are illegal there.
 #[test]
 fn a_custom_target_that_needs_aligned_vgprs_keeps_the_core() {
     let (target, bytes) = (Target::GFX1100.with_feature(Feature::NeedsAlignedVGPRs), stream("gfx1100"));

@@ -12,7 +12,7 @@ use crate::{
     target::Target,
 };
 
-/// How often each fast path gave an answer, so that agreeing by declining cannot pass.
+/// Counts how often each fast path returned a result, so that a path cannot pass by declining everything.
 #[derive(Default)]
 struct Tally {
     legal: Cell<u32>,
@@ -38,12 +38,13 @@ fn check_encoding(target: &Target, instruction: &Instruction, tally: &Tally) {
         );
         count.update(|count| count + u32::from(answer.is_some()));
     }
-    // A known opcode reaches the generated encoders by a way of its own.
+    // `Instruction::encode` has its own route to the generated encoders, so check that too.
     assert!(answers[2].is_some() || instruction.encode(*target) == expected, "{target:?} {instruction:?}");
     tally.legal.update(|count| count + u32::from(expected.is_ok()));
 }
 
-/// Decodes, encodes, and then trades operands with the instruction before.
+/// Checks the decoding of random bytes and the encoding of the result. It then checks variants: with an operand
+/// exchanged with the instruction `before`, and with edge values for a register and a modifier.
 fn check(target: &Target, opcode: Opcode, noise: [u128; 4], before: &mut Instruction, tally: &Tally) {
     let bytes = [likely_bytes(target, opcode, noise), noise[0].to_le_bytes()].concat();
     let generally = |bytes| decode::general::decode(target, bytes).map(|(parts, size)| (parts.finish(), size));
@@ -95,7 +96,7 @@ fn fast_paths_agree_with_the_general_ones() {
     }
 }
 
-/// The printer stops looking for a shape at the first of another form.
+/// The printer relies on this: it stops searching at the first shape that has a different form.
 #[test]
 fn shapes_of_one_form_are_neighbours() {
     for (target, &opcode) in targets().flat_map(|target| Opcode::ALL.iter().map(move |opcode| (target, opcode))) {

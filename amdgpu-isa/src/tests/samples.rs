@@ -34,7 +34,8 @@ pub(crate) fn instructions(target: Target) -> impl Iterator<Item = Instruction> 
     })
 }
 
-/// One of the opcode's frames, filled with bits that are mostly clear or sensible.
+/// Random bytes that are likely to decode as `opcode`: the fixed bits of one of its shapes, plausible operand fields,
+/// and other bits that are mostly 0.
 pub(super) fn likely_bytes(target: &Target, opcode: Opcode, noise: [u128; 4]) -> [u8; 16] {
     let shapes = target.shapes(opcode);
     let shape = &shapes[(noise[3] as usize % shapes.len()).min((noise[3] >> 8) as usize % shapes.len())];

@@ -1,4 +1,4 @@
-//! The recorded ways of saying one thing on different targets.
+//! The spec's `[equivalents]`. Each entry lists *ways* to write the same operation on different generations.
 
 use super::{Source, generated::EQUIVALENTS};
 use crate::{
@@ -9,9 +9,9 @@ use crate::{
 };
 
 pub struct Equivalents {
-    /// Those that the ways with no opcode of their own are for.
+    /// The opcodes that a way applies to if it has no `opcode` of its own.
     pub opcodes: &'static [Opcode],
-    /// The names of the meanings that the ways take care of.
+    /// The names of the `[meanings]` entries whose differences this rewrite resolves.
     pub settles: &'static [&'static str],
     pub ways: &'static [Way],
 }
@@ -19,14 +19,15 @@ pub struct Equivalents {
 pub struct Way {
     pub opcode: Option<Opcode>,
     pub generations: &'static [Generation],
-    /// Those that only other ways list are at their defaults.
+    /// The required modifier values. A modifier that only the entry's other ways list must have its default value.
     pub modifiers: &'static [(Modifier, i64)],
     pub immediate: Option<i64>,
     pub swapped: Option<[OperandName; 2]>,
     pub is_nothing: bool,
 }
 
-/// What may stand for an instruction on `to`, best first, each with the meanings that it settles.
+/// The possible replacements for an instruction on `to`, best first, each with the names of the differences in meaning
+/// that it resolves. `None` means that the instruction is dropped.
 pub(super) fn candidates(
     source: &Source,
     to: Target,
@@ -42,7 +43,7 @@ pub(super) fn candidates(
 }
 
 impl Equivalents {
-    /// Whether the instruction is written in that way.
+    /// Whether the source instruction matches `way`.
     fn is_in(&self, way: &Way, source: &Source) -> bool {
         let instruction = &source.instruction;
         let has_opcode =
@@ -58,7 +59,7 @@ impl Equivalents {
     }
 }
 
-/// None if the two ways do not have the same operands.
+/// Rewrites the instruction from one way to another. Returns `None` if the ways do not have the same operands.
 fn rewritten(source: &Source, from: &Way, to: &Way) -> Option<Instruction> {
     let mut instruction = source.instruction;
     for &(modifier, _) in from.modifiers {
@@ -81,7 +82,7 @@ fn rewritten(source: &Source, from: &Way, to: &Way) -> Option<Instruction> {
     Some(instruction)
 }
 
-/// The operands go by their names.
+/// Changes the opcode, keeping the modifiers and matching the operands by name.
 fn with_opcode(instruction: &Instruction, opcode: Opcode) -> Option<Instruction> {
     let mut result = Instruction::new(opcode);
     for index in 0..result.operand_count() {

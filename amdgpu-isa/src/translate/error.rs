@@ -15,45 +15,45 @@ pub enum TranslateError {
     /// The two targets have different wave sizes.
     #[non_exhaustive]
     WaveSize {
-        /// That of the instruction's own target.
+        /// The wave size of the source target.
         from: WaveSize,
-        /// That of the other target.
+        /// The wave size of the destination target.
         to: WaveSize,
     },
-    /// The instruction is not legal on its own target.
+    /// The instruction is not legal on the source target.
     #[non_exhaustive]
     Illegal {
         /// The rule that it breaks.
         error: EncodeError,
     },
-    /// The other target cannot encode it, or anything that is known to mean the same.
+    /// The destination target cannot encode the instruction, or any known equivalent.
     #[non_exhaustive]
     NoEncoding {
         /// The rule that it would break there.
         error: EncodeError,
     },
-    /// It means something else on the other target.
+    /// The instruction has a different meaning on the destination target.
     #[non_exhaustive]
     Meaning {
         /// The operation.
         opcode: Opcode,
-        /// The instruction's own chip.
+        /// The source chip.
         from: Chip,
-        /// What it does there.
+        /// What the instruction does on the source chip.
         does: &'static str,
-        /// The other chip.
+        /// The destination chip.
         to: Chip,
-        /// What it would do there.
+        /// What the instruction would do on the destination chip.
         would_do: &'static str,
     },
-    /// It depends on or changes a register that no operand names, on only one of the targets.
+    /// The instruction writes an implicit register on only one of the targets, or reads one only on the destination.
     #[non_exhaustive]
     ImplicitRegister {
         /// The operation.
         opcode: Opcode,
-        /// The instruction's own chip.
+        /// The source chip.
         from: Chip,
-        /// The other chip.
+        /// The destination chip.
         to: Chip,
         /// The register.
         register: Location,

@@ -1,4 +1,4 @@
-//! The recorded changes of meaning.
+//! The spec's `[meanings]`: cases in which the same instruction does different things on different targets.
 
 use super::{Source, TranslateError, generated::MEANINGS};
 use crate::{
@@ -8,11 +8,11 @@ use crate::{
     target::Target,
 };
 
-/// Something in which some instructions differ between targets.
+/// One difference between targets in how some instructions behave.
 pub struct Meaning {
     pub name: &'static str,
     pub opcodes: &'static [Opcode],
-    /// All must hold for an instruction to be affected.
+    /// The conditions that an instruction must all meet to be affected.
     pub tests: &'static [Test],
     pub readings: &'static [Reading],
 }
@@ -25,7 +25,7 @@ pub enum Test {
     Immediate {
         least: i64,
     },
-    /// It names some of the bits of that hardware register, or of any other.
+    /// The instruction accesses any of `bits` in hardware register `id`, or in any other register if `is_other` is set.
     Hwreg {
         id: u32,
         is_other: bool,
@@ -35,10 +35,10 @@ pub enum Test {
     ExceptForm(Form),
 }
 
-/// What the instructions do on some targets.
+/// A description of what the instructions do on certain targets.
 pub struct Reading {
     pub generations: &'static [Generation],
-    /// Each with whether a target must have it or lack it.
+    /// Further conditions on the target, each with `true` if the target must have it and `false` if it must lack it.
     pub needs: &'static [(Need, bool)],
     pub text: &'static str,
 }
@@ -48,7 +48,7 @@ pub enum Need {
     Wave64,
 }
 
-/// Fails on the first difference, other than those that are `settled`.
+/// Returns an error for the first difference in meaning on `to`, ignoring those that are named in `settled`.
 pub(super) fn compare(source: &Source, to: Target, settled: &[&str]) -> Result<(), TranslateError> {
     let (from, instruction) = (source.target, &source.instruction);
     for opcode in [Some(instruction.opcode()), instruction.partner()].into_iter().flatten() {
@@ -96,7 +96,7 @@ impl Test {
     }
 }
 
-/// The number of the hardware register that an instruction names, and the bits of it.
+/// The id of the hardware register in an instruction's `hwreg` operand, and a mask of the bits that it selects.
 fn named_bits(instruction: &Instruction, target: Target) -> Option<(u32, u64)> {
     let packed = instruction.operands().find_map(|operand| match operand.value() {
         Value::Packed(packed) => Some(packed),

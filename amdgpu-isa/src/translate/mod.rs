@@ -1,8 +1,8 @@
 //! Moving an instruction from one target to another without changing what it does.
 //!
-//! Most instructions do the same wherever they can be encoded, but not all: `s_waitcnt vmcnt(0)` stops
-//! covering stores at GFX10, and gfx942 and gfx950 have different 8-bit floats. [`Target::encode`] does not
-//! know where an instruction came from. [`Target::translate`] does.
+//! Most instructions behave the same on every target that can encode them, but not all: `s_waitcnt vmcnt(0)` stops
+//! covering stores at GFX10, and gfx942 and gfx950 have different 8-bit floats. [`Target::encode`] does not know which
+//! target an instruction was written for. [`Target::translate`] does.
 //!
 //! ```
 //! use amdgpu_isa::{Target, WaveSize};
@@ -18,9 +18,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! It sees one instruction at a time. So it does not aim branches again, or add the waits and nops that
-//! the other target's hazards need. Nor does it know what registers and memory hold, such as the
-//! descriptors of buffers and images, whose layouts differ.
+//! Translation works on one instruction at a time. It therefore does not adjust branch offsets, or add the waits and
+//! no-ops that the new target's hazards need. Nor does it convert values in registers and memory, such as buffer and
+//! image descriptors, whose layouts differ between targets.
 
 mod equivalents;
 mod error;
@@ -40,7 +40,7 @@ use crate::{
     target::Target,
 };
 
-// An overlay may leave some of what the tables can say without a use.
+// With an overlay, the tables may not use all of these items.
 #[allow(dead_code, unused_imports, clippy::all)]
 mod generated {
     use super::{equivalents::*, meanings::*};
@@ -49,12 +49,12 @@ mod generated {
     generated!("meanings.rs");
 }
 
-/// A wait for each counter, or the two halves of a pair.
+/// Enough for one wait for each counter, or for the two halves of a pair.
 const CAPACITY: usize = Counter::ALL.len() + 2;
 
-/// The instructions that stand for one on another target, in order.
+/// The sequence of instructions that replaces one instruction on another target.
 ///
-/// That is usually one. A wait may become several or none, a dual-issue pair two, and a hint none.
+/// It usually has one instruction. A wait may become several or none, a dual-issue pair two, and a hint none.
 #[derive(Clone, Copy)]
 #[must_use]
 pub struct Translation {
@@ -63,7 +63,7 @@ pub struct Translation {
 }
 
 impl Translation {
-    /// `original` only fills the room that is left over.
+    /// Collects `instructions`. `original` serves only to initialize the unused elements of the array.
     fn new(original: &Instruction, instructions: impl IntoIterator<Item = Instruction>) -> Self {
         let mut translation = Self { instructions: [*original; CAPACITY], len: 0 };
         for instruction in instructions {
@@ -122,14 +122,14 @@ impl Iterator for IntoIter {
 impl ExactSizeIterator for IntoIter {}
 
 impl Target {
-    /// The instructions that do on `to` what `instruction` does here. Each can be encoded there.
+    /// Translates an instruction for this target into instructions that are legal on `to` and have the same effect.
     ///
-    /// An instruction keeps its form if `to` has room for it in that one. A wait may become a stricter one.
-    /// The [module](crate::translate) says what is left to the caller.
+    /// An instruction keeps its form if `to` can encode it in that form. A wait may become stricter. The
+    /// [module documentation](crate::translate) says what is left to the caller.
     ///
     /// # Errors
-    /// If the wave sizes differ, if the instruction is not legal on either target, or if it means
-    /// something else on `to` and nothing there is known to mean the same.
+    /// If the wave sizes differ, or if the instruction is illegal on this target. Also if it is illegal on `to` or
+    /// means something else there, and has no known equivalent.
     pub fn translate(self, instruction: &Instruction, to: Target) -> Result<Translation, TranslateError> {
         if self.wave_size() != to.wave_size() {
             return Err(TranslateError::WaveSize { from: self.wave_size(), to: to.wave_size() });
@@ -150,7 +150,7 @@ impl Target {
     }
 }
 
-/// An instruction as its own target understands it.
+/// The instruction to translate, as interpreted on the source target.
 struct Source {
     target: Target,
     instruction: Instruction,
@@ -160,12 +160,12 @@ struct Source {
 impl Source {
     fn new(target: Target, given: &Instruction) -> Result<Self, TranslateError> {
         let facts = target.facts(given).map_err(|error| TranslateError::Illegal { error })?;
-        // Decoding turns a raw number into the counters, register or message that it stands for here.
+        // Encode and decode, to turn a raw immediate into the counters, register or message that it means here.
         let (mut bytes, encoded) = ([0; 4 * MAX_WORDS], facts.encoded());
         bytes.iter_mut().zip(encoded.bytes()).for_each(|(place, byte)| *place = byte);
         let decoded = target.decode(&bytes[..encoded.size()]);
         let mut instruction = decoded.map_or(*given, |(instruction, _)| instruction);
-        // The bytes of an image instruction may not tell how wide its address is.
+        // An image instruction's encoding may not record the width of its address, so keep the original operand.
         if let Some(index) = given.operand_index(OperandName::Vaddr)
             && let Some(address) = given.operand(index)
             && given.opcode() == instruction.opcode()
@@ -178,7 +178,7 @@ impl Source {
         Ok(Self { target, instruction, facts })
     }
 
-    /// At most one instruction that does the same on `to`.
+    /// Translates to a single instruction on `to`, or to `None` if no instruction is needed there.
     fn single(&self, to: Target) -> Result<Option<Instruction>, TranslateError> {
         let attempt = |candidate: Option<Instruction>, settled: &[&str]| {
             let Some(candidate) = candidate else { return Ok(None) };
@@ -209,7 +209,8 @@ impl Source {
         if may_follow(&x, &y) { Some([x, y]) } else { may_follow(&y, &x).then_some([y, x]) }
     }
 
-    /// `mode` and `flat_scratch` are left out, since a kernel starts with what its own target needs in them.
+    /// Fails if the translation adds a read of `m0`, `vcc` or `scc`, or adds or drops a write. `mode` and
+    /// `flat_scratch` are not compared, because a kernel starts with the values that its own target needs in them.
     fn compare_implicit_registers(&self, translated: &Facts) -> Result<(), TranslateError> {
         let watched = [NamedRegister::M0.into(), NamedRegister::Vcc.into(), Location::Scc];
         let extra = |set: RegisterSet, other: RegisterSet| {
@@ -225,7 +226,7 @@ impl Source {
         })
     }
 
-    /// Its first operand that is a plain number, and where that is.
+    /// The index and the value of the first operand that is a plain integer.
     fn immediate(&self) -> Option<(usize, i64)> {
         self.instruction.operands().enumerate().find_map(|(index, operand)| match operand.value() {
             Value::Int(number) => Some((index, number)),
@@ -234,7 +235,8 @@ impl Source {
     }
 }
 
-/// The instruction in its own form if that will do, and with whole registers where the target names no halves.
+/// Finds a legal encoding on `to`. It tries the instruction's own form and then any form. If both fail, it tries again
+/// with whole registers in place of low halves, for targets that cannot name halves.
 fn fit(instruction: &Instruction, to: Target) -> Result<Facts, TranslateError> {
     let whole = |register: Register| register.with_half(register.half().filter(|&half| half == Half::High));
     let in_some_form =

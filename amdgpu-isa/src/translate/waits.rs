@@ -1,4 +1,4 @@
-//! Waits, whose counters each generation divides in its own way.
+//! Translates waits. Each generation assigns the kinds of operation to hardware counters differently.
 
 use super::Source;
 use crate::{
@@ -8,8 +8,8 @@ use crate::{
     wait::{WAITERS, Wait, Waiter},
 };
 
-/// What another generation must wait for in the instruction's place. None if it is no wait for counters, or
-/// if a register adds to its count.
+/// The wait that replaces the instruction on `to`. Returns `None` if the generation is the same, if the instruction is
+/// not a counter wait, or if a register adds to its count.
 pub(super) fn portable(source: &Source, to: Target) -> Option<Wait> {
     let (from, instruction) = (source.target, &source.instruction);
     if from.generation() == to.generation() {
@@ -30,9 +30,10 @@ pub(super) fn portable(source: &Source, to: Target) -> Option<Wait> {
     let mut wait = Wait::NONE;
     for (field, counters) in waiter.fields {
         let count = field.of(bits);
-        // All ones waits for nothing.
+        // A field with all bits set means no wait.
         if count != field.room() as u32 {
-            // A count above 0 may rest on the order of all that the counter holds, which separate counters lose.
+            // A count above 0 may rely on the order of all operations that share the counter. If `to` counts them
+            // separately, that order is lost, so wait for all of them.
             let count = if are_counted_together(counters, to) { count } else { 0 };
             wait = counters.iter().fold(wait, |wait, &counter| wait.with(counter, count));
         }

@@ -1,15 +1,15 @@
-//! Runs a kernel's assembly text, one wave at a time. It knows the hardware's rules for itself, and
-//! asks the library for nothing.
+//! An interpreter that runs a kernel's assembly text, one wave at a time. It implements the hardware's rules
+//! independently, without using the library.
 //!
-//! It panics if the code reads a register that has no value, goes past its register counts, touches
-//! one that an access in flight still owns, or reaches outside its arrays.
+//! It panics if the code reads an uninitialized register, exceeds its register counts, uses a register before an
+//! outstanding memory access has finished with it, or accesses memory outside its arrays.
 
 use std::collections::HashMap;
 
-/// Words by their address.
+/// A map from byte addresses to 32-bit words.
 pub type Memory = HashMap<u64, u32>;
 
-/// A file's prefix and a number. `vcc` and `exec` are files of two.
+/// A register, as its file's prefix and its number. `vcc` and `exec` are treated as files of two registers.
 type Name = (String, u32);
 
 pub struct Wave<'a> {
@@ -19,7 +19,7 @@ pub struct Wave<'a> {
     pub vgprs: u32,
     pub sgprs: u32,
     pub memory: &'a mut Memory,
-    /// A value for each lane, even in a scalar register.
+    /// Each register's value in every lane. A scalar register has the same value in all lanes.
     pub registers: HashMap<Name, Vec<Option<u32>>>,
     pub in_flight: Vec<Access>,
 }
@@ -52,7 +52,7 @@ fn constant(text: &str) -> u32 {
 }
 
 impl Wave<'_> {
-    /// Gives every lane of a scalar register or pair the value.
+    /// Sets a scalar register or pair, by writing the value to every lane.
     pub fn set(&mut self, operand: &str, value: u64) {
         (0..self.lanes).for_each(|lane| self.write(operand, lane, value));
     }
@@ -66,7 +66,7 @@ impl Wave<'_> {
         }
     }
 
-    /// Of a buffer descriptor, it gives the address.
+    /// Reads an operand in one lane. For a buffer descriptor, it returns the base address.
     fn read(&self, operand: &str, lane: usize) -> u64 {
         const SIGN: u64 = 1 << 31;
         match (operand.strip_prefix('-'), operand.strip_prefix('|')) {
@@ -166,7 +166,7 @@ impl Wave<'_> {
         let mut addends: Vec<&str> = operands.iter().copied().filter(|&it| it != "offen").collect();
         let data = addends.remove(data);
         if is_load {
-            // Translations are made in order, so a load cannot overwrite what an earlier access may replay with.
+            // Addresses are translated in order, so earlier accesses can no longer replay when this load writes.
             let reads_data = |it: &Access| it.counter == "xcnt" && it.registers.contains(&names(data).unwrap()[0]);
             self.finish_translations_before(self.in_flight.iter().rposition(reads_data).map_or(0, |last| last + 1));
         }
@@ -207,13 +207,13 @@ impl Wave<'_> {
         self.in_flight.push(Access { counter, registers, may_be_read, is_in_order });
     }
 
-    /// Finishes no more than the wait proves to have finished.
+    /// Completes only the accesses that this wait guarantees to have finished.
     fn wait(&mut self, counter: &str, count: u32) {
         let counted = || self.in_flight.iter().filter(|access| access.counter == counter);
         if count == 0 || counted().all(|access| access.is_in_order) {
             let finished = counted().count().saturating_sub(count as usize);
             let positions = (0..self.in_flight.len()).filter(|&it| self.in_flight[it].counter == counter);
-            // A load that has finished has been translated.
+            // A load that has finished has had its address translated, and so have all earlier accesses.
             let translated = positions.take(finished).last().filter(|_| counter == "loadcnt");
             self.finish_translations_before(translated.unwrap_or(0));
             self.in_flight.extract_if(.., |access| access.counter == counter).take(finished).for_each(drop);

@@ -1,4 +1,4 @@
-//! Runs what the compiler makes on a model of the GPU.
+//! Runs the compiler's output on a model of the GPU.
 
 mod machine;
 
@@ -19,7 +19,7 @@ type Formula = fn(&[f32]) -> f32;
 
 const DEFAULT_FORMULA: Formula = |x| (x[0] * 2.5 + x[1]).max(0.0) - x[2].abs() * x[0];
 
-/// Each array crosses a multiple of 2^32, so that a lost carry shows.
+/// The address of an array element. Each array crosses a multiple of 2^32, so that a lost carry fails the test.
 fn address(array: usize, index: u32) -> u64 {
     ((array as u64 + 1) << 32) - 40 + 4 * u64::from(index)
 }
@@ -28,7 +28,7 @@ fn element(array: usize, index: u32) -> f32 {
     ((index * 7 + array as u32 * 13) % 23) as f32 * 0.75 - 8.0
 }
 
-/// Where the ABI puts the work-group's id, after the dispatch and kernarg pointers.
+/// The register in which the ABI passes the work-group's id, given that the dispatch and kernarg pointers are enabled.
 fn workgroup_id(chip: &str, lanes: u32) -> &'static str {
     match (chip, lanes) {
         ("gfx1100" | "gfx1102" | "gfx11-generic", 32) => "s15",
@@ -37,7 +37,7 @@ fn workgroup_id(chip: &str, lanes: u32) -> &'static str {
     }
 }
 
-/// Runs the listing after `edit`, and compares `out` with the formula.
+/// Compiles `source`, applies `edit` to the listing, runs it, and compares `out` with `formula`.
 fn check(target: Target, source: &str, formula: Formula, edit: impl Fn(String) -> String) {
     let expression: Expression = source.parse().unwrap();
     let (kernel, code) = compile(target, &expression).unwrap();
@@ -119,7 +119,7 @@ fn the_kernel_fails_without_any_one_of_its_waits() {
     for target in [Target::GFX600, Target::GFX900, Target::GFX1200] {
         let listing = compile(target, &DEFAULT_EXPRESSION.parse().unwrap()).unwrap().1.to_string();
         let waits: Vec<usize> = listing.match_indices("s_wait").map(|(at, _)| at).collect();
-        // The model has no timing, so it cannot miss a wait for the ALU.
+        // The model has no timing, so it cannot detect a missing wait for the ALU.
         let waits: Vec<usize> = waits.into_iter().filter(|&at| !listing[at..].starts_with("s_wait_alu")).collect();
         assert!(waits.len() >= 4, "{listing}");
         for at in waits {
@@ -134,7 +134,7 @@ fn the_kernel_fails_without_any_one_of_its_waits() {
 fn registers_are_reused() {
     let source = vec!["a * b"; 300].join(" + ");
     let (kernel, code) = compile(Target::GFX900, &source.parse().unwrap()).unwrap();
-    // The id, which the allocator leaves alone, the index, its offset, two elements, a product and the sum.
+    // The work-item id (never reused), the index, its offset, two elements, a product and the sum.
     assert_eq!(CodeObject::new(Target::GFX900).add(&kernel, &code).unwrap().vgprs(), 7);
 }
 

@@ -1,4 +1,4 @@
-//! One tile on the matrix core: `d = a * b`, where `d` has 16 by 16 floats and the factors have 32 halves a side.
+//! Multiplies one tile on the matrix core: `d = a * b`. `d` is 16x16 `f32`, `a` is 16x32 `f16` and `b` is 32x16 `f16`.
 //!
 //! `a` and `d` are stored by rows, and `b` by columns. The grid is one wave, of the chip's default size.
 
@@ -15,7 +15,7 @@ use super::{Result, multiply_add, number, word_offset};
 
 const SIDE: u32 = 16;
 const DEPTH: u32 = 32;
-/// Each with how many products it adds up. A chip takes the first that it has.
+/// The candidate instructions, each with its depth (the K dimension). The first one that the chip has is used.
 const MULTIPLICATIONS: [(Opcode, u32); 3] =
     [(Opcode::VWmmaF32_16x16x32F16, 32), (Opcode::VWmmaF32_16x16x16F16, 16), (Opcode::VMfmaF32_16x16x16F16, 16)];
 
@@ -27,8 +27,8 @@ pub fn build(target: Target) -> Result<Option<(Kernel, Program)>> {
     let Some((opcode, depth, result_words, factor_words)) = MULTIPLICATIONS.iter().find_map(widths) else {
         return Ok(None);
     };
-    // Each group of 16 lanes has a part of the depth and a block of the result's rows. Where one lane has room for the
-    // whole depth, every group has the same factors, and the groups take turns at the rows.
+    // Each group of 16 lanes holds a part of the depth and a block of the result's rows. If one lane can hold the whole
+    // depth, every group holds the same factors instead, and the groups' result rows are interleaved.
     let groups = SIDE / result_words;
     let is_repeated = 2 * factor_words == depth;
 

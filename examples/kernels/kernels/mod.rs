@@ -17,7 +17,7 @@ use amdgpu_isa::{
     select,
 };
 
-/// A chip with no matrix instructions gets three.
+/// Builds every kernel. The matrix kernel is left out on a chip that has no matrix instructions.
 pub fn all(target: Target) -> Result<Vec<(Kernel, Code)>> {
     let programs = [sgemm::build(target)?, reduce::build(target)?, control::build(target)?];
     let programs = programs.into_iter().chain(matrix::build(target)?);

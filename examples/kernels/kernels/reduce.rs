@@ -1,4 +1,4 @@
-//! Adds `count` integers to `*total`. DPP sums each row of 16 lanes, and its last lane adds that with an atomic.
+//! Adds `count` integers to `*total`. DPP sums each row of 16 lanes, and the row's last lane adds the sum atomically.
 //!
 //! The grid has at least `count` work-items.
 

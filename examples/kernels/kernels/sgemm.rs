@@ -1,6 +1,7 @@
 //! `c = a * b` for square matrices of floats, in tiles that go through LDS.
 //!
-//! They are stored by rows, and `n` is a multiple of 16 below 2^15. The grid has a work-item for each element of `c`.
+//! The matrices are stored by rows, and their size `n` is a multiple of 16 below 2^15. The grid has a work-item for
+//! each element of `c`.
 
 use amdgpu_isa::{
     Target,

@@ -1,4 +1,4 @@
-//! The bits that a constant stands for, and the shortest way to put them in registers.
+//! Finds a constant's bit pattern, and the shortest code that loads it into registers.
 
 use alloc::{vec, vec::Vec};
 
@@ -19,7 +19,8 @@ use crate::{
     operand::{Operand, RegisterFile, Value, bits, int},
 };
 
-/// What a plain copy of a constant puts in `count` registers. Past two, each has the 32-bit value.
+/// The words that copying a constant writes to `count` registers. A pair gets the 64-bit value, and a wider tuple gets
+/// the 32-bit value in each register.
 pub(super) fn words(constant: Operand, count: u32) -> Option<Vec<u32>> {
     let number = if count == 2 { Number::Uint64 } else { Number::Int32 };
     let pattern = match constant.value() {
@@ -32,7 +33,7 @@ pub(super) fn words(constant: Operand, count: u32) -> Option<Vec<u32>> {
     Some(repeated(pattern, number, count))
 }
 
-/// A constant fills every element of a tuple.
+/// Repeats `pattern` in every element of a tuple of `count` registers.
 pub(super) fn repeated(pattern: u64, number: Number, count: u32) -> Vec<u32> {
     let element = match number.bits() {
         64 => [pattern as u32, (pattern >> 32) as u32],
@@ -42,15 +43,15 @@ pub(super) fn repeated(pattern: u64, number: Number, count: u32) -> Vec<u32> {
     element.into_iter().cycle().take(count as usize).collect()
 }
 
-/// What an operand reads from its constant before any source modifier, and in which type. None if it is no constant,
-/// or one that the type cannot hold.
+/// The bit pattern that a constant operand supplies before source modifiers apply, and its type. Returns `None` if the
+/// operand is not a constant, or if the type cannot hold it.
 pub(super) fn pattern(instruction: &VirtualInstruction, index: usize, place: &Place) -> Option<(u64, Number)> {
     let constant = Operand::new(instruction.operand(index)?.value());
-    // Without the other operands there is room for it.
+    // Store the constant without the other operands, so that their literals cannot use up the space for it.
     let Parts { opcode, modifiers, .. } = Parts::of(instruction.base());
     let parts = Parts { modifiers, ..Parts::new(opcode) }.with_operand(index, constant);
     let mut reading = Reading::new(place, &parts.modifier_values(parts.modifier_set()));
-    // GFX11's matrix accumulators are typed as LLVM reads them, and not as their elements are.
+    // GFX11's matrix accumulators have the type that LLVM parses them with, so use their element type instead.
     if place.number.bits() == 64 && parts.parameter(index).number.bits() != 64 {
         reading.number = parts.parameter(index).number;
     }
@@ -61,7 +62,7 @@ pub(super) fn pattern(instruction: &VirtualInstruction, index: usize, place: &Pl
         Content::Wide | Content::Literal64 if number.bits() == 64 => Constant::Wide(parts.both_words()),
         Content::Wide => reading.settle(parts.both_words()),
         Content::Immediate(high) => Constant::Literal(parts.immediate(high).try_into().ok()?),
-        // The builder has the narrowest type of any generation.
+        // The builder uses the operand's narrowest type on any generation, so it may reject a value that fits here.
         Content::Invalid(_) if let (Value::Bits(bits), Number::Int32) = (constant.value(), number) => {
             Constant::Literal(bits.try_into().ok()?)
         }
@@ -118,7 +119,7 @@ fn ways_for_word(to: Operand, word: u32) -> Vec<Way> {
         ways.push((&idiom::INVERT_VECTOR, vec![constant(!word)]));
         return ways;
     }
-    // Encoding refuses a number that 16 bits do not hold.
+    // No range check is needed, because encoding rejects a value that does not fit in 16 bits.
     ways.push((&idiom::SIGN_EXTEND_SCALAR, vec![int(word.cast_signed().into()).any()]));
     ways.push((&idiom::REVERSE_SCALAR, vec![constant(word.reverse_bits())]));
     ways.extend(run_of_ones(word.into()).filter(|_| word != u32::MAX).map(|run| (&idiom::ONES_SCALAR, run)));
@@ -135,7 +136,7 @@ fn ways_for_pair(to: Operand, pattern: u64) -> Vec<Way> {
     ways
 }
 
-/// How many ones it has and the position of the lowest, if they are all together.
+/// If the set bits of `pattern` are contiguous, returns their count and the position of the lowest, as operands.
 fn run_of_ones(pattern: u64) -> Option<Vec<Operand>> {
     let (count, lowest) = (pattern.count_ones(), pattern.trailing_zeros());
     (count + lowest + pattern.leading_zeros() == u64::BITS)

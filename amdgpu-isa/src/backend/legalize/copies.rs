@@ -10,7 +10,7 @@ use crate::{
     operand::{Operand, RegisterFile, Value, int},
 };
 
-/// An idiom, and its operands after the destination.
+/// One candidate for writing a register: an idiom, and the operands that follow its destination.
 pub(super) type Way = (&'static Idiom, Vec<Operand>);
 
 impl Planner {
@@ -25,7 +25,7 @@ impl Planner {
         let count = count.ok_or(wrong_width.clone())?;
         match from.value() {
             Value::Named(register) if register.info().class == class::NULL => self.measured_copy(to, int(0).any()),
-            // A value that the hardware supplies has no halves of its own.
+            // A value that the hardware supplies, such as `src_shared_base`, cannot be copied one half at a time.
             Value::Named(register) if register.info().dwords == 0 && count == 2 => {
                 let ways = plain_moves(to, from, count);
                 self.shortest(to, ways).or_else(|_| self.through(RegisterFile::Sgpr, count, to, from))
@@ -83,7 +83,7 @@ impl Planner {
         Ok(first.then(self.measured_copy(to, temporary)?))
     }
 
-    /// Of ways that are as short, the first wins. If none is legal, the error is the first's.
+    /// Returns the shortest legal candidate, preferring the first on a tie. If none is legal, returns the first error.
     pub(super) fn shortest(&mut self, to: Operand, ways: Vec<Way>) -> Result<Measured, BackendError> {
         let mut best: Option<Result<Measured, BackendError>> = None;
         for (idiom, mut operands) in ways {
@@ -96,7 +96,7 @@ impl Planner {
     }
 }
 
-/// The moves of one register, or of two.
+/// The ordinary move instructions that can copy `count` registers, where `count` is 1 or 2.
 pub(super) fn plain_moves(to: Operand, from: Operand, count: u32) -> Vec<Way> {
     let idioms: &[&'static Idiom] = match (file(to), file(from), count) {
         (RegisterFile::Agpr, _, 1) => &[&idiom::WRITE_AGPR, &idiom::MOVE_AGPR],
@@ -109,7 +109,7 @@ pub(super) fn plain_moves(to: Operand, from: Operand, count: u32) -> Vec<Way> {
     idioms.iter().map(|&idiom| (idiom, vec![from])).collect()
 }
 
-/// Named registers and constants count as scalar.
+/// The operand's register file. Named registers and constants count as SGPRs.
 pub(super) fn file(operand: Operand) -> RegisterFile {
     operand.register().map_or(RegisterFile::Sgpr, |register| register.file())
 }

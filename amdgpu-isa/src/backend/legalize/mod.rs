@@ -1,6 +1,7 @@
-//! Turns an instruction that the target refuses into a sequence that it takes.
+//! Rewrites an instruction that is illegal on the target as a legal sequence.
 //!
-//! A sequence is planned over provisional temporaries. Only those of the plan that wins are asked of the caller.
+//! Candidate sequences (*plans*) use placeholder temporaries. The caller is asked for real registers only for the plan
+//! that is chosen.
 
 mod constants;
 mod copies;
@@ -22,26 +23,27 @@ use crate::{
 type Sequence = Vec<VirtualInstruction>;
 type Planned = Result<Sequence, BackendError>;
 
-/// The spec's idioms need three levels. An overlay's might call for one another without end.
+/// Limits recursion. The spec's idioms need three levels, but an overlay's could expand to each other forever.
 const MAX_DEPTH: u32 = 8;
 
 impl Target {
-    /// The shortest legal sequence that does what an instruction asks. Registers may be virtual or physical.
+    /// Returns the shortest legal sequence with the instruction's effect. Registers may be virtual or physical. Even a
+    /// legal instruction is commuted if that is shorter, unless its form is fixed.
     ///
-    /// `temporaries` is asked for a register or an aligned tuple, by file and width. Each must be one that holds no value
-    /// here, and another for every call. The sequence changes nothing else that the instruction would not, so `scc` and
-    /// `vcc` stay, though a virtual temporary may be [fixed](super::Constraint::fixed) to `vcc`. Moves to vector registers
-    /// are made under `exec`.
+    /// `temporaries` is called with a file and a width, and must return a register or aligned tuple that is not live
+    /// here, and a different one each time. Apart from these, the sequence writes only what the instruction would. It
+    /// therefore preserves `scc` and `vcc`, although a virtual temporary may be [fixed](super::Constraint::fixed) to
+    /// `vcc`. Moves to vector registers copy only the lanes that are active in `exec`.
     ///
-    /// | The target refuses | It is mended by |
+    /// | If the target rejects | The remedy is |
     /// |---|---|
-    /// | The order of the sources, or the form | Commuting, or another form. A legal instruction with no form is commuted too, if that is shorter |
-    /// | A literal, a second scalar, a register of another file or alignment, a result that overlaps a source | A move |
-    /// | An offset, or one that the generation can encode and may misapply | Adding some or all of it to the address |
-    /// | `0` or `null` as `soffset`, or `null` as a result | The other, or a temporary |
+    /// | The order of the sources, or the form | Commuting, or another form |
+    /// | A literal, a second scalar, a wrong file or alignment, or a result that overlaps a source | A move |
+    /// | An offset that is out of range, or that the hardware may misapply | Adding some or all of it to the address |
+    /// | `0` or `null` as `soffset`, or `null` as a result | The other of the two, or a temporary |
     /// | An atomic's `vdst` | The modifier that returns the old value |
     /// | `global_*` | `flat_*` or `buffer_*` |
-    /// | `v_add_nc_u32` or `v_sub_nc_u32` | The instruction with a carry, in a temporary |
+    /// | `v_add_nc_u32` or `v_sub_nc_u32` | The instruction with a carry-out, which goes to a temporary |
     /// | An image's address list | Gathering it into a tuple |
     /// | A dual-issue pair | Its halves |
     ///
@@ -57,8 +59,8 @@ impl Target {
     /// ```
     ///
     /// # Errors
-    /// If no temporary is left, or none of that helps. The error is then the one that encoding gives. An `offset`
-    /// modifier must be from -2^24 to below 2^24, since an instruction stores no more.
+    /// If no temporary is left, or if no remedy applies, in which case the error is the encoder's. An `offset` modifier
+    /// must be at least -2^24 and below 2^24, because an instruction cannot store other values.
     pub fn legalize(
         &self,
         instruction: impl Into<VirtualInstruction>,
@@ -69,7 +71,7 @@ impl Target {
         plan(*self, &used, &mut temporaries, &|planner| planner.legalize(instruction))
     }
 
-    /// The shortest way to put a bit pattern in one register or a pair. It leaves `scc` as it is.
+    /// Returns the shortest sequence that loads a bit pattern into one register or a pair. It preserves `scc`.
     ///
     /// ```
     /// use amdgpu_isa::{Opcode, Target, operand::s};
@@ -80,8 +82,8 @@ impl Target {
     /// ```
     ///
     /// # Errors
-    /// If the pattern is wider than the register. An AGPR takes a literal through a temporary, as for
-    /// [`legalize`](Self::legalize), and no other register needs one.
+    /// If the pattern is wider than the register, or a temporary is needed and none is left. Only loading a literal
+    /// into an AGPR needs one. `temporaries` works as for [`legalize`](Self::legalize).
     pub fn load_constant<Kind>(
         &self,
         to: Operand<Kind>,
@@ -99,7 +101,7 @@ pub(super) fn copy(target: Target, to: Operand, from: Operand, temporaries: &mut
     plan(target, &used, temporaries, &|planner| planner.copy(to, from))
 }
 
-/// When a file has no temporary left, it plans again without moves to that file.
+/// Plans with `make`, and assigns the temporaries. If a file runs out of them, plans again without moves to that file.
 fn plan(
     target: Target,
     used: &[Register],
@@ -134,7 +136,8 @@ impl Planner {
         register.operand()
     }
 
-    /// Puts the caller's temporaries in. `granted` has those that an earlier plan was given, which are used first.
+    /// Replaces the placeholder temporaries with registers from `source`. Those in `granted`, which an earlier plan
+    /// already obtained, are reused first.
     fn settle(
         &self,
         code: Sequence,
@@ -194,13 +197,13 @@ impl Planner {
         rewritten.unwrap_or_else(|| self.move_operands(instruction))
     }
 
-    /// An idiom as it is written, legal or not.
+    /// Expands an idiom without legalizing it.
     fn expand(&mut self, idiom: &Idiom, operands: &[Operand]) -> Planned {
         let code = idiom.expand(self.target, operands, &mut |file, count| self.temporary(file, count));
         Ok(code.ok_or(AssembleError::NoIdiom { idiom: idiom.name })?.into_iter().map(Expanded::join).collect())
     }
 
-    /// An idiom and then some further instructions, all made legal.
+    /// Expands an idiom, appends `then`, and legalizes every instruction.
     fn idiom(&mut self, idiom: &Idiom, operands: &[Operand], then: &[VirtualInstruction]) -> Planned {
         let mut code = Vec::new();
         for instruction in self.expand(idiom, operands)?.into_iter().chain(then.iter().copied()) {

@@ -1,4 +1,4 @@
-//! Adds to an address the part of an offset that its field has no room for.
+//! Handles an offset that does not fit its field, by adding the excess to the address.
 
 use alloc::vec;
 
@@ -11,12 +11,13 @@ use crate::{
     operand::{NamedRegister, Operand, RegisterFile, Value, bits, int},
 };
 
-/// Some accesses drop the low bits of each term of an address, so what stays in the field has none of them.
+/// The offset that stays in the field is a multiple of this, because some accesses drop the low bits of each term of an
+/// address.
 const KEPT_MULTIPLE: i64 = 16;
 
 impl Planner {
-    /// `encoded_as` is the opcode that will hold the offset. None if that has room, or if the offset is more than a term
-    /// of one address.
+    /// Moves some or all of the offset into the address. `encoded_as` is the opcode that will hold the rest. Returns
+    /// `None` if the offset already fits, or if it does more than add to one address.
     pub(super) fn split_offset(&mut self, instruction: VirtualInstruction, encoded_as: Opcode) -> Option<Planned> {
         if let Some(offset) = self.scalar_offset_for_base(&instruction, encoded_as) {
             let base = instruction.named(OperandName::Sbase).filter(|&it| width(it) == Some(2))?;
@@ -29,13 +30,14 @@ impl Planner {
         let is_usable = !self.misapplies(encoded_as, offset);
         let ranges = || forms().filter(|_| is_usable).filter_map(|form| form.modifier_range(Modifier::Offset));
         require!(!ranges().any(|range| range.contains(offset)) && self.is_plain_offset(&instruction, encoded_as));
-        // Several chips mishandle a negative offset, so none stays.
+        // Several chips mishandle negative offsets, so never leave one in the field.
         let kept =
             offset.clamp(0, ranges().map(|range| range.max()).max().unwrap_or(0)) / KEPT_MULTIPLE * KEPT_MULTIPLE;
         self.add_to_address(instruction.with_modifier(Modifier::Offset, kept).in_any_form(), offset - kept)
     }
 
-    /// A scalar access has its offset as an operand. One that means the same in an SGPR is left to a move.
+    /// Returns a scalar access's constant offset if it must be added to the base address. An offset that would mean the
+    /// same in an SGPR is left for `move_operands`.
     fn scalar_offset_for_base(&self, instruction: &VirtualInstruction, opcode: Opcode) -> Option<i64> {
         let offset = match instruction.named(OperandName::Offset)?.value() {
             Value::Int(offset) => offset,
@@ -46,7 +48,7 @@ impl Planner {
         (!is_movable && !self.target.offset_range(opcode)?.contains(offset)).then_some(offset)
     }
 
-    /// Whether a scalar access multiplies an offset that is in a register. A constant one always counts bytes.
+    /// Whether a scalar access scales an offset that is in a register. A constant offset is always in bytes.
     pub(super) fn scales_scalar_offset(&self, instruction: &VirtualInstruction) -> bool {
         let (target, opcode) = (self.target, instruction.opcode());
         let mut forms = target.forms(opcode).filter_map(|form| target.form_facts(opcode, form));
@@ -54,21 +56,21 @@ impl Planner {
             || forms.any(|form| form.requires().contains(Feature::HasScalarFlatScratchInsts))
     }
 
-    /// Whether the hardware may reach another address than the field says.
+    /// Whether the hardware may compute the wrong address if `offset` is in the offset field.
     fn misapplies(&self, opcode: Opcode, offset: i64) -> bool {
         let target = self.target;
         let mut forms = target.forms(opcode).filter_map(|form| target.form_facts(opcode, form));
         let policy = if target.is_scratch_access(opcode) {
             (offset < 0).then_some(&policy::NEGATIVE_SCRATCH_OFFSET)
         } else {
-            // Only a flat access may go to either LDS or memory.
+            // A flat access is the only vector memory access that may go to either LDS or memory.
             let is_flat = forms.any(|form| form.unit() == Unit::VectorMemory && form.counters().contains(Counter::Ds));
             is_flat.then_some(&policy::FLAT_OFFSET)
         };
         policy.is_some_and(|it| it.modifiers(target).any(|required| required == (Modifier::Offset, 0)))
     }
 
-    /// It is not if it also applies to an address in LDS, or holds control bits.
+    /// Whether the offset only adds to one address. This is false if it also applies to LDS, or holds control bits.
     fn is_plain_offset(&self, instruction: &VirtualInstruction, opcode: Opcode) -> bool {
         let Some(form) = self.target.forms(opcode).find_map(|form| self.target.form_facts(opcode, form)) else {
             return false;
@@ -91,7 +93,8 @@ impl Planner {
         let is_set = |modifier| instruction.modifier(modifier) == Some(1);
         let is_pointer = |name| instruction.named(name).is_some_and(|it| width(it) == Some(2));
         let is_buffer = instruction.index_of(Srsrc).is_some();
-        // A buffer's bounds and swizzling do not see its scalar offset, and a buffer has no offset below 0.
+        // Add to the vector offset, because a buffer's bounds check and swizzling ignore the scalar offset. A buffer
+        // offset cannot be negative.
         if is_buffer && !is_set(Modifier::Addr64) {
             let terms = u32::from(is_set(Modifier::Idxen)) + u32::from(is_set(Modifier::Offen));
             let has_terms =
@@ -128,7 +131,7 @@ impl Planner {
         self.idiom(idiom, &operands, &[instruction.with_named(name, sum)])
     }
 
-    /// The vector address is an index, an offset, both or neither.
+    /// Adds `bytes` to the offset in a buffer access's `vaddr`, which may hold an index, an offset, both or neither.
     fn add_to_buffer_offset(&mut self, instruction: VirtualInstruction, bytes: i64) -> Planned {
         let [has_index, has_offset] = [Modifier::Idxen, Modifier::Offen].map(|it| instruction.modifier(it) == Some(1));
         let position = u32::from(has_index);

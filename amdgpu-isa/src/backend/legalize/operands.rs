@@ -15,17 +15,18 @@ use crate::{
     operand::{M0, NULL, NamedRegister, Operand, RegisterFile, Value, bits, int},
 };
 
-/// Scalar moves come first, since they take no register from every lane.
+/// The files to try for a temporary. SGPRs come first, because they do not cost a register in every lane.
 const FILES: [RegisterFile; 3] = [RegisterFile::Sgpr, RegisterFile::Vgpr, RegisterFile::Agpr];
 
-/// What a temporary is filled from.
+/// The value that is copied into a temporary: a register, or the words of a constant.
 #[derive(Clone, PartialEq)]
 enum Content {
     Register(Operand),
     Words(Vec<u32>),
 }
 
-/// A temporary that takes an operand's place. Sources with one value share one.
+/// A temporary that replaces an operand, with the code that fills it and that copies a result back. Sources with the
+/// same value share one.
 struct Move {
     content: Content,
     is_result: bool,
@@ -35,40 +36,40 @@ struct Move {
 }
 
 impl Move {
-    /// Whether an instruction that has the temporary at `index` does, with the moves, what it would have done.
+    /// Whether the instruction still has the same effect when operand `index` goes through this temporary.
     fn keeps_meaning(&self, facts: &Facts, index: usize) -> bool {
         let is_vector = |operand| matches!(file(operand), RegisterFile::Vgpr | RegisterFile::Agpr);
         let exec = NamedRegister::Exec.into();
 
-        // A lane that `exec` leaves out would not be moved.
+        // A vector move copies only the active lanes, but this instruction may use the others.
         let fetches_inactive_lanes =
             facts.place(index).name == OperandName::Src0 && facts.instruction().modifier(Modifier::Fi) == Some(1);
         if is_vector(self.temporary) && (fetches_inactive_lanes || !facts.reads().overlaps(exec)) {
             return false;
         }
-        // A status word would land past the temporary's end.
+        // The `lwe` status word would be written past the end of the temporary.
         if self.temporary.register().is_some_and(|it| facts.extent(index, it) > it.count()) {
             return false;
         }
-        // An index counts from the register itself.
+        // An `m0` index is relative to the register that the operand names, so that register cannot be replaced.
         let Content::Register(original) = self.content else {
             return facts.reads().uncertainty() != Some(Uncertainty::Indexed);
         };
         if facts.uncertainty() == Some(Uncertainty::Indexed) {
             return false;
         }
-        // The move of a result comes too late after a jump, and runs in other lanes once `exec` has changed.
+        // The copy of a result would be skipped by a jump, and would run in the wrong lanes once `exec` has changed.
         let jumps = facts.flags().contains(Flag::Branch) || facts.flags().contains(Flag::Call);
         self.store.code.is_empty() || !(jumps || is_vector(original) && facts.writes().overlaps(exec))
     }
 }
 
-/// One thing that an operand can be.
+/// One candidate for an operand.
 #[derive(Clone, Copy)]
 struct Choice {
-    /// None leaves it as it is.
+    /// The replacement, or `None` to keep the operand.
     operand: Option<Operand>,
-    /// A position among the moves.
+    /// The index in `Search::moves` of the move that the replacement needs.
     by: Option<usize>,
 }
 
@@ -107,7 +108,7 @@ impl Planner {
         otherwise.ok_or_else(|| refusal.expect("a legal instruction is legal in any form"))
     }
 
-    /// A lane that is in `m0` does not take the constant bus. `m0` gets its own value back.
+    /// Passes the lane number in `m0`, which does not count against the constant bus limit. Saves and restores `m0`.
     fn with_lane_in_m0(&mut self, instruction: VirtualInstruction) -> Option<Vec<VirtualInstruction>> {
         let lane = instruction.named(OperandName::Lane).filter(|&it| it != M0.any())?;
         require!((0..instruction.operand_count()).all(|index| instruction.operand(index) != Some(M0.any())));
@@ -130,7 +131,7 @@ impl Search<'_> {
             let count = Widths::new(&target, &parts, shape).of(place);
             let rewritten = rewritten(instruction, index, place).map(|it| Choice { operand: Some(it), by: None });
             let files = FILES.into_iter().filter(|&file| place.accepts(class_of(file)));
-            // An atomic's data is a result only with certain modifiers, which the facts of each trial tell.
+            // An atomic's data is also a result only with certain modifiers. Try both, and let `sequence` pick.
             let roles: &[bool] = match place.role {
                 Role::Use => &[false],
                 Role::Returns => &[false, true],
@@ -155,7 +156,7 @@ impl Search<'_> {
             named @ Value::Named(_) => Some(Content::Register(Operand::new(named))),
             _ => {
                 let (pattern, number) = constants::pattern(instruction, index, place)?;
-                // Only arithmetic reads a constant as each element of a tuple. To memory, a tuple is one number.
+                // Only ALU instructions repeat a constant across a tuple. Memory instructions read it as one number.
                 let unit = self.planner.target.outline(instruction.opcode())?.0;
                 let is_whole = 32 * count <= number.bits().max(32) || pattern == 0;
                 require!(is_whole || matches!(unit, Unit::Vector | Unit::Matrix));
@@ -211,7 +212,8 @@ impl Search<'_> {
         Ok(Move { content, is_result, temporary, fill, store })
     }
 
-    /// Tries every choice for the operands that are left. `taken` has each move so far, with its operand's index.
+    /// Tries every combination of choices for the remaining operands. `taken` lists the moves chosen so far, each as
+    /// its index in `moves` and the index of its operand.
     fn visit(&mut self, instruction: VirtualInstruction, left: &[Vec<Choice>], taken: &mut Vec<(usize, usize)>) {
         let Some((choices, later)) = left.split_first() else {
             let found = self.sequence(instruction, taken);
@@ -230,7 +232,7 @@ impl Search<'_> {
         }
     }
 
-    /// Each of the moves that are taken, once.
+    /// The moves in `taken` without duplicates, each with the index of the first operand that uses it.
     fn distinct<'m>(&'m self, taken: &'m [(usize, usize)]) -> impl Iterator<Item = (&'m Move, usize)> {
         let is_first = |&(at, it): &(usize, &(usize, usize))| taken[..at].iter().all(|earlier| earlier.0 != it.0);
         taken.iter().enumerate().filter(is_first).map(|(_, &(position, index))| (&self.moves[position], index))
@@ -260,7 +262,7 @@ impl Search<'_> {
     }
 }
 
-/// Another way to write an operand that needs no move.
+/// An equivalent operand that needs no move, such as `0` for `null`.
 fn rewritten(instruction: &VirtualInstruction, index: usize, place: &Place) -> Option<Operand> {
     let operand = instruction.operand(index).filter(|_| matches!(place.role, Role::Use))?;
     if operand == NULL.any() {
@@ -270,10 +272,10 @@ fn rewritten(instruction: &VirtualInstruction, index: usize, place: &Place) -> O
     if pattern == 0 && place.name == OperandName::Soffset && place.accepts(class::NULL) {
         return Some(NULL.any());
     }
-    // The 32-bit forms have no source modifiers, so a constant takes them into its sign.
+    // The 32-bit forms have no source modifiers, so fold `neg` and `abs` into the constant's sign bit.
     let is_float = matches!(place.number, Number::Float16 | Number::Float32 | Number::Float64);
     require!(is_float && (operand.is_neg() || operand.is_abs()) && !operand.is_sext());
-    // The sign of a part of the constant is another bit.
+    // If a modifier selects part of the constant, the sign is in a different bit.
     let selects = |it: (Modifier, i64)| matches!(it.0, Modifier::Src0Sel | Modifier::Src1Sel | Modifier::OpSel);
     require!(!instruction.base().modifiers().any(selects));
     let sign = 1 << (number.bits() - 1);

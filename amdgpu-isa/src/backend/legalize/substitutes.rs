@@ -1,4 +1,4 @@
-//! Other instructions that do the work of one that the target lacks.
+//! Replaces an instruction that the target lacks with equivalent ones.
 
 use alloc::{vec, vec::Vec};
 
@@ -18,7 +18,7 @@ impl Planner {
         let (target, opcode) = (self.target, instruction.opcode());
         if let Some(idiom) = idiom::substitute(opcode).filter(|it| it.exists_on(target)) {
             let operands: Option<Vec<_>> = (0..instruction.operand_count()).map(|it| instruction.operand(it)).collect();
-            // Modifiers such as DPP's or `clamp` go to the one instruction that takes its place.
+            // Modifiers such as DPP or `clamp` can be carried over only if the substitute is a single instruction.
             let code = self.expand(idiom, &operands?).ok()?;
             let modifiers = || instruction.base().modifiers();
             require!(code.len() == 1 || modifiers().next().is_none() && !instruction.has_fault());
@@ -48,7 +48,8 @@ impl Planner {
         })
     }
 
-    /// The copy refuses all but a constant or a value that the hardware supplies.
+    /// Copies a base address that is not a register pair into one. The copy fails unless the base is a constant or a
+    /// value that the hardware supplies.
     fn with_base_in_pair(&mut self, global: VirtualInstruction, base: Operand) -> Planned {
         let pair = self.temporary(RegisterFile::Sgpr, 2);
         Ok([self.copy(pair, base)?, self.legalize(global.with_named(Saddr, pair))?].concat())
@@ -87,7 +88,7 @@ impl Planner {
         Ok(code)
     }
 
-    /// An image's address list is gathered where the target has no such list, or none so long.
+    /// Copies an image's address list into one tuple, for a target that has no lists or only shorter ones.
     pub(super) fn with_address_in_tuple(&mut self, image: VirtualInstruction) -> Option<Vec<VirtualInstruction>> {
         let index = image.index_of(Vaddr)?;
         require!(image.operand(index).is_some_and(|it| matches!(it.value(), Value::List(_)) && is_plain(it)));
@@ -102,7 +103,8 @@ impl Planner {
         Some(code)
     }
 
-    /// The halves of a pair read their sources before either writes.
+    /// Splits an illegal dual-issue pair into its halves. Both halves of a pair read their sources before either
+    /// writes, so this may need to reorder them or use a temporary.
     pub(super) fn split_pair(&mut self, pair: VirtualInstruction) -> Planned {
         let Err(refusal) = Trial::free(self.target, &pair) else { return Ok(vec![pair]) };
         let physical = pair.lower(&mut |_| Err(refusal.clone()))?;

@@ -1,5 +1,5 @@
-//! Control flow in which lanes go different ways. A wave runs both sides, each under its own `exec`, and skips a side
-//! that has no lanes.
+//! Divergent control flow. A wave runs both sides of a branch, each with its own `exec` mask, and skips a side that has
+//! no active lanes.
 
 use super::{Outcome, Program, Step};
 use crate::{
@@ -13,11 +13,11 @@ use crate::{
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Open {
     kind: Kind,
-    /// For a loop the lanes that entered it, and otherwise those of the other side.
+    /// The saved lane mask. For a loop it has the lanes that entered, and for an if or else those of the other side.
     mask: Operand,
-    /// Where the wave goes once no lane is left.
+    /// The label to branch to when no lane is active.
     end: Label,
-    /// Whether lanes may have left the enclosing loop from within.
+    /// Whether it contains a `break_if`, so that lanes may have left the enclosing loop.
     has_break: bool,
 }
 
@@ -29,7 +29,7 @@ enum Kind {
 }
 
 impl Program {
-    /// Starts code that only the lanes in `condition`, a [lane mask](Self::mask), run.
+    /// Starts an if, whose body runs only in the lanes that are set in `condition`, a [lane mask](Self::mask).
     ///
     /// ```
     /// use amdgpu_isa::{Target, backend::Program, operand::{int, v}, ops::*, select};
@@ -45,7 +45,8 @@ impl Program {
     /// ```
     ///
     /// # Errors
-    /// If the condition is no lane mask. The other methods for control flow also fail if what is open is not theirs.
+    /// If the condition is not a lane mask. The other control-flow methods also fail if they do not match the if or
+    /// loop that is open.
     pub fn begin_if(&mut self, condition: Operand<impl IsScalarSource>) -> Outcome {
         let mask = self.mask().operand();
         self.idiom(&idiom::BEGIN_IF, &[mask, condition.any()])?;
@@ -54,7 +55,7 @@ impl Program {
         self.skip_if_no_lanes()
     }
 
-    /// Starts the code of the lanes that the if left out.
+    /// Starts the else, which runs in the lanes that skipped the if.
     pub fn begin_else(&mut self) -> Outcome {
         let open = self.close("begin_else", |kind| kind == Kind::If)?;
         self.idiom(&idiom::BEGIN_ELSE, &[open.mask])?;
@@ -63,7 +64,7 @@ impl Program {
         self.skip_if_no_lanes()
     }
 
-    /// Brings the lanes of an if and its else together again.
+    /// Ends an if or its else, and makes the lanes of both sides active again.
     pub fn end_if(&mut self) -> Outcome {
         let open = self.close("end_if", |kind| matches!(kind, Kind::If | Kind::Else))?;
         self.idiom(&idiom::END_IF, &[open.mask])?;
@@ -86,7 +87,7 @@ impl Program {
         Ok(())
     }
 
-    /// The lanes in `condition` leave the innermost loop, also from within an if.
+    /// Makes the lanes in `condition` leave the innermost loop. It may be called inside an if.
     pub fn break_if(&mut self, condition: Operand<impl IsScalarSource>) -> Outcome {
         if !self.open.iter().any(|open| matches!(open.kind, Kind::Loop { .. })) {
             return Err(BackendError::Nesting { method: "break_if", open: "no loop" });
@@ -96,7 +97,7 @@ impl Program {
         self.skip_if_no_lanes()
     }
 
-    /// Goes round again, and afterwards brings back every lane that entered the loop.
+    /// Ends a loop. It branches back while any lane is active, and then reactivates every lane that entered the loop.
     pub fn end_loop(&mut self) -> Outcome {
         if let Some(&Open { kind: Kind::Loop { head }, .. }) = self.open.last() {
             self.branch_by(&idiom::BRANCH_IF_LANES, head)?;
@@ -125,7 +126,7 @@ impl Program {
         BackendError::Nesting { method, open }
     }
 
-    /// Scalar instructions run whatever `exec` is, so code that has no lanes must not be entered.
+    /// Branches past the innermost construct if no lane is active, since scalar instructions would run despite `exec`.
     fn skip_if_no_lanes(&mut self) -> Outcome {
         self.open.last().map(|open| open.end).map_or(Ok(()), |end| self.branch_by(&idiom::BRANCH_IF_NO_LANES, end))
     }

@@ -1,4 +1,4 @@
-//! What a program has from its kernel: inputs, arguments and scratch memory.
+//! A program's access to its kernel's inputs, arguments and scratch memory.
 
 use super::{Outcome, Program};
 use crate::{
@@ -16,13 +16,13 @@ fn number(value: u32) -> Operand {
 }
 
 impl Program {
-    /// A program that starts with what the kernel needs at entry, such as setting up its scratch memory.
+    /// Creates a program that starts with the kernel's prologue, such as the code that sets up scratch memory.
     ///
-    /// The kernel's inputs are in physical registers. An allocator must leave those below [`Kernel::first_free`] alone
-    /// for as long as the program names them.
+    /// The kernel's inputs are in physical registers. An allocator must not reuse the registers below
+    /// [`Kernel::first_free`] while the program still refers to them.
     ///
     /// # Errors
-    /// Only if an overlay has taken an idiom away.
+    /// Only if an overlay has removed an idiom that the prologue needs.
     pub fn for_kernel(kernel: &Kernel) -> Outcome<Self> {
         let scratch_bytes = kernel.scratch_bytes().next_multiple_of(WORD);
         let mut program = Self { kernel: Some(kernel.clone()), scratch_bytes, ..Self::new(kernel.target()) };
@@ -39,11 +39,13 @@ impl Program {
         Ok(program)
     }
 
-    /// A register that holds one of the kernel's inputs and nothing else, to be read only. An id that shares its register
-    /// is extracted, and a work-group's id is its position in the grid, also in a launch with clusters.
+    /// Returns a register that holds one of the kernel's inputs. Do not write to it.
+    ///
+    /// An id that is packed into a register with others is extracted. A work-group's id is its position in the whole
+    /// grid, even in a launch with clusters.
     ///
     /// # Errors
-    /// If the kernel does not ask for the input.
+    /// If the kernel does not enable the input.
     pub fn input(&mut self, input: Input) -> Outcome<Register> {
         let place =
             self.kernel.as_ref().and_then(|kernel| kernel.input(input)).ok_or(BackendError::NoInput { input })?;
@@ -60,11 +62,13 @@ impl Program {
         Ok(id)
     }
 
-    /// SGPRs that hold one of the kernel's arguments, to be read only. It is loaded unless it was preloaded. One of
-    /// fewer than four bytes is extended with zeros.
+    /// Returns SGPRs that hold one of the kernel's arguments. Do not write to them.
+    ///
+    /// This emits a load unless the argument is preloaded. An argument of fewer than four bytes is zero-extended.
     ///
     /// # Errors
-    /// If the kernel has no such argument, it has more than 128 bytes, or it crosses a word and does not start one.
+    /// If the kernel has no such argument, if the argument is larger than 128 bytes, or if it is not word-aligned and
+    /// crosses a word boundary.
     pub fn argument(&mut self, name: &str) -> Outcome<Register> {
         let find = |kernel: &Kernel| {
             let (offset, argument) = kernel.arguments().find(|(_, argument)| argument.name() == name)?;
@@ -107,15 +111,15 @@ impl Program {
         Ok(field)
     }
 
-    /// Sets aside room in each work-item's scratch memory for so many registers, and gives its offset in bytes.
-    /// It follows any that the kernel was built with.
+    /// Allocates space for `registers` registers in each work-item's scratch memory, and returns its offset in bytes.
+    /// The space comes after any scratch memory that the kernel was built with.
     pub fn allocate_scratch(&mut self, registers: u32) -> u32 {
         let offset = self.scratch_bytes;
         self.scratch_bytes = offset.saturating_add(registers.saturating_mul(WORD));
         offset
     }
 
-    /// How much it has set aside, with the kernel's own, for [`Kernel::with_scratch_bytes`].
+    /// The scratch bytes allocated so far, including the kernel's own. Pass this to [`Kernel::with_scratch_bytes`].
     pub const fn scratch_bytes(&self) -> u32 {
         self.scratch_bytes
     }
@@ -123,7 +127,7 @@ impl Program {
     /// Stores vector registers at an offset in scratch memory, in the active lanes.
     ///
     /// # Errors
-    /// If the kernel reserves no scratch memory, or the registers do not fit whole words of what was set aside.
+    /// If the kernel reserves no scratch memory, or the access is not to whole, aligned words of the allocated space.
     pub fn store_scratch(&mut self, offset: u32, value: Register) -> Outcome {
         self.access_scratch(&idiom::STORE_SCRATCH, value, offset)
     }
@@ -131,12 +135,12 @@ impl Program {
     /// Loads vector registers from an offset in scratch memory, in the active lanes.
     ///
     /// # Errors
-    /// If the kernel reserves no scratch memory, or the registers do not fit whole words of what was set aside.
+    /// If the kernel reserves no scratch memory, or the access is not to whole, aligned words of the allocated space.
     pub fn load_scratch(&mut self, to: Register, offset: u32) -> Outcome {
         self.access_scratch(&idiom::LOAD_SCRATCH, to, offset)
     }
 
-    /// A scratch buffer interleaves the lanes word by word, so each word is an access of its own.
+    /// Emits one access for each register, because a scratch buffer interleaves the lanes word by word.
     fn access_scratch(&mut self, access: &Idiom, registers: Register, offset: u32) -> Outcome {
         let kernel =
             self.kernel.as_ref().filter(|kernel| kernel.has_scratch_inputs()).ok_or(BackendError::NoScratch)?;

@@ -19,24 +19,24 @@ use crate::{
 
 type Outcome<T = ()> = Result<T, BackendError>;
 
-/// A scalar load of the widest kind finds its data aligned.
+/// The largest alignment given to constant data, which is enough for the widest scalar load.
 const DATA_ALIGNMENT: usize = 64;
 
-/// Code for one target over virtual registers, which is legalized as it is added.
+/// Code for one target that uses virtual registers. Each instruction is legalized as it is added.
 ///
-/// Write it once for every generation, give its [`steps`](Self::steps) to a register allocator, and
-/// [`assemble`](Self::assemble) it. It needs no wait and no nop, since [`Assembler::mend`] inserts those.
+/// Write the code once for all generations, pass its [`steps`](Self::steps) to a register allocator, and
+/// [`assemble`](Self::assemble) it. It needs no waits or no-ops, because [`Assembler::mend`] inserts them.
 ///
-/// [`emit`](Self::emit), [`copy`](Self::copy) and scratch accesses leave `scc` as it is. The idioms for control flow,
-/// inputs and addresses may overwrite it. None of them names `vcc`, but a temporary may be
-/// [fixed](super::Constraint::fixed) to it.
+/// [`emit`](Self::emit), [`copy`](Self::copy) and scratch accesses preserve `scc`. The idioms for control flow, inputs
+/// and addresses may overwrite it. None of them names `vcc`, but a temporary may be [fixed](super::Constraint::fixed)
+/// to it.
 #[derive(Clone, Debug)]
 pub struct Program {
-    /// It has no code, and makes the labels.
+    /// An empty assembler that only creates labels. `assemble` starts from a clone of it.
     labels: Assembler,
     kernel: Option<Kernel>,
     steps: Vec<Step>,
-    /// By id.
+    /// The virtual registers, indexed by id.
     registers: Vec<Register>,
     data: Vec<(Label, Vec<u32>)>,
     scratch_bytes: u32,
@@ -51,18 +51,18 @@ pub enum Step {
     Instruction(VirtualInstruction),
     /// A branch to a label.
     Branch(VirtualInstruction, Label),
-    /// A call, and the SGPR pair that it leaves the address to return to in.
+    /// A call to a label, with the SGPR pair that receives the return address.
     Call(Register, Label),
-    /// The SGPR pair that gets the address of a label.
+    /// Loads the address of a label into an SGPR pair.
     Address(Register, Label),
-    /// The place of a label.
+    /// Binds a label to this position.
     Bind(Label),
     /// A comment for the listing.
     Comment(Cow<'static, str>),
 }
 
 impl Step {
-    /// What an allocator must respect, as for [`Target::constraints`]. None for a step that touches no register.
+    /// The step's allocation constraints, as for [`Target::constraints`]. It is `None` for a label or a comment.
     ///
     /// # Errors
     /// If its instruction is not legal.
@@ -83,7 +83,7 @@ impl Step {
 }
 
 impl Program {
-    /// A program with no code, and no kernel to take inputs or scratch memory from.
+    /// Creates an empty program. It has no kernel, and so no inputs, arguments or scratch memory.
     pub const fn new(target: Target) -> Self {
         Self {
             labels: Assembler::new(target),
@@ -96,7 +96,7 @@ impl Program {
         }
     }
 
-    /// What it is for.
+    /// The target that the program is written for.
     pub const fn target(&self) -> Target {
         self.labels.target()
     }
@@ -118,16 +118,16 @@ impl Program {
         self.register(RegisterFile::Sgpr, count)
     }
 
-    /// New virtual SGPRs that have a bit for each lane.
+    /// A new lane mask: virtual SGPRs with one bit for each lane.
     pub fn mask(&mut self) -> Register {
         self.sgprs(mask_width(self.target()))
     }
 
-    /// Adds an instruction, or what [legalizing](Target::legalize) makes of it with new virtual registers.
+    /// [Legalizes](Target::legalize) an instruction and adds the result. Any temporaries are new virtual registers.
     ///
     /// # Errors
-    /// If it cannot be made legal, has a virtual register that is not this program's, or branches by a number of words,
-    /// which legalizing would make wrong. Nothing is added then.
+    /// If the instruction cannot be legalized, uses a virtual register that this program did not create, or branches by
+    /// a numeric offset, which legalizing could invalidate. Nothing is added on error.
     pub fn emit(&mut self, instruction: impl Into<VirtualInstruction>) -> Outcome {
         let (instruction, target) = (instruction.into(), self.target());
         instruction.registers().try_for_each(|(_, register)| self.check_own(register))?;
@@ -140,8 +140,8 @@ impl Program {
         Ok(())
     }
 
-    /// Adds a scalar operation on [lane masks](Self::mask) that is written for wave64, such as `s_and_b64`. In wave32 it
-    /// becomes the 32-bit one, with the low halves of `exec` and `vcc`.
+    /// Adds a scalar operation on [lane masks](Self::mask) that is written for wave64, such as `s_and_b64`. In wave32
+    /// it becomes the 32-bit operation, and uses the low halves of `exec` and `vcc`.
     ///
     /// # Errors
     /// As for [`emit`](Self::emit), or if it has no 32-bit counterpart.
@@ -156,11 +156,11 @@ impl Program {
         self.emit(instruction.with_opcode(narrow).with_operands(operands))
     }
 
-    /// Copies registers of any width and file, or puts a constant in them in the [shortest way](Target::load_constant).
-    /// A constant has 64 bits for a pair. A wider tuple gets the 32-bit value in each register.
+    /// Copies registers of any width and file, or loads a constant in the [shortest way](Target::load_constant). A pair
+    /// gets the constant's 64-bit value. A wider tuple gets the 32-bit value in each register.
     ///
     /// # Errors
-    /// If the widths differ, or a vector register would go to a scalar one.
+    /// If the widths differ, or the copy is from a vector register to a scalar register.
     pub fn copy<To, From>(&mut self, to: Operand<To>, from: Operand<From>) -> Outcome {
         [to.register(), from.register()].into_iter().flatten().try_for_each(|it| self.check_own(it))?;
         let code =
@@ -169,26 +169,27 @@ impl Program {
         Ok(())
     }
 
-    /// Adds a wait that the registers do not show.
+    /// Adds an explicit wait, for a dependency that mending cannot infer from the registers.
     pub fn wait(&mut self, wait: impl Into<Wait>) {
         self.steps.extend(self.target().wait(wait).map(|it| Step::Instruction(it.into())));
     }
 
-    /// Waits until every wave of the work-group is here. Mending makes LDS accesses finish before it. For other memory,
-    /// put a [`release`](Self::release) before it and an [`acquire`](Self::acquire) after.
+    /// Adds a barrier that waits for every wave of the work-group. Mending makes earlier LDS accesses finish first. For
+    /// other memory, put a [`release`](Self::release) before the barrier and an [`acquire`](Self::acquire) after.
     ///
     /// # Errors
-    /// Only if an overlay has taken the idiom away, as for the fences.
+    /// Only if an overlay has removed the idiom. The same applies to the fences.
     pub fn barrier(&mut self) -> Outcome {
         self.idiom(&idiom::BARRIER, &[])
     }
 
-    /// A fence after which accesses see what was released within the scope before an atomic that this wave has read.
+    /// Adds an acquire fence. If the wave has read an atomic, later accesses see the writes that were released within
+    /// `scope` before that atomic was written.
     pub fn acquire(&mut self, scope: Scope) -> Outcome {
         scope.acquire().map_or(Ok(()), |fence| self.idiom(fence, &[]))
     }
 
-    /// A fence that makes the wave's earlier accesses visible within the scope before any later atomic is.
+    /// Adds a release fence, which makes the wave's earlier accesses visible within `scope` before any later atomic.
     pub fn release(&mut self, scope: Scope) -> Outcome {
         scope.release().map_or(Ok(()), |fence| self.idiom(fence, &[]))
     }
@@ -198,12 +199,12 @@ impl Program {
         self.labels.label(name)
     }
 
-    /// Puts a label at what comes next.
+    /// Binds a label to the current position.
     pub fn bind(&mut self, label: Label) {
         self.steps.push(Step::Bind(label));
     }
 
-    /// Adds a branch that the whole wave takes or does not, as for [`Assembler::branch`].
+    /// Adds a uniform branch, which all lanes take together, as for [`Assembler::branch`].
     pub fn branch<Branch: Into<VirtualInstruction>>(
         &mut self,
         build: impl FnOnce(Operand<Constant>) -> Branch,
@@ -212,47 +213,50 @@ impl Program {
         self.steps.push(Step::Branch(build(int(0)).into(), to));
     }
 
-    /// Adds a call, as for [`Assembler::call`]. The subroutine ends with `s_setpc_b64` of `link`, an SGPR pair.
+    /// Adds a call, as for [`Assembler::call`]. `link` is an SGPR pair, and the subroutine returns with
+    /// `s_setpc_b64(link)`.
     pub fn call(&mut self, link: Register, subroutine: Label) {
         self.steps.push(Step::Call(link, subroutine));
     }
 
-    /// A new SGPR pair with the address of a label.
+    /// Loads the address of a label into a new SGPR pair, and returns the pair.
     pub fn address(&mut self, of: Label) -> Register {
         let pair = self.sgprs(2);
         self.steps.push(Step::Address(pair, of));
         pair
     }
 
-    /// Adds constant data, which goes after the code, and gives its label.
+    /// Adds constant data, which is placed after the code, and returns its label.
     pub fn data(&mut self, name: impl Into<Cow<'static, str>>, words: &[u32]) -> Label {
         let label = self.label(name);
         self.data.push((label, words.to_vec()));
         label
     }
 
-    /// Puts a comment before what comes next, for the listing.
+    /// Adds a comment to the listing at the current position.
     pub fn comment(&mut self, text: impl Into<Cow<'static, str>>) {
         self.steps.push(Step::Comment(text.into()));
     }
 
-    /// Its code so far.
+    /// The steps added so far.
     pub fn steps(&self) -> &[Step] {
         &self.steps
     }
 
-    /// Its code, to reorder or rewrite. To insert spills, take the steps out and put them back between new ones.
+    /// The steps, for reordering or rewriting. To insert spills, take the steps out and push them back one by one,
+    /// emitting the spills in between.
     pub const fn steps_mut(&mut self) -> &mut Vec<Step> {
         &mut self.steps
     }
 
-    /// Its virtual registers, each whole. A register's position is its id.
+    /// The program's virtual registers, as whole tuples, indexed by id.
     pub fn registers(&self) -> &[Register] {
         &self.registers
     }
 
-    /// An assembler with its code and data, to be [mended](Assembler::mend) and finished. `assignment` gives the
-    /// physical registers of each id, as for [`VirtualInstruction::assign`]. Its labels are the assembler's too.
+    /// Returns an assembler that holds the code and data, ready to be [mended](Assembler::mend) and finished.
+    /// `assignment` maps each id to physical registers, as for [`VirtualInstruction::assign`]. The program's labels are
+    /// also valid in the assembler.
     ///
     /// # Errors
     /// If an if or a loop is still open, a register is not assigned, a constraint is broken, or a label is bound twice.
