@@ -1,6 +1,6 @@
-//! The longer path through the core's rows, for modifiers, high halves, pairs and the like.
+//! The second fast path. It uses the core's rows for instructions with modifiers, high halves, pairs and the like.
 //!
-//! It answers or declines, and never reports an error.
+//! It either decodes the instruction or declines, and never reports an error.
 
 use super::{
     opcode_table::{OpcodeTable, Start},
@@ -59,7 +59,7 @@ const fn unpacker(id: RowId) -> &'static Unpacker {
     id.details().unpacker.get()
 }
 
-/// Reads the operands and the moved modifiers of an instruction or of half of a pair, and gives the operands' flags.
+/// Reads the operands and the movable modifiers of an instruction or half of a pair. Returns the operands' flags.
 #[inline(always)]
 const fn read(target: &Target, window: &Window, id: RowId, parts: &mut Parts, first_slot: usize) -> Option<u64> {
     let (row, unpacker, wave) = (some!(id.full::<false>(target.fills)), unpacker(id), target.is_wave64 as usize);
@@ -71,7 +71,7 @@ const fn read(target: &Target, window: &Window, id: RowId, parts: &mut Parts, fi
     let two_words = if row.layout.first_word == 0 { first_two } else { first_two >> 32 | (third as u64) << 32 };
     let (mut codes, mut slots) = (unpacker.codes(two_words, third), [Slot::EMPTY; LANES]);
     if first_slot == SECOND_HALF {
-        // Where the second result has no low bit, it has the opposite of the first's.
+        // If the second result's field omits the low bit, that bit is the opposite of the first result's.
         codes[0] |= ((!parts.slots[0].0 & 1) as u64) << CODE_SHIFT & !unpacker.code_masks[0];
     }
     let starts = &id.details().selectors.get()[wave];

@@ -1,7 +1,7 @@
-//! What a generated decoder tells of each of its encoding's fields.
+//! Builds an instruction from the field values that a generated decoder extracts.
 //!
-//! A decoder names every modifier and operand that any of its shapes has. The shape at hand has some
-//! of them, in the same order, and the others are passed over.
+//! A generated decoder passes in every modifier and operand that any of its shapes has. The current shape has a subset
+//! of them, in the same order, and the others are ignored.
 
 use super::DecodeError;
 use crate::{
@@ -23,12 +23,12 @@ pub(super) struct Decoder<'a> {
     target: &'a Target,
     words: &'a Words,
     pub shape: &'static Shape,
-    /// If it has a partner, the shape is that of the second half.
+    /// The instruction so far. If it has a partner, `shape` is that of the second half.
     pub parts: Parts,
     pub literal_words: usize,
     next_modifier: usize,
     next_operand: usize,
-    /// The reserved bits that are set, and that no half of a VGPR has accounted for.
+    /// The reserved bits that are set, other than those that select the half of a VGPR.
     unread: u128,
     list: [u8; RegisterList::MAX_LEN],
     error: Option<DecodeError>,
@@ -57,7 +57,7 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    /// None if the bits mean nothing, and then [`finish`](Self::finish) says so.
+    /// Records a modifier. Returns `None` for a reserved value, which [`finish`](Self::finish) then reports.
     #[inline(never)]
     pub const fn modifier(&mut self, modifier: Modifier, bits: u64) -> Option<()> {
         if let Some((_, [place, ..])) = self.shape.modifiers.get().places.split_at_checked(self.next_modifier)
@@ -72,7 +72,7 @@ impl<'a> Decoder<'a> {
         Some(())
     }
 
-    /// A later entry of the address list that comes next, whether or not the instruction has so many.
+    /// Records entry `index` of the address list that is decoded next. The list may turn out to have fewer entries.
     #[inline]
     #[allow(dead_code, reason = "not every generation has address lists")]
     pub const fn list_entry(&mut self, index: usize, number: u64) {
@@ -81,7 +81,7 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    /// As for [`modifier`](Self::modifier).
+    /// Records an operand. It fails in the same way as [`modifier`](Self::modifier).
     #[inline(never)]
     pub const fn operand(&mut self, name: OperandName, bits: OperandBits) -> Option<()> {
         let Some((_, [place, ..])) = self.shape.places().split_at_checked(self.next_operand) else { return Some(()) };
@@ -104,7 +104,7 @@ impl<'a> Decoder<'a> {
         Some(())
     }
 
-    /// The verdict on the shape, once its generated decoder has returned.
+    /// Checks whether the bits fit the shape, after its generated decoder has returned.
     pub const fn finish(&self) -> Result<(), DecodeError> {
         if let Some(error) = self.error {
             Err(error)
@@ -115,7 +115,7 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    /// A VGPR keeps its own half, so `op_sel` is left with the bits of the other operands.
+    /// Clears a VGPR's half bit from `op_sel`, because the operand itself records which half it is.
     const fn take_from_modifiers(&mut self, half: Bit) {
         self.unread &= !1u128.unbounded_shl(half.0 as u32);
         each!(place in self.shape.modifiers.get().places => {
@@ -271,7 +271,8 @@ impl<'a> Decoder<'a> {
     }
 }
 
-/// A nine-bit field says so itself. A narrower one is a vector register wherever it can be one.
+/// Whether the operand is a vector register. In a nine-bit field the top bit says so. A narrower field holds a vector
+/// register if the place accepts one and the `scalar` bit is not set.
 const fn is_vector(place: &Place, bits: OperandBits) -> bool {
     let is_marked = place.field.room() < selector::FIRST_VGPR as u64 || bits.code() >= selector::FIRST_VGPR as u64;
     place.accepts(VGPR | AGPR | LIST) && is_marked && !(place.scalar.exists() && bits.scalar() != 0)

@@ -8,10 +8,10 @@ use crate::isa::{Modifier, Opcode, OperandName};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DecodeError {
-    /// The bytes end before the instruction does. It `needs` at least this many.
+    /// The bytes end before the instruction does.
     #[non_exhaustive]
     Truncated {
-        /// The least size in bytes.
+        /// The instruction's minimum size in bytes.
         needs: u8,
     },
     /// No instruction of the target starts with this `word`.
@@ -36,12 +36,12 @@ pub enum DecodeError {
         /// The modifier.
         modifier: Modifier,
     },
-    /// A `bit` is set for which the instruction has no use, and which the hardware may not ignore.
+    /// A `bit` is set that the instruction does not use, and that the hardware might not ignore.
     #[non_exhaustive]
     ReservedBit {
         /// The instruction's opcode.
         opcode: Opcode,
-        /// Its number, counting on through the words.
+        /// The bit's position, counted from the lowest bit of the first word.
         bit: u8,
     },
 }

@@ -1,4 +1,4 @@
-//! Reaches the generated decoders: finds the opcode, then the first of its shapes that the bits fit.
+//! The general path. It finds the opcode, and decodes with the first of the opcode's shapes that the bits fit.
 
 use super::{DecodeError, decoder::Decoder, generated::decode_in, opcode_table::OpcodeTable};
 use crate::{
@@ -27,12 +27,12 @@ pub(crate) const fn decode(target: &Target, bytes: &[u8]) -> Result<(Parts, usiz
 
 struct Input<'a> {
     target: &'a Target,
-    /// Zero past those that are available.
+    /// The input, padded with zeros after the first `available` words.
     words: Words,
     available: usize,
 }
 
-/// An instruction so far, its last shape, and the words of its literal.
+/// The instruction so far, the last shape that was decoded, and the number of literal words.
 type Decoded = (Parts, &'static Shape, usize);
 
 impl Input<'_> {
@@ -78,7 +78,7 @@ impl Input<'_> {
             };
             match self.try_shape(Decoder::new(self.target, &self.words, shape, parts, literal_words)) {
                 Ok(decoded) => return Some(decoded),
-                // A later shape is a more particular one, such as DPP, so its complaint is the apter.
+                // A later shape, such as DPP, is more specific, so its error replaces any but a truncation error.
                 Err(_) if matches!(error, DecodeError::Truncated { .. }) => {}
                 Err(latest) => *error = latest,
             }
@@ -86,7 +86,7 @@ impl Input<'_> {
         None
     }
 
-    /// Remembers what is in the unused fields, if that is what other targets write there.
+    /// Returns the dialect that records the contents of the unused fields, if they are what other targets would write.
     const fn filling(&self, frame: &Frame) -> Dialect {
         let found = self.words.bits() as u64 & frame.filled;
         match self.target.fills {

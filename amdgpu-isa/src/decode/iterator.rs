@@ -6,8 +6,7 @@ use super::DecodeError;
 use crate::{instruction::Instruction, target::Target};
 
 impl Target {
-    /// Decodes one instruction after another, each with its size in bytes. After an error it goes
-    /// on at the next word.
+    /// Iterates over the instructions, each with its size in bytes. After an error it resumes at the next word.
     ///
     /// ```
     /// use amdgpu_isa::Target;
@@ -39,7 +38,7 @@ impl Instructions<'_> {
         self.len - self.rest.len()
     }
 
-    /// Gives each instruction, or error, with the offset in bytes where it starts.
+    /// Yields each instruction or error together with the byte offset where it starts.
     ///
     /// ```
     /// let code = [0x00, 0x00, 0x80, 0xbf, 0xff, 0xff, 0xff, 0xff];

@@ -1,7 +1,8 @@
-//! From bytes to an [`Instruction`].
+//! Decodes bytes into an [`Instruction`].
 //!
-//! The generated decoders say what the bits mean, and make every error. As in encoding, the core
-//! ([`plain`]) and a longer path through its rows ([`by_row`]) come first, and each gives the same answer or declines.
+//! The generated decoders define what the bits mean, and produce every error. As in encoding, two fast paths are tried
+//! first: the core ([`plain`]), and [`by_row`], which uses the same rows. Each either returns the same result or
+//! *declines*, which leaves the bytes to the next path.
 
 pub(crate) mod by_row;
 mod decoder;
@@ -31,14 +32,14 @@ mod generated {
 }
 
 impl Target {
-    /// Decodes the instruction at the start of `bytes`, and gives its size in bytes.
+    /// Decodes the instruction at the start of `bytes`, and returns it with its size in bytes.
     ///
-    /// It checks each field, but not the rules across operands. The instruction keeps its form and
-    /// its literal, so encoding it gives the same bytes, or the rule that they broke. Only bits that
-    /// the hardware ignores may come back in their usual value.
+    /// This checks each field, but not the rules that involve several operands. The instruction keeps its form and its
+    /// literal, so encoding it returns the same bytes, or an error for the rule that they break. Only bits that the
+    /// hardware ignores may be reset to their usual value.
     ///
     /// # Errors
-    /// If the bytes end too soon, or are no instruction of this target.
+    /// If the bytes end too soon, or are not an instruction of this target.
     ///
     /// ```
     /// use amdgpu_isa::{Opcode, Target};
@@ -61,7 +62,7 @@ impl Target {
     }
 }
 
-/// Decodes what the core declined, or what is too near the end of the bytes for it.
+/// Decodes an instruction that the core declined, or that is too near the end of `bytes` to fill a `Window`.
 #[inline(never)]
 const fn decode_declined(target: &Target, bytes: &[u8]) -> Result<(Instruction, usize), DecodeError> {
     let mut padded = [0; window::SIZE];

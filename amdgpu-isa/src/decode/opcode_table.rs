@@ -1,4 +1,4 @@
-//! From an instruction's leading bits to its format, and from there to its opcode.
+//! Finds an instruction's format from its leading bits, and then its opcode.
 
 use super::generated::{FORMATS, OpcodeTableId};
 use crate::{
@@ -8,7 +8,7 @@ use crate::{
 
 const PREFIX_BITS: u8 = 9;
 
-/// A row with the two of its details that the core reads, which spares it a load that all else would wait for.
+/// A row, with a copy of the two `Details` that the core reads. The copy saves a load on the critical path.
 #[derive(Clone, Copy)]
 pub(crate) struct Start {
     pub row: RowId,
@@ -23,22 +23,23 @@ impl Start {
     }
 }
 
-/// The opcodes of one format. What the core reads comes first.
+/// The opcodes of one format, indexed by the *key*: the bits that identify an opcode. The fields that the core reads
+/// come first.
 #[repr(C, align(32))]
 pub(crate) struct OpcodeTable {
-    /// By key, an opcode and the row to start from.
+    /// For each key, the opcode and the first row to try.
     pub opcodes: &'static [(Option<Opcode>, Start)],
-    /// The pieces of the key, and what moves each to its place in the high word of a product.
+    /// The multiplier and the mask for each piece of the key. The products assemble the key in their high 32 bits.
     pub key_scales: [u64; 2],
     pub key_masks: [u32; 2],
-    /// Words that fail this test have their entries `keys` further on, with the next row.
+    /// If the first two words fail this test, their entry is `keys` further on, and starts from a later row.
     pub test_mask: u64,
     pub test_value: u64,
     pub keys: u32,
     pub key: Field,
     /// In a dual-issue format, the table of the second operation.
     pub second_half: OpcodeTableId,
-    /// Other opcodes that have one of the keys, on another chip or with other fixed bits.
+    /// Opcodes that share a key with one in `opcodes`, but are on other chips or have other fixed bits.
     pub rivals: &'static [(u16, Opcode)],
 }
 
@@ -55,13 +56,13 @@ impl OpcodeTable {
         rivals: &[],
     };
 
-    /// That of the format that starts with this word.
+    /// Returns the table of the format whose first word is `word`.
     #[inline(always)]
     pub const fn of(target: &Target, word: u32) -> &'static Self {
         FORMATS[target.column()][(word >> (32 - PREFIX_BITS)) as usize].get()
     }
 
-    /// For the fast paths. A table whose key they cannot read has no rows.
+    /// Looks up the opcode for the fast paths. If they cannot extract a table's key, that table has no rows.
     #[inline(always)]
     pub const fn entry(&self, bits: u64) -> Option<(Opcode, &'static Start)> {
         let skipped = self.keys * (bits & self.test_mask != self.test_value) as u32;
@@ -87,7 +88,7 @@ pub(super) const fn by_key<const KEYS: usize>(entries: &[(usize, Opcode, RowId)]
 /// The formats of one generation, by the leading bits of the first word.
 pub(super) type Formats = [OpcodeTableId; 1 << PREFIX_BITS];
 
-/// Each table comes after its prefix and the length of that. Longer prefixes come later, and so win.
+/// Builds the index from `(prefix, prefix length, table)` entries. Longer prefixes come later, and so take priority.
 #[allow(dead_code, reason = "there are no tables without a generation")]
 pub(super) const fn by_prefix(tables: &[(usize, u8, OpcodeTableId)]) -> Formats {
     let mut formats = [OpcodeTableId::None; _];

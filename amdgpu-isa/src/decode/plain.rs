@@ -12,9 +12,10 @@ use crate::{
     target::Target,
 };
 
-/// The flags that matter only to encoding. The selectors are the generation's own, and nothing counts the constant bus.
+/// The flags that matter only to encoding. Decoding reads the generation's own selectors, and does not check the
+/// constant bus.
 const ENCODING_ONLY: u64 = flag::RENUMBERED;
-/// The optimizer would turn anything simpler into a branch.
+/// Masks out an absent literal. The optimizer would turn anything simpler than this table into a branch.
 static LITERAL_MASKS: [u32; 2] = [0, u32::MAX];
 const _: () = assert!(flag::LITERAL == 1);
 

@@ -1,6 +1,6 @@
-//! From a field's code to the operand that it stands for, along with that operand's class bits.
+//! Tables that map a field's value to the operand's slot and class bits.
 //!
-//! The generator says which tables there are. What is in them depends on how an operand is stored.
+//! The generator decides which tables exist. They are filled here, because their entries depend on the slot layout.
 
 use crate::{
     instruction::{
@@ -22,7 +22,7 @@ mod generated {
     generated!("selectors.rs");
 }
 
-/// From the lowest bit: an operand's lane, its flags and its slot. One word takes one register.
+/// An operand's lane, flags and slot, from the lowest bit up. They are packed to fit in one CPU register.
 #[derive(Clone, Copy)]
 pub(super) struct Selected(pub u32);
 
@@ -35,7 +35,7 @@ impl Selected {
 
     const fn new(slot: Slot) -> Self {
         let (lane, flags) = of_slot(slot);
-        // Only the lowest flags have room here, and the core would decline any other.
+        // Only the lowest four flags fit here. The core would decline an operand with any other flag anyway.
         if flags & flag::UNUSUAL as u16 != 0 {
             return Self::unusual(slot);
         }
@@ -53,7 +53,8 @@ impl Selected {
     }
 }
 
-/// `start` is the entry for a code of zero, and shares no bit with the code. Both are at bit `CODE_SHIFT`.
+/// Looks up `code` in the table whose entry for code 0 has the index `start`. Both are shifted left by `CODE_SHIFT`,
+/// and they must have no bit in common.
 #[inline(always)]
 pub(super) const fn get(start: u64, code: u64) -> Selected {
     generated::TABLES.as_flattened()[((start | code) >> CODE_SHIFT) as usize]
@@ -77,7 +78,7 @@ const fn uncoded() -> Table {
     table
 }
 
-/// The registers of a vector file at one width, with the scalar registers of that width and the constants.
+/// Builds the table for one width: the registers of a vector file, the scalar registers and the constants.
 #[allow(dead_code, reason = "there are no tables without a generation")]
 const fn numbered(file: RegisterFile, dwords: u32, halves: Halves) -> Table {
     let mut table = [Selected::RESERVED; _];

@@ -1,6 +1,6 @@
 //! The bytes at the start of an instruction, from which the fast paths read fields with no bounds check.
 
-/// A word can be read from any byte of the first four.
+/// Long enough to read a word at any byte offset within the first four words.
 pub(super) const SIZE: usize = 20;
 
 #[derive(Clone, Copy)]

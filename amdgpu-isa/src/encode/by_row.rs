@@ -1,6 +1,7 @@
-//! The longer path through the core's rows, for modifiers, high halves and the like.
+//! The second fast path. It uses the core's rows for instructions with modifiers, high halves and the like.
 //!
-//! It answers or declines, and never reports an error. With `FOLDS`, its row is a constant.
+//! It either encodes the instruction or declines, and never reports an error. `FOLDS` means that the row is a
+//! compile-time constant.
 
 use super::{Encoded, pair, plain::codes};
 use crate::{
@@ -17,7 +18,7 @@ use crate::{
     target::Target,
 };
 
-/// What a row makes of an instruction.
+/// The result of applying one row to an instruction.
 pub(super) enum Verdict {
     Encoded(Encoded),
     /// The generated encoder would refuse the row's shape too, so the next may be tried.
@@ -45,7 +46,7 @@ pub(crate) const fn encode(target: &Target, instruction: &Instruction) -> Option
     }
 }
 
-/// No slot may be stray.
+/// Tries to encode the instruction with one row. No slot may be stray (see `instruction::slot`).
 #[inline(always)]
 pub(super) const fn apply<const FOLDS: bool>(
     target: &Target,
@@ -65,7 +66,7 @@ pub(super) const fn apply<const FOLDS: bool>(
     }
 }
 
-/// Whether the row's shape has a place for operands of these classes, and for these stored modifiers.
+/// Whether the row's shape accepts operands of these classes, and these stored modifiers.
 #[inline(always)]
 pub(super) const fn fits(target: &Target, lanes: u64, stored: u128, row: &FullRow) -> bool {
     let misplaced = stored & !row.moves.allowed | !stored & row.moves.required;
@@ -104,18 +105,18 @@ const fn encode_fitting<const FOLDS: bool>(
     Some(Encoded::with_literal(bits, packer.words, some!(literal(target, parts, flags, sources))))
 }
 
-/// What goes in the fields of an instruction, or of half of a pair.
+/// The values for the fields of an instruction, or of half of a pair.
 #[derive(Clone, Copy)]
 pub(super) struct Fields {
     pub slots: [Slot; LANES],
-    /// Those of the slots' class bits.
+    /// The flags of the slots' class bits.
     pub flags: u64,
-    /// The modifiers.
+    /// The modifiers, as the instruction stores them.
     pub stored: [u64; 2],
     pub number: i32,
 }
 
-/// The words, but for a literal.
+/// Moves each value to its field, and returns the instruction's words without the literal.
 #[inline(always)]
 pub(super) const fn place<const FOLDS: bool>(
     target: &Target,
@@ -146,7 +147,7 @@ pub(super) const fn place<const FOLDS: bool>(
     Some(words)
 }
 
-/// The slot with the target's selector, if it is a common register.
+/// If the slot is a common named register, replaces its selector with the target's.
 #[inline(always)]
 const fn renumbered(slot: Slot, target: &Target) -> Option<Slot> {
     if slot.kind() != kind::NAMED {
@@ -174,7 +175,7 @@ const fn literal(target: &Target, parts: &Parts, flags: u64, sources: &Sources) 
     Some((parts.both_words(), 2))
 }
 
-/// All the bits of the lanes whose operands are in the mask.
+/// Expands a mask with one bit per operand into a mask of those operands' whole lanes.
 #[inline(always)]
 pub(super) const fn lanes_of(operands: u8) -> u64 {
     let mut lanes = 0;
@@ -182,7 +183,7 @@ pub(super) const fn lanes_of(operands: u8) -> u64 {
     lanes * lane::ANYTHING as u64
 }
 
-/// How many different scalar values some halves read. It may count too many, but never too few.
+/// Counts the distinct scalar values that an instruction or a pair reads. It may overcount, but never undercounts.
 #[inline(never)]
 pub(super) const fn bus_count(halves: &[([Slot; LANES], &Sources)]) -> u8 {
     let (mut seen, mut count, mut implicit) = ([Slot::EMPTY; 2 * LANES], 0, 0);

@@ -10,13 +10,13 @@ pub(crate) const MAX_WORDS: usize = 5;
 /// It displays as lower-case hex in memory order.
 #[derive(Clone, Copy, Eq)]
 pub struct Encoded {
-    /// Those past `len` mean nothing.
+    /// The words past `len` are unspecified.
     pub(crate) words: [u32; MAX_WORDS],
     pub(crate) len: u32,
 }
 
 impl Encoded {
-    /// From one to three `words`, and a literal of up to two.
+    /// Joins an instruction of one to three `words` and a literal of up to two words.
     #[inline(always)]
     pub(super) const fn with_literal([low, high]: [u64; 2], words: u8, (literal, literal_words): (u64, u32)) -> Self {
         let [low, high, last] = match words {
@@ -27,8 +27,8 @@ impl Encoded {
         Self::from_pairs([low, high, last | ((words as u32 + literal_words) as u64) << 32])
     }
 
-    /// A result that comes back in this other type cannot share memory with that of the fast path,
-    /// which then stays in registers.
+    /// Packs the words and the length into three `u64`s. The slow paths return this type so that their result cannot
+    /// share memory with the fast path's, which can then stay in CPU registers.
     pub(super) const fn to_pairs(self) -> [u64; 3] {
         let [a, b, c, d, e] = self.words;
         [a as u64 | (b as u64) << 32, c as u64 | (d as u64) << 32, e as u64 | (self.len as u64) << 32]

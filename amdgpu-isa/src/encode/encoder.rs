@@ -1,7 +1,7 @@
-//! What a generated encoder asks for each of its encoding's fields.
+//! Supplies a generated encoder with the value of each field of its encoding.
 //!
-//! An encoder names every modifier and operand that any of its shapes has. The shape at hand has some
-//! of them, in the same order. The others give zero, and so leave their fields alone.
+//! A generated encoder asks for every modifier and operand that any of its shapes has. The current shape has a subset
+//! of them, in the same order. The others return zero, which leaves their fields unchanged.
 
 use crate::{
     instruction::slot::Content,
@@ -15,7 +15,7 @@ pub(super) struct Encoder<'a> {
     op: u16,
     next_modifier: usize,
     next_operand: usize,
-    /// The slot of an address list, once that has passed.
+    /// The slot of the address list, once that operand has been accepted.
     list: Option<usize>,
     failure: Option<Failure>,
 }
@@ -35,14 +35,15 @@ impl<'a> Encoder<'a> {
         self.checker.shape.shape.encoding
     }
 
-    /// The value of the opcode's field. Where that is among the shape's fixed bits, it is zero.
+    /// The value of the opcode field, or zero if the opcode is part of the shape's fixed bits.
     #[inline]
     pub const fn op(&self) -> u64 {
         let frame = self.checker.shape.frame;
         if frame.op.is_empty() { 0 } else { self.op as u64 + frame.op_offset as u64 }
     }
 
-    /// A modifier that is wrong does not stop the encoder, since an operand may have more to say.
+    /// Returns a modifier's field value. An illegal modifier does not stop the encoder, because an operand may have a
+    /// more useful error.
     #[inline(never)]
     pub const fn modifier(&mut self, modifier: Modifier) -> u64 {
         let Some((_, [place, ..])) = self.checker.shape.modifiers.places.split_at_checked(self.next_modifier) else {
@@ -61,7 +62,7 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    /// None if the shape does not fit, and then [`finish`](Self::finish) says why.
+    /// Returns an operand's field values, or `None` if the shape does not fit. [`finish`](Self::finish) then says why.
     #[inline(never)]
     pub const fn operand(&mut self, name: OperandName) -> Option<OperandBits> {
         const ABSENT: Option<OperandBits> = Some(OperandBits::new(0));
@@ -71,7 +72,7 @@ impl<'a> Encoder<'a> {
         if place.name as u8 != name as u8 {
             return ABSENT;
         }
-        // A shape that lacks its modifier, such as DPP with no control, is not the one that was meant.
+        // If a required modifier is missing, such as the control of a DPP form, the user did not mean this shape.
         require!(!matches!(self.failure, Some(Failure { depth: depth::MODIFIER_PINS, .. })));
         let slot = self.checker.first_slot() + self.next_operand;
         self.next_operand += 1;
@@ -82,7 +83,7 @@ impl<'a> Encoder<'a> {
                 }
                 Some(bits)
             }
-            // An operand's width may depend on the modifier that was wrong, but its class does not.
+            // Keep the modifier's error unless the operand's class is wrong. A wrong width may be the modifier's fault.
             Err(failure) if self.failure.is_some() && failure.depth % 2 == 1 => ABSENT,
             Err(failure) => {
                 self.failure = Some(failure);
@@ -91,7 +92,7 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    /// The first register of a later entry of the address list, if there is one.
+    /// The number of the first register in entry `index` of the address list, or 0 if there is no such entry.
     #[inline(never)]
     #[allow(dead_code, reason = "not every generation has address lists")]
     pub const fn list_entry(&self, index: usize) -> u64 {
@@ -104,7 +105,7 @@ impl<'a> Encoder<'a> {
         0
     }
 
-    /// The verdict on the shape, once its generated encoder has returned.
+    /// Checks whether the shape fits, after its generated encoder has returned.
     pub const fn finish(&mut self) -> Result<(), Failure> {
         if let Some(failure) = self.failure {
             return Err(failure);

@@ -1,4 +1,4 @@
-//! Reaches the generated encoders with an opcode that is known only at run time, through the tables of shapes.
+//! The general path for an opcode that is known only at run time, whose shapes must be looked up in tables.
 
 use core::slice;
 
@@ -66,7 +66,7 @@ pub(crate) const fn second_half(target: &Target, opcode: Opcode, first: &Shape) 
     None
 }
 
-/// Why there was not even a shape to try.
+/// Returns the error for an instruction that has no candidate shape at all.
 pub(crate) const fn no_shape(target: &Target, parts: &Parts) -> EncodeError {
     let (shapes, mut can_be_first) = (target.shapes(parts.opcode), false);
     each!(shape in shapes => { can_be_first |= search::is_first_half(shape, *shape.rules.get(), parts) });

@@ -1,7 +1,7 @@
-//! Encodes an opcode that the optimizer knows, for a target that it knows.
+//! Encodes an instruction whose opcode and target are compile-time constants.
 //!
-//! Every table here is a `const`, and all is inlined. So the opcode's rows fold into shifts and range
-//! checks, and what those decline goes straight to the opcode's own encoders.
+//! Every table here is a `const`, and every function is inlined. The opcode's rows therefore fold into shifts and range
+//! checks, and an instruction that they decline goes straight to the opcode's own generated encoders.
 
 use super::{
     Encoded,
@@ -48,7 +48,7 @@ const fn entry(target: &Target, opcode: Opcode) -> Entry {
 /// Tries the first two rows with no loop, so that constants fold all the way through.
 #[inline(always)]
 pub(crate) const fn by_rows(target: &Target, parts: &Parts) -> Option<Encoded> {
-    // What depends on a register's number is all in this one condition, so that the rest is constant.
+    // This is the only condition that depends on register numbers, so the remaining checks fold to constants.
     require!(!parts.has_flaw);
     let mut sound = Parts { fault: Fault::None.stored(), ..parts.copied() };
     unrolled!(slot in [0, 1, 2, 3, 4, 5, 6, 7] => { sound.slots[slot] = parts.slots[slot].assumed_sound() });

@@ -1,9 +1,9 @@
-//! From an [`Instruction`] to words, with every legality check.
+//! Encodes an [`Instruction`] as machine code, with every legality check.
 //!
-//! The generated encoders, with the checks that they call, say what is legal and make every error. Two
-//! fast paths come before them, and each gives the same words or declines:
+//! The generated encoders, with the checks that they call, define what is legal and produce every error. Two fast paths
+//! are tried first. Each either returns the same words or *declines*, which leaves the instruction to the next path:
 //!
-//! - [`plain`] is the core. It has no branch, and takes the instructions that most code is made of.
+//! - [`plain`] is the core. It handles the most common instructions, without branching on the opcode or operands.
 //! - [`by_row`] applies the same rows to an instruction with modifiers, and [`pair`] to a dual-issue pair.
 
 pub(crate) mod by_row;
@@ -40,12 +40,12 @@ mod generated {
 }
 
 impl Target {
-    /// Encodes an instruction. `Ok` means that this target has it, and that it is legal there.
+    /// Encodes an instruction. `Ok` means that this target has the instruction, and that it is legal there.
     ///
-    /// Unless the instruction insists on a form, it gets the shortest legal one.
+    /// Uses the shortest legal form, unless the instruction requires a particular one.
     ///
     /// # Errors
-    /// The operand or modifier that is at fault, and the rule that it breaks.
+    /// If the instruction is illegal. The error names the operand or modifier, and the rule that it breaks.
     ///
     /// ```
     /// use amdgpu_isa::{Target, operand::{s, v}, ops::v_add_f32};
@@ -58,7 +58,7 @@ impl Target {
     /// );
     /// # Ok::<(), amdgpu_isa::EncodeError>(())
     /// ```
-    // As a call, this would return through memory, and the caller's wide loads would stall on its narrow stores.
+    // Without inlining, the result goes through memory, and the caller's wide loads stall on the narrow stores.
     #[inline(always)]
     pub const fn encode(&self, instruction: &Instruction) -> Result<Encoded, EncodeError> {
         match plain::encode(self, self.entries(), instruction) {
@@ -68,7 +68,7 @@ impl Target {
     }
 }
 
-/// Encodes what the core declined.
+/// Encodes an instruction that the core declined.
 #[inline(never)]
 const fn encode_declined(target: &Target, instruction: &Instruction) -> Result<[u64; 3], EncodeError> {
     match by_row::encode(target, instruction) {
@@ -78,8 +78,9 @@ const fn encode_declined(target: &Target, instruction: &Instruction) -> Result<[
 }
 
 impl Instruction {
-    /// Like [`Target::encode`], but inlined: with a constant opcode and target, only shifts, ors and
-    /// range checks remain, and the program links no table of opcodes. For instructions that are data, that one is the better choice.
+    /// Like [`Target::encode`], but inlined: with a constant opcode and target, only shifts, ORs and range checks
+    /// remain, and the program links no table of opcodes. If the opcode is known only at run time, prefer
+    /// [`Target::encode`].
     ///
     /// # Errors
     /// As for [`Target::encode`].

@@ -1,4 +1,4 @@
-//! Encodes a dual-issue pair from the rows of its halves. It answers or declines, and never reports an error.
+//! Encodes a dual-issue pair from the rows of its halves. It either succeeds or declines, and never reports an error.
 
 use super::{
     Encoded,
@@ -15,7 +15,7 @@ use crate::{
     target::Target,
 };
 
-/// The stored modifiers of the first half, which has only those of its sources.
+/// The mask of the first half's stored modifiers. That half has only source modifiers.
 const FIRST_HALF: u128 = (((1 << SECOND_HALF) - 1) * (NEG | ABS | SEXT)) as u128;
 
 #[inline(always)]
@@ -72,13 +72,13 @@ const fn share_banks((x, first): ([Slot; LANES], PairHalf), (y, second): ([Slot;
     is_shared
 }
 
-/// The operand that is read through a port. A half leaves its last slot empty.
+/// The operand that is read through a port. An unused port maps to the last slot, which is empty in a half.
 #[inline(always)]
 const fn through(slots: &[Slot; LANES], port: Option<u8>) -> Slot {
     slots[if let Some(slot) = port { slot as usize % SECOND_HALF } else { LANES - 1 }]
 }
 
-/// The first of some VGPRs, and how many they are.
+/// The first register number and the width of a VGPR operand.
 #[inline(always)]
 const fn span(slot: Slot) -> (u32, u32) {
     (slot.0 as u8 as u32, slot.width() as u32)

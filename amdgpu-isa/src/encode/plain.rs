@@ -1,7 +1,7 @@
 //! The core: encodes a plain instruction with no branch on its opcode or its operands.
 //!
-//! Real code is an unpredictable mix, and a mispredicted branch costs as much as a whole instruction
-//! should. So a few masks do all the checking, and multiplications do all the placing.
+//! Real code is an unpredictable mix of instructions, and one mispredicted branch costs as much as encoding a whole
+//! instruction should. So masks do all the checking, and multiplications move every value to its field.
 
 use super::Encoded;
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
     target::Target,
 };
 
-/// Up to three words.
+/// The core's result, which has up to three words.
 #[derive(Clone, Copy)]
 pub(crate) struct PlainWords {
     first_two: u64,
@@ -25,7 +25,7 @@ impl PlainWords {
     }
 }
 
-/// `entries` are the target's, which a loop looks up only once.
+/// `entries` must be the target's. It is a parameter so that a loop can look it up only once.
 #[inline(always)]
 pub(crate) const fn encode(target: &Target, entries: &Entries, instruction: &Instruction) -> Option<PlainWords> {
     let Plain { opcode, slots, words: [literal, _], classes } = some!(Plain::of(instruction));

@@ -1,7 +1,7 @@
 //! Tries an opcode's shapes in turn, from the shortest, until one fits.
 //!
-//! A `const fn` cannot call through a pointer. So the loop is in generated code, which asks the
-//! search for the next encoder to run.
+//! A `const fn` cannot call through a function pointer, so the loop is in generated code, which asks `Search` for the
+//! next encoder to run.
 
 use super::{Encoded, MAX_WORDS, encoder::Encoder};
 use crate::{
@@ -11,14 +11,14 @@ use crate::{
     target::Target,
 };
 
-/// An instruction to encode, with all that the spec says of its opcodes.
+/// An instruction to encode, with the spec's data for its opcodes.
 pub(super) struct Request<'a> {
     pub target: Target,
     pub parts: Parts,
-    /// Those of the opcode, or of the second in a pair.
+    /// The opcode's modifier set, or for a pair that of the second opcode.
     pub modifiers: ModifierSet,
     pub first: Candidates<'a>,
-    /// It has no shapes unless the instruction is a pair.
+    /// The candidates for the second half. There are none unless the instruction is a pair.
     pub second: Candidates<'a>,
 }
 
@@ -33,7 +33,7 @@ impl Candidates<'_> {
     pub const NONE: Self = Self { op: 0, shapes: &[] };
 }
 
-/// The words as [`Encoded::to_pairs`] gives them, or why the most promising shape did not fit.
+/// The words as [`Encoded::to_pairs`] returns them, or the failure of the shape that came closest to fitting.
 pub(super) type Outcome = Result<[u64; 3], Failure>;
 
 pub(super) struct Search<'a> {
@@ -92,7 +92,7 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Takes what the generated encoder returned.
+    /// Records the result of the generated encoder.
     #[inline(never)]
     pub const fn finish(&mut self, fields: Option<Words>) {
         let finished = self.finish_half(fields);
@@ -162,7 +162,7 @@ pub(super) const fn can_follow(shape: &Shape, rules: Rules, first: &Shape) -> bo
     rules & rule::SECOND_HALF != 0 && shape.form as u8 == first.form as u8
 }
 
-/// Why there was not even a shape to try.
+/// Returns the error for an instruction that has no candidate shape at all.
 pub(super) const fn no_shape(target: &Target, parts: &Parts, is_absent: bool, can_be_first: bool) -> EncodeError {
     let (chip, opcode) = (target.chip(), parts.opcode);
     match (parts.form, parts.partner) {

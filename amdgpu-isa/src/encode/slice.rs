@@ -6,14 +6,14 @@ use core::{error::Error, fmt};
 use super::{Encoded, MAX_WORDS, encode_declined, plain};
 use crate::{instruction::Instruction, legality::EncodeError, target::Target};
 
-/// Words gather on the stack, where there is no capacity to check, and move to the vector in batches.
+/// Words are collected on the stack, which needs no capacity checks, and are appended to the vector in batches.
 const BATCH_WORDS: usize = 256;
 
 impl Target {
     /// Encodes instructions onto the end of `words`, with the checks of [`encode`](Self::encode).
     ///
     /// # Errors
-    /// The first instruction that is illegal. `words` is then as it was.
+    /// If an instruction is illegal. The error identifies the first one, and `words` is left unchanged.
     ///
     /// ```
     /// use amdgpu_isa::{Target, operand::{s, v}, ops::{s_mov_b32, v_mov_b32}};
@@ -49,7 +49,7 @@ impl Target {
     }
 }
 
-/// The instruction that [`Target::encode_slice`] refused.
+/// The error of [`Target::encode_slice`]: which instruction is illegal, and why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SliceError {
     index: usize,
@@ -57,12 +57,12 @@ pub struct SliceError {
 }
 
 impl SliceError {
-    /// Its position in the slice.
+    /// The instruction's index in the slice.
     pub const fn index(&self) -> usize {
         self.index
     }
 
-    /// What is wrong with it.
+    /// Why the instruction is illegal.
     pub const fn error(&self) -> EncodeError {
         self.error
     }

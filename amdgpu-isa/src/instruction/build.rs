@@ -1,4 +1,4 @@
-//! What the generated builders do. With a constant opcode all of it folds, and links no table.
+//! The implementation of the generated builders. With a constant opcode it all folds, and links no table.
 
 use super::{Fault, Instruction, NAMED_MODIFIERS, Parts, SECOND_HALF};
 use crate::{
@@ -30,7 +30,7 @@ builders! {
 pub(crate) const fn pair(x: &Instruction, y: &Instruction) -> Instruction {
     let (first, second) = (x.opcode.folding_interface(), y.opcode.folding_interface());
     let pair = join([Parts::of(x), Parts::of(y)], [first.parameters, second.parameters], first.modifiers);
-    // The call hides these from the optimizer.
+    // Set the opcodes and the form again, because the call to `join` hides their values from the optimizer.
     Parts { opcode: x.opcode, partner: Some(y.opcode), form: None, ..pair }.finish_inline()
 }
 
@@ -48,7 +48,7 @@ const fn join(halves: [Parts; 2], parameters: [&[Parameter]; 2], first_modifiers
         });
     });
     pair.set_modifier_bits(pair.modifier_bits() | y.modifier_bits() & NAMED_MODIFIERS);
-    // Only the second half has a place for a modifier.
+    // Only the second half of a pair can have named modifiers.
     pair.fault = match first_modifiers.modifier_in(x.modifier_bits()) {
         Some(modifier) => Fault::NoSuchModifier(modifier).stored(),
         None if x.fault.is_none() => y.fault,

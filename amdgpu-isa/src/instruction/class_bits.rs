@@ -1,7 +1,7 @@
-//! What kinds of operand an instruction has, as bits that a row of the fast core tests all at once.
+//! Class bits record what kind each operand is, so that a row of the core can test all operands at once.
 //!
-//! They depend on no target. A builder works most of them out at compile time, and the decoder gets
-//! them along with each operand.
+//! They do not depend on the target. A builder computes most of them at compile time, and the decoder looks them up
+//! together with each operand.
 
 use super::{
     ABS, NEG, Parts,
@@ -25,11 +25,11 @@ pub(super) const PLAIN_MODIFIERS: u128 = (EACH_SLOT * (NEG | ABS)) as u128 | Mod
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct ClassBits {
-    /// Each operand's bits from [`lane`], and above them the form that the instruction insists on.
+    /// Each operand's bits from [`lane`], and above them the form that the instruction requires.
     pub lanes: u64,
-    /// The bits from [`flag`]. The top one is always set, so extending the sign sets those of the requirements.
+    /// The bits from [`flag`]. The top bit is always set, so sign extension sets all the requirement flags above it.
     flags: i32,
-    /// The immediate plus `offset`. An instruction that has both is unusual.
+    /// The sum of the immediate and `offset`. An instruction that has both gets `flag::UNUSUAL`.
     pub number: i32,
 }
 
@@ -49,7 +49,7 @@ impl ClassBits {
         Self::new(lanes, flags | flags_of_dialect(parts.dialect), form_lane(parts.form), number)
     }
 
-    /// Adds what follows from the lanes and the form.
+    /// Builds the class bits, adding `flag::ALWAYS`, the count of scalar operands and the form's bits.
     #[inline(always)]
     pub const fn new(lanes: u64, flags: u64, form_lane: u8, number: i32) -> Self {
         let flags = flags | flag::ALWAYS | flag::NO_SCALARS << scalar_count(lanes);
@@ -66,7 +66,7 @@ impl ClassBits {
         Self { lanes: self.lanes & !FORM_BITS | form_bits(form_lane(form)), ..self }
     }
 
-    /// The stored modifiers that they were made from, given the word that holds the immediate.
+    /// Recovers the stored modifiers from the class bits, given the word that holds the immediate.
     #[inline(always)]
     pub(super) const fn modifier_bits(&self, immediate: u32) -> u128 {
         let sources = moved(self.flags(), flag::ABS, ABS) | moved(self.flags(), flag::NEG, NEG);
@@ -74,13 +74,13 @@ impl ClassBits {
     }
 }
 
-/// A run with a bit for each slot, moved from where it starts at the bit `from` to start at the bit `to`.
+/// Moves a run of one bit per slot. `from` and `to` are masks of the run's lowest bit before and after the move.
 #[inline(always)]
 const fn moved(bits: u64, from: u64, to: u64) -> u64 {
     ((bits / from) & EACH_SLOT) * to
 }
 
-/// The value of `offset` among some stored modifiers, or of whichever others are in its bits.
+/// Extracts `offset` from the stored modifiers, or any other modifiers that share its bits.
 #[inline(always)]
 pub(crate) const fn offset_in(stored: u128) -> i32 {
     const SHIFT: u8 = Modifier::Offset.info().shift;
@@ -105,7 +105,7 @@ pub(crate) const fn flags_of_dialect(dialect: Dialect) -> u64 {
     FLAGS[dialect.0 as usize] as u64
 }
 
-/// How many of the lanes are scalar registers or literals. The product adds them all up in the last lane.
+/// Counts the operands that are scalar registers or literals. The multiplication sums their bits into the last lane.
 #[inline(always)]
 pub(crate) const fn scalar_count(lanes: u64) -> u32 {
     let scalars = (lanes / lane::SCALAR as u64) & EACH_LANE;
@@ -120,7 +120,7 @@ pub(crate) struct Operands {
 }
 
 impl Operands {
-    /// With `FOLDS`, the optimizer finds a register's class without knowing its number, and none counts as stray.
+    /// With `FOLDS`, no register counts as stray, so the optimizer can find its class without knowing its number.
     #[inline(always)]
     pub const fn of<const FOLDS: bool>(slots: [Slot; LANES]) -> Self {
         let mut all = Self { lanes: 0, flags: 0 };
@@ -142,8 +142,8 @@ pub(crate) const fn of_slot(slot: Slot) -> (u16, u16) {
     (both as u16, (both >> 16) as u16)
 }
 
-/// The lane, and above it the flags, of the slots that differ only in their low byte. That byte
-/// decides at most one bit, by way of a multiplication and an addition.
+/// The class bits of all slots that have the same high byte, with the lane in the low 16 bits and the flags above. The
+/// slot's low byte decides at most one more bit, which is `(byte * scale + bias) & mask`.
 #[derive(Clone, Copy)]
 #[repr(align(16))]
 struct Class {
@@ -181,7 +181,7 @@ impl Class {
         Self { scale: mask, mask, ..self }
     }
 
-    /// A number above `last` carries out of its byte, and into the flag.
+    /// Sets `HIGH_SCALAR` for a register number above `last`. Adding the bias to such a number carries into the flag.
     const fn with_high_flag_above(self, last: u32) -> Self {
         let mask = (flag::HIGH_SCALAR as u32) << 16;
         Self { scale: mask >> 8, bias: (255 - last) * (mask >> 8), mask, ..self }
@@ -194,7 +194,7 @@ impl Class {
                 Self::new(common.lane, common.flags)
             }
             kind::NAMED => Self::UNUSUAL,
-            // The top bit of the code marks trap registers that some rule is against.
+            // The top bit of the code marks trap registers that are misaligned, out of range or of an illegal width.
             kind::TTMP if slot.code() >= selector::FIRST_VGPR => Self::UNUSUAL,
             kind::TTMP => Self::of_content(slot.with_code(STORED_FIRST_TTMP as u16).content()),
             kind::OTHER if slot.is_like(Slot::LITERAL) => Self::new(Self::LITERAL, flag::LITERAL),

@@ -1,13 +1,13 @@
-//! How a number becomes an inline constant or a literal, by its operand's type.
+//! Converts a number to an inline constant or a literal, according to its operand's type.
 
 use crate::isa::{INLINE_FLOATS, InlineFloat, Number, selector};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Constant {
-    /// Its selector.
+    /// The selector of an inline constant.
     Inline(u16),
     Literal(u32),
-    /// A value whose encoding depends on the target or on modifiers: one of 64 bits, or a [deferred](super::deferred) one.
+    /// A 64-bit or [deferred](super::deferred) value, whose encoding depends on the target or on modifiers.
     Wide(u64),
     Unfit,
 }
@@ -29,7 +29,7 @@ impl Number {
         }
     }
 
-    /// What an operand of this type reads from an inline float.
+    /// The bit pattern that an operand of this type reads from an inline float.
     #[inline(always)]
     pub const fn pattern(self, float: &InlineFloat) -> u64 {
         match self {
@@ -41,7 +41,7 @@ impl Number {
         }
     }
 
-    /// How an instruction keeps an inline constant. One that fills both halves is kept as their bits.
+    /// Returns an inline constant as an instruction stores it. A float that fills both halves is stored as its bits.
     pub const fn inline(self, code: u16) -> Constant {
         match (self, inline_float(code)) {
             (Self::SplatFloat16, Some(float)) => Constant::Wide(self.pattern(float)),
@@ -49,7 +49,7 @@ impl Number {
         }
     }
 
-    /// An integer, or a bit pattern as wide as the type.
+    /// Converts an integer, or a bit pattern as wide as the type.
     #[inline(always)]
     pub const fn integer(self, value: i64) -> Constant {
         let Some(pattern) = self.pattern_of_integer(value) else { return Constant::Unfit };
@@ -65,7 +65,7 @@ impl Number {
         }
     }
 
-    /// None if it does not fit, either signed or unsigned.
+    /// The bit pattern of `value` in this type, or `None` if it fits as neither a signed nor an unsigned number.
     #[inline(always)]
     pub const fn pattern_of_integer(self, value: i64) -> Option<u64> {
         let bits = self.bits();
@@ -108,7 +108,7 @@ impl Number {
         });
         let Some(pattern) = self.pattern_of_float(value) else { return Constant::Unfit };
         let constant = match self {
-            // The float is narrowed as an f32, and an inline integer may have its bits.
+            // The float was rounded to an `f32`, whose bits may equal an inline integer.
             Self::Int16 => Self::Int32.integer(pattern as i64),
             Self::SplatFloat16 => Self::PackedFloat16.integer(pattern as i64),
             _ => self.integer(pattern as i64),
@@ -120,7 +120,7 @@ impl Number {
         }
     }
 
-    /// None if the type has no number near it.
+    /// The bit pattern of `value` rounded to this type, or `None` if the type cannot represent it.
     pub const fn pattern_of_float(self, value: f64) -> Option<u64> {
         match self {
             Self::Float16 | Self::PackedFloat16 | Self::SplatFloat16 => narrow(value, 5, 10),
@@ -161,8 +161,8 @@ pub(crate) const fn inline_float(code: u16) -> Option<&'static InlineFloat> {
     None
 }
 
-/// Rounds to the nearest float with these widths, ties to even. None if it overflows, or if it
-/// loses bits below the normal range.
+/// Rounds to the nearest float with these field widths, with ties to even. Returns `None` on overflow, or if the result
+/// is below the normal range and inexact.
 const fn narrow(value: f64, exponent_bits: u32, fraction_bits: u32) -> Option<u64> {
     let bits = value.to_bits();
     let sign = bits >> 63 << (exponent_bits + fraction_bits);
@@ -180,7 +180,7 @@ const fn narrow(value: f64, exponent_bits: u32, fraction_bits: u32) -> Option<u6
     }
     let (kept, rest, half) = (significand >> dropped, significand & ((1 << dropped) - 1), 1 << (dropped - 1));
     let rounded = kept + (rest > half || rest == half && kept & 1 == 1) as u64;
-    // The leading bit, and any carry out of the fraction, add themselves to the exponent.
+    // The addition carries the implicit leading bit, and any overflow from rounding, into the exponent.
     let magnitude = rounded + if exponent > 1 { (exponent as u64 - 1) << fraction_bits } else { 0 };
     if magnitude >= infinity || rest != 0 && magnitude >> fraction_bits == 0 { None } else { Some(sign | magnitude) }
 }

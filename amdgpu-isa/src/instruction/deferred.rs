@@ -1,8 +1,8 @@
 //! Constants of 32 bits or fewer whose encoding a builder cannot yet know.
 //!
-//! A source of `v_fma_mix_f32` has the type that `op_sel_hi` later gives it, and generations disagree on what
-//! `v_pk_fmac_f16` reads from an inline float. An instruction keeps such a number in both of its words: an
-//! integer in the low one alone, and a float as an `f64`.
+//! A *mixed* source, as in `v_fma_mix_f32`, gets its type from `op_sel_hi`, which is set later. Generations also differ
+//! in what `v_pk_fmac_f16` reads from an inline float. An instruction stores such a number in its two words: an integer
+//! in the low word with zero above, and a float as an `f64`.
 
 use super::{
     ModifierValues,
@@ -14,7 +14,7 @@ use crate::{
 };
 
 impl Number {
-    /// The type of a mixed source when it is a half.
+    /// For a mixed source, its type when it is read as 16 bits.
     #[inline(always)]
     pub const fn mixed_half(self) -> Option<Self> {
         match self {
@@ -25,7 +25,7 @@ impl Number {
     }
 }
 
-/// An integer for a mixed source.
+/// Converts an integer for a mixed source.
 #[inline(always)]
 pub(crate) const fn integer(value: i64) -> Constant {
     match (Number::Int32.integer(value), Number::Int32.pattern_of_integer(value)) {
@@ -35,7 +35,7 @@ pub(crate) const fn integer(value: i64) -> Constant {
     }
 }
 
-/// A float for a mixed source.
+/// Converts a float for a mixed source.
 #[inline]
 pub(crate) const fn float(value: f64) -> Constant {
     match Number::Float32.float(value) {
@@ -46,7 +46,7 @@ pub(crate) const fn float(value: f64) -> Constant {
     }
 }
 
-/// What an operand of that type was given, from the two words.
+/// Recovers the value that an operand of type `number` was given, from the two words.
 pub(crate) const fn value(number: Number, words: u64) -> Value {
     if number.bits() == 64 || words >> 32 == 0 {
         Value::Bits(words)
@@ -59,7 +59,7 @@ pub(crate) const fn value(number: Number, words: u64) -> Value {
 #[derive(Clone, Copy)]
 pub(crate) struct Reading {
     pub number: Number,
-    /// It is in the high half of a literal.
+    /// The operand reads the high half of a literal.
     is_high: bool,
 }
 
@@ -73,7 +73,7 @@ impl Reading {
         }
     }
 
-    /// The inline constant or the literal for what is in the two words.
+    /// Chooses the inline constant or the literal for the deferred value in `words`.
     pub const fn settle(self, words: u64) -> Constant {
         let (is_float, word) = (words >> 32 != 0, words as u32);
         let constant = match is_float {
@@ -84,13 +84,13 @@ impl Reading {
         };
         match constant {
             Constant::Unfit if is_float => self.literal(f64::from_bits(words)),
-            // The word has more than the half that is read.
+            // The value does not fit in the half that is read, so the whole word becomes the literal.
             Constant::Unfit => Constant::Literal(word),
             _ => constant,
         }
     }
 
-    /// The word of a literal that gives what an inline float would.
+    /// The literal from which the operand reads the same value as from this inline float.
     pub const fn pattern(self, float: &InlineFloat) -> u64 {
         self.number.pattern(float) << (16 * self.is_high as u32)
     }
@@ -103,7 +103,7 @@ impl Reading {
     }
 }
 
-/// Whether a list has the element of that source set.
+/// Whether this source's element is set in a list modifier such as `op_sel`.
 const fn is_picked(place: &Place, list: Option<i64>) -> bool {
     let index = match place.name {
         OperandName::Src0 => 0,

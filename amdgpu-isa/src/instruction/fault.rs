@@ -1,4 +1,5 @@
-//! Something that was asked of an instruction and could not be stored. Encoding reports it.
+//! Here a *fault* is a change to an instruction that could not be stored. The instruction records it, and encoding
+//! reports it as an error.
 
 use crate::isa::Modifier;
 
@@ -10,7 +11,7 @@ pub(crate) enum Fault {
     ModifierOutOfRange(Modifier),
 }
 
-/// A fault in one byte. The generator allows no more modifiers than that has room for.
+/// A fault packed into one byte. The generator limits the number of modifiers so that every fault fits.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct StoredFault(u8);
 

@@ -1,15 +1,16 @@
 //! Temporal hints that are set by name.
 //!
-//! Loads, stores and atomics number their hints alike, and one number is another hint in the widest scope. An
-//! instruction keeps only the number. So while a name is wrong for the scope, the instruction has a fault, and
-//! setting the scope may clear it.
+//! Loads, stores and atomics use the same numbers for different hints, and one number means a different hint in the
+//! widest scope. An instruction stores only the number. If the name is not valid in the current scope, the instruction
+//! records a fault, which setting the scope may clear.
 
 use super::{Fault, Instruction, Parts};
 use crate::isa::{Modifier, SCOPED_HINTS, SyntaxId};
 
 const WRONG_HINT: Fault = Fault::ModifierOutOfRange(Modifier::Th);
 
-/// `syntax` has the name, and `scopes` has a bit for each scope in which the number means that.
+/// Sets a hint. `syntax` is the syntax that defines its name, and `scopes` is a bit mask of the scopes in which
+/// `number` has that name.
 #[inline(always)]
 #[allow(dead_code, reason = "a spec need not have hints")]
 pub(super) const fn with_hint(instruction: Instruction, number: u16, syntax: SyntaxId, scopes: u32) -> Instruction {
@@ -38,14 +39,14 @@ pub(super) const fn with_scope(instruction: Instruction, scope: u16) -> Instruct
 }
 
 impl Parts {
-    /// Gives the value to store for a modifier that the opcode has.
+    /// Returns the value to store for a modifier that the opcode has. Clears the fault if a new scope suits the hint.
     #[inline(always)]
     pub(super) const fn keeping_hint(&mut self, modifier: Modifier, value: i64) -> i64 {
         match modifier {
             Modifier::Scope if self.fault.is(WRONG_HINT) && renames_hint(self, value) => {
                 self.fault = Fault::None.stored()
             }
-            // No scope may make this fault good.
+            // Return an out-of-range value, so that setting the scope later cannot clear the fault.
             Modifier::Th if value >> Modifier::Th.info().bits != 0 || self.fault.is(WRONG_HINT) => {
                 return 1 << Modifier::Th.info().bits;
             }
@@ -55,7 +56,7 @@ impl Parts {
     }
 }
 
-/// Whether the hint's number has another name in that scope than in the present one.
+/// Whether the stored hint number has a different name in `scope` than in the current scope.
 #[inline(always)]
 const fn renames_hint(parts: &Parts, scope: i64) -> bool {
     let (hint, present) = (stored(parts, Modifier::Th), stored(parts, Modifier::Scope));

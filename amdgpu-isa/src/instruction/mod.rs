@@ -1,4 +1,4 @@
-//! An instruction as data, in no target's encoding.
+//! An instruction as data, independent of any target's encoding.
 
 pub(crate) mod build;
 pub(crate) mod class_bits;
@@ -30,10 +30,10 @@ pub(crate) const SECOND_HALF: usize = 4;
 
 /// An opcode with its operands and modifiers. It is `Copy`, and 48 bytes.
 ///
-/// It stores registers such as `m0` by name, and not by one chip's operand code. So it can be encoded for any
-/// target that has the opcode, though it may [mean something else](crate::translate) there. Nothing is checked
-/// until it is encoded. Make one with a builder from [`ops`](crate::ops), by [decoding](crate::Target::decode), or
-/// from its parts:
+/// It stores registers such as `m0` by name, and not by one chip's operand code. It can therefore be encoded for any
+/// target that has the opcode, though it may [mean something else](crate::translate) there. Nothing is checked until it
+/// is encoded. Make one with a builder from [`ops`](crate::ops), by [decoding](crate::Target::decode), or from its
+/// parts:
 ///
 /// ```
 /// use amdgpu_isa::{Instruction, Opcode, Target, operand::{float, v}};
@@ -57,8 +57,8 @@ pub struct Instruction {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Rest {
-    /// Most instructions have no sixth operand, and no modifier but `neg`, `abs` and `offset`. That
-    /// leaves room for class bits.
+    /// Most instructions are *plain*: they are not pairs, and have at most five operands and no modifier but `neg`,
+    /// `abs` and `offset`. That leaves room for class bits.
     Plain(ClassBits),
     Other {
         partner: Option<Opcode>,
@@ -67,7 +67,7 @@ enum Rest {
     },
 }
 
-/// All of an instruction that has class bits, which is what the fast core works on.
+/// The contents of a plain instruction, which is one that has class bits. The core works on these.
 #[derive(Clone, Copy)]
 pub(crate) struct Plain<'a> {
     pub opcode: Opcode,
@@ -83,7 +83,7 @@ impl<'a> Plain<'a> {
         Some(Self { opcode: instruction.opcode, slots: &instruction.slots, words: instruction.words, classes })
     }
 
-    /// The class bits must be those that [`Parts::finish`] would work out.
+    /// Builds the instruction. The class bits must equal those that [`Parts::finish`] would compute.
     #[inline(always)]
     pub const fn finish(self, form: Form, dialect: Dialect) -> Instruction {
         let Self { opcode, slots: &[a, b, c, d, e], words, classes } = self;
@@ -110,8 +110,9 @@ const fn with_form(instruction: Instruction, form: Option<Form>) -> Instruction 
     Instruction { form, rest, ..instruction }
 }
 
-/// A copy made field by field. Where one path gives this and another builds an instruction, both stay in registers.
-/// A plain copy would send both through memory, and the caller's wide loads would stall on the narrow stores.
+/// Copies an instruction field by field. If one branch returns this copy and another builds an instruction, both can
+/// stay in CPU registers. An ordinary copy would send both through memory, and the caller's wide loads would stall on
+/// the narrow stores.
 #[inline(always)]
 pub(crate) const fn copied(instruction: &Instruction) -> Instruction {
     let Instruction { opcode, form, dialect, fault, has_flaw, slots: [a, b, c, d, e], words: [first, second], .. } =
@@ -127,8 +128,8 @@ pub(crate) const fn copied(instruction: &Instruction) -> Instruction {
 
 const _: () = assert!(size_of::<Instruction>() == 48);
 
-// An overlay's modifier may have any name that is free here, so this type never gets another method, public or
-// private. Put a new one on `Target` or `Parts`. The generator's `methods` tests hold it to that.
+// Each modifier becomes a method, and an overlay's modifier may use any name that is free here. So never add a method
+// to this type, public or private: put it on `Target` or `Parts`. The generator's `methods` tests enforce this.
 impl Instruction {
     /// An instruction whose operands are yet to be set.
     #[inline(always)]
@@ -136,13 +137,13 @@ impl Instruction {
         Parts::new(opcode).finish_inline()
     }
 
-    /// Its operation, or the first of a dual-issue pair.
+    /// The opcode. For a dual-issue pair, this is the opcode of the first half.
     #[inline]
     pub const fn opcode(&self) -> Opcode {
         self.opcode
     }
 
-    /// The second operation of a dual-issue pair.
+    /// The opcode of the second half, if this is a dual-issue pair.
     #[inline]
     pub const fn partner(&self) -> Option<Opcode> {
         if let Rest::Other { partner, .. } = self.rest { partner } else { None }

@@ -6,14 +6,14 @@ use crate::{
     operand::packed::{Dialect, PORTABLE_NUMERIC_SHIFT},
 };
 
-/// The first slot's source modifiers. Each later slot's are one bit higher.
+/// The bits of the first slot's source modifiers. Each later slot uses the next higher bit.
 pub(crate) const NEG: u64 = 1 << NEG_SHIFT;
 pub(crate) const ABS: u64 = 1 << ABS_SHIFT;
 pub(crate) const SEXT: u64 = 1 << SEXT_SHIFT;
-/// The generator shares out the rest.
+/// The bits above the source modifiers, which the generator allocates to the named modifiers.
 pub(crate) const NAMED_MODIFIERS: u128 = !0 << 24;
 
-/// A value that no modifier has room for.
+/// A value that is too large for every modifier.
 const UNFIT: i64 = 1 << 40;
 
 impl Instruction {
@@ -34,7 +34,7 @@ impl Instruction {
         set.filter_map(move |&modifier| Some((modifier, parts.modifier(modifier)?)))
     }
 
-    /// Sets a modifier by number. The methods named after each modifier are usually clearer.
+    /// Sets a modifier to a numeric value. The methods named after each modifier are usually clearer.
     #[inline(always)]
     pub const fn with_modifier(self, modifier: Modifier, value: i64) -> Self {
         let mut parts = Parts::of(&self);
@@ -60,7 +60,7 @@ impl Instruction {
     }
 }
 
-/// An instruction's modifiers, with what it takes to read them.
+/// An instruction's stored modifiers, with the defaults and the fault that are needed to read them.
 #[derive(Clone, Copy)]
 pub(crate) struct ModifierValues<'a> {
     pub set: &'a ModifierSet,
@@ -73,7 +73,7 @@ impl ModifierValues<'_> {
     #[inline]
     pub const fn get(&self, modifier: Modifier) -> Option<i64> {
         let info = modifier.info();
-        // One that cannot be left out has a further bit, which says that it has been.
+        // A required modifier has an extra bit, which is set while the modifier has no value.
         let stored =
             ((self.stored ^ self.set.defaults) >> info.shift) as u64 & ((1 << (info.bits + info.required as u8)) - 1);
         if !self.set.has(modifier) || stored >> info.bits != 0 || self.fault.is(Fault::ModifierOutOfRange(modifier)) {
@@ -82,14 +82,14 @@ impl ModifierValues<'_> {
         Some(if info.signed { (stored as i64) << (64 - info.bits) >> (64 - info.bits) } else { stored as i64 })
     }
 
-    /// Whether a flag is there and set.
+    /// Whether the opcode has this flag and it is set.
     pub const fn has_flag(&self, modifier: Modifier) -> bool {
         matches!(self.get(modifier), Some(1))
     }
 }
 
 impl Parts {
-    /// `set` is that of the opcode.
+    /// `set` must be the opcode's modifier set.
     #[inline(always)]
     pub const fn modifier_values<'a>(&self, set: &'a ModifierSet) -> ModifierValues<'a> {
         ModifierValues { set, stored: self.modifier_bits(), fault: self.fault }
@@ -112,7 +112,7 @@ impl Parts {
             (self.fault, self.has_flaw) = (Fault::NoSuchModifier(modifier).stored(), true);
         } else {
             let value = self.keeping_hint(modifier, value);
-            // Storing it either way leaves the optimizer a plain range check, and no choice of values.
+            // The value is stored even if it is out of range, so that this compiles to a range check with no select.
             let is_unfit = (value < lowest) | (value >= lowest + (1 << info.bits));
             self.has_flaw |= is_unfit;
             if is_unfit {
@@ -137,7 +137,7 @@ impl Parts {
         if let Some(partner) = self.partner { partner } else { self.opcode }
     }
 
-    /// Whether a flag is there and set.
+    /// Whether the opcode has this flag and it is set.
     pub const fn has_flag(&self, modifier: Modifier) -> bool {
         matches!(self.modifier(modifier), Some(1))
     }
@@ -164,7 +164,7 @@ impl Parts {
     }
 }
 
-/// The elements side by side, with the first in the lowest bits.
+/// Packs elements of `bits` bits each into one value, with the first in the lowest bits.
 #[inline(always)]
 const fn pack(elements: &[u8], bits: usize) -> i64 {
     let mut packed = 0;

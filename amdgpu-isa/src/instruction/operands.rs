@@ -7,13 +7,13 @@ use crate::{
 };
 
 impl Instruction {
-    /// How many operands it takes. Those of a pair's second half follow those of its first.
+    /// The number of operands. In a dual-issue pair, the second half's operands follow the first half's.
     #[inline]
     pub const fn operand_count(&self) -> usize {
         Parts::of(self).operand_count()
     }
 
-    /// An operand, counting from 0 in the order of the builder's arguments.
+    /// The operand at `index`, counting from 0 in the order of the builder's arguments.
     #[inline]
     pub const fn operand(&self, index: usize) -> Option<Operand> {
         Parts::of(self).operand(index)
@@ -25,7 +25,7 @@ impl Instruction {
         Some(parts.parameter(some!(parts.slot_of(index))).name)
     }
 
-    /// The index of the operand with that name. In a pair, the first half's comes first.
+    /// The index of the operand with that name. If both halves of a pair have one, this returns the first half's.
     pub const fn operand_index(&self, name: OperandName) -> Option<usize> {
         each!(index < self.operand_count() => {
             if matches!(self.operand_name(index), Some(found) if found as u8 == name as u8) {

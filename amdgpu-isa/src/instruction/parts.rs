@@ -1,7 +1,7 @@
-//! An instruction taken apart, to be read or changed.
+//! An unpacked instruction, which can be read and changed.
 //!
-//! An [`Instruction`] keeps class bits that follow from its other fields. Only [`Parts::finish`] and the
-//! decoder's core make one, so those cannot go stale.
+//! An [`Instruction`] caches class bits that are derived from its other fields. Only [`Parts::finish`] and the
+//! decoder's core build one, so the class bits cannot go stale.
 
 use core::fmt;
 
@@ -25,9 +25,9 @@ pub(crate) struct Parts {
     /// Only [`finish_inline`](Self::finish_inline) relies on it, and only the builders' methods keep it up to date.
     pub has_flaw: bool,
     pub slots: [Slot; 8],
-    /// Each one's difference from its default, so that none is zero. Two words keep the alignment at 8.
+    /// Each modifier XORed with its default, so that all defaults are zero. Two `u64`s keep the alignment at 8.
     pub modifiers: [u64; 2],
-    /// Literals, and an immediate that its slot has no room for.
+    /// Literals, and an immediate that is too large for its slot.
     pub words: [u32; 2],
 }
 
@@ -48,7 +48,7 @@ impl Parts {
         }
     }
 
-    /// It copies field by field. Wide loads would hide a builder's operands from the optimizer.
+    /// Unpacks an instruction field by field, because wide loads would hide a builder's operands from the optimizer.
     #[inline(always)]
     pub const fn of(instruction: &Instruction) -> Self {
         let Instruction {
@@ -65,7 +65,7 @@ impl Parts {
         Self { opcode, partner, form, dialect, fault, has_flaw, slots, modifiers: [low, high], words: [first, second] }
     }
 
-    /// A copy made field by field, for the same reason.
+    /// Copies field by field, for the same reason as `of`.
     #[inline(always)]
     pub const fn copied(&self) -> Self {
         let ([a, b, c, d, e, f, g, h], [low, high], [first, second]) = (self.slots, self.modifiers, self.words);
@@ -83,7 +83,7 @@ impl Parts {
         has_flaw
     }
 
-    /// The same, for operands whose kinds the optimizer is likely to know.
+    /// Like `finish`, but inlined, for operands whose kinds the optimizer is likely to know.
     #[inline(always)]
     pub const fn finish_inline(&self) -> Instruction {
         self.finish_with::<true>()

@@ -5,11 +5,12 @@
 //! rare    kind    size    code
 //! ```
 //!
-//! For the common operands the code is the hardware's selector, and the high byte gives the class bits.
+//! For common operands the code is the hardware's selector, and the high byte determines the class bits. `rare` is the
+//! top bit of the size.
 //!
-//! VGPRs and SGPRs that no chip takes as they are have a twin kind, and those past number 255 also flip
-//! the top bit of the code. Only those two bits depend on the number, so the optimizer knows what `v(n)`
-//! is without knowing `n`.
+//! A VGPR or SGPR operand is *stray* if its number is out of range or misaligned. It then has a separate kind, which
+//! differs from the normal one in one bit. Past number 255, the top bit of the code is flipped too. No other bit of the
+//! high byte depends on the number, so the optimizer can classify `v(n)` without knowing `n`.
 
 use crate::{
     isa::{COMMON_REGISTERS, MOST_SGPRS, STORED_FIRST_TTMP, STORED_TTMPS, selector},
@@ -23,27 +24,27 @@ pub(crate) mod kind {
     pub const OTHER: u16 = 0;
     pub const AGPR: u16 = 1;
     pub const VGPR: u16 = 2;
-    /// It goes past v255.
+    /// VGPRs that extend past v255.
     pub const STRAY_VGPR: u16 = 3;
     pub const SGPR: u16 = 4;
-    /// It is misaligned, or beyond the registers that any chip has.
+    /// SGPRs that are misaligned, or beyond those that any chip has.
     pub const STRAY_SGPR: u16 = 5;
     pub const TTMP: u16 = 6;
     pub const NAMED: u16 = 7;
 }
 
-/// The width of each size. The first eight are the common ones, and two of those are halves.
+/// The number of registers for each value of `size`. The first eight are the common sizes, and include the two halves.
 const WIDTHS: [u8; 16] = [1, 2, 3, 4, 8, 16, 1, 1, 5, 6, 7, 9, 10, 11, 12, 32];
 pub(crate) const LOW_HALF: u16 = 6;
 pub(crate) const HIGH_HALF: u16 = 7;
-/// The size of a named register whose code is its position among all of them.
+/// The `size` that marks an uncommon named register. Its code is its index in `NamedRegister::ALL`.
 const UNCOMMON: u16 = 7;
 
 const STRAY_BIT: u16 = Slot::new(kind::VGPR ^ kind::STRAY_VGPR, 0, 0).0;
-/// The low half of a VGPR and the high one differ in this bit.
+/// The bit that distinguishes the high half of a VGPR from the low half.
 pub(crate) const HIGH_HALF_BIT: u16 = Slot::new(0, LOW_HALF ^ HIGH_HALF, 0).0;
 
-/// What a slot holds. An instruction keeps the values that do not fit here in two words of its own.
+/// What a slot holds. Values that are too large for a slot go in the instruction's two `words`.
 #[derive(Clone, Copy)]
 pub(crate) enum Content {
     Empty,
@@ -52,13 +53,13 @@ pub(crate) enum Content {
     Named(NamedRegister),
     /// The selector of an inline constant.
     Inline(u16),
-    /// The word with this index.
+    /// A 32-bit literal, in the word with this index.
     Literal(usize),
-    /// Both words, as a 64-bit literal.
+    /// A 64-bit literal, in both words.
     Literal64,
-    /// Both words, as the shortest literal that the target can make of them.
+    /// A constant in both words, to be encoded as the shortest literal that the target allows.
     Wide,
-    /// The second word, with these bits above it if it is more than an `i32`.
+    /// An immediate in the second word. If it does not fit in an `i32`, this holds its upper bits.
     Immediate(Option<i16>),
     Byte(u16),
     /// An address list of this length, held in the later slots and both words.
@@ -73,7 +74,7 @@ pub(crate) enum Flaw {
     Number,
     /// The instruction already has all the literals that it can hold.
     NoRoom,
-    /// It is too large for a signed field, though its bits might fit.
+    /// The value is too large for a signed field, though it might fit as an unsigned one.
     Sign,
 }
 
@@ -120,7 +121,7 @@ impl Slot {
         self.0 >> 12 & 7
     }
 
-    /// The number of registers in a slot of some register's kind.
+    /// The number of registers. The slot must hold numbered registers.
     #[inline(always)]
     pub const fn width(self) -> u8 {
         WIDTHS[self.size() as usize]
@@ -144,7 +145,7 @@ impl Slot {
         })
     }
 
-    /// What [`is_stray`](Self::is_stray) will say of its slot, in a way that folds to a range check.
+    /// Whether the register's slot would be [stray](Self::is_stray). This version folds to a range check.
     #[inline(always)]
     pub const fn strays(register: Register) -> bool {
         let (first, count) = (register.first(), register.count());
@@ -189,13 +190,13 @@ impl Slot {
         self.is_in(kind::VGPR) & !has_top_bit | self.is_in(kind::SGPR) & has_top_bit
     }
 
-    /// Whether it holds VGPRs or SGPRs whose number rules them out, or calls for the generated encoders.
+    /// Whether the slot holds VGPRs or SGPRs whose number is illegal, or that only the general path can encode.
     #[inline(always)]
     pub const fn is_stray(self) -> bool {
         (self.kind() == kind::STRAY_VGPR) | (self.kind() == kind::STRAY_SGPR)
     }
 
-    /// What it would be if it were not stray. A branch in here would outlive inlining, and so there is none.
+    /// Returns the slot as it would be if it were not stray. It avoids branches, which would remain after inlining.
     #[inline(always)]
     pub const fn assumed_sound(self) -> Self {
         let (is_vgpr, is_sgpr) = (self.is_in(kind::VGPR), self.is_in(kind::SGPR));
@@ -203,7 +204,7 @@ impl Slot {
         Self(self.0 & !varying | (selector::FIRST_VGPR * is_vgpr as u16))
     }
 
-    /// Whether the two have the same kind and size.
+    /// Whether the two slots have the same kind and size.
     #[inline(always)]
     pub const fn is_like(self, other: Self) -> bool {
         self.0 & !Self::CODE == other.0 & !Self::CODE
@@ -214,13 +215,13 @@ impl Slot {
         self.is_in(kind::VGPR) & (self.size() == HIGH_HALF)
     }
 
-    /// Whether it is of this kind, or of its stray twin.
+    /// Whether the slot has this kind, or the stray version of it.
     #[inline(always)]
     pub const fn is_in(self, kind: u16) -> bool {
         self.0 & 0x6000 == kind << 12
     }
 
-    /// A common register's code is its selector on the newest generation that has it.
+    /// The slot of a named register. A common register's code is its selector on the newest generation that has it.
     #[inline(always)]
     pub const fn named(register: NamedRegister) -> Self {
         const SLOTS: [Slot; NamedRegister::ALL.len()] = {
@@ -280,7 +281,7 @@ impl Slot {
         }
     }
 
-    /// Which of the instruction's two words it uses, as a mask.
+    /// A bit mask of which of the instruction's two words the slot uses.
     #[inline(always)]
     pub const fn words_used(self) -> u8 {
         if self.0 == Self::LITERAL.0 {

@@ -1,4 +1,4 @@
-//! How operands go into an instruction's slots and words, and come back out.
+//! Stores operands in an instruction's slots and words, and reads them back.
 
 use super::{
     ABS, Fault, NEG, Parts, SECOND_HALF, SEXT,
@@ -112,7 +112,7 @@ impl Parts {
         RegisterList { bytes: bits.to_le_bytes(), len }
     }
 
-    /// Which of the two words its operands use, as a mask.
+    /// A bit mask of which of the two words the operands use.
     #[inline(always)]
     const fn words_used(&self) -> u8 {
         let [a, b, c, d, e, f, g, h] = self.slots;
@@ -121,7 +121,7 @@ impl Parts {
         first | e.words_used() | f.words_used() | g.words_used() | h.words_used()
     }
 
-    /// Leaves no trace of the operand, so that equal instructions have equal bits.
+    /// Removes an operand and zeroes all that it used, so that equal instructions have equal bits.
     #[inline]
     const fn clear(&mut self, slot: usize) {
         let old = self.slots[slot];
@@ -159,7 +159,8 @@ impl Parts {
         self.filling_any(slot, parameter, source.read(source_slot, parameter))
     }
 
-    /// With an operand of unknown kind nothing folds, and each inline copy would take 14 KB.
+    /// A version of `filling` that is not inlined. For an operand of unknown kind nothing folds, and each inlined copy
+    /// would take 14 KB.
     #[inline(never)]
     const fn filling_any(self, slot: usize, parameter: &Parameter, operand: Operand) -> Self {
         self.filling(slot, parameter, operand)
@@ -205,7 +206,7 @@ impl Parts {
         }
     }
 
-    /// It is kept as its bits, as the decoder finds them.
+    /// Stores a signed 16-bit immediate as its unsigned bits, which is how the decoder stores it.
     #[inline(always)]
     const fn store_signed(&mut self, value: i64) -> Slot {
         if value as i16 as i64 == value { self.store_immediate(value as u16 as i64) } else { Slot::invalid(Flaw::Sign) }
@@ -256,7 +257,7 @@ impl Parts {
         slot
     }
 
-    /// It spills into the later slots, so the instruction must have no operands there.
+    /// Stores an address list. It spills into the later slots, so the instruction must have no operands there.
     pub const fn store_list(&mut self, list: RegisterList) -> Slot {
         let bits = u128::from_le_bytes(list.bytes);
         each!(index < SECOND_HALF => { self.slots[SECOND_HALF + index] = Slot((bits >> (16 * index)) as u16) });
@@ -266,7 +267,7 @@ impl Parts {
     }
 }
 
-/// The builders' reading of numbers. It is stricter than assembly's, which follows LLVM.
+/// How the builders convert numbers. They are stricter than the parser, which follows LLVM.
 impl Parameter {
     #[inline(always)]
     const fn integer(&self, value: i64) -> Constant {
@@ -274,7 +275,7 @@ impl Parameter {
             _ if self.number.mixed_half().is_some() => deferred::integer(value),
             (Constant::Inline(_), Some(pattern)) if self.is_constant => self.number.literal(pattern),
             (constant, Some(pattern)) if matches!(self.number, Number::SplatFloat16) => {
-                // Generations disagree on which patterns the inline floats give.
+                // Generations differ in the bits that an inline float supplies here, so the choice is deferred.
                 let low_half = Number::PackedFloat16.integer(value);
                 if constant.is_inline_float() || low_half.is_inline_float() {
                     Constant::Wide(pattern)

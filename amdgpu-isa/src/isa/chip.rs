@@ -37,7 +37,7 @@ impl Chip {
         self.info().aliases
     }
 
-    /// The generation whose encodings it has.
+    /// The generation whose encodings the chip uses.
     pub const fn generation(self) -> Generation {
         self.info().generation
     }

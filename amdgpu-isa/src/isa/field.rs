@@ -1,20 +1,20 @@
 //! Where a value's bits lie in an instruction.
 
-/// An instruction's words. The longest has five; eight let any bit number index them.
+/// An instruction's words. The longest has five, but with eight any `u8` bit number is in bounds.
 #[derive(Clone, Copy)]
 pub(crate) struct Words(pub [u32; 8]);
 
 impl Words {
     pub const ZERO: Self = Self([0; 8]);
 
-    /// Adds the bits of a format that starts at `word`.
+    /// ORs in the bits of a format that starts at index `word`.
     #[inline]
     pub const fn with(mut self, word: usize, bits: u128) -> Self {
         unrolled!(index in [0, 1, 2, 3] => { self.0[word + index] |= (bits >> (32 * index)) as u32 });
         self
     }
 
-    /// The four words from `word` on.
+    /// Returns the four words that start at index `word`.
     #[inline]
     pub const fn from(&self, word: usize) -> u128 {
         let mut bits = 0;
@@ -28,12 +28,12 @@ impl Words {
     }
 }
 
-/// Neighbouring bits of a value that are neighbours within one word of the instruction.
+/// A run of consecutive bits of a value, stored consecutively within one word of the instruction.
 #[derive(Clone, Copy)]
 pub(crate) struct Piece {
-    /// The lowest of them in the value.
+    /// The position of the run's lowest bit in the value.
     pub from: u8,
-    /// The lowest of them in the instruction.
+    /// The position of the run's lowest bit in the instruction.
     pub at: u8,
     pub width: u8,
 }
@@ -71,7 +71,7 @@ impl Piece {
     }
 }
 
-/// Up to three pieces. The rest have no width.
+/// A field made of up to three pieces. Unused pieces have a width of zero.
 #[derive(Clone, Copy)]
 pub(crate) struct Field(pub [Piece; 3]);
 
@@ -90,7 +90,7 @@ impl Field {
         Self(field)
     }
 
-    /// From the lowest bit and the width of each piece, least significant first.
+    /// Builds a field from the position and width of each piece, starting with the least significant piece.
     pub const fn joining(pieces: &[(u8, u8)]) -> Self {
         let (mut field, mut from) = ([Piece::new(0, 0); 3], 0);
         each!(index, &(at, width) in pieces => {
@@ -104,13 +104,13 @@ impl Field {
         self.0[0].width == 0
     }
 
-    /// The bits of a value that it has room for.
+    /// A mask of the bits of a value that the field can store.
     pub const fn room(&self) -> u64 {
         let [a, b, c] = self.0;
         a.ones() << a.from | b.ones() << b.from | c.ones() << c.from
     }
 
-    /// The value is held divided by two to this power.
+    /// The field stores the value shifted right by this many bits.
     pub const fn scale(&self) -> u8 {
         self.0[0].from
     }
@@ -135,14 +135,14 @@ impl Field {
         value
     }
 
-    /// The bits that stand for `value`, within the first four words.
+    /// Returns the first four words of an instruction that has `value` in this field and zero elsewhere.
     pub const fn spread(&self, value: u64) -> u128 {
         let mut words = Words::ZERO;
         self.put(&mut words, value);
         words.bits()
     }
 
-    /// Reads the field out of a value that fits in one word.
+    /// Extracts the field from `word`. The field must lie within the first 32 bits.
     #[inline]
     pub const fn of(&self, word: u32) -> u32 {
         let [a, b, c] = &self.0;
@@ -156,7 +156,7 @@ impl Field {
         if b.width == 0 { a.in_word(value) } else { a.in_word(value) | b.in_word(value) | c.in_word(value) }
     }
 
-    /// As [`of`](Self::of), for a field within 64 bits.
+    /// Like [`of`](Self::of), for a field that lies within the first 64 bits.
     pub const fn gather(&self, bits: u64) -> u64 {
         let [a, b, c] = self.0;
         (bits >> a.at & a.ones()) << a.from | (bits >> b.at & b.ones()) << b.from | (bits >> c.at & c.ones()) << c.from
@@ -175,7 +175,7 @@ impl Field {
         Bit(self.0[0].at)
     }
 
-    /// Which bit of the value lies at `bit`, as a mask, or 0.
+    /// Returns a mask of the value's bit that is stored at `bit`, or 0 if `bit` is not in this field.
     pub const fn holds(&self, bit: Bit) -> u64 {
         let mut words = Words::ZERO;
         bit.put(&mut words, true);
@@ -188,7 +188,7 @@ impl Field {
 pub(crate) struct Bit(pub u8);
 
 impl Bit {
-    /// It lies past every instruction, so it reads as clear.
+    /// No bit. This position is past the end of every instruction, so it reads as 0.
     pub const NONE: Self = Self(u8::MAX);
 
     pub const fn exists(self) -> bool {
@@ -204,7 +204,7 @@ impl Bit {
     }
 }
 
-/// What one operand has in an instruction's fields. Generated encoders and decoders know where those are.
+/// The field values of one operand. The generated encoders and decoders know where the fields are.
 #[derive(Clone, Copy)]
 pub(crate) struct OperandBits(u64);
 
@@ -242,11 +242,11 @@ impl OperandBits {
         neg with_neg 48
         abs with_abs 49
         sext with_sext 50
-        /// It is the high half of a VGPR.
+        /// The operand is the high half of a VGPR.
         half with_half 51
-        /// It is an AGPR.
+        /// The operand is an AGPR.
         acc with_acc 52
-        /// It is not a VGPR.
+        /// The operand is not a VGPR.
         scalar with_scalar 53
     }
 }

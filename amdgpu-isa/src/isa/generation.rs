@@ -1,23 +1,23 @@
-//! What the spec says of generations, features and forms.
+//! The spec's data about generations, features and forms.
 
 use super::{
     FEATURE_DESCRIPTIONS, FEATURE_NAMES, FORMS, Feature, Form, GENERATION_NAMES, GENERATIONS, Generation,
     RequirementId, WaveSize,
 };
 
-/// A set of generations.
+/// A set of generations, as a bit mask.
 pub(crate) type Generations = u32;
 
 pub(crate) const EVERY_GENERATION: Generations = Generations::MAX;
 
 pub(crate) struct GenerationInfo {
-    /// Its position among those that are enabled.
+    /// The generation's index among the enabled ones, which is its *column* in the generated tables.
     pub column: Option<u8>,
     pub sgprs: u8,
     pub ttmps: u8,
     pub first_ttmp: u8,
     pub constant_bus: u8,
-    /// The default comes first.
+    /// The supported wave sizes, with the default first.
     pub waves: &'static [WaveSize],
 }
 
@@ -27,7 +27,7 @@ impl Generation {
         GENERATION_NAMES[self as usize].0
     }
 
-    /// What people call it: `GFX11 (RDNA 3 and 3.5)`.
+    /// Its name for use in prose: `GFX11 (RDNA 3 and 3.5)`.
     pub const fn title(self) -> &'static str {
         GENERATION_NAMES[self as usize].1
     }
@@ -85,7 +85,7 @@ pub(crate) struct Requirement {
 }
 
 impl Requirement {
-    /// The features that are missing or in the way.
+    /// Returns the required features that `features` lacks, and the forbidden ones that it has.
     #[inline(always)]
     pub const fn unmet(&self, features: Features) -> Features {
         let Self { with, without } = self;
@@ -99,7 +99,7 @@ impl Feature {
         FEATURE_NAMES[self as usize]
     }
 
-    /// A sentence about it.
+    /// A one-sentence description of the feature.
     pub const fn description(self) -> &'static str {
         FEATURE_DESCRIPTIONS[self as usize]
     }
@@ -109,9 +109,9 @@ impl Feature {
 pub(crate) struct FormInfo {
     pub name: &'static str,
     pub suffix: &'static str,
-    /// The suffix that selects it, whether or not it prints one.
+    /// The suffix that selects this form when parsing, even if the form prints no suffix.
     pub answers_to: &'static str,
-    /// What its mnemonics start with, if it holds two operations.
+    /// For a dual-issue form, the prefix of its mnemonics.
     pub dual: Option<&'static str>,
     pub requires: RequirementId,
 }

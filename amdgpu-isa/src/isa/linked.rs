@@ -1,13 +1,14 @@
 //! A shape with references in place of ids.
 //!
-//! Ids keep the tables small, but whatever follows one links its whole table. So the encoders work on
-//! linked shapes. A known opcode has them ready made, and one that is known only at run time links its own.
+//! Ids keep the tables small, but code that looks up an id links the whole table into the program. The encoders
+//! therefore work on linked shapes. These are built at compile time for a constant opcode, and on demand for an opcode
+//! that is known only at run time.
 
 use super::{Frame, MAX_OPERANDS, ModifierList, OperandName, Place, PlaceId, Rules, Shape, ShapesId};
 
 #[derive(Clone, Copy)]
 pub(crate) struct LinkedShape {
-    /// Only what is not an id may be read from it.
+    /// Do not look up the ids in this shape, since that would link their tables. Use the fields below.
     pub shape: Shape,
     pub rules: Rules,
     pub frame: &'static Frame,

@@ -1,4 +1,4 @@
-//! The instruction set as constants: the types that the generator speaks in, and what it wrote.
+//! The instruction set as constants: the types that the generated code uses, and the generated code itself.
 
 mod chip;
 mod field;
@@ -27,7 +27,7 @@ pub(crate) use row::*;
 pub(crate) use shape::*;
 pub(crate) use syntax::*;
 
-// With few generations enabled, some of what the spec defines has no use.
+// When few generations are enabled, some of the generated items are unused.
 #[allow(dead_code, unused_doc_comments, unused_imports, non_camel_case_types, clippy::all)]
 mod generated {
     use super::{class::*, rule::*, *};
@@ -40,7 +40,7 @@ mod generated {
 
     pub(crate) use rows::*;
 
-    // The names of an operand's class bits are also those of some classes.
+    // The rows have their own module because some constants in `lane` have the same names as constants in `class`.
     mod rows {
         use super::{
             super::{multipliers::*, row::*},

@@ -1,18 +1,24 @@
-//! What the fast paths multiply by, to move each part of an instruction to its place in the words or back.
+//! The multipliers with which the fast paths move each part of an instruction to its field, and back.
 //!
-//! A multiplication by a power of two is quicker than a shift by a variable, and one by a sum of them moves several bits.
+//! Multiplying by a power of two is faster than shifting by a variable amount, and multiplying by a sum of powers moves
+//! several bits at once.
 #![allow(dead_code, reason = "not every generation needs each")]
 
 use super::{CODE_SHIFT, Form, LANES, TAIL_SHIFT, THIRD_WORD_AT};
 
+/// The masks and multipliers that encode one shape.
+///
+/// An operand's *code* is the low nine bits of its slot. The *number* is the instruction's immediate, or the modifiers
+/// that are stored in the bits of `offset`. The *tail* is the number together with one operand that needs special
+/// placement, such as a fifth operand or one in the third word.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub(crate) struct Packer {
-    /// The first two words, with no opcode number, no operand, and each modifier at its default.
+    /// The first two words, with zero in the opcode and operand fields, and each modifier at its default.
     pub bits: u64,
-    /// For the first four slots, and then for the tail's.
+    /// The multipliers for the first four slots, and then for the tail's slot.
     pub code_scales: [u64; LANES],
-    /// The tail is one more operand and the number, which together go in the first two words or in the third.
+    /// Selects whether the tail goes in the first two words or in the third.
     pub tail_mask: u64,
     pub number_scale: u64,
     pub literal_scale: u64,
@@ -20,7 +26,7 @@ pub(crate) struct Packer {
     pub source_modifier_mask: u64,
     pub code_masks: [u32; LANES],
     pub op_scale: u32,
-    /// The number is the immediate, or the modifiers that are stored where `offset` is.
+    /// The bits of the number that its field stores.
     pub number_mask: u32,
     pub min: i32,
     pub span: u32,
@@ -28,7 +34,7 @@ pub(crate) struct Packer {
     pub words: u8,
 }
 
-/// A slot that has class bits. As an enum it needs no bounds check.
+/// The index of a slot that has class bits. It is an enum so that indexing needs no bounds check.
 #[derive(Clone, Copy)]
 pub(crate) enum Lane {
     First,
@@ -66,7 +72,7 @@ impl Packer {
         self.bits + (op as u32 * self.op_scale) as u64
     }
 
-    /// The fields of the operands and of the number, in two words and in the third.
+    /// Moves the operands and the number to their fields. Returns the first two words and the third.
     #[inline(always)]
     pub const fn fields(&self, codes: [u16; LANES], number: i32) -> (u64, u32) {
         let mut products = [0; LANES];
@@ -82,22 +88,22 @@ impl Packer {
 #[derive(Clone, Copy)]
 #[repr(C, align(16))]
 pub(crate) struct Unpacker {
-    /// As the packer's: with zero in the unused fields, and with the filler.
+    /// As `Packer::bits`: first with zero in the unused fields, then with the filler.
     pub bits: [u64; 2],
-    /// Where an instruction with no modifier but its number, `neg` and `abs` must agree with `bits`.
+    /// A mask of the bits that must equal `bits` if the only modifiers are the number, `neg` and `abs`.
     pub settled: u64,
     pub code_scales: [u64; LANES],
-    /// The bits that give way to an operand of the third word.
+    /// The bits of the swapped words that `codes` replaces with an operand from the third word.
     pub third_word_mask: u64,
-    /// The bits of `neg` and `abs`, and what gathers them into flags.
+    /// The mask of the `neg` and `abs` bits, and the multiplier that gathers them into flags.
     pub source_modifier_mask: u64,
     pub source_modifier_scale: u64,
     pub code_masks: [u64; LANES],
     pub settled_third: u32,
-    /// The number's bits from `number_byte` on, and the top one of them if it is a sign.
+    /// The mask of the number in the word read at `number_byte`, and its sign bit if it is signed.
     pub number_mask: u32,
     pub sign: u32,
-    /// All ones if the number is the immediate, and if that has a dialect.
+    /// `immediate_mask` is all ones if the number is the immediate, and `dialect_mask` if that has a dialect.
     pub immediate_mask: u32,
     pub dialect_mask: u32,
     pub number_byte: u8,
@@ -106,7 +112,8 @@ pub(crate) struct Unpacker {
     pub form_lane: u8,
 }
 
-/// Moves numbers to where the multiplications put a code. One shift down then gives an index that needs no bounds check.
+/// Shifts each value up to `CODE_SHIFT`, where the multiplications put a code. Shifting down from there yields an index
+/// that is too small to need a bounds check.
 pub(crate) const fn in_place([a, b, c, d, e]: [u64; LANES]) -> [u64; LANES] {
     [a << CODE_SHIFT, b << CODE_SHIFT, c << CODE_SHIFT, d << CODE_SHIFT, e << CODE_SHIFT]
 }
@@ -131,7 +138,8 @@ impl Unpacker {
         form_lane: 0,
     };
 
-    /// Each operand's code, at bit `CODE_SHIFT`. With the words swapped, every field lies below where its code is to go.
+    /// Returns each operand's code, at bit `CODE_SHIFT`. A multiplication can only move bits up, so the two words are
+    /// swapped first, which puts every field below that position.
     #[inline(always)]
     pub const fn codes(&self, two_words: u64, third: u32) -> [u64; LANES] {
         let swapped = two_words.rotate_left(32);
@@ -143,7 +151,7 @@ impl Unpacker {
         codes
     }
 
-    /// What the number's field holds, given the word at `number_byte`.
+    /// Extracts the number from `word`, which was read at `number_byte`, and sign-extends it if it is signed.
     #[inline(always)]
     pub const fn number(&self, word: u32) -> i32 {
         (word & self.number_mask ^ self.sign).wrapping_sub(self.sign) as i32

@@ -1,4 +1,4 @@
-//! What the spec says of opcodes and modifiers.
+//! The spec's data about opcodes and modifiers.
 
 use core::fmt;
 
@@ -8,10 +8,10 @@ use super::{
     ShapesByGenerationId, ShapesId, SyntaxId,
 };
 
-/// An entry for each opcode.
+/// One generation's entries, indexed by opcode.
 pub(crate) type Entries = [Entry; Opcode::ALL.len()];
 
-// Each codegen unit that indexes a `const` at run time gets a copy of it, and these have just one.
+// Each codegen unit that indexes a `const` at run time gets its own copy of it. A `static` exists only once.
 static STORED_INTERFACES: [InterfaceId; Opcode::ALL.len()] = *INTERFACES_OF;
 static STORED_SHAPES: [ShapesByGenerationId; Opcode::ALL.len()] = *SHAPES_OF;
 pub(crate) static STORED_ENTRIES: [Entries; ENABLED_GENERATIONS] = *ENTRIES;
@@ -35,7 +35,7 @@ impl Entry {
     }
 }
 
-/// Where a mnemonic is in the text of them all.
+/// The byte range of a mnemonic within `MNEMONICS`, the string that holds all of them.
 #[inline(always)]
 pub(crate) const fn mnemonic_span(number: u16) -> core::ops::Range<usize> {
     MNEMONIC_STARTS[number as usize] as usize..MNEMONIC_STARTS[number as usize + 1] as usize - 1
@@ -46,11 +46,11 @@ pub(crate) const fn mnemonic(number: u16) -> &'static str {
     MNEMONICS.split_at(span.end).0.split_at(span.start).1
 }
 
-/// A mnemonic's number, the opcode that it spells, whether as half of a pair, and where.
+/// A mnemonic's index, its opcode, whether it names half of a dual-issue pair, and the generations that use it.
 #[cfg(feature = "text")]
 pub(crate) struct Spelling(pub u16, pub Opcode, pub bool, pub Generations);
 
-/// What an opcode takes, on any generation and in any form.
+/// The operands and modifiers of an opcode, across all generations and forms.
 #[derive(Clone, Copy)]
 pub(crate) struct Interface {
     pub parameters: &'static [Parameter],
@@ -80,7 +80,7 @@ impl Interface {
 pub(crate) struct ModifierSet {
     /// A bit for each [`Modifier`].
     present: u128,
-    /// Their values when left out, as an instruction stores them.
+    /// The default values, in the bit positions where an instruction stores the modifiers.
     pub defaults: u128,
 }
 
@@ -90,7 +90,7 @@ impl ModifierSet {
         self.present >> modifier as u32 & 1 != 0
     }
 
-    /// One of its modifiers whose storage meets `bits`.
+    /// Returns a modifier of this set whose stored bits overlap `bits`.
     pub const fn modifier_in(&self, bits: u128) -> Option<Modifier> {
         each!(&modifier in Modifier::ALL => {
             if self.has(modifier) && modifier.mask() & bits != 0 {
@@ -104,18 +104,18 @@ impl ModifierSet {
 pub(crate) struct Parameter {
     pub name: OperandName,
     pub number: Number,
-    /// It is never a register, and so never an inline constant.
+    /// The operand can only be a constant, so it is never encoded as a register or an inline constant.
     pub is_constant: bool,
-    /// It is a 16-bit immediate whose sign the hardware extends.
+    /// The operand is a 16-bit immediate that the hardware sign-extends.
     pub is_signed: bool,
-    /// It can be a list of address registers.
+    /// The operand can be a list of address registers.
     pub takes_list: bool,
     pub syntax: SyntaxId,
 }
 
 impl Opcode {
-    /// The name of its builder in [`ops`](crate::ops). [`Target::mnemonic`](crate::Target::mnemonic)
-    /// gives what a chip calls it.
+    /// The name of the opcode's builder in [`ops`](crate::ops). For its mnemonic on a particular chip, use
+    /// [`Target::mnemonic`](crate::Target::mnemonic).
     pub const fn name(self) -> &'static str {
         mnemonic(self as u16)
     }
@@ -125,31 +125,31 @@ impl Opcode {
         STORED_INTERFACES[self as usize].get()
     }
 
-    /// The same, for an opcode that is likely to be a constant.
+    /// Like `interface`, but reads a `const` table, so that the lookup folds if the opcode is a constant.
     #[inline(always)]
     pub(crate) const fn folding_interface(self) -> &'static Interface {
         INTERFACES_OF[self as usize].folded()
     }
 
-    /// Its shapes on the generation in this column.
+    /// The opcode's shapes on one generation. `column` is the generation's index among the enabled ones.
     #[inline(always)]
     pub(crate) const fn shapes(self, column: usize) -> ShapesId {
         STORED_SHAPES[self as usize].get()[column]
     }
 
-    /// The same, for an opcode that is likely to be a constant.
+    /// Like `shapes`, but reads a `const` table, so that the lookup folds if the opcode is a constant.
     #[inline(always)]
     pub(crate) const fn folding_shapes(self, column: usize) -> ShapesId {
         SHAPES_OF[self as usize].folded()[column]
     }
 
-    /// The number of its mnemonic on the generation in this column.
+    /// The index of the opcode's mnemonic on the generation at `column`.
     #[inline(always)]
     pub(crate) const fn mnemonic_number(self, column: usize) -> u16 {
         if let Some(number) = RENAMES_OF[self as usize].get()[column] { number } else { self as u16 }
     }
 
-    /// Those that have it on some chip, enabled or not.
+    /// The generations, enabled or not, in which some chip has the opcode.
     pub(crate) const fn generations(self) -> Generations {
         GENERATIONS_OF[self as usize]
     }
@@ -169,11 +169,11 @@ impl OperandName {
 }
 
 pub(crate) struct ModifierInfo {
-    /// Its lowest bit in an instruction's storage, which modifiers that never meet share.
+    /// The modifier's lowest bit in an instruction's storage. Modifiers that never occur together share bits.
     pub shift: u8,
     pub bits: u8,
     pub signed: bool,
-    /// It cannot be left out. One more stored bit says that it has been.
+    /// The modifier has no default. An extra stored bit records that it has not been set.
     pub required: bool,
 }
 

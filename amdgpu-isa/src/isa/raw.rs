@@ -1,7 +1,7 @@
 //! The bit layouts of each generation, with no legality checks.
 //!
-//! Each format is a [`bitfield`] struct whose `encoding` field is already set, beside an enum of
-//! its opcodes. The crate's own encoders and decoders are built on these structs.
+//! Each format is a [`bitfield`] struct whose `encoding` field is already set, and has an enum of its opcodes. The
+//! crate's own encoders and decoders are built on these structs.
 //!
 //! ```
 //! use amdgpu_isa::raw::gfx11::{Vop2, Vop2Op};
@@ -15,7 +15,7 @@ use bitfield_struct::bitfield;
 
 use super::Piece;
 
-/// Deriving `Debug` would repeat every opcode's name for each generation.
+/// Implements `Debug` as the opcode's number. Deriving it would repeat every opcode's name for each generation.
 macro_rules! debug_as_bits {
     ($name:ident) => {
         impl core::fmt::Debug for $name {
@@ -27,7 +27,7 @@ macro_rules! debug_as_bits {
     };
 }
 
-/// It prints what `#[bitfield]`'s own would, but is compiled only where it is used.
+/// Implements `Debug` with the same output as `#[bitfield]`'s, but as an inline function that is compiled only if used.
 macro_rules! debug_as_fields {
     ($name:ident: $($field:ident)*) => {
         impl core::fmt::Debug for $name {

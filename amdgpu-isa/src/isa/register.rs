@@ -1,10 +1,10 @@
-//! What the spec says of named registers and inline floats.
+//! The spec's data about named registers and inline floats.
 
 use super::{Classes, GENERATIONS, NamedRegister, REGISTER_NAMES, REGISTERS, RequirementId};
 
 pub(crate) struct RegisterInfo {
     pub class: Classes,
-    /// 0 fits an operand of any width.
+    /// The register's width. 0 means that it fits an operand of any width.
     pub dwords: u8,
     pub requires: RequirementId,
     /// Its selector on each generation.
@@ -31,7 +31,7 @@ impl NamedRegister {
 #[cfg_attr(not(feature = "text"), allow(dead_code))]
 pub(crate) struct InlineFloat {
     pub text: &'static str,
-    /// How it is printed for an operand of less than 64 bits.
+    /// The text that is printed for an operand narrower than 64 bits.
     pub short: &'static str,
     pub code: u16,
     pub f16: u16,
@@ -44,9 +44,9 @@ pub(crate) struct InlineFloat {
 /// A named register that compilers use often, and that the fast paths therefore handle.
 pub(crate) struct CommonRegister {
     pub register: NamedRegister,
-    /// The selector that an instruction holds for it: that of the newest generation that has it.
+    /// The selector that a slot stores for the register, which is that of the newest generation that has it.
     pub code: u16,
-    /// Its class bits.
+    /// The register's lane of class bits.
     pub lane: u16,
     pub flags: u64,
 }

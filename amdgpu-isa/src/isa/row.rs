@@ -1,6 +1,8 @@
-//! The rows of the fast core: a common shape, boiled down by the generator to masks and multipliers.
+//! The rows of the core. The generator reduces each common shape to a row of masks and multipliers.
 //!
-//! An instruction has class bits (see [`lane`] and [`flag`]), and a row has masks of those that it cannot take.
+//! An instruction has class bits (see [`lane`] and [`flag`]), and a row has masks of the bits that it cannot handle. An
+//! opcode's rows form a chain. If a row *rejects* an instruction, the next row is tried. If it *declines* the
+//! instruction, a slower path takes over.
 #![allow(dead_code, reason = "not every generation needs each")]
 
 use super::{
@@ -8,17 +10,18 @@ use super::{
     SourcesId, SyntaxId, UnpackerId, flag, lane,
 };
 
-/// The operands that have class bits.
+/// The number of operands that have class bits.
 pub(crate) const LANES: usize = 5;
 pub(crate) const LANE_BITS: usize = lane::ANYTHING.count_ones() as usize;
-/// One for each value of a nine-bit field.
+/// A selector table has one entry for each value of a nine-bit field.
 pub(crate) const SELECTORS_PER_TABLE: usize = 512;
-/// The flags of `abs` and `neg` on each of the operands.
+/// The `abs` and `neg` flags of all the operands.
 pub(crate) const SOURCE_MODIFIER_FLAGS: u64 = ((1 << LANES) - 1) * (flag::ABS | flag::NEG);
 pub(crate) const SCALAR_COUNT_FLAGS: u64 = flag::DIALECT - flag::NO_SCALARS;
 pub(crate) const DIALECT_FLAGS: u64 = flag::ALWAYS - flag::DIALECT;
 
-/// The class bits, above the lanes, of an instruction that insists on a form. A rare form has those of all the others.
+/// The three class bits, above the lanes, that record which form an instruction requires. A rare form sets all three,
+/// so that the rows of the common forms reject it.
 #[inline(always)]
 pub(crate) const fn form_lane(form: Option<Form>) -> u8 {
     const BITS: &[u8; Form::ALL.len() + 1] = &{
@@ -40,14 +43,14 @@ pub(crate) const fn form_bits(form_lane: u8) -> u64 {
 
 pub(crate) const FORM_BITS: u64 = form_bits(0b111);
 
-/// The lanes that a row rejects, given its form and what each of its operands may have.
+/// Returns the class bits that a row rejects, given its form and the lane bits that each operand may have.
 pub(crate) const fn all_but(form: Form, operands: &[u16]) -> u64 {
     let mut rejects = FORM_BITS & !form_bits(form_lane(Some(form)));
     each!(slot, takes in operands => { rejects |= ((lane::ANYTHING & !*takes) as u64) << (slot * LANE_BITS) });
     rejects
 }
 
-/// The flags that every row declines, but for those of the source modifiers that it can move.
+/// Returns the flags that every row declines, except for the source modifiers in `movable`, which this row can encode.
 pub(crate) const fn all_but_source_modifiers(movable: u64) -> u64 {
     flag::ODD_TUPLE
         | flag::HIGH_SCALAR
@@ -61,30 +64,30 @@ pub(crate) const fn more_scalars_than(most: u32) -> u64 {
     (flag::DIALECT - 1) & !((flag::NO_SCALARS << (most + 1)) - 1)
 }
 
-/// Which flags a generation has to decline, whatever its chips' features.
+/// The data that decides which flags a generation's targets decline.
 pub(crate) struct CoreLimits {
     pub has_high_scalars: bool,
     pub has_stored_selectors: bool,
-    /// Those of its rows, each with its flag's distance from `flag::REQUIREMENT`.
+    /// The requirements of the generation's rows, each with the bit offset of its flag from `flag::REQUIREMENT`.
     pub requirements: &'static [(RequirementId, u8)],
 }
 
-/// All that the encoder's core needs of a row. The rest is in its [`Details`].
+/// The part of a row that the encoder's core needs. The rest is in the row's [`Details`].
 #[derive(Clone, Copy)]
 #[repr(C, align(32))]
 pub(crate) struct Row {
-    /// In wave32 and in wave64, the bits of the lanes and of the form with which the next row is to be tried.
+    /// The lane and form bits that send an instruction on to the next row, for wave32 and for wave64.
     pub rejects: [u64; 2],
-    /// The flags with which the core leaves the instruction to a longer path, if the target declines them too.
+    /// The flags that make the core leave an instruction to a slower path, if the target declines them too.
     pub declines: u64,
-    /// Indexing this with a test's result picks a row with no branch.
+    /// This row and the next in the chain. Indexing with the result of a test picks one without a branch.
     pub own_and_next: [RowId; 2],
-    /// With zero in the unused fields, and with the filler.
+    /// The packer that writes zero in unused fields, and the one that writes the filler (see `Frame`).
     pub packers: [PackerId; 2],
 }
 
 impl Row {
-    /// It ends every chain, and takes nothing.
+    /// The row that ends every chain. It declines every instruction.
     pub const NONE: Self =
         Self { rejects: [0; 2], declines: u64::MAX, own_and_next: [RowId::None; 2], packers: [PackerId::None; 2] };
 
@@ -117,7 +120,7 @@ impl Details {
     };
 }
 
-/// A row with what its ids stand for.
+/// A row whose ids have been resolved to references.
 #[derive(Clone, Copy)]
 pub(crate) struct FullRow {
     pub row: &'static Row,
@@ -136,7 +139,7 @@ impl RowId {
         &STORED[self as usize]
     }
 
-    /// With `FOLDS`, a constant id gives constants, and links no table.
+    /// Resolves the row's ids. With `FOLDS` it reads `const` tables, so a constant id folds and links no table.
     #[inline(always)]
     pub(crate) const fn full<const FOLDS: bool>(self, is_filled: bool) -> Option<FullRow> {
         macro_rules! by {
@@ -153,17 +156,17 @@ impl RowId {
     }
 }
 
-/// What the longer paths need to know about a shape's fields, beyond its multipliers.
+/// What the `by_row` paths need to know about a shape's fields, in addition to its multipliers.
 #[derive(Clone, Copy)]
 pub(crate) struct Layout {
-    /// The bits of the first two words that tell the shape from the opcode's others.
+    /// A mask of the bits in the first two words that distinguish this shape from the opcode's other shapes.
     pub fixed: u64,
-    /// The multipliers count an operand's bits from this word, which is 0 or 1.
+    /// The multipliers measure operand positions from the start of this word, which is 0 or 1.
     pub first_word: u8,
     pub halves: [Bit; LANES],
-    /// The number's bits among those that store `offset`. There are none if it is the immediate.
+    /// The stored bits of `offset` that hold the number (see `Packer`), or 0 if the number is the immediate.
     pub stored_number: u32,
-    /// Its field holds it divided by two to this power.
+    /// The number's field stores it shifted right by this many bits.
     pub number_scale: u8,
     /// The immediate's syntax, if generations pack it differently.
     pub packing: Option<SyntaxId>,
@@ -174,14 +177,14 @@ impl Layout {
         Self { fixed: 0, first_word: 0, halves: [Bit::NONE; LANES], stored_number: 0, number_scale: 0, packing: None };
 }
 
-/// How modifiers get from an instruction's storage to its words. Each mask is of stored bits.
+/// How modifiers move from an instruction's storage to the machine code. The masks select bits of the storage.
 #[derive(Clone, Copy)]
 pub(crate) struct Moves {
-    /// The shape has a place for these.
+    /// The bits that the shape can encode.
     pub allowed: u128,
-    /// These must be set, and are among the shape's fixed bits.
+    /// The bits that must be set. The shape's fixed bits already encode them.
     pub required: u128,
-    /// The moves or the layout's number take care of these.
+    /// The bits that `moves` or the layout's number encodes.
     pub movable: u128,
     pub moves: &'static [Move],
 }
@@ -190,7 +193,7 @@ impl Moves {
     pub const NONE: Self = Self { allowed: 0, required: 0, movable: 0, moves: &[] };
 }
 
-/// Bits that all go the same distance, from one half of the storage to one half of the words.
+/// Bits that all move by the same distance, from one 64-bit half of the storage to one half of the machine code.
 pub(crate) struct Move {
     mask: u64,
     rotation: u8,
@@ -198,7 +201,7 @@ pub(crate) struct Move {
     is_to_high_half: bool,
 }
 
-/// The bits of `mask`, from bit `from` of the storage to bit `at` of the words.
+/// Returns a move of the bits in `mask`, from bit `from` of the storage to bit `at` of the machine code.
 pub(crate) const fn moving(mask: u64, from: u8, at: u8) -> Move {
     let rotation = at.wrapping_sub(from) % 64;
     Move { mask: mask << (from % 64), rotation, is_from_high_half: from >= 64, is_to_high_half: at >= 64 }
@@ -211,7 +214,7 @@ impl Move {
         if self.is_to_high_half { words[1] ^= moved } else { words[0] ^= moved }
     }
 
-    /// Takes its bits out of the words.
+    /// Copies the move's bits into `stored`, and clears them in `words`.
     #[inline(always)]
     pub const fn to_storage(&self, words: &mut [u64; 2], stored: &mut [u64; 2]) {
         let half = &mut words[self.is_to_high_half as usize];
@@ -221,17 +224,17 @@ impl Move {
     }
 }
 
-/// What the constant bus and a literal's size depend on. Each mask has a bit for each operand.
+/// The data for checking the constant bus and the size of a literal. Each mask has a bit for each operand.
 #[derive(Clone, Copy)]
 pub(crate) struct Sources {
-    /// How many scalar values the instruction may read, and how many it reads that no operand names.
+    /// The instruction may read `limit` scalar values, and reads `implicit` of them without naming an operand.
     pub limit: u8,
     pub implicit: u8,
     pub on_bus: u8,
-    /// Those that the encoding implies, and those that are wider than a register.
+    /// `implied` marks the operands that the encoding implies, and `wide` marks those wider than one register.
     pub implied: u8,
     pub wide: u8,
-    /// Those that can be a 64-bit literal.
+    /// The operands that can be a 64-bit literal.
     pub long_literals: u8,
 }
 
@@ -239,14 +242,14 @@ impl Sources {
     pub const NONE: Self = Self { limit: u8::MAX, implicit: 0, on_bus: 0, implied: 0, wide: 0, long_literals: 0 };
 }
 
-/// What a row has to do with dual issue.
+/// A row's data for dual issue.
 #[derive(Clone, Copy)]
 pub(crate) struct Pairing {
-    /// Whether the row is itself half of a pair.
+    /// Present if the row itself encodes half of a pair.
     pub half: Option<PairHalf>,
-    /// In an opcode's first row, its rows as the first half and as the second, in VOPD and then in VOPD3.
+    /// The opcode's rows in a pair, indexed by form (VOPD, VOPD3) and then by half. Only its first row has them.
     pub rows: [[RowId; 2]; 2],
-    /// Which of the two forms it is first tried in.
+    /// The index of the form to try first.
     pub preferred: Option<u8>,
 }
 
@@ -257,7 +260,7 @@ impl Pairing {
 /// What the bank rules need to know about half of a pair.
 #[derive(Clone, Copy)]
 pub(crate) struct PairHalf {
-    /// The operand that is read through each port.
+    /// For each read port of the register file, the index of the operand that uses it.
     pub ports: [Option<u8>; 3],
     pub is_wide: bool,
     pub shares_sources: bool,

@@ -1,11 +1,12 @@
-//! A shape is one way to encode an opcode: a frame of fixed bits, with a place for each operand and modifier.
+//! A shape is one way to encode an opcode. It has a *frame* of fixed bits, and a *place* for each operand and modifier.
+//! A place says what the value may be, and which fields hold it.
 
 use super::{
     Bit, Encoding, FLAG_SYNTAX, Field, Form, FrameId, Modifier, ModifiersId, OperandName, OperandsId, PlaceId,
     RequirementId, ReservedId, RulesId, SHAPE_STARTS, SHAPES, ShapesId, Syntax,
 };
 
-/// The generator allows no more.
+/// The generator rejects an instruction with more operands than this.
 pub(crate) const MAX_OPERANDS: usize = 6;
 
 macro_rules! bit_flags {
@@ -19,7 +20,7 @@ macro_rules! bit_flags {
 /// A set of the constants in [`class`].
 pub(crate) type Classes = u16;
 
-/// What an operand can be. `spec/registers.toml` puts each named register in one of these.
+/// The operand classes. `spec/registers.toml` puts each named register in one of them.
 pub(crate) mod class {
     bit_flags!(super::Classes, 0; VGPR AGPR SGPR VCC EXEC EXEC_HI M0 NULL STATUS APERTURE LDS_DIRECT INLINE LITERAL IMMEDIATE LIST OFF);
 }
@@ -35,7 +36,7 @@ pub(crate) mod rule {
         CONSTANT_BUS ONE_SCALAR READS_VCC READS_M0 LANE_SELECT DPP WIDE_DPP DISTINCT_RESULT ACCUMULATOR_OVERLAP
         ACCUMULATOR_CONSTANT SECOND_HALF WIDE_PAIR SHARED_SOURCE FREE_BANKS SCALAR_LOW_HALF PAIRED_SOURCES OPEN_LIST GATHER IMAGE_ATOMIC MSAA
         IMAGE_OFFSET IMAGE_BIAS IMAGE_COMPARE IMAGE_GRADIENTS IMAGE_G16 IMAGE_COORDINATES IMAGE_LOD
-        // The generator adds these: it is half of a pair, it always has a literal, and it has a sampler.
+        // The generator adds these: the shape is half of a pair, always has a literal, or has a sampler.
         DUAL CONSTANT SAMPLER
     );
 }
@@ -45,12 +46,12 @@ pub(crate) struct Shape {
     pub form: Form,
     #[cfg_attr(not(feature = "text"), allow(dead_code))]
     pub has_suffix: bool,
-    /// Which generated encoder and decoder it has.
+    /// Selects the generated encoder and decoder.
     pub encoding: Encoding,
     pub frame: FrameId,
     pub operands: OperandsId,
     pub modifiers: ModifiersId,
-    /// The bits that mean nothing, and that the hardware may not ignore.
+    /// The bits that have no meaning in this shape, but that the hardware might not ignore.
     pub reserved: ReservedId,
     pub rules: RulesId,
     pub requires: RequirementId,
@@ -81,7 +82,8 @@ impl Shape {
         None
     }
 
-    /// An accumulating 16-bit result is also the third source, whose element of `op_sel` repeats the result's.
+    /// Whether the result is a 16-bit accumulator. That is also the third source, whose element of `op_sel` then
+    /// repeats the result's element.
     #[cfg(feature = "text")]
     pub fn repeats_result_half(&self) -> bool {
         let is_tied_half = |place: &Place| matches!(place.role, Role::Tied) && place.half.exists();
@@ -124,12 +126,12 @@ impl Operands {
 /// The bits of a shape that no operand or modifier decides.
 pub(crate) struct Frame {
     pub bits: u128,
-    /// Which bits tell the shape from others, apart from the opcode.
+    /// A mask of the bits, other than the opcode, that distinguish this shape from others.
     pub fixed: u128,
-    /// Which bits the hardware ignores.
+    /// A mask of the bits that the hardware ignores.
     #[cfg(test)]
     pub ignored: u128,
-    /// Those of them that some targets fill, and with what.
+    /// Some targets write a nonzero value, the *filler*, in unused fields. `filled` is the mask of those fields.
     pub filled: u64,
     pub filler: u64,
     pub op: Field,
@@ -196,14 +198,14 @@ pub(crate) enum Number {
     Float64,
     PackedFloat16,
     PackedBfloat16,
-    /// Packed, with an inline constant in both halves.
+    /// Two packed halves. An inline constant supplies both of them.
     SplatFloat16,
-    /// A float, or a half where `op_sel_hi` says so.
+    /// An `f32`, or a 16-bit float if `op_sel_hi` selects that.
     MixedFloat16,
     MixedBfloat16,
     /// An immediate in a field of its own.
     Number,
-    /// An immediate small enough for an operand's own storage.
+    /// An immediate that is small enough to be stored in the operand's slot.
     Byte,
 }
 
@@ -251,13 +253,13 @@ pub(crate) struct Place {
     pub neg: Bit,
     pub abs: Bit,
     pub sext: Bit,
-    /// Set for the high half of a VGPR. Without it the operand takes whole registers.
+    /// The bit that selects the high half of a VGPR. If there is none, the operand takes only whole registers.
     pub half: Bit,
-    /// Set for an AGPR.
+    /// The bit that selects an AGPR.
     pub acc: Bit,
-    /// Set for anything but a VGPR.
+    /// The bit that is set for anything but a VGPR.
     pub scalar: Bit,
-    /// The fields for an address list's later entries.
+    /// The fields for the entries of an address list after the first.
     pub list: &'static [Field],
     pub syntax: &'static Syntax,
     pub min: i32,
@@ -298,12 +300,12 @@ impl Place {
         self.accepts & classes != 0
     }
 
-    /// Whether it is the result of an atomic that returns nothing.
+    /// Whether this is the unused result operand of an atomic that returns nothing.
     pub const fn is_absent_result(&self) -> bool {
         self.accepts == class::OFF && matches!(self.role, Role::Def)
     }
 
-    /// In the 32-bit forms the half takes the top bit of the register's number.
+    /// Whether the top bit of the register number selects the half, as it does in the 32-bit forms.
     pub const fn half_is_in_field(&self) -> bool {
         self.field.holds(self.half) != 0
     }
@@ -313,7 +315,7 @@ impl Place {
 pub(crate) struct ModifierPlace {
     pub modifier: Modifier,
     pub field: Field,
-    /// Where its bits lie within the field that the encoding has for it.
+    /// Where the modifier's bits lie within the encoding's field for it.
     pub within: Field,
     pub syntax: &'static Syntax,
     pub min: i32,
@@ -321,24 +323,24 @@ pub(crate) struct ModifierPlace {
     pub default: i32,
     /// The number of bits, or of elements in a list.
     pub length: u8,
-    /// It is printed even at its default.
+    /// The modifier is printed even when it has its default value.
     pub always: bool,
-    /// What its lowest bit must be.
+    /// The value that the modifier's lowest bit must have in this shape, if the shape fixes it.
     pub pin: Option<bool>,
-    /// It may change places with unordered neighbours.
+    /// In text, the modifier may swap positions with neighbours that are also unordered.
     pub unordered: bool,
-    /// What a target needs for any value but the default.
+    /// The features that a target needs for any value other than the default.
     pub requires: RequirementId,
 }
 
 pub(crate) struct ModifierList {
-    /// In the order of the text.
+    /// The modifiers, in the order in which they are written.
     pub places: &'static [&'static ModifierPlace],
-    /// Their bits in an instruction's storage.
+    /// The mask of these modifiers in an instruction's storage.
     pub mask: u128,
-    /// The bits that must be clear there, and those that must be set.
+    /// The stored bits that must be clear, and those that must be set.
     pub pinned: [u128; 2],
-    /// Some are printed even at their defaults.
+    /// At least one of the modifiers is printed even at its default.
     #[cfg_attr(not(feature = "text"), allow(dead_code))]
     pub always_shows: bool,
 }

@@ -18,7 +18,7 @@ impl SyntaxId {
 }
 
 impl Syntax {
-    /// Whether generations pack its parts, or number its symbols, differently.
+    /// Whether generations differ in how they pack the parts or number the symbols. Each such packing is a *dialect*.
     pub const fn has_dialects(&self) -> bool {
         !self.parts.is_empty() && !matches!(self.style, Style::Version)
     }
@@ -35,10 +35,10 @@ pub(crate) enum Style {
     Flag,
     /// A flag that cannot be turned off with `no`.
     Keyword,
-    /// It is kept in the instruction, but is neither printed nor parsed.
+    /// A value that the instruction stores, but that is neither printed nor parsed.
     Unwritten,
     Decimal,
-    /// A decimal modifier that also answers to its syntax's name.
+    /// A decimal modifier that can also be written with the name of its syntax.
     Aliased,
     Hex,
     SignedHex,
@@ -67,7 +67,8 @@ pub(crate) enum Style {
     BufferFormat,
 }
 
-/// The name of a part or a symbol. Unlike a `&str`, it links no text until it is read.
+/// The name of a part or a symbol, as a range of `SYMBOL_NAMES`. Unlike a `&str`, it links the text into the program
+/// only if the program reads it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Name {
     pub start: u32,
@@ -80,7 +81,7 @@ impl Name {
         SYMBOL_NAMES.split_at(self.start as usize).1.split_at(self.len as usize).0
     }
 
-    /// Most names differ in length, and that needs no look at the text.
+    /// Compares the lengths first, which rejects most names without reading their text.
     #[inline]
     pub fn is(self, text: &str) -> bool {
         usize::from(self.len) == text.len() && self.get() == text
@@ -91,24 +92,24 @@ impl Name {
 pub(crate) struct Part {
     pub name: Name,
     pub symbols: &'static [Symbol],
-    /// The number that is stored as 0.
+    /// The written value that is encoded as 0.
     pub first: u8,
     pub default: u8,
     pub requires: RequirementId,
-    /// Empty on a generation that lacks it.
+    /// The part's field on each generation. The field is empty on a generation that lacks the part.
     pub fields: [Field; GENERATIONS.len()],
-    /// The bits of those fields.
+    /// The bit mask of each of `fields`.
     pub masks: [u32; GENERATIONS.len()],
-    /// Its place in a value that belongs to no generation.
+    /// The part's field in the portable packing, which is independent of the generation.
     pub portable: Field,
 }
 
 pub(crate) struct Symbol {
     pub name: Name,
     pub number: u16,
-    /// The same for every spelling of one meaning, on every generation.
+    /// Identifies the symbol's meaning. It is the same for all aliases, and on every generation.
     pub id: u8,
-    /// It is not an alias.
+    /// This is the name that is printed, and not an alias.
     pub printed: bool,
     pub generations: Generations,
     pub requires: RequirementId,
@@ -116,7 +117,7 @@ pub(crate) struct Symbol {
 }
 
 impl Symbol {
-    /// Whether it spells `value`, perhaps with an argument.
+    /// Whether `value` can be written with this symbol, possibly with an argument.
     pub const fn covers(&self, value: u32) -> bool {
         let above = value.wrapping_sub(self.number as u32);
         match self.detail {
@@ -126,7 +127,7 @@ impl Symbol {
         }
     }
 
-    /// Whether it is a name in the context of another value: a hint's scope, or an operation's message.
+    /// Whether the symbol is valid with `context`, which is the scope for a hint, or the message for an operation.
     pub const fn goes_with(&self, context: u32) -> bool {
         match self.detail {
             Detail::Scopes(set) | Detail::Operation { messages: set, .. } => context < 32 && set >> context & 1 != 0,
@@ -135,7 +136,7 @@ impl Symbol {
     }
 }
 
-/// What some styles need to know about a symbol. `spec/symbols.toml` explains each.
+/// Extra data that some styles need about a symbol. `spec/symbols.toml` explains each variant.
 #[derive(Clone, Copy)]
 pub(crate) enum Detail {
     None,

@@ -9,7 +9,7 @@ use crate::{
 };
 
 impl Checker<'_> {
-    /// The checker is at the second half.
+    /// The checker's current shape must be that of the second half.
     pub(super) const fn check_banks(&self, first: &LinkedShape) -> Result<(), Failure> {
         let second = self.shape;
         let is_wide = second.has(WIDE_PAIR);
@@ -42,7 +42,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// The VGPRs whose banks an operand takes. LLVM puts `src_lds_direct` in the bank of v1.
+    /// The VGPRs whose banks an operand occupies. LLVM puts `src_lds_direct` in the bank of v1.
     const fn banked(&self, slot: usize) -> Option<Register> {
         match self.content(slot) {
             Content::Named(named) if named.info().class == class::LDS_DIRECT => Some(Register::new(File::Vgpr, 1, 1)),
@@ -51,7 +51,8 @@ impl Checker<'_> {
     }
 }
 
-/// The operand that is read through a port: the sources in order, and then an accumulator.
+/// The index of the operand that is read through `port`. The sources use the ports in order, and an accumulator uses
+/// the last port.
 const fn source(shape: &LinkedShape, port: usize) -> Option<usize> {
     if port + 1 < shape.places().len() {
         Some(port + 1)
@@ -68,7 +69,7 @@ pub(crate) const fn source_banks(is_wide_pair: bool) -> [u8; 3] {
     if is_wide_pair { WIDE_SOURCE_BANKS } else { SOURCE_BANKS }
 }
 
-/// Each operand is its first register and how many it has. The number of banks is a power of two.
+/// Whether two operands, each given as `(first register, count)`, share a bank. `banks` must be a power of two.
 #[inline(always)]
 pub(crate) const fn share_a_bank((x, x_count): (u32, u32), (y, y_count): (u32, u32), banks: u8) -> bool {
     let distance = x.wrapping_sub(y) & (banks as u32 - 1);

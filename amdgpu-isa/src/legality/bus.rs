@@ -32,7 +32,7 @@ impl Bus {
 }
 
 impl Checker<'_> {
-    /// Adds the sources of the shape to those of a first half.
+    /// Counts the shape's scalar sources against the limit. For a pair, the count includes the first half's sources.
     pub(super) const fn count_scalar_sources(&mut self) -> Result<(), Failure> {
         let shape = self.shape;
         if !shape.has(rule::CONSTANT_BUS) {
@@ -44,7 +44,7 @@ impl Checker<'_> {
         } else if shape.has(rule::READS_M0) {
             self.bus.read(Slot::named(NamedRegister::M0));
         }
-        // What the encoding implies goes first, so that the error falls on an operand that can change.
+        // Count implied operands first, so that the error names an operand that the user can change.
         each!(pass < 2 => {
             each!(index, place in shape.places() => {
                 let (slot, place) = (self.first_slot() + index, *place);

@@ -44,10 +44,10 @@ pub enum EncodeError {
     WaveSize {
         /// The instruction's opcode.
         opcode: Opcode,
-        /// The size that has it.
+        /// The wave size that is required.
         needs: WaveSize,
     },
-    /// The instruction insists on a form that the opcode lacks here.
+    /// The instruction requires a form that the opcode lacks on this chip.
     #[non_exhaustive]
     NoSuchForm {
         /// The target's chip.
@@ -64,7 +64,7 @@ pub enum EncodeError {
         chip: Chip,
         /// The instruction's opcode.
         opcode: Opcode,
-        /// Whether it was to be the second half.
+        /// Whether the opcode was used as the second half.
         is_second: bool,
     },
     /// The opcode exists only as half of a dual-issue pair.
@@ -84,7 +84,7 @@ pub enum EncodeError {
     Operand {
         /// The target's chip.
         chip: Chip,
-        /// As [`Instruction::operand`](crate::Instruction::operand) counts.
+        /// The operand's index, as passed to [`Instruction::operand`](crate::Instruction::operand).
         index: u8,
         /// The operand's name.
         name: OperandName,
@@ -109,20 +109,20 @@ pub enum EncodeError {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum OperandRule {
-    /// It was never set.
+    /// The operand was never set.
     Missing,
-    /// Its place `accepts` other classes of operand.
+    /// The instruction does not accept this class of operand in this position.
     #[non_exhaustive]
     Class {
-        /// What can go there.
+        /// The classes that it does accept.
         accepts: OperandClasses,
     },
-    /// No register has that number, or no tuple that width.
+    /// No register has that number, or no tuple has that width.
     NoSuchRegister,
     /// The chip has only `count` registers in that file.
     #[non_exhaustive]
     BeyondFile {
-        /// How many there are.
+        /// The number of registers in the file.
         count: u16,
     },
     /// The chip lacks the named `register`.
@@ -131,75 +131,77 @@ pub enum OperandRule {
         /// The register.
         register: NamedRegister,
     },
-    /// It must be `dwords` registers wide.
+    /// The operand must be `dwords` registers wide.
     #[non_exhaustive]
     Width {
         /// The number of registers.
         dwords: u8,
     },
-    /// Its first register's number must be a `multiple` of this.
+    /// The number of the operand's first register must be a multiple of `multiple`.
     #[non_exhaustive]
     Alignment {
-        /// The multiple.
+        /// The required alignment, in registers.
         multiple: u8,
     },
-    /// It is half of a VGPR, where only whole ones go.
+    /// The operand is half of a VGPR, but only a whole register is allowed.
     Half,
-    /// The 32-bit forms have halves of v0 to v127 only.
+    /// The 32-bit forms can address the halves of v0 to v127 only.
     HalfOutOfRange,
-    /// Its half is not the one that `op_sel` picks.
+    /// The operand names one half of a VGPR, but `op_sel` selects the other.
     HalfConflict,
-    /// It is in one vector file, and an operand that shares its encoding is in the other.
+    /// The operand is a VGPR and another is an AGPR, or the reverse, but one bit selects the file for both.
     MixedFiles,
-    /// It cannot take `neg`, `abs` or `sext` here.
+    /// The operand cannot take `neg`, `abs` or `sext` here.
     SourceModifier,
-    /// Its type cannot hold the number.
+    /// The operand's type cannot represent the number.
     Unrepresentable,
-    /// It must be from `min` to `max`.
+    /// The value must be from `min` to `max`, inclusive.
     #[non_exhaustive]
     Range {
-        /// The least.
+        /// The smallest legal value.
         min: i32,
-        /// The greatest.
+        /// The largest legal value.
         max: i64,
     },
-    /// One part of it, such as a counter of a wait, must be from `min` to `max`.
+    /// One part of the immediate, such as a counter of a wait, must be from `min` to `max`.
     #[non_exhaustive]
     Part {
         /// The part.
         name: PartName,
-        /// The least.
+        /// The smallest legal value.
         min: u8,
-        /// The greatest.
+        /// The largest legal value.
         max: u16,
     },
-    /// It must be a `multiple` of this.
+    /// The value must be a multiple of `multiple`.
     #[non_exhaustive]
     Granularity {
-        /// The multiple.
+        /// The step between legal values.
         multiple: u8,
     },
-    /// The chip has no such value, or no room for one of its parts.
+    /// The chip does not have this value, or cannot encode one of its parts.
     NoSuchValue,
-    /// It is an inline float, where only inline integers go. No instruction has such a place at present.
+    /// The operand is an inline float, but only inline integers are allowed. No instruction has this restriction at
+    /// present.
     InlineFloat,
-    /// It is a second, different literal.
+    /// The instruction already has a literal with a different value.
     SecondLiteral,
-    /// It needs a 64-bit literal, which the chip or the form lacks.
+    /// The value needs a 64-bit literal, which the chip or the form lacks.
     Literal64,
-    /// It is one scalar source more than the `limit`.
+    /// With this operand, the instruction reads more scalar sources than the constant bus allows.
     #[non_exhaustive]
     ConstantBus {
-        /// How many the instruction may read.
+        /// The number of scalar sources that the instruction may read.
         limit: u8,
     },
-    /// It is a scalar, and both halves of a packed operation would need their own.
+    /// `op_sel` or `op_sel_hi` selects the high half of a scalar source, which supplies only its low half here.
     ScalarHalves,
-    /// It overlaps the result.
+    /// The operand overlaps the result.
     Overlap,
-    /// It must be the register that comes before it, as in a compressed export.
+    /// The operand must repeat the previous operand, as in a compressed export.
     Unpaired,
-    /// It is in the same VGPR bank, counting modulo `banks`, as its match in the pair's first half.
+    /// The operand is in the same VGPR bank as the corresponding operand of the pair's first half. The bank is the
+    /// register number modulo `banks`.
     #[non_exhaustive]
     Bank {
         /// The number of banks.
@@ -225,33 +227,34 @@ pub enum OperandRule {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ModifierRule {
-    /// The instruction does not have it here, or not together with its other modifiers and operands.
+    /// The instruction does not take the modifier on this chip, or not with its other modifiers and operands.
     NotAllowed,
-    /// The instruction cannot go without it.
+    /// The modifier is required, but was not set.
     Missing,
-    /// It must be from `min` to `max`.
+    /// The value must be from `min` to `max`, inclusive.
     #[non_exhaustive]
     Range {
-        /// The least.
+        /// The smallest legal value.
         min: i32,
-        /// The greatest.
+        /// The largest legal value.
         max: i32,
     },
     /// The value means nothing on this chip, or to this instruction.
     NoSuchValue,
-    /// DPP on a 64-bit operation has only the control that reads one lane of each row.
+    /// A 64-bit DPP operation allows only the control that reads one lane of each row: `row_newbcast` or `row_share`.
     WideControl,
     /// A gather or a multi-sample load reads exactly one component.
     OneComponent,
-    /// An image atomic's `dmask` is 0x1 or 0x3, and that of a compare-and-swap 0x3 or 0xf.
+    /// An image atomic's `dmask` must be 0x1 or 0x3. For a compare-and-swap it must be 0x3 or 0xf.
     AtomicComponents,
-    /// It is another generation's. Here a `modifier` of the cache policy makes an atomic return.
+    /// The modifier belongs to another generation. On this chip, the cache policy `modifier` makes an atomic return the
+    /// old value.
     #[non_exhaustive]
     Replaced {
-        /// The modifier that the instruction has.
+        /// The modifier to use instead.
         modifier: Modifier,
     },
-    /// The format of a matrix's scale does not go with its elements, or with the other scale.
+    /// The format of a matrix's scale is incompatible with the format of its elements, or with that of the other scale.
     ScaleFormat,
 }
 
@@ -260,7 +263,7 @@ pub enum ModifierRule {
 pub struct PartName(pub(super) Option<Name>);
 
 impl PartName {
-    /// Its name. An attribute has no named parts, so that of its number is a description.
+    /// The part's name. The number of an interpolation attribute has no name, so for that this returns a description.
     pub const fn as_str(self) -> &'static str {
         if let Some(name) = self.0 { name.get() } else { "the attribute's number" }
     }
@@ -278,7 +281,7 @@ impl fmt::Debug for PartName {
     }
 }
 
-/// The classes of operand that a place accepts. It displays as a list of them.
+/// The classes of operand that an instruction accepts in one position. It displays as a list of them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct OperandClasses(pub(crate) Classes);
 

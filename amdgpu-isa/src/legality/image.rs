@@ -7,7 +7,7 @@ use crate::{
 };
 
 impl Widths<'_> {
-    /// The registers of the data, with the status word if there is one.
+    /// The number of data registers, including the status word if there is one.
     pub(super) const fn image_data(&self) -> u32 {
         let components = match self.modifiers.get(Modifier::Dmask) {
             _ if self.has(GATHER) => 4,
@@ -44,12 +44,13 @@ impl Widths<'_> {
         Address { dwords, most, is_exact, groups, room, shorter, is_open, takes_lists: place.accepts(class::LIST) }
     }
 
-    /// The parts of an address that take a whole register even with `a16`.
+    /// The number of address components that take a whole register even with `a16`.
     const fn extras(&self) -> u32 {
         (self.rules & (IMAGE_OFFSET | IMAGE_BIAS | IMAGE_COMPARE)).count_ones()
     }
 
-    /// A sampler takes up to three coordinates, and nothing takes both a sample's index and a level.
+    /// The most address registers that the opcode takes with any dimension. Sampling uses up to three coordinates, and
+    /// no opcode takes both a sample index and a mip level.
     const fn longest(&self) -> u32 {
         let gradients = self.has(IMAGE_GRADIENTS) as u32 * if self.has(IMAGE_G16) { 5 } else { 6 };
         if self.has(SAMPLER) { self.extras() + gradients + 3 + self.has(IMAGE_LOD) as u32 } else { 4 }
@@ -69,17 +70,17 @@ impl Widths<'_> {
 
 /// How an address is laid out in one shape.
 pub(crate) struct Address {
-    /// The registers that it needs. Where the bytes do not say, the fewest that it can have.
+    /// The number of registers that the address needs. If the instruction does not determine that, this is the minimum.
     pub dwords: u32,
-    /// The most that the opcode takes, with any dimension.
+    /// The most registers that the opcode takes, with any dimension.
     most: u32,
-    /// Before GFX10 the size depends on the descriptor, and not on the instruction.
+    /// Whether `dwords` is exact. Before GFX10 the size depends on the descriptor, and not on the instruction.
     is_exact: bool,
-    /// The widths of a ray's list entries, where it has them.
+    /// For a ray whose address list has tuples, the width of each entry.
     groups: Option<[u8; 5]>,
-    /// The entries that the shape has room for.
+    /// The number of list entries that the shape can hold.
     room: usize,
-    /// The room of the next shorter shape, which is used whenever it will do.
+    /// The number of entries that the next shorter shape can hold. That shape is used if the list fits in it.
     shorter: usize,
     is_open: bool,
     takes_lists: bool,
@@ -100,7 +101,7 @@ impl Address {
             tri!(self.check_list());
             return Err(OperandRule::AddressList { entries: self.entries() as u8, dwords: self.dwords as u8 });
         }
-        // Older assemblers wrote four registers for three, and had no tuples of five to seven.
+        // Older assemblers wrote a three-register address as four registers, and had no tuples of five to seven.
         let widest = if self.most < 4 { 4 } else { tuple_for(self.most) };
         let is_rounded_up = width == 8 && self.dwords <= 8 && widest > 4 && (self.dwords > 4 || !self.is_exact);
         let allowed = if self.is_exact { self.tuple_width() } else { widest };
@@ -119,7 +120,7 @@ impl Address {
         OperandRule::AddressTooLong { dwords: self.most as u8 }
     }
 
-    /// The length of the address as a list.
+    /// The number of entries when the address is written as a list.
     pub const fn entries(&self) -> usize {
         match self.groups {
             Some(widths) => 4 + (widths[4] > 0) as usize,
@@ -128,7 +129,7 @@ impl Address {
         }
     }
 
-    /// Whether this is the shape for a list of that length.
+    /// Whether this is the shortest shape that can hold the list.
     pub const fn suits_list(&self) -> bool {
         self.shorter < self.entries() && self.entries() <= self.room
     }
@@ -142,7 +143,7 @@ impl Address {
     }
 }
 
-/// No tuple has 13 to 15 registers.
+/// Rounds up to the width of a tuple. No tuple has 13 to 15 registers.
 const fn tuple_for(dwords: u32) -> u32 {
     if dwords > 12 { 16 } else { dwords }
 }

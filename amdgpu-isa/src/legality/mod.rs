@@ -1,7 +1,7 @@
 //! What is legal on a target: operand classes, widths, modifiers, the constant bus, banks and images.
 //!
-//! The generated encoders call these checks, and between them they make every [`EncodeError`]. Nothing
-//! here knows where a field is, and nothing follows an id into a table of opcodes or shapes.
+//! The generated encoders call these checks, and together they produce every [`EncodeError`]. Code here does not know
+//! where a field is. It never looks up an id in a table of opcodes or shapes, since that would link the table.
 
 pub(crate) mod banks;
 mod bus;
@@ -23,12 +23,12 @@ use crate::{
     target::Target,
 };
 
-/// How far a shape got. When none fits, the one that got furthest has the most useful error.
+/// How far the checks of a shape got before one failed. If no shape fits, the deepest failure is the most useful error.
 pub(crate) mod depth {
     pub const MODIFIER_SET: u8 = 1;
     pub const MODIFIER_PINS: u8 = 2;
     pub const FEATURES: u8 = 3;
-    /// Each slot adds two, and one more once its class is right.
+    /// An operand's depth is this plus twice its slot index, plus one if the operand's class was accepted.
     pub const OPERANDS: u8 = 10;
     pub const MODIFIER_VALUES: u8 = 30;
     pub const RULES: u8 = 31;
@@ -41,7 +41,7 @@ pub(crate) struct Failure {
 }
 
 impl Failure {
-    /// Of two that got equally far, the earlier stays.
+    /// Stores this failure in `furthest` if it is deeper. In a tie, the earlier failure is kept.
     pub const fn keep_furthest(self, furthest: &mut Option<Self>) {
         if !matches!(furthest, Some(other) if other.depth >= self.depth) {
             *furthest = Some(self);
@@ -61,7 +61,7 @@ pub(crate) struct Checker<'a> {
     pub parts: &'a Parts,
     modifiers: ModifierValues<'a>,
     pub shape: &'a LinkedShape,
-    /// The shape of the first half, once that is done.
+    /// The shape of a pair's first half, once that half has been checked.
     first_half: Option<&'a LinkedShape>,
     /// The `acc` bits that VGPRs need to be clear, and that AGPRs need to be set.
     acc_bits: [Words; 2],
@@ -70,7 +70,7 @@ pub(crate) struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    /// `modifiers` are those of the opcode, or of the second in a pair.
+    /// `modifiers` is the opcode's modifier set, or for a pair that of the second opcode.
     pub const fn new(target: &'a Target, parts: &'a Parts, modifiers: &'a ModifierSet, shape: &'a LinkedShape) -> Self {
         let (modifiers, acc_bits) = (parts.modifier_values(modifiers), [Words::ZERO; 2]);
         Self { target, parts, modifiers, shape, first_half: None, acc_bits, bus: Bus::new(), literal: None }
@@ -93,7 +93,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// What is left to check once each modifier and operand has passed by itself.
+    /// Runs the checks that remain after each modifier and operand has been checked separately.
     pub const fn check_across_operands(&mut self) -> Result<(), Failure> {
         tri!(self.check_rules());
         tri!(self.count_scalar_sources());

@@ -9,7 +9,7 @@ use crate::{
 };
 
 impl Checker<'_> {
-    /// Whether a shape has the instruction's modifiers, and the instruction has those that the shape needs.
+    /// Checks that the shape has all the instruction's modifiers, and that those which the shape requires are set.
     pub const fn check_modifier_set(&self, list: &ModifierList) -> Result<(), Failure> {
         let parts = self.parts;
         let stored = parts.modifier_bits() & NAMED_MODIFIERS;
@@ -41,7 +41,7 @@ impl Checker<'_> {
         Err(self.modifier_failure(depth, modifier, rule))
     }
 
-    /// Gives the bits for the encoding's field.
+    /// Checks a modifier's value, and returns the bits for the encoding's field.
     pub const fn check_modifier(&self, place: &ModifierPlace) -> Result<u64, Failure> {
         let Some(mut value) = self.modifiers.get(place.modifier) else {
             return Err(self.modifier_failure(depth::MODIFIER_PINS, place.modifier, ModifierRule::Missing));
@@ -84,11 +84,11 @@ impl Checker<'_> {
     }
 }
 
-/// Each generation has one of these, whose lowest bit makes an atomic return the old value.
+/// Each generation has one of these modifiers, whose lowest bit makes an atomic return the old value.
 const RETURNING: [Modifier; 3] = [Modifier::Th, Modifier::Sc0, Modifier::Glc];
 
 impl ModifierList {
-    /// Why a shape with this list does not take a modifier.
+    /// Returns the rule to report when a shape with this list does not take `modifier`.
     #[cold]
     pub const fn refusal_of(&self, modifier: Modifier) -> ModifierRule {
         let (mut is_among, mut own) = (false, None);

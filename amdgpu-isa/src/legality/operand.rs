@@ -1,4 +1,4 @@
-//! Checks one operand against its place, and works out its bits.
+//! Checks one operand against its place in the shape, and computes its field values.
 
 use super::{Checker, Failure, Literal, OperandClasses, OperandRule, PartName, depth, register};
 use crate::{
@@ -38,7 +38,7 @@ impl Checker<'_> {
     #[cold]
     const fn class_failure(&self, depth: u8, slot: usize, place: &Place) -> Failure {
         let accepts = OperandClasses(register::usable_classes(self.target, place, self.widths().of(place)));
-        // An atomic with a result lacks the modifier that returns it, which another shape will report.
+        // If an atomic has a result but lacks the modifier that returns it, another shape has the better error.
         self.operand_failure(
             if place.is_absent_result() { depth::MODIFIER_SET } else { depth },
             slot,
@@ -46,7 +46,8 @@ impl Checker<'_> {
         )
     }
 
-    /// An inline float that the target lacks stands for a literal, and a deferred constant may be inline.
+    /// Returns the slot's content as this target encodes it. An inline float that the target lacks becomes a literal,
+    /// and a deferred constant may become inline.
     pub(super) const fn lowered(&self, slot: usize, place: &Place) -> Content {
         match self.content(slot) {
             Content::Inline(code) if matches!(inline_float(code), Some(float) if !self.target.meets(float.requires)) => {
@@ -106,7 +107,7 @@ impl Checker<'_> {
 
     const fn check_register(&mut self, mut register: Register, place: &Place) -> Checked {
         let dwords = self.widths().of(place);
-        // LLVM names a short descriptor by the registers of a long one, and so does the decoder.
+        // LLVM writes a 128-bit descriptor as the tuple of a full-size one, and so does the decoder.
         if register.count() != dwords
             && matches!(self.widths().short_descriptor(place), Some(count) if count == register.count())
         {
@@ -119,7 +120,7 @@ impl Checker<'_> {
         }
         let code = tri!(register::selector(self.target, register, place.alignment));
         let is_vector = code >= selector::FIRST_VGPR;
-        // The second result of a VOPD pair leaves out its low bit, which the bank rule decides.
+        // The field of a VOPD pair's second result omits the low bit, which the bank rule determines.
         let implied_bits = is_vector as u64 * (selector::FIRST_VGPR as u64 | self.shape.has(rule::SECOND_HALF) as u64);
         if code as u64 & !place.field.room() & !implied_bits != 0 {
             return Err(OperandRule::Alignment { multiple: 1 << place.field.scale() });
@@ -146,7 +147,7 @@ impl Checker<'_> {
             .with_scalar((!is_vector && place.scalar.exists()) as u64))
     }
 
-    /// Gives the bits of its first entry.
+    /// Checks an address list, and returns the field values of its first entry.
     const fn check_list(&self, list: &RegisterList, place: &Place) -> Checked {
         let address = self.widths().address(place);
         tri!(address.check_list());
@@ -189,7 +190,7 @@ impl Checker<'_> {
         Ok(OperandBits::new(value as u64))
     }
 
-    /// Picks the literal for a value that is wider than one, or for an inline float that the target lacks.
+    /// Picks the literal for a 64-bit or deferred value, or for an inline float that the target lacks.
     const fn check_wide(&mut self, slot: usize, place: &Place) -> Result<u16, OperandRule> {
         let constant = match self.content(slot) {
             Content::Inline(code) => Constant::Inline(code),
@@ -223,7 +224,7 @@ impl Checker<'_> {
         self.share_literal(Literal { value, words: 2 }, selector::LITERAL64)
     }
 
-    /// A 64-bit constant that is part of the opcode always has both words, and so has a source that shares it.
+    /// If the opcode always has a 64-bit constant, the literal takes two words, even for a source that shares it.
     const fn check_literal(&mut self, word: u32, place: &Place) -> Result<u16, OperandRule> {
         if place.number.bits() == 64 && self.shape.has(rule::CONSTANT) {
             return self.share_literal(Literal { value: (word as u64) << 32, words: 2 }, selector::LITERAL64);
@@ -256,7 +257,7 @@ const fn out_of_range(place: &Place) -> OperandRule {
     }
 }
 
-/// What cannot be stored passes as any class, so that its own flaw is the error.
+/// A missing or invalid operand matches every class, so that its own error is reported instead of a class error.
 const fn class_of(content: Content) -> Classes {
     match content {
         Content::Empty | Content::Invalid(_) => Classes::MAX,

@@ -1,4 +1,4 @@
-//! Which registers a place takes on a target, and their selectors. Decoding checks the same.
+//! Which registers an operand accepts on a target, and their selectors. The decoder uses the same checks.
 
 use super::OperandRule;
 use crate::{
@@ -20,7 +20,7 @@ pub(crate) struct Widths<'a> {
 }
 
 impl<'a> Widths<'a> {
-    /// For an opcode that is known only at run time.
+    /// Looks up the shape's ids in their tables, so this is only for an opcode that is known at run time.
     #[inline]
     pub const fn new(target: &'a Target, parts: &Parts, shape: &Shape) -> Self {
         let modifiers = parts.modifier_values(parts.modifier_set());
@@ -33,7 +33,7 @@ impl<'a> Widths<'a> {
         let dwords = match place.sizing {
             Sizing::Where(requirement, dwords) if self.target.meets(requirement) => dwords as u32,
             Sizing::Fixed | Sizing::Where(..) => place.dwords as u32,
-            // A value with no width of its own is read as the first.
+            // A modifier value that has no width listed uses the first width.
             Sizing::ByModifier(modifier, widths) => match self.modifiers.get(modifier) {
                 Some(value @ 0..5) if widths[value as usize] != 0 => widths[value as usize] as u32,
                 _ => widths[0] as u32,
@@ -44,7 +44,7 @@ impl<'a> Widths<'a> {
         dwords + matches!(place.wider_with, Some(modifier) if self.modifiers.has_flag(modifier)) as u32
     }
 
-    /// How many registers are read of an image's descriptor, where `r128` makes that fewer.
+    /// If `r128` shortens this image descriptor, returns the number of registers that are read.
     pub const fn short_descriptor(&self, place: &Place) -> Option<u32> {
         require!(matches!(place.name, OperandName::Srsrc) && self.modifiers.has_flag(Modifier::R128));
         Some(128 / u32::BITS)
@@ -69,7 +69,7 @@ pub(crate) const fn class_of(file: File) -> Classes {
     }
 }
 
-/// Checks that the register exists and is aligned.
+/// Returns the register's selector, after checking that the register exists and is aligned.
 pub(crate) const fn selector(target: &Target, register: Register, alignment: Alignment) -> Result<u16, OperandRule> {
     let (first, count, generation) = (register.first(), register.count(), target.generation().info());
     let needs_even = match alignment {
@@ -98,7 +98,7 @@ pub(crate) const fn selector(target: &Target, register: Register, alignment: Ali
 
 pub(crate) const fn named_selector(target: &Target, register: NamedRegister, dwords: u32) -> Result<u16, OperandRule> {
     let info = register.info();
-    // A value that the hardware supplies has 32 or 64 bits, but `null` is as wide as need be.
+    // A value that the hardware supplies has 32 or 64 bits, but `null` can have any width.
     let fits = info.dwords as u32 == dwords || info.dwords == 0 && (dwords <= 2 || info.class == class::NULL);
     match info.codes[target.generation() as usize] {
         Some(code) if target.meets(info.requires) && fits => Ok(code as u16),
@@ -107,7 +107,8 @@ pub(crate) const fn named_selector(target: &Target, register: NamedRegister, dwo
     }
 }
 
-/// The place's classes, less those of which the target has no named register that is `dwords` wide.
+/// The classes that the place accepts, without any class of named registers that has no usable member of this width on
+/// the target.
 pub(crate) const fn usable_classes(target: &Target, place: &Place, dwords: u32) -> Classes {
     let (mut named, mut usable) = (0, class::SGPR);
     each!(&register in NamedRegister::ALL => {
@@ -121,12 +122,13 @@ pub(crate) const fn usable_classes(target: &Target, place: &Place, dwords: u32) 
     place.accepts & (usable | !named)
 }
 
-/// A matrix accumulator reads a value that the hardware supplies as it does an inline constant.
+/// The width at which to check a named register. A matrix accumulator can read a value that the hardware supplies, just
+/// as it can an inline constant, even though the accumulator is wider.
 pub(crate) const fn named_width(place: &Place, dwords: u32) -> u32 {
     if dwords > 2 && place.accepts(class::INLINE) { 2 } else { dwords }
 }
 
-/// The register that an encoding implies, if it implies one: `vcc` in the wave's width.
+/// The register that the encoding implies for this place, if any: `vcc` or `vcc_lo`, depending on the width.
 pub(crate) const fn implied(place: &Place, dwords: u32) -> Option<NamedRegister> {
     if !place.field.is_empty() || place.accepts != class::VCC {
         return None;

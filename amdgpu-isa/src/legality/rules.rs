@@ -1,4 +1,4 @@
-//! The rules across operands and modifiers that a signature or an encoding asks for.
+//! The rules that involve several operands or modifiers. A signature or an encoding selects which ones apply.
 
 use super::{Checker, Failure, ModifierRule, OperandClasses, OperandRule, depth};
 use crate::{
@@ -53,7 +53,7 @@ impl Checker<'_> {
         }
     }
 
-    /// The registers of an operand that is in a vector file.
+    /// The operand's registers, if they are VGPRs or AGPRs.
     pub(super) const fn vector(&self, slot: usize) -> Option<Register> {
         match self.content(slot) {
             Content::Register(register) if matches!(register.file(), File::Vgpr | File::Agpr) => Some(register),
@@ -122,7 +122,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// An instruction that names no element format has only the one that may be scaled freely.
+    /// An instruction without an element format modifier has a fixed format, which allows any scale format.
     const fn check_scale_formats(&self) -> Result<(), Failure> {
         let matrices =
             [(Modifier::MatrixAFmt, Modifier::MatrixAScaleFmt), (Modifier::MatrixBFmt, Modifier::MatrixBScaleFmt)];

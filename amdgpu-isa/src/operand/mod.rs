@@ -66,13 +66,13 @@ impl Operand {
 }
 
 impl<Kind> Operand<Kind> {
-    /// What it holds.
+    /// The operand's value, without its source modifiers.
     #[inline(always)]
     pub const fn value(self) -> Value {
         self.value
     }
 
-    /// The numbered register or tuple that it is, if it is one.
+    /// The operand as a numbered register or tuple, or `None` if it is anything else.
     #[inline]
     pub const fn register(self) -> Option<Register> {
         if let Value::Register(register) = self.value { Some(register) } else { None }
@@ -85,7 +85,7 @@ impl<Kind> Operand<Kind> {
         Operand { value, neg: self.neg, abs: self.abs, sext: self.sext, kind: PhantomData }
     }
 
-    /// Forgets its kind, so that any builder takes it.
+    /// Erases the operand's kind, so that every builder accepts it.
     #[inline(always)]
     #[must_use]
     pub const fn any(self) -> Operand {
@@ -131,7 +131,7 @@ impl<Kind> Operand<Kind> {
 }
 
 impl Operand<Vector> {
-    /// The low half of the VGPR, for a true16 operand. Such an operand also takes the whole VGPR to mean its low half.
+    /// The low half of the VGPR, for a true16 operand. A whole VGPR passed to such an operand also means its low half.
     #[inline(always)]
     #[must_use]
     pub const fn l(self) -> Self {
@@ -146,7 +146,7 @@ impl Operand<Vector> {
     }
 }
 
-// `Operand` has no private methods, so that those which the spec adds cannot clash with any.
+// These are free functions because a private method of `Operand` could clash with a method that the spec adds.
 #[inline(always)]
 const fn of<Kind>(value: Value) -> Operand<Kind> {
     Operand { value, neg: false, abs: false, sext: false, kind: PhantomData }
@@ -160,7 +160,7 @@ const fn half(whole: Operand<Vector>, half: Half) -> Operand<Vector> {
     }
 }
 
-/// What the generated constructors of packed immediates do. They are inlined so that each links only its own syntax.
+/// Helpers for the generated constructors of packed immediates. Inlining lets each link only its own syntax.
 #[allow(dead_code, reason = "a spec need not have a packed immediate")]
 mod parts {
     use super::{Operand, Packed, SyntaxId, Value, of};
@@ -180,12 +180,12 @@ mod parts {
 }
 
 impl WaveSize {
-    /// `vcc` as a lane mask of this target's wave size: `vcc_lo` in wave32, and `vcc` in wave64.
+    /// `vcc` as a lane mask of this wave size: `vcc_lo` in wave32, and `vcc` in wave64.
     pub const fn vcc(self) -> Operand<Scalar> {
         if matches!(self, Self::Wave64) { VCC } else { VCC_LO }
     }
 
-    /// `exec` as a lane mask of this target's wave size: `exec_lo` in wave32, and `exec` in wave64.
+    /// `exec` as a lane mask of this wave size: `exec_lo` in wave32, and `exec` in wave64.
     pub const fn exec(self) -> Operand<Scalar> {
         if matches!(self, Self::Wave64) { EXEC } else { EXEC_LO }
     }
@@ -265,7 +265,7 @@ pub const fn v_list(entries: &[Operand<Vector>]) -> Operand<Vector> {
     })
 }
 
-/// A register by name. The constants of this module are shorter.
+/// A named register. This module also has shorter constants for them, such as [`VCC`].
 #[inline(always)]
 pub const fn named(register: NamedRegister) -> Operand<Scalar> {
     of(Value::Named(register))
@@ -285,8 +285,7 @@ pub const fn int(value: i64) -> Operand<Constant> {
 
 /// A float, rounded to its operand's type. It becomes an inline constant if one has its value.
 ///
-/// An integer operand of 32 bits takes an `f32`'s pattern, and a packed one takes the float in its
-/// low half.
+/// A 32-bit integer operand gets the bit pattern of the `f32`, and a packed operand gets the float in its low half.
 #[inline(always)]
 pub const fn float(value: f64) -> Operand<Constant> {
     of(Value::Float(Float::new(value)))

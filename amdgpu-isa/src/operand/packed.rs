@@ -1,7 +1,7 @@
 //! Immediates with named parts, which each generation packs in its own way.
 //!
-//! Such a value remembers whose packing it is in. Encoding it for another generation moves each
-//! part to its new place, and each symbol to its new number.
+//! Such a value records its *dialect*: which generation's packing it uses. Encoding it for another generation moves
+//! each part to that generation's field, and renumbers each symbol.
 
 use core::fmt;
 
@@ -10,17 +10,17 @@ use crate::{
     target::{Target, symbol_for},
 };
 
-/// Whose packing a value is in.
+/// The packing that a value uses: one generation's, or one of the constants below.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Dialect(pub u8);
 
 impl Dialect {
-    /// A plain number, which every target takes as it is.
+    /// A plain number, which every target encodes unchanged.
     pub const RAW: Self = Self(0);
-    /// Each part in its `portable` field, and each symbol as its id plus one.
+    /// A packing that belongs to no generation. Each part is in its `portable` field, and a symbol is its id plus one.
     pub const PORTABLE: Self = Self(u8::MAX);
-    /// An instruction that has a filler has no immediate. With one of these it keeps what its unused
-    /// fields were decoded with, which is not what the target would have written.
+    /// `FILLED` and `UNFILLED` record that a decoded instruction's unused fields held the filler, or zero, where the
+    /// target would write the other. They can use the dialect because an instruction with a filler has no immediate.
     pub const FILLED: Self = Self(u8::MAX - 1);
     pub const UNFILLED: Self = Self(u8::MAX - 2);
 
@@ -45,27 +45,28 @@ pub struct Packed {
 }
 
 impl Packed {
-    /// Every part at its default.
+    /// Returns a portable value with every part at its default.
     pub(super) const fn portable(id: SyntaxId, syntax: &Syntax) -> Self {
         let mut bits = 0;
         each!(part in syntax.parts => { bits |= spread(&part.portable, default(syntax, part)) });
         Self { syntax: id, dialect: Dialect::PORTABLE, bits }
     }
 
-    /// A number that no generation has room for becomes the least such, so that encoding can name the part.
+    /// Sets a part. A number that is too large for every generation is clamped to one that is still too large, so that
+    /// the encoding error can name the part.
     pub(super) const fn with_part(self, part: &Part, value: u32) -> Self {
         let (stored, room) = (value.wrapping_sub(part.first as u32), part.portable.room() as u32);
         let stored = if part.symbols.is_empty() && stored > room / 2 { room / 2 + 1 } else { stored };
         Self { bits: self.bits & !spread(&part.portable, room) | spread(&part.portable, stored), ..self }
     }
 
-    /// The number of one of its parts on the target, as it is written.
+    /// The value of the part at `index` on the target, as it is written in assembly.
     pub(crate) fn part(self, index: usize, target: Target) -> Option<u32> {
         let part = self.syntax.get().parts.get(index)?;
         Some(part.field(&target)?.of(self.bits_for(target)?) + u32::from(part.first))
     }
 
-    /// The number that the target encodes. None if it has no room for a part, or lacks a symbol.
+    /// The immediate as the target encodes it. `None` if a part does not fit, or if the target lacks a symbol.
     pub const fn bits_for(self, target: Target) -> Option<u32> {
         translate(self.syntax.get(), self.bits, self.dialect, &target)
     }
@@ -81,7 +82,7 @@ pub(crate) const fn spread(field: &Field, value: u32) -> u32 {
     field.in_word(value)
 }
 
-/// Whether a part that is left out is all ones, which waits for nothing.
+/// Whether the parts are wait counters. An omitted counter is all ones, which waits for nothing.
 const fn counts(syntax: &Syntax) -> bool {
     matches!(syntax.style, Style::Counters | Style::Dependencies)
 }
@@ -90,7 +91,7 @@ const fn default(syntax: &Syntax, part: &Part) -> u32 {
     if counts(syntax) { part.portable.room() as u32 } else { (part.default - part.first) as u32 }
 }
 
-/// `bits`, from `dialect` into the target's packing.
+/// Converts `bits` from `dialect` to the target's packing.
 pub(crate) const fn translate(syntax: &Syntax, bits: u32, dialect: Dialect, target: &Target) -> Option<u32> {
     if matches!(dialect, Dialect::RAW | Dialect::FILLED | Dialect::UNFILLED)
         || dialect.0 == Dialect::of(target.generation()).0
@@ -146,7 +147,7 @@ const fn to_portable(syntax: &Syntax, bits: u32, source: Generation) -> Option<u
         };
         portable |= spread(&part.portable, value);
     });
-    // Compilers set the unused bits of a wait in more than one way.
+    // Ignore the unused bits of a wait, because compilers differ in how they set them.
     if unread == 0 || counts(syntax) { Some(portable) } else { None }
 }
 

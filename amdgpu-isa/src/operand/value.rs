@@ -1,4 +1,4 @@
-//! What an operand holds.
+//! The values that an operand can have.
 
 use core::{fmt, ops::Range};
 
@@ -33,7 +33,7 @@ pub enum Value {
     Packed(Packed),
     /// `off`: the operand is not used.
     Off,
-    /// Something that no instruction can hold, such as `v300`. Encoding says what was wrong.
+    /// A value that no instruction can hold, such as `v300`. Encoding reports what was wrong.
     Invalid,
 }
 
@@ -76,7 +76,7 @@ pub enum RegisterFile {
 }
 
 impl RegisterFile {
-    /// What its registers' names start with.
+    /// The prefix of its registers' names in assembly, such as `v`.
     pub const fn prefix(self) -> &'static str {
         match self {
             Self::Vgpr => "v",
@@ -96,10 +96,10 @@ pub enum Half {
     High,
 }
 
-/// Virtual registers are numbered from here, far above any chip's. Each has room for the widest tuple.
+/// Virtual registers are numbered from here, far above any chip's. Each reserves enough numbers for the widest tuple.
 const FIRST_VIRTUAL: u32 = 1 << 30;
 const WIDEST_TUPLE: u32 = 32;
-/// The ids from here on are for temporaries that have yet to be asked for.
+/// Ids from this one up are for the legalizer's provisional temporaries, which the caller has not yet been asked for.
 pub(crate) const VIRTUAL_IDS: u32 = 1 << 24;
 
 /// One numbered register, half of one, or a tuple of consecutive registers.
@@ -121,8 +121,9 @@ impl Register {
     /// A virtual register, or a tuple of up to 32, for an allocator to assign. `id` must be below 2^24, and unique
     /// across all register files. Beyond those limits the result is an invalid register.
     ///
-    /// [`part`](Self::part), [`with_half`](Self::with_half) and [`overlaps`](Self::overlaps) work as for any other.
-    /// An [`Instruction`](crate::Instruction) cannot hold one, but the `backend` module's `VirtualInstruction` can.
+    /// [`part`](Self::part), [`with_half`](Self::with_half) and [`overlaps`](Self::overlaps) work as they do for a
+    /// physical register. An [`Instruction`](crate::Instruction) cannot hold a virtual register, but the `backend`
+    /// module's `VirtualInstruction` can.
     pub const fn new_virtual(file: RegisterFile, id: u32, count: u32) -> Self {
         if id < VIRTUAL_IDS { Self::with_id(file, id, count) } else { Self::new(file, 0, 0) }
     }
@@ -131,12 +132,12 @@ impl Register {
         Self::new(file, FIRST_VIRTUAL + id * WIDEST_TUPLE, if count <= WIDEST_TUPLE { count } else { 0 })
     }
 
-    /// The id of the virtual register that it is, or is a part of. None if it is physical.
+    /// The id of this virtual register, or of the virtual tuple that it is part of. `None` for a physical register.
     pub const fn virtual_id(self) -> Option<u32> {
         if self.first / FIRST_VIRTUAL == 1 { Some((self.first - FIRST_VIRTUAL) / WIDEST_TUPLE) } else { None }
     }
 
-    /// Where it starts within its virtual register.
+    /// The index of this part's first register within its virtual tuple.
     pub(crate) const fn virtual_offset(self) -> u32 {
         self.first % WIDEST_TUPLE
     }
@@ -247,7 +248,7 @@ impl fmt::Debug for Register {
 /// The VGPRs of a non-sequential image address: up to 13 single registers, or up to 5 tuples.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct RegisterList {
-    /// The first register of each entry. A short list keeps its entries' widths from `WIDTHS` on.
+    /// The first register of each entry. A list of up to five entries also stores their widths, from index `WIDTHS`.
     pub(crate) bytes: [u8; 16],
     pub(crate) len: u8,
 }
@@ -283,7 +284,7 @@ impl RegisterList {
         self.len as usize
     }
 
-    /// One entry.
+    /// The entry at `index`, or `None` if that is past the end.
     pub const fn get(&self, index: usize) -> Option<Register> {
         if index >= self.len() {
             return None;
@@ -298,7 +299,7 @@ impl RegisterList {
         (0..self.len()).filter_map(move |index| list.get(index))
     }
 
-    /// None unless a list has room for the new entries.
+    /// Applies `map` to each entry. Returns `None` if the results do not form a valid list.
     pub(crate) fn map(&self, map: impl FnMut(Register) -> Register) -> Option<Self> {
         let mut entries = [Register::new(RegisterFile::Vgpr, 0, 0); Self::MAX_LEN];
         entries.iter_mut().zip(self.iter().map(map)).for_each(|(entry, mapped)| *entry = mapped);
