@@ -1,4 +1,4 @@
-//! Time for each instruction to check and to mend compiled kernels, and how that grows.
+//! Measures the time per instruction to check and to mend code, and how it grows with the size of the code.
 //!
 //! `AMDGPU_ISA_STREAMS` names a folder of other streams to use in place of `benches/streams`.
 
@@ -21,7 +21,8 @@ fn folder() -> PathBuf {
     env::var_os("AMDGPU_ISA_STREAMS").map_or_else(|| committed.into(), PathBuf::from)
 }
 
-/// The code as a backend would write it: with labels, and with no wait, nop or hint.
+/// Rebuilds the code as a backend would emit it: with labels, and without waits, no-ops or delay hints. Also returns
+/// the number of instructions.
 fn without_waits(target: Target, instructions: &[Instruction]) -> (Assembler, usize) {
     let size = |instruction| target.encode(instruction).expect("it was decoded").size();
     let advance = |end: &mut usize, instruction| {
@@ -40,7 +41,7 @@ fn without_waits(target: Target, instructions: &[Instruction]) -> (Assembler, us
     }
     let is_kept =
         |it: &Instruction| !["s_wait", "s_nop", "s_delay"].iter().any(|name| it.opcode().name().starts_with(name));
-    // A real backend has these as distances between labels.
+    // Drop `s_getpc_b64` too. A real backend would express the offsets added to it as distances between labels.
     let is_kept = |it: &Instruction| is_kept(it) && it.opcode() != amdgpu_isa::Opcode::SGetpcB64;
     for (index, label) in labels.iter().enumerate() {
         label.iter().for_each(|&label| asm.bind(label).expect("it is bound once"));
@@ -53,7 +54,7 @@ fn without_waits(target: Target, instructions: &[Instruction]) -> (Assembler, us
     (asm, instructions.iter().filter(|it| is_kept(it)).count())
 }
 
-/// `mended` is checked, and `bare` is mended.
+/// Benchmarks checking `mended`, and mending `bare`, which is the same code without its waits.
 fn measure(criterion: &mut Criterion, name: &str, mended: &[u8], (bare, bare_count): (Assembler, usize)) {
     let (target, options) = (bare.target(), Options::new());
     let check = || Sequence::new(target, black_box(mended)).check(&options);
@@ -85,7 +86,7 @@ fn kernels(criterion: &mut Criterion) {
     }
 }
 
-/// Each block loads a register and reads another, and each loop lies inside the last until `depth` are open.
+/// Builds blocks that each load one register and read another, in loops that repeatedly nest `depth` deep.
 fn nested_loops(blocks: u32, depth: u32) -> Assembler {
     let mut asm = Assembler::new(Target::GFX1100);
     let mut open = Vec::new();
@@ -105,7 +106,7 @@ fn nested_loops(blocks: u32, depth: u32) -> Assembler {
 }
 
 fn loops(criterion: &mut Criterion) {
-    // A branch reaches back over about 6,000 of these blocks.
+    // A branch can reach back over about 6,000 of these blocks, which limits the depth.
     for (blocks, depth) in [(1_000, 10), (10_000, 10), (1_000, 250), (10_000, 2_500)] {
         let bare = nested_loops(blocks, depth);
         let mut mended = bare.clone();

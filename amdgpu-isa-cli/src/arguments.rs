@@ -83,7 +83,7 @@ Examples:
     Opcodes(TargetChoice),
 }
 
-/// The one target that a command works for.
+/// The options that choose a command's target.
 #[derive(Args)]
 pub struct TargetChoice {
     /// The processor: a name such as gfx1100 or fiji, or an ID such as gfx90a:xnack-
@@ -96,18 +96,18 @@ pub struct TargetChoice {
 }
 
 impl TargetChoice {
-    /// The target in its wave size. Exits as bad usage if it has no such size.
+    /// Returns the target with `--wave64` applied. Exits with a usage error if the target has no wave64.
     pub fn resolve(&self) -> Target {
         in_wave_size(self.target, self.wave64)
     }
 }
 
-/// The target under `--fill-unused`.
+/// Applies `--fill-unused` to a target.
 pub fn filling(target: Target, fill_unused: bool) -> Target {
     if fill_unused { target.with_feature(Feature::FillsUnusedSources) } else { target }
 }
 
-/// The target under `--wave64`. Exits as bad usage if it has no such size.
+/// Applies `--wave64` to a target. Exits with a usage error if the target has no wave64.
 pub fn in_wave_size(target: Target, wave64: bool) -> Target {
     if !wave64 {
         return target;
@@ -130,11 +130,11 @@ pub struct Selection {
     #[arg(long)]
     pub wave64: bool,
 
-    /// Read only functions of this symbol name, in which * and ? are wildcards. Repeatable
+    /// Read only the functions with this symbol name, in which * and ? are wildcards. Repeatable
     #[arg(short, long, value_name = "NAME")]
     pub kernel: Vec<String>,
 
-    /// Take the input as raw code even if it looks like text or a file of a known format
+    /// Treat the input as raw code even if it looks like text or a file of a known format
     #[arg(long, requires = "target")]
     pub raw: bool,
 
@@ -144,12 +144,13 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// The target for code that names none. Exits as bad usage if it lacks the wave size.
+    /// Returns the target to assume for code that does not name one. Exits with a usage error if it
+    /// lacks the wave size.
     pub fn assumed_target(&self) -> Option<Target> {
         self.target.map(|target| in_wave_size(target, self.wave64))
     }
 
-    /// The same, under an option that requires `--target`.
+    /// Like `assumed_target`, for use with an option that requires `--target`.
     pub fn required_target(&self) -> Target {
         self.assumed_target().expect("clap requires --target")
     }
@@ -181,7 +182,7 @@ pub struct Disasm {
     #[arg(long, requires = "target", conflicts_with_all = ["file", "exact", "kernel", "raw", "source"])]
     pub lines: bool,
 
-    /// Take hex without 0x as 32-bit words, as listings print them, and not as bytes in memory order
+    /// Read hex without 0x as 32-bit words, as listings print them, and not as bytes in memory order
     #[arg(long, requires = "lines")]
     pub words: bool,
 }
@@ -196,15 +197,15 @@ pub struct Info {
     #[arg(short, long, visible_alias = "mcpu")]
     pub target: Option<Target>,
 
-    /// List only kernels of this symbol name, in which * and ? are wildcards. Repeatable
+    /// List only the kernels with this symbol name, in which * and ? are wildcards. Repeatable
     #[arg(short, long, value_name = "NAME")]
     pub kernel: Vec<String>,
 
-    /// Add every field of each kernel descriptor
+    /// Also print every field of each kernel descriptor
     #[arg(long)]
     pub descriptors: bool,
 
-    /// Add all the metadata of each code object
+    /// Also print all the metadata of each code object
     #[arg(long)]
     pub metadata: bool,
 
@@ -230,7 +231,7 @@ pub struct Extract {
     #[arg(short, long, visible_alias = "mcpu")]
     pub target: Option<Target>,
 
-    /// The folder to write to, which is made if it is missing
+    /// The folder to write to, which is created if it is missing
     #[arg(short, long, value_name = "DIR", default_value = ".")]
     pub output: PathBuf,
 }
@@ -248,7 +249,7 @@ pub struct Explain {
     #[arg(long, conflicts_with = "instruction")]
     pub lines: bool,
 
-    /// Take hex without 0x as 32-bit words, as listings print them, and not as bytes in memory order
+    /// Read hex without 0x as 32-bit words, as listings print them, and not as bytes in memory order
     #[arg(long)]
     pub words: bool,
 }
@@ -263,7 +264,7 @@ pub struct Census {
     #[command(flatten)]
     pub selection: Selection,
 
-    /// Add how often each mnemonic occurs
+    /// Also print how often each mnemonic occurs
     #[arg(long)]
     pub counts: bool,
 

@@ -1,4 +1,4 @@
-//! `targets` and `opcodes`: what the library knows, as tables.
+//! `targets` and `opcodes`: print tables of the chips and instructions that the library supports.
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -42,7 +42,7 @@ fn target_row(target: Target) -> [String; 5] {
     ]
 }
 
-/// Prints a row per operation of `target`, by mnemonic.
+/// Prints a row per operation of `target`, sorted by mnemonic.
 pub fn opcodes(target: Target) -> Result<ExitCode> {
     let mut rows: Vec<[String; 3]> = Opcode::ALL
         .iter()
@@ -59,7 +59,7 @@ pub fn opcodes(target: Target) -> Result<ExitCode> {
     print_table(["MNEMONIC", "BUILDER", "FORMS"], rows.into_iter())
 }
 
-/// Joins without spaces, and marks an empty list, so that `awk` sees one field.
+/// Joins the items with commas, or returns `-` if there are none, so that `awk` always sees one field.
 fn list<'a>(items: impl Iterator<Item = &'a str>) -> String {
     let items: Vec<&str> = items.collect();
     if items.is_empty() { "-".to_owned() } else { items.join(",") }

@@ -1,4 +1,4 @@
-//! Keeps text from a file from acting on a terminal, or from starting a line of its own.
+//! Escapes text that comes from an input file, so that it cannot control the terminal or start a new line.
 
 use std::fmt::{self, Display, Write};
 

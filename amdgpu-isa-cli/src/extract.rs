@@ -33,7 +33,7 @@ pub fn run(arguments: &Extract) -> Result<ExitCode> {
             let outcome = fs::create_dir_all(&arguments.output).and_then(|()| files::write(&path, bytes));
             outcome.with_context(|| format!("cannot write {}", path.display()))?;
             written += 1;
-            // The files are the result, so the work goes on if nobody reads their names.
+            // Ignore a closed pipe: the files are the real output, so extraction continues.
             let _ = writeln!(io::stdout(), "{}", Inert(path.display()));
         }
         Ok(())
@@ -46,11 +46,11 @@ pub fn run(arguments: &Extract) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// No part of it is text from inside the input, which could lead out of the folder.
+/// Makes an output file's name. It uses no text from inside the input, which could be a path out of the folder.
 fn file_name(input: &Path, number: u64, object: &CodeObject) -> String {
     let stem = input.file_prefix().filter(|stem| *stem != "-").map_or("stdin".into(), |stem| stem.to_string_lossy());
     let processor = match object.target() {
-        // Windows has no colons in names.
+        // Windows does not allow colons in file names.
         Some(target) => target.to_string().replace(':', "_"),
         None => format!("unknown{:x}", object.machine()),
     };

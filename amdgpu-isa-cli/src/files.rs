@@ -19,12 +19,12 @@ fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-/// What messages call an input.
+/// Returns the name of an input for use in messages.
 pub fn name(path: &Path) -> String {
     if is_standard_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() }
 }
 
-/// Opens an input for random access. A pipe is spooled first, since ELF keeps its index at the end.
+/// Opens an input for random access. A pipe is copied first, because an ELF file's section table is at its end.
 pub fn open(path: &Path) -> Result<Box<dyn Input>> {
     if is_standard_stream(path) {
         return spool(io::stdin().lock());
@@ -78,7 +78,7 @@ pub fn overwrites(output: &Path, input: &Path) -> bool {
     identify(output, Handle::stdout).is_some_and(|output| identify(input, Handle::stdin) == Some(output))
 }
 
-/// The number of the open file that `path` stands for, as `/dev/stdout` and `/dev/fd/3` do.
+/// Returns the file descriptor that `path` refers to, if it is a path such as `/dev/stdout` or `/dev/fd/3`.
 fn descriptor(path: &Path) -> Option<u32> {
     const MOST_LINKS: usize = 40;
     let descriptors = fs::canonicalize("/dev/fd").ok()?;
@@ -101,7 +101,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
         output.write_all(bytes)?;
         return output.flush();
     }
-    // Whoever opened it has emptied it, or means to keep what it holds.
+    // Append to an inherited descriptor. Whoever opened it has already truncated it, or wants to keep its contents.
     if descriptor(path).is_some() {
         return File::options().append(true).open(path)?.write_all(bytes);
     }
@@ -113,7 +113,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
         None => std::path::absolute(path)?,
     };
     let folder = path.parent().unwrap_or(&path);
-    // The crate's own way to create the file would make it private to its owner.
+    // By default, `tempfile` would create the file with permissions for its owner only.
     let mut replacement = tempfile::Builder::new().make_in(folder, |at| File::create_new(at))?;
     replacement.write_all(bytes)?;
     if let Some(metadata) = existing {

@@ -1,4 +1,4 @@
-//! What `--target` and `--kernel` keep, and what to say about the rest.
+//! The `--target` and `--kernel` filters, and the messages about code that was left out.
 
 use std::collections::BTreeSet;
 
@@ -13,7 +13,7 @@ use crate::report;
 #[derive(Default)]
 pub struct TargetFilter {
     wanted: Option<Target>,
-    /// The targets that it left out.
+    /// The targets of the code objects that were rejected.
     others: BTreeSet<String>,
 }
 
@@ -30,20 +30,20 @@ impl TargetFilter {
         is_kept
     }
 
-    /// For when nothing was kept: fails with what was left out, if anything was.
+    /// Call this if no code was kept. Returns an error that lists the rejected targets, if there were any.
     pub fn explain_nothing(&self, files: &str) -> Result<()> {
         let Some(wanted) = self.wanted.filter(|_| !self.others.is_empty()) else { return Ok(()) };
         bail!("{files}: no code for {wanted}, only for {}", Vec::from_iter(self.others.iter().cloned()).join(", "))
     }
 }
 
-/// A setting that either leaves open matches any.
+/// Whether the chips and their `sramecc` and `xnack` settings match. An unspecified setting matches either value.
 fn runs_on(code: Target, target: Target) -> bool {
     let agree = |ours: Option<bool>, theirs| ours.zip(theirs).is_none_or(|(a, b)| a == b);
     code.chip() == target.chip() && agree(code.sramecc(), target.sramecc()) && agree(code.xnack(), target.xnack())
 }
 
-/// What messages call an object's processor.
+/// Returns the name of a code object's processor for use in messages.
 pub fn processor(object: &CodeObject) -> String {
     let unknown = || format!("an unknown processor ({:#x} in e_flags)", object.machine());
     object.target().map_or_else(unknown, |target| target.to_string())
@@ -77,14 +77,14 @@ impl NameFilter {
         is_kept
     }
 
-    /// Fails if a pattern has matched no `noun`.
+    /// Fails if any pattern matched nothing. `noun` is the word for the missing item in the message, such as "kernel".
     pub fn finish(&self, files: &str, noun: &str) -> Result<()> {
         let Some((pattern, _)) = self.patterns.iter().find(|(_, matched)| !matched) else { return Ok(()) };
         bail!("{files}: no {noun} is named `{pattern}`; match part of a name as '*part*'")
     }
 }
 
-/// The members and entries that could not be read, gathered by what they are.
+/// The archive members and bundle entries that were skipped, as pairs of a description and a name.
 #[derive(Default)]
 pub struct Skipped(BTreeSet<(String, String)>);
 
@@ -106,7 +106,7 @@ impl Skipped {
         all.chunk_by(|a, b| a.0 == b.0).map(describe).collect()
     }
 
-    /// For when nothing was read: fails with what there was.
+    /// Call this if no code was read. Always returns an error, which lists any entries that were skipped.
     pub fn explain_nothing(&self, files: &str) -> Result<()> {
         ensure!(!self.0.is_empty(), "{files}: no AMD GPU code");
         bail!("{files}: found only {}", self.descriptions().join("; "))

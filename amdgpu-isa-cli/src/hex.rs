@@ -11,7 +11,7 @@ pub fn push_bytes(text: &mut String, bytes: impl IntoIterator<Item = u8>) {
     }
 }
 
-/// What hex digits without `0x` stand for.
+/// How to interpret hex digits that have no `0x` prefix.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Bare {
     /// Bytes in memory order.
@@ -21,7 +21,7 @@ pub enum Bare {
 }
 
 impl Bare {
-    /// What the option `--words` asks for.
+    /// Converts the value of `--words`.
     pub fn new(words: bool) -> Self {
         if words { Self::Words } else { Self::Bytes }
     }
@@ -29,7 +29,7 @@ impl Bare {
 
 const WORD_DIGITS: usize = 8;
 
-/// Whether `text` is meant as hex. No mnemonic starts as these do, or is made of hex digits alone.
+/// Whether `text` is meant as hex. No mnemonic starts with a digit, bracket or backslash, or has only hex digits.
 pub fn is_hex(text: &str) -> bool {
     let is_bare = |byte: u8| byte.is_ascii_hexdigit() || byte.is_ascii_whitespace() || byte == b',';
     text.starts_with(|first: char| first.is_ascii_digit() || "[{\\".contains(first))
@@ -37,7 +37,8 @@ pub fn is_hex(text: &str) -> bool {
         || !text.is_empty() && text.bytes().all(is_bare)
 }
 
-/// Replaces `bytes` with what `text` spells. Blanks or commas separate its groups, and brackets may enclose them.
+/// Parses hex `text` into `bytes`, replacing their contents. Spaces or commas separate groups of digits, and brackets
+/// may enclose the whole.
 pub fn parse_bytes(text: &str, bare: Bare, bytes: &mut Vec<u8>) -> Result<()> {
     bytes.clear();
     let (text, bare) = listed_words(text).map_or((text, bare), |words| (words, Bare::Words));
@@ -70,12 +71,12 @@ pub fn parse_bytes(text: &str, bare: Bare, bytes: &mut Vec<u8>) -> Result<()> {
     Ok(())
 }
 
-/// The digits after `0x`, or after the `x` of a string's `\x`.
+/// Returns the digits after a `0x` prefix, or after the `x` of a `\x` escape.
 fn after_prefix(group: &str) -> Option<&str> {
     ["0x", "0X", "x"].into_iter().find_map(|prefix| group.strip_prefix(prefix))
 }
 
-/// The words in the comment of a listing, which follow an address of twelve digits.
+/// If `text` is the comment from a line of a listing, returns the words that follow its twelve-digit address.
 fn listed_words(text: &str) -> Option<&str> {
     let (address, words) = text.trim_start_matches(['/', ' ']).split_once(':')?;
     (address.len() == 12 && address.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(words)

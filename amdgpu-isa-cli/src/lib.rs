@@ -30,7 +30,7 @@ use crate::arguments::Command;
 /// Code is read in words of this many bytes.
 const WORD: usize = 4;
 
-/// The exit status for input that cannot be read, decoded or assembled. Bad usage is clap's 2.
+/// The exit status for input that cannot be read, decoded or assembled. For a usage error, clap exits with 2.
 const BAD_INPUT: u8 = 1;
 
 /// Runs the command that the process's arguments name.

@@ -13,7 +13,7 @@ use crate::{BAD_INPUT, asm, hex, limits};
 
 /// Calls `answer` on each trimmed line, and prints what it appends to the string, or its error.
 ///
-/// Answers are flushed before waiting for input, so another program can hold a dialogue with us.
+/// Output is flushed before waiting for input, so another program can send one line at a time and read each answer.
 pub fn run(mut answer: impl FnMut(&str, &mut String) -> Result<()>) -> Result<ExitCode> {
     let mut input = BufReader::with_capacity(1 << 16, io::stdin().lock());
     let mut output = io::stdout().lock();
@@ -45,7 +45,7 @@ pub fn run(mut answer: impl FnMut(&str, &mut String) -> Result<()>) -> Result<Ex
     }
 }
 
-/// Reads a line without its end, and keeps at most one byte past the limit. False at end of input.
+/// Reads a line without its newline, and keeps at most one byte past the limit. Returns false at the end of input.
 fn read_line(input: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
     line.clear();
     let most = limits::LINE_BYTES + 1;
@@ -84,7 +84,7 @@ pub fn decode_hex(target: Target, line: &str, bare: Bare, bytes: &mut Vec<u8>) -
     decode_exactly(target, line, bare, bytes).map_err(|error| with_words_hint(error, target, line, bare))
 }
 
-/// Adds to the error of some hex, if that would have decoded as words.
+/// Adds a hint about `--words` to `error`, if the line would have decoded with that option.
 pub fn with_words_hint(error: anyhow::Error, target: Target, line: &str, bare: Bare) -> anyhow::Error {
     match as_words(target, line).filter(|_| bare == Bare::Bytes) {
         Some(instruction) => anyhow!("{error:#}; as words, with --words, it is `{}`", target.display(&instruction)),
@@ -92,7 +92,7 @@ pub fn with_words_hint(error: anyhow::Error, target: Target, line: &str, bare: B
     }
 }
 
-/// What a line of hex is under `--words`, if that makes it another instruction.
+/// Decodes a line of hex as `--words` would, and returns the instruction if reading bytes gives a different result.
 pub fn as_words(target: Target, line: &str) -> Option<Instruction> {
     let decode = |bare| decode_exactly(target, line, bare, &mut Vec::new()).ok();
     decode(Bare::Words).filter(|&instruction| decode(Bare::Bytes) != Some(instruction))

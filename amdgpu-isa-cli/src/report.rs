@@ -7,12 +7,12 @@ use clap::builder::styling::AnsiColor;
 
 use crate::escape::Inert;
 
-/// Says why the run failed.
+/// Prints an error, which says why the run failed.
 pub fn error(message: impl Display) {
     print("error", AnsiColor::Red, message);
 }
 
-/// Says what the output lacks.
+/// Prints a warning, such as that the output is incomplete.
 pub fn warning(message: impl Display) {
     print("warning", AnsiColor::Yellow, message);
 }

@@ -1,4 +1,4 @@
-//! What the commands that decode share: reading files in batches, filtering, threads and progress.
+//! Input handling for the commands that decode: reading files in batches, filtering, threads and the progress bar.
 
 use std::io::{Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ use crate::files::{self, Input};
 use crate::filter::{self, NameFilter, Skipped, TargetFilter};
 use crate::report;
 
-/// Code objects are gathered until they hold this much, and then shared out among the threads.
+/// Code objects are collected until they total this many bytes, and are then processed in parallel.
 const BATCH_BYTES: usize = 32 << 20;
 
 /// The selected code of one code object.
@@ -39,7 +39,7 @@ pub fn run(
     })
 }
 
-/// The same, where `process_text` takes the name and the bytes of each file that is text.
+/// Like `run`, but calls `process_text` with the name and the bytes of each text file instead of failing.
 pub fn run_with_text(
     paths: &[PathBuf],
     selection: &Selection,
@@ -92,7 +92,7 @@ struct Item {
     is_raw: bool,
 }
 
-/// What one pass over a file has met.
+/// The state of one pass over a file's entries.
 #[derive(Default)]
 struct Pass {
     file_size: u64,
@@ -116,7 +116,7 @@ impl Scan<'_> {
         if !pass.is_raw {
             container::read(&mut input, &name, |entry| self.consider(entry, &mut pass))?;
         }
-        // Beside code for known processors, that for an unknown one is surely not for `--target`.
+        // Read code for an unknown processor as `--target` only if the file has no code for a known one.
         if pass.has_unknown_code && !pass.has_known_code && self.selection.target.is_some() {
             pass.stand_in = self.selection.assumed_target();
             container::read(&mut input, &name, |entry| self.consider(entry, &mut pass))?;
@@ -152,7 +152,7 @@ impl Scan<'_> {
         Ok(())
     }
 
-    /// The target to read a code object for, unless it is left out.
+    /// Returns the target with which to decode a code object, or `None` if the object is left out.
     fn select(&mut self, bytes: &[u8], name: &str, pass: &mut Pass) -> Result<Option<Target>> {
         let object = CodeObject::parse(bytes)?;
         let Some(target) = object.target() else {
@@ -175,13 +175,14 @@ impl Scan<'_> {
                 report::warning(format_args!("{name}: reading code for {processor} as {target}"));
                 return Ok(stand_in);
             }
-            // The first pass took it.
+            // The object names no processor, so the first pass has already selected it.
             (Some(_), Some(_)) => {}
         }
         Ok(None)
     }
 
-    /// Adds to the batch. A run that fills one is long enough for a bar, given a position and a length.
+    /// Adds an item to the batch, and processes the batch if it is full. Only then is the run long enough to show a
+    /// progress bar. `progress` is the position in the file and the file's length.
     fn add(&mut self, item: Item, progress: Option<(u64, u64)>) -> Result<()> {
         self.found_code = true;
         self.batch_bytes += item.bytes.len() + item.place.len();

@@ -6,7 +6,7 @@ use std::hint::black_box;
 
 use amdgpu_isa::{Instruction, Target};
 
-/// From instructions to words in a buffer, with every check.
+/// Encodes each instruction into `words`, with every legality check.
 pub fn encode(target: Target, instructions: &[Instruction], words: &mut Vec<u32>) {
     let target = black_box(target);
     words.clear();
@@ -16,19 +16,19 @@ pub fn encode(target: Target, instructions: &[Instruction], words: &mut Vec<u32>
     black_box(words);
 }
 
-/// The instructions as a backend would build them, which leaves their forms to the encoder.
+/// Clears each instruction's form, so that the encoder must choose it, as it does for a backend's instructions.
 pub fn in_any_form(instructions: &[Instruction]) -> Vec<Instruction> {
     instructions.iter().map(|instruction| instruction.in_any_form()).collect()
 }
 
-/// As [`encode`], in one call.
+/// Like [`encode`], but with one call for the whole slice.
 pub fn encode_slice(target: Target, instructions: &[Instruction], words: &mut Vec<u32>) {
     words.clear();
     black_box(target).encode_slice(instructions, words).expect("the stream encoded before");
     black_box(words);
 }
 
-/// From bytes to whole instructions, with a call for each.
+/// Decodes `bytes`, with one call for each instruction.
 pub fn decode(target: Target, mut bytes: &[u8]) {
     let target = black_box(target);
     while !bytes.is_empty() {
@@ -39,7 +39,7 @@ pub fn decode(target: Target, mut bytes: &[u8]) {
     }
 }
 
-/// The same, through the iterator.
+/// Like [`decode`], but through the iterator.
 pub fn decode_iterator(target: Target, bytes: &[u8]) {
     for decoded in black_box(target).instructions(bytes) {
         let (instruction, _) = decoded.as_ref().expect("the stream decoded before");
@@ -47,7 +47,7 @@ pub fn decode_iterator(target: Target, bytes: &[u8]) {
     }
 }
 
-/// From instructions to text, one line at a time.
+/// Prints each instruction into `line`, which is reused.
 pub fn print(target: Target, instructions: &[Instruction], line: &mut String) {
     let target = black_box(target);
     for instruction in instructions {

@@ -1,4 +1,4 @@
-//! What a backend has before it builds an instruction: its own kinds of operation, and the registers that it chose.
+//! A model of a backend after instruction selection and register allocation: its own operations, with register numbers.
 
 use std::hint::black_box;
 
@@ -48,7 +48,7 @@ pub struct Selected {
     numbers: [u32; 4],
 }
 
-/// Those of the instructions that one of the operations builds, in order.
+/// Converts the instructions that match an `Operation`, in order, and drops the rest.
 pub fn select(instructions: &[Instruction]) -> Vec<Selected> {
     let select_one = |instruction: &Instruction| {
         let operands = instruction.operands().filter_map(|operand| match operand.value() {
@@ -65,7 +65,7 @@ pub fn select(instructions: &[Instruction]) -> Vec<Selected> {
     instructions.iter().filter_map(select_one).collect()
 }
 
-/// From a backend's operations to words, for a target that is chosen at run time.
+/// Builds and encodes each operation, for a target that is chosen at run time.
 pub fn build_and_encode(target: Target, all: &[Selected], words: &mut Vec<u32>) {
     let target = black_box(target);
     words.clear();

@@ -29,7 +29,7 @@ impl Stream {
         Ok(Self { name: name.to_owned(), target, bytes })
     }
 
-    /// Fails unless every instruction decodes and encodes, so that no timing skips work.
+    /// Decodes the stream. Fails unless every instruction decodes and encodes, so that no benchmark skips work.
     pub fn instructions(&self) -> io::Result<Vec<Instruction>> {
         let mut instructions = Vec::new();
         let mut offset = 0;

@@ -1,5 +1,5 @@
-//! Typed builders with run-time registers, each beside the shifts and range checks that a person
-//! would write for gfx1100. `cargo xtask zero-cost` reads the machine code of the builders.
+//! Typed builders with run-time registers, each paired with equivalent hand-written shifts and range checks for
+//! gfx1100. `cargo xtask zero-cost` inspects the machine code that the builders compile to.
 
 use amdgpu_isa::{
     Encoded, Instruction, Target,
@@ -10,7 +10,7 @@ use amdgpu_isa::{
 /// Four numbers for an instruction's operands.
 pub type Numbers = [u32; 4];
 
-/// Encodes an instruction for each set of numbers, and gives whether all were legal.
+/// Encodes an instruction for each set of numbers, and returns whether all were legal.
 pub type Pass = fn(&[Numbers], &mut [u64]) -> bool;
 
 macro_rules! pairs {
@@ -37,7 +37,7 @@ pairs! {
     "memory": typed_memory = build_memory, manual_memory = shift_memory;
 }
 
-/// An instruction's words with the first in the low half, or None if it is illegal.
+/// Encodes an instruction into a `u64`, with its first word in the low half. Returns `None` if it is illegal.
 #[inline(always)]
 fn bits(instruction: Instruction) -> Option<u64> {
     let encoded: Encoded = instruction.encode(Target::GFX1100).ok()?;

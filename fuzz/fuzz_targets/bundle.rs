@@ -1,4 +1,5 @@
-//! Any file gives code objects that lie within it, or an error that names it. What can be edited can be written.
+//! Checks that reading any file yields code objects that lie within it, or an error that names the file. Also checks
+//! that an edited code object can be read back once it is written.
 #![no_main]
 
 #[allow(dead_code, reason = "the command's tests use the rest")]
@@ -18,7 +19,7 @@ use amdgpu_isa_files::{CodeObject, Error, container};
 
 libfuzzer_sys::fuzz_target!(init: amdgpu_isa_fuzz::seed("bundle", seeds()), |input: &[u8]| check(input));
 
-/// Has each thing that editing follows.
+/// A seed with each kind of reference that editing must keep up to date.
 const SOURCE: &str = r#"
     .globl k
     .type k,@function
@@ -91,7 +92,7 @@ fn check_editing(object: &CodeObject) {
     }
     let Ok(source) = program.to_source() else { return };
     assert_is_text(&source);
-    // Damaged metadata breaks the assembler's rules for it.
+    // Writing may fail, because the assembler rejects damaged metadata.
     if let Ok(bytes) = program.to_bytes() {
         CodeObject::parse(&bytes).and_then(|written| written.sections()).unwrap();
     }

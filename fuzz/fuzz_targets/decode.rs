@@ -1,4 +1,4 @@
-//! What decodes either encodes to equivalent bytes, or names the rule that it breaks.
+//! Checks that every decoded instruction either encodes to equivalent bytes, or fails with the rule that it breaks.
 //!
 //! An input is a byte that picks the target, and then machine code.
 #![no_main]
@@ -39,7 +39,8 @@ fn check(input: &[u8]) {
     }
 }
 
-/// The raw literal is out of range for a 16-bit operand that shares it, so the text has two, as LLVM's does.
+/// Whether the text shows both a 32-bit literal and its low half. As in LLVM, that happens when a 16-bit operand shares
+/// a literal that is too large for it, so the text appears to have two literals.
 fn shows_literal_and_its_half(words: &[u32], text: &str) -> bool {
     let shows = |value: u32| text.split([' ', ',', '(', ')', '|']).any(|word| word == format!("{value:#x}"));
     words.last().is_some_and(|&word| word > 0xffff && shows(word) && shows(word & 0xffff))

@@ -1,4 +1,5 @@
-//! What parses is legal, and its text parses and prints the same. An error points into the text.
+//! Checks that every parsed instruction is legal and survives printing and parsing again, and that
+//! every error's span is within the text.
 //!
 //! An input is a byte that picks the target, and then assembly.
 #![no_main]
@@ -12,7 +13,7 @@ libfuzzer_sys::fuzz_target!(
     |input: &[u8]| check(input)
 );
 
-/// Those of the seeds.
+/// The mnemonics that occur in the seeds.
 static MNEMONICS: LazyLock<HashSet<String>> =
     LazyLock::new(|| vectors().iter().flat_map(|(_, _, text)| mnemonics(text)).map(String::from).collect());
 
@@ -23,7 +24,7 @@ fn mnemonics(text: &str) -> impl Iterator<Item = &str> {
 fn check(input: &[u8]) {
     let [choice, text @ ..] = input else { return };
     let (target, text) = (target(*choice), String::from_utf8_lossy(text));
-    // Suggesting a mnemonic takes far longer than parsing, so most odd ones are passed over.
+    // Suggesting a mnemonic takes far longer than parsing, so skip most inputs that have an unknown one.
     let sum: usize = input.iter().copied().map(usize::from).sum();
     if !sum.is_multiple_of(64) && !mnemonics(&text).all(|word| MNEMONICS.contains(word)) {
         return;

@@ -1,4 +1,4 @@
-//! A source gives an ELF file that can be read, or errors that point into it.
+//! Checks that assembling any source yields a readable ELF file, or errors whose locations are within the source.
 //!
 //! An input is a byte that picks the target, one that picks the options, and then a source.
 #![no_main]

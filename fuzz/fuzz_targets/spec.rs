@@ -1,4 +1,4 @@
-//! Any spec gives Rust that parses, or errors with their places.
+//! Checks that any spec yields either Rust that parses, or errors that have source locations.
 //!
 //! An input is an overlay on a small spec or, if it starts with `#`, a whole spec.
 #![no_main]

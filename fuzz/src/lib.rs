@@ -1,10 +1,10 @@
-//! What the fuzz targets share.
+//! Helpers that the fuzz targets share.
 
 use std::{fs, path::Path};
 
 use amdgpu_isa::{Chip, Instruction, Target, WaveSize};
 
-/// Fills a target's corpus with its first inputs. Each target calls this as it starts.
+/// Writes the seed inputs to a fuzz target's corpus folder. Each fuzz target calls this when it starts.
 pub fn seed(name: &str, inputs: impl IntoIterator<Item = impl AsRef<[u8]>>) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus").join(name);
     fs::create_dir_all(&folder).unwrap();
@@ -28,13 +28,13 @@ pub fn vectors() -> Vec<(u8, Vec<u8>, String)> {
     rows
 }
 
-/// The low seven bits pick a chip, and the top one asks for wave64.
+/// Converts an input byte to a target. The low seven bits pick a chip, and the top bit asks for wave64.
 pub fn target(choice: u8) -> Target {
     let target = Target::new(Chip::ALL[usize::from(choice & 0x7f) % Chip::ALL.len()]);
     if choice & 0x80 == 0 { target } else { target.with_wave_size(WaveSize::Wave64).unwrap_or(target) }
 }
 
-/// A legal instruction's bytes decode, and encode to themselves. Gives what they decode to.
+/// Asserts that a legal instruction's bytes decode, and encode again to the same bytes. Returns the instruction.
 pub fn check_bytes(target: Target, bytes: &[u8], text: &str) -> Instruction {
     let decoded = target.decode(bytes);
     let (instruction, size) = decoded.unwrap_or_else(|error| panic!("{target}: `{text}` does not decode: {error}"));
@@ -44,11 +44,12 @@ pub fn check_bytes(target: Target, bytes: &[u8], text: &str) -> Instruction {
     instruction
 }
 
-/// A legal instruction's text parses, and prints the same.
+/// Asserts that a legal instruction's text parses, and prints again as the same text.
 pub fn check_text(target: Target, text: &str) {
     let parsed = target.parse(text).unwrap_or_else(|error| panic!("{target}: `{text}` does not parse: {error}"));
     let again = target.display(&parsed).to_string();
-    // As in LLVM, several masks print as one `BITMASK_PERM`, whose usual mask may have a shorter name.
+    // As in LLVM, several swizzle offsets print as the same `BITMASK_PERM`. The offset that this text parses to may
+    // then print as a simpler mode.
     if again != text && text.contains("BITMASK_PERM") {
         return assert_eq!(target.parse(&again), Ok(parsed), "{target}: `{text}` changes its meaning");
     }

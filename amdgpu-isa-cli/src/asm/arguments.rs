@@ -23,7 +23,8 @@ pub struct Asm {
     #[arg(required_unless_present = "lines", default_value = "-", hide_default_value = true)]
     pub file: PathBuf,
 
-    /// The processor: a name such as gfx1100 or fiji, or an ID such as gfx90a:xnack- [default: the source's .amdgcn_target]
+    /// The processor: a name such as gfx1100 or fiji, or an ID such as gfx90a:xnack- [default: the
+    /// source's .amdgcn_target]
     #[arg(short, long, visible_alias = "mcpu")]
     pub target: Option<Target>,
 
@@ -38,7 +39,7 @@ pub struct Asm {
     #[command(flatten)]
     pub input: Input,
 
-    /// Write to this file, or with - to standard output, in place of a hex listing
+    /// Write to this file, or to standard output for -, instead of printing a hex listing
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
 
@@ -61,21 +62,23 @@ pub struct Asm {
 }
 
 impl Asm {
-    /// The target under an option that requires `--target`.
+    /// Like `chosen_target`, for use with an option that requires `--target`.
     pub fn required_target(&self) -> Target {
         self.chosen_target().expect("clap requires --target")
     }
 
-    /// The target of `--target`, `--wave64` and `--fill-unused`. Exits as bad usage if it lacks the wave size.
+    /// Returns `--target` with `--wave64` and `--fill-unused` applied. Exits with a usage error if
+    /// it lacks the wave size.
     pub fn chosen_target(&self) -> Option<Target> {
         self.target.map(|target| filling(in_wave_size(target, self.wave64), self.fill_unused))
     }
 }
 
-// What a source file is read with. A doc comment would become the help of the commands that have it.
+// The options for reading a source file. This is not a doc comment, because clap would use that as the help text of
+// each command that includes these options.
 #[derive(Args)]
 pub struct Input {
-    /// Look here for included files, after the working folder and before the source's own. Repeatable
+    /// Search this folder for included files, after the working folder and before the source file's folder. Repeatable
     #[arg(short = 'I', long, value_name = "DIR")]
     pub include: Vec<PathBuf>,
 
@@ -85,7 +88,7 @@ pub struct Input {
 }
 
 impl Input {
-    /// The options for `file`. Exits as bad usage if the target lacks the wave size.
+    /// Returns the assembler's options for `file`. Exits with a usage error if the target lacks the wave size.
     pub fn options(&self, file: &Path, format: Format, target: Option<Target>, wave64: bool) -> Options {
         let mut options = Options::new(format);
         if let Some(target) = target {
@@ -111,9 +114,9 @@ fn definition(text: &str) -> Result<(String, i64), String> {
 pub enum Fix {
     /// Every fault that `check` finds
     All,
-    /// Instructions that follow others too closely
+    /// Only hazards: instructions that follow others too closely
     Hazards,
-    /// Results of memory accesses that are used too early
+    /// Only missing waits: results of memory accesses that are used too early
     Waits,
 }
 
@@ -146,7 +149,7 @@ impl Emit {
         }
     }
 
-    /// What a file of that name is.
+    /// Infers the kind of output from a file name's extension.
     pub fn of_name(path: &Path) -> Option<Self> {
         match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
             "bin" | "raw" => Some(Self::Raw),

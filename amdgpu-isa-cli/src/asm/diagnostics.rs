@@ -1,4 +1,4 @@
-//! Messages about a source file, shown under the line that has them and the lines that led there.
+//! Prints the assembler's errors and warnings, each with its source line and the macro calls and includes behind it.
 
 use std::io::{self, Write};
 
@@ -11,7 +11,7 @@ use crate::report::counted;
 /// How many macro calls and `.include`s are shown at each end of a longer chain.
 const CHAIN_ENDS: usize = 4;
 
-/// `.print` goes to standard output, as in LLVM, if nothing else does.
+/// Prints the diagnostics on standard error. If `is_stdout_free`, `.print` goes to standard output, as in LLVM.
 pub fn print(diagnostics: &[Diagnostic], is_stdout_free: bool) -> io::Result<()> {
     let renderer = Renderer::styled();
     let mut output = anstream::stderr();
@@ -33,7 +33,7 @@ pub fn print(diagnostics: &[Diagnostic], is_stdout_free: bool) -> io::Result<()>
     output.write_all(text.as_bytes())
 }
 
-/// "2 errors"
+/// Returns the number of errors as text, such as "2 errors".
 pub fn count_errors(errors: &Errors) -> String {
     counted(errors.diagnostics().iter().filter(|it| it.severity() == Severity::Error).count() as u64, "error")
 }
@@ -60,7 +60,7 @@ fn with_line(group: Group<'static>, location: &Location) -> Group<'static> {
     let starts_its_line = excerpt[..span.start].chars().count() + 1 == location.column();
     let snippet =
         Snippet::source(harmless(excerpt)).line_start(location.line()).annotation(AnnotationKind::Primary.span(span));
-    // The renderer would count the column from the start of a cut line.
+    // If the excerpt omits the start of the line, the renderer would compute the wrong column, so give it explicitly.
     if starts_its_line {
         group.element(snippet.path(name))
     } else {
@@ -68,7 +68,7 @@ fn with_line(group: Group<'static>, location: &Location) -> Group<'static> {
     }
 }
 
-/// `text` with a `?` for each byte that a terminal would act on, so that offsets stay the same.
+/// Replaces the characters that a terminal would act on with one `?` per byte, so that offsets stay the same.
 fn harmless(text: &str) -> String {
     let mut result = String::with_capacity(text.len());
     for character in text.chars() {

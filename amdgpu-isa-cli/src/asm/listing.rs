@@ -1,4 +1,4 @@
-//! Each statement after its offset and its bytes in memory order.
+//! The hex listing of `asm`: each statement's offset, its bytes in memory order, and its text.
 
 use std::fmt::Write as _;
 use std::io::{self, BufWriter, Write};
@@ -11,7 +11,7 @@ use crate::hex;
 
 /// Room for the longest instruction, so that only data takes more than one row.
 const ROW_BYTES: usize = 32;
-/// The column of the text, after an instruction of three words.
+/// The column where the text starts, which leaves room for an instruction of three words.
 const TEXT_COLUMN: usize = 36;
 
 pub fn print(assembly: &Assembly) -> Result<()> {

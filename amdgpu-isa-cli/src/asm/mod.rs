@@ -1,4 +1,4 @@
-//! `asm`: a source file to raw bytes, an object or a listing.
+//! `asm`: assembles a source file to raw bytes, an object or a listing.
 
 pub mod arguments;
 mod diagnostics;
@@ -61,14 +61,15 @@ fn options(arguments: &Asm, target: Option<Target>, format: Format) -> Options {
     if arguments.output.is_none() { options.with_statements() } else { options }
 }
 
-/// Prints the messages about a source. None if it has errors. `.print` goes to standard output if that is free.
+/// Prints the assembler's diagnostics, and returns the assembly unless it had errors. `.print` goes to standard output
+/// if `is_stdout_free`.
 pub fn reported(
     name: &str,
     text: &str,
     outcome: Result<Assembly, Errors>,
     is_stdout_free: bool,
 ) -> Result<Option<Assembly>> {
-    // The exit status still tells of errors if nobody reads them.
+    // Ignore a failure to print, so that the exit status still reports whether the source had errors.
     match &outcome {
         Ok(assembly) => _ = diagnostics::print(assembly.diagnostics(), is_stdout_free),
         Err(errors) => {
@@ -92,7 +93,7 @@ fn write(path: &Path, assembly: &Assembly) -> Result<()> {
     files::write(path, assembly.bytes()).with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// `line` up to a `;` or `//` comment. As in LLVM, `#` starts one at the start of a line.
+/// Strips a `;` or `//` comment from `line`. As in LLVM, a line that starts with `#` is also a comment.
 #[inline]
 pub fn without_line_comment(line: &str) -> &str {
     let bytes = line.as_bytes();

@@ -19,7 +19,7 @@ use crate::scan;
 
 /// Prints the census of some files.
 pub fn run(arguments: &Census) -> Result<ExitCode> {
-    // Under `--by-target` the key is the chip's place in `Chip::ALL`, which orders the reports.
+    // With `--by-target` the key is the chip's index in `Chip::ALL`, which orders the reports. Otherwise it is `None`.
     let mut groups: BTreeMap<Option<usize>, Tally> = BTreeMap::new();
     scan::run(&arguments.files, &arguments.selection, true, &mut |codes| {
         let tallies: Vec<Tally> =

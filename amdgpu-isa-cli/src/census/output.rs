@@ -30,7 +30,7 @@ struct Row<'a> {
 }
 
 impl<'a> Report<'a> {
-    /// Orders the mnemonics of a tally: the most widely used first, and equals by name.
+    /// Builds a report from a tally. Mnemonics are sorted by how many kernels use them, most first, and then by name.
     pub fn new(chip: Option<Chip>, tally: &'a Tally) -> Self {
         let rows = tally.mnemonics.iter().map(|(mnemonic, usage)| Row {
             mnemonic,
@@ -80,7 +80,7 @@ pub fn write_text(output: &mut impl Write, reports: &[Report], counts: bool) -> 
     Ok(())
 }
 
-/// Writes an array of the reports if they are `by_target`, and otherwise the only one.
+/// Writes an array of reports if `by_target`, and otherwise the single report.
 pub fn write_json(output: &mut impl Write, reports: &[Report], by_target: bool) -> io::Result<()> {
     match reports {
         [report] if !by_target => serde_json::to_writer_pretty(&mut *output, report)?,

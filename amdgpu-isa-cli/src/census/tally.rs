@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::WORD;
 use crate::scan::Code;
 
-/// The counts for some code.
+/// The instruction counts of one or more code objects.
 #[derive(Default)]
 pub struct Tally {
     pub kernels: u64,
@@ -19,7 +19,7 @@ pub struct Tally {
     /// Where the first undecodable word is.
     pub first_undecodable: Option<String>,
     pub mnemonics: BTreeMap<String, Usage>,
-    /// By generation, since the same bytes mean something else in another one.
+    /// The distinct instructions of each generation. The same bytes can mean different things on different generations.
     encodings: BTreeMap<&'static str, Encodings>,
 }
 
@@ -30,7 +30,7 @@ pub struct Usage {
     pub occurrences: u64,
 }
 
-/// A set of instructions' bytes. Nearly all fit in 64 bits, which saves most of the memory.
+/// A set of encoded instructions. Nearly all fit in a `u64`, and storing them that way saves most of the memory.
 #[derive(Default)]
 struct Encodings {
     short: FxHashSet<u64>,
@@ -40,7 +40,7 @@ struct Encodings {
 impl Encodings {
     #[inline]
     fn insert(&mut self, bytes: &[u8]) {
-        // The first word fixes the length, so a short instruction cannot equal a padded longer one.
+        // The first word determines the length, so a zero-extended one-word instruction cannot equal a two-word one.
         if let Ok(word) = bytes.try_into() {
             self.short.insert(u32::from_le_bytes(word).into());
         } else if let Ok(words) = bytes.try_into() {
@@ -68,7 +68,7 @@ impl Tally {
         tally
     }
 
-    /// Adds the counts of code that comes later.
+    /// Adds the counts of `other`, which must be for code that comes later in the input.
     pub fn merge(&mut self, other: Self) {
         self.kernels += other.kernels;
         self.other_functions += other.other_functions;
@@ -94,7 +94,7 @@ impl Tally {
     }
 }
 
-/// What decides the mnemonics of an instruction on one chip.
+/// The opcode, the form and a pair's second opcode. On one chip, these determine an instruction's mnemonics.
 type Shape = (Opcode, Option<Form>, Option<Opcode>);
 
 #[derive(Default)]
@@ -102,7 +102,7 @@ struct Counter {
     forms: bool,
     tally: Tally,
     encodings: Encodings,
-    /// The slot of each shape's mnemonic, and that of a dual instruction's second half.
+    /// For each shape, the index in `slots` of its mnemonic, and of the second mnemonic if it is a pair.
     shapes: FxHashMap<Shape, (usize, Option<usize>)>,
     slots: Vec<Slot>,
 }
@@ -110,7 +110,7 @@ struct Counter {
 struct Slot {
     mnemonic: String,
     usage: Usage,
-    /// The number, from 1, of the last kernel that used it.
+    /// The number of the last kernel that used this mnemonic, counting from 1, so that each kernel counts only once.
     last_kernel: u64,
 }
 

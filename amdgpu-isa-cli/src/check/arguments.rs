@@ -27,7 +27,7 @@ pub struct Check {
     #[command(flatten)]
     pub selection: Selection,
 
-    /// Apply only the rules that LLVM 22's hazard pass, or its wait pass, also has
+    /// Apply only the rules of this kind that LLVM 22 also has
     #[arg(long, value_name = "KIND")]
     only: Option<Only>,
 
@@ -51,7 +51,7 @@ pub struct Check {
 enum Only {
     /// Instructions that are too close, and need s_nop, v_nop or s_wait_alu
     Hazards,
-    /// Memory work that has not been waited for
+    /// Memory accesses that have not been waited for
     Waits,
 }
 

@@ -1,4 +1,4 @@
-//! Findings for tools: one JSON object, with a finding on each line.
+//! The output of `check --json`: one JSON object, with each finding on a line of its own.
 
 use std::io::Write;
 

@@ -1,4 +1,4 @@
-//! Where a finding's instructions stand in a file.
+//! The locations in a file of the instructions that a finding refers to.
 
 use amdgpu_isa::Target;
 use serde::Serialize;
@@ -9,21 +9,21 @@ pub struct Located {
     pub earlier: Option<Site>,
 }
 
-/// One instruction.
+/// One instruction and its location.
 #[derive(Serialize)]
 pub struct Site {
     /// The file, and the code object within it.
     pub file: String,
     pub function: Option<String>,
-    /// In bytes, from the start of its section.
+    /// The offset in bytes from the start of the section.
     pub offset: usize,
-    /// Only in a code object.
+    /// `None` for assembly source.
     pub address: Option<u64>,
-    /// Only in source.
+    /// `None` for machine code, as is `column`.
     pub line: Option<usize>,
     pub column: Option<usize>,
-    /// None for bytes that are not an instruction.
+    /// The instruction's text, or `None` for bytes that are not an instruction.
     pub instruction: Option<String>,
-    /// The macro calls and includes that led here, from the innermost.
+    /// The macro calls and includes that led here, innermost first.
     pub callers: Vec<String>,
 }

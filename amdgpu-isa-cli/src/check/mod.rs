@@ -1,4 +1,4 @@
-//! `check`: the missing waits and the hazards of finished code.
+//! `check`: finds missing waits and hazards in machine code or assembly source.
 
 pub mod arguments;
 mod json;

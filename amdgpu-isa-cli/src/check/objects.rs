@@ -7,7 +7,7 @@ use amdgpu_isa_files::code_object::{Part, Role, Section};
 use super::located::{Located, Site};
 use crate::scan::Code;
 
-/// Each finding, with the position of its section.
+/// Checks every section of `code`, and returns each finding with the index of its section.
 pub fn check(code: &Code, options: &Options) -> Vec<(usize, Finding)> {
     let mut all = Vec::new();
     for (position, section) in code.sections.iter().enumerate() {
@@ -18,7 +18,8 @@ pub fn check(code: &Code, options: &Options) -> Vec<(usize, Finding)> {
     all
 }
 
-/// Each part with the target that it runs as. Code with only plain labels belongs to the function before it.
+/// Pairs each part with the target that it runs on. Code outside any function, which has only plain labels, takes the
+/// target of the function before it.
 fn with_targets<'s, 'a>(section: &'s Section<'a>) -> impl Iterator<Item = (&'s Part<'a>, Target)> {
     let mut target = section.parts.iter().find(|part| part.role != Role::Gap).map(|part| part.target);
     section.parts.iter().map(move |part| {
@@ -27,7 +28,8 @@ fn with_targets<'s, 'a>(section: &'s Section<'a>) -> impl Iterator<Item = (&'s P
     })
 }
 
-/// One for each wave size. The functions of the other, and those that are not selected, count as data.
+/// Builds one sequence for each wave size in the section. In each, the functions of the other wave size and those that
+/// are not selected are marked as data.
 fn sequences<'a>(code: &Code, section: &Section<'a>) -> Vec<Sequence<'a>> {
     let mut sequences: Vec<(Target, Sequence, usize)> = Vec::new();
     for (part, target) in with_targets(section) {
@@ -38,7 +40,7 @@ fn sequences<'a>(code: &Code, section: &Section<'a>) -> Vec<Sequence<'a>> {
         let (_, sequence, end) = &mut sequences[position];
         let start = part.spans[0].range.start;
         match part.role {
-            // Raw code has no symbols, so nothing says that what it calls is a function.
+            // Raw code has no symbols, so its call targets are not known to be functions. Do not declare it a kernel.
             Role::Kernel if code.object.is_none() => {}
             Role::Kernel => sequence.add_kernel(start),
             Role::Function => sequence.add_function(start),

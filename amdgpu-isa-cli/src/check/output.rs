@@ -10,11 +10,11 @@ use super::arguments::Check;
 use super::located::Located;
 use super::{json, readable};
 
-/// Compiled code can have thousands of one warning.
+/// How many warnings of each rule are shown by default. Compiled code can trigger one rule thousands of times.
 pub const WARNINGS_SHOWN: u64 = 3;
 const BUFFER_BYTES: usize = 1 << 16;
 
-/// How many findings each rule has, from the least severe.
+/// The number of findings for each rule, least severe first.
 pub type Counts = BTreeMap<(Severity, &'static str), u64>;
 
 pub struct Output {
@@ -22,7 +22,7 @@ pub struct Output {
     shows_all_warnings: bool,
     counts: Counts,
     buffer: Vec<u8>,
-    /// The reader has gone, but the exit status must still cover all the code.
+    /// Whether the output pipe has closed. Checking continues, because the exit status must cover all the code.
     is_closed: bool,
 }
 
@@ -67,7 +67,7 @@ impl Output {
         self.flush()
     }
 
-    /// Prints the summary, and says whether the code is clean.
+    /// Prints the summary, and returns whether the code is clean.
     pub fn finish(mut self) -> Result<bool> {
         let is_clean = self.counts.keys().all(|&(severity, _)| severity == Severity::Warning);
         match self.is_json {

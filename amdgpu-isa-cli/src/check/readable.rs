@@ -1,4 +1,4 @@
-//! Findings for people, laid out like a compiler's errors.
+//! Prints findings as text, laid out like a compiler's errors.
 
 use std::io::{self, Write};
 
@@ -81,7 +81,7 @@ fn remedy(finding: &Finding, located: &Located) -> Option<String> {
     })
 }
 
-/// Clean code gets none.
+/// Writes the number of findings for each rule, and the totals. Writes nothing if there are no findings.
 pub fn write_summary(output: &mut Vec<u8>, counts: &Counts, shows_all_warnings: bool) -> io::Result<()> {
     if counts.is_empty() {
         return Ok(());

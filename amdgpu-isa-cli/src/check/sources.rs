@@ -13,7 +13,7 @@ use super::output::Output;
 use crate::filter::NameFilter;
 use crate::{asm, files};
 
-/// False if the source has errors, which it prints.
+/// Assembles and checks one source file. If it does not assemble, prints the errors and returns false.
 pub fn check(arguments: &Check, name: &str, bytes: &[u8], output: &mut Output) -> Result<bool> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let path = arguments.files.iter().find(|path| files::name(path) == name).map_or(Path::new(name), |path| path);

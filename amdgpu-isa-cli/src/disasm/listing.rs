@@ -1,4 +1,4 @@
-//! The second pass: the text of a listing, which `asm` can read back.
+//! The second pass, which prints a listing that `asm` can assemble.
 
 use std::cell::RefCell;
 use std::fmt::Write;
@@ -20,7 +20,7 @@ thread_local! {
     static RECENT: RefCell<Recent> = RefCell::new(Recent::new());
 }
 
-/// A reusable buffer for the text of one piece, with counts over all that it has held.
+/// A reusable buffer for the text of one piece. Its counts accumulate over all the pieces that it has held.
 pub struct Listing {
     exact: bool,
     fill_unused: bool,
@@ -31,7 +31,7 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// An empty listing. The arguments are the options of those names.
+    /// Creates an empty listing. The arguments are the values of `--exact` and `--fill-unused`.
     pub fn new(exact: bool, fill_unused: bool) -> Self {
         Self { exact, fill_unused, text: Text::default(), label: String::new(), undecodable: 0, inexact: 0 }
     }
@@ -41,7 +41,7 @@ impl Listing {
         &self.text.0
     }
 
-    /// Prints a piece in place of the last one.
+    /// Replaces the buffer's contents with the text of `piece`.
     pub fn replace_with(&mut self, plan: &Plan, piece: &Piece) {
         self.text.0.clear();
         for run in piece {
@@ -52,7 +52,7 @@ impl Listing {
         }
     }
 
-    /// What comes before a span: the object, the section and the symbols that start with it.
+    /// Prints the headings before a span: the code object, section and symbols that start there.
     fn headings(&mut self, plan: &Plan, run: &Run) {
         let section = plan.section();
         let wave = lanes(run.part.target);
@@ -98,7 +98,7 @@ impl Listing {
         let section = plan.section();
         let mut offset = run.range.start;
         let mut relocations = &section.relocations[section.relocations.partition_point(|it| it.offset < offset)..];
-        // A recent line is unchecked, and has zeros in the high half of its address.
+        // Cached lines skip the `--exact` check, and assume that the high 32 bits of the address are zero.
         let may_copy = !self.exact && section.address.saturating_add(run.range.end as u64) <= u32::MAX.into();
         recent.set_target(run.part.target);
         while offset < run.range.end {
@@ -129,7 +129,7 @@ impl Listing {
         }
     }
 
-    /// Prints the line at `offset` without its end, and gives the number of bytes that it covers.
+    /// Prints the line at `offset` without a newline, and returns the number of bytes that it covers.
     #[inline(never)]
     fn line(&mut self, plan: &Plan, run: &Run, offset: usize) -> usize {
         let (section, target) = (plan.section(), run.part.target);
@@ -139,7 +139,8 @@ impl Listing {
         let mut as_comment = None;
         match &step {
             Step::Instruction(instruction) => {
-                // An assembler pads after a branch to a label at a distance that the chip gets wrong.
+                // Some chips mishandle one branch offset, and an assembler pads a branch to a label at that distance.
+                // With `--exact`, print such an offset as a number.
                 let is_faulty = |words: i16| words > 0 && words as u32 == values::faulty_branch_offset(target);
                 let words = instruction.branch_offset().filter(|&words| !(self.exact && is_faulty(words)));
                 let destination = words.and_then(|words| branch_target(words, offset + size));
@@ -177,7 +178,7 @@ impl Listing {
         }
     }
 
-    /// Prints an instruction. Prints nothing and is false if it fails `--exact`.
+    /// Prints an instruction. If it fails the `--exact` check, prints nothing and returns false.
     #[inline]
     fn instruction(
         &mut self,
@@ -219,7 +220,7 @@ impl Listing {
 fn name_label(label: &mut String, plan: &Plan, offset: usize) {
     let address = plan.section().address.wrapping_add(offset as u64);
     label.clear();
-    // The sections of a relocatable file all start at address 0.
+    // The sections of a relocatable file all start at address 0, so the section's index keeps labels distinct.
     let _ = match plan.section_index {
         0 => write!(label, ".L{address:x}"),
         index => write!(label, ".L{index}_{address:x}"),

@@ -1,4 +1,5 @@
-//! `disasm`: a first pass finds the branch targets, and a second prints, a piece per thread.
+//! `disasm`: a first pass finds the branch targets and splits the code into pieces, and a second
+//! prints the pieces in parallel.
 
 mod listing;
 mod plan;
@@ -30,11 +31,11 @@ pub fn run(arguments: &Disasm) -> Result<ExitCode> {
         return source::run(arguments);
     }
     let mut output = io::stdout().lock();
-    // The bar and the listing would garble each other on one terminal.
+    // The progress bar and the listing would garble each other on one terminal.
     let allow_progress_bar = !output.is_terminal();
     let mut listings = Vec::new();
     scan::run(std::slice::from_ref(&arguments.file), &arguments.selection, allow_progress_bar, &mut |codes| {
-        // On one thread, a single buffer stays in the cache from one piece to the next.
+        // With one thread, use a single buffer, so that it stays in the CPU's cache from one piece to the next.
         let buffers = (rayon::current_num_threads() - 1) * 16 + 1;
         listings.resize_with(buffers, || Listing::new(arguments.exact, arguments.fill_unused));
         Ok(print(codes, &mut listings, &mut output)?)

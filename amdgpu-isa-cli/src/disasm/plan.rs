@@ -1,4 +1,4 @@
-//! The first pass over a section: where labels go, and where threads may start.
+//! The first pass over a section. It finds where labels go, and splits the code into pieces for the threads.
 
 use std::cell::RefCell;
 use std::ops::Range;
@@ -10,7 +10,7 @@ use super::step::{Step, branch_target, step};
 use crate::WORD;
 use crate::scan::Code;
 
-/// The code that one thread prints at a time. Its text, 15 times as long, fits in a core's cache.
+/// The bytes of code in one piece. The piece's text is about 15 times as long, and fits in a core's cache.
 const PIECE_BYTES: usize = 16 << 10;
 
 thread_local! {
@@ -22,14 +22,14 @@ pub struct Plan<'a> {
     pub code: &'a Code<'a>,
     pub section_index: usize,
     pub pieces: Vec<Piece<'a>>,
-    /// One for each word.
+    /// One mark for each 32-bit word of the section.
     marks: Vec<Mark>,
 }
 
-/// Consecutive lines of the listing.
+/// Consecutive lines of the listing, which one thread prints as a unit.
 pub type Piece<'a> = Vec<Run<'a>>;
 
-/// Whole lines of one span.
+/// A range of bytes within one span, which starts and ends on a line boundary.
 pub struct Run<'a> {
     pub part: &'a Part<'a>,
     pub span: &'a Span<'a>,
@@ -71,7 +71,7 @@ impl<'a> Plan<'a> {
         &self.code.sections[self.section_index]
     }
 
-    /// What the first pass found at `offset`.
+    /// Returns the mark that the first pass left at `offset`.
     #[inline]
     pub fn mark(&self, offset: usize) -> Mark {
         let mark = self.marks.get(offset / WORD).filter(|_| offset.is_multiple_of(WORD));
@@ -79,7 +79,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// What is known of one word of a section.
+/// The first pass's results for one word: whether a line starts there, whether it is a branch target, and a size.
 #[derive(Clone, Copy, Default)]
 pub struct Mark(u8);
 
@@ -99,7 +99,7 @@ impl Mark {
     }
 }
 
-/// Marks the lines that start in a run, and gives the offset after the last.
+/// Marks the lines that start in a run, and returns the offset at which the last one ends.
 fn mark_lines(section: &Section, run: &Run, sizes: &mut Sizes, marks: &mut [Mark]) -> usize {
     let Run { part, span, range } = run;
     sizes.set_target(part.target);

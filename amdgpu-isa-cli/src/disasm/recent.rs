@@ -1,5 +1,5 @@
-//! The lines of recent instructions. Two in five of a compiler's instructions repeat one that came shortly
-//! before, and copying a line is far quicker than decoding and printing it.
+//! A cache of the lines of recently printed instructions. In compiled code, two in five instructions repeat a recent
+//! one, and copying a line is much faster than decoding and printing it again.
 
 use std::fmt;
 
@@ -12,22 +12,22 @@ use crate::{WORD, hex};
 const INDEX_BITS: u32 = 11;
 const LINE_BYTES: usize = 128;
 
-/// What follows the text of an instruction of two words. One of one word ends sooner.
+/// The template of the comment after a two-word instruction. A one-word instruction uses a prefix of it.
 const COMMENT: &[u8; 36] = b" // 0000aaaaaaaa: 11111111 22222222\n";
 const ADDRESS_COLUMN: usize = 8;
 const WORD_COLUMNS: [usize; 2] = [18, 27];
 
-/// The bytes of an instruction of one or two words. Its first word says which, so zeros can fill the rest.
+/// The bytes of a one- or two-word instruction, zero-extended. The first word determines the size, so keys are unique.
 type Key = u64;
 
 pub struct Recent {
     lines: Box<[Line; 1 << INDEX_BITS]>,
     target: Option<Target>,
-    /// Counts the changes of target, each of which makes all the lines stale. No line of epoch 0 is valid.
+    /// Incremented when the target changes, which invalidates every line. Epoch 0 marks a line as invalid.
     epoch: u32,
 }
 
-/// A whole line of a listing, but for the low half of its address.
+/// A complete line of a listing, except for the low 32 bits of its address.
 #[derive(Clone, Copy)]
 pub struct Line {
     key: Key,
@@ -44,7 +44,7 @@ impl Recent {
         Self { lines: lines.expect("it has that length"), target: None, epoch: 0 }
     }
 
-    /// Must come before any lookup.
+    /// Sets the target, and invalidates the cache if it has changed. Call this before any lookup.
     pub fn set_target(&mut self, target: Target) {
         if self.target != Some(target) {
             self.target = Some(target);
@@ -52,7 +52,8 @@ impl Recent {
         }
     }
 
-    /// The line of the instruction of `size` bytes at the start of `bytes`. None if either is too long.
+    /// Returns the line for the `size`-byte instruction at the start of `bytes`, and prints it on a cache miss. Returns
+    /// `None` if the instruction or its text is too long to cache.
     #[inline]
     pub fn line(&mut self, bytes: &[u8], size: usize) -> Option<&Line> {
         let unused_bytes = size_of::<Key>().checked_sub(size).filter(|_| size > 0)?;

@@ -1,4 +1,4 @@
-//! The sizes of recent instructions that do not branch, which spare the first pass half of its decoding.
+//! A cache of the sizes of recent instructions other than branches. It saves the first pass half of its decoding.
 
 use amdgpu_isa::Target;
 
@@ -6,7 +6,7 @@ use crate::WORD;
 
 const INDEX_BITS: u32 = 12;
 
-/// Instructions of one word and of two, each in a slot that its bytes choose. An empty slot has zeros.
+/// Two direct-mapped hash tables, of one-word and of two-word instructions. An empty entry is zero.
 pub struct Sizes {
     target: Option<Target>,
     short: Vec<u32>,
@@ -18,7 +18,7 @@ impl Sizes {
         Self { target: None, short: Vec::new(), long: Vec::new() }
     }
 
-    /// Must come before any lookup.
+    /// Sets the target, and clears the cache if it has changed. Call this before any lookup.
     pub fn set_target(&mut self, target: Target) {
         if self.target != Some(target) {
             *self = Self { target: Some(target), short: vec![0; 1 << INDEX_BITS], long: vec![0; 1 << INDEX_BITS] };

@@ -1,14 +1,14 @@
-//! Decides what each line of a listing covers. Both passes take the same steps.
+//! Decides which bytes each line of a listing covers. Both passes use this, so they agree on the lines.
 
 use amdgpu_isa::Instruction;
 use amdgpu_isa_files::code_object::{Part, Role, Span};
 
 use crate::WORD;
 
-/// What the bytes of one line are.
+/// The contents of one line of a listing.
 pub enum Step {
     Instruction(Instruction),
-    /// A word that should be an instruction.
+    /// A word in code that does not decode.
     Undecodable,
     /// A word that the symbols mark as data.
     DataWord,
@@ -18,7 +18,7 @@ pub enum Step {
     Zeros,
 }
 
-/// The step at `offset` of `section`, which lies in `span`, and its size in bytes.
+/// Returns the step at `offset` in `section`, and its size in bytes. The offset must be within `span`.
 #[inline(always)]
 pub fn step(section: &[u8], part: &Part, span: &Span, offset: usize) -> (Step, usize) {
     let bytes = &section[offset..span.range.end];
@@ -28,7 +28,7 @@ pub fn step(section: &[u8], part: &Part, span: &Span, offset: usize) -> (Step, u
     if span.is_data {
         return (Step::DataWord, WORD);
     }
-    // Two words of zeros is where `llvm-objdump` starts to leave them out.
+    // Like `llvm-objdump`, collapse a run of zeros only if it is at least two words long.
     if part.role == Role::Gap && bytes.starts_with(&[0; 2 * WORD]) {
         let zeros = bytes.iter().take_while(|&&byte| byte == 0).count();
         return (Step::Zeros, zeros - zeros % WORD);
@@ -39,7 +39,7 @@ pub fn step(section: &[u8], part: &Part, span: &Span, offset: usize) -> (Step, u
     }
 }
 
-/// The offset that a branch by `words` leads to, given the offset that follows it.
+/// Returns the offset of a branch's target. `words` is its signed distance, and `next` is the offset after it.
 #[inline]
 pub fn branch_target(words: i16, next: usize) -> Option<usize> {
     next.checked_add_signed(isize::from(words) * WORD as isize)

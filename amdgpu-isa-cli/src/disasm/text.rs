@@ -17,7 +17,7 @@ impl Text {
         self.0.extend_from_slice(text.as_bytes());
     }
 
-    /// Appends the first `length` bytes of a block. A copy of fixed size, cut back, is faster than one of the right size.
+    /// Appends the first `length` bytes of `block`. Copying it all and truncating is faster than a variable-size copy.
     #[inline]
     pub fn push_part<const N: usize>(&mut self, block: &[u8; N], length: usize) {
         let end = self.0.len() + length;
@@ -25,13 +25,13 @@ impl Text {
         self.0.truncate(end);
     }
 
-    /// The target of `write!`, which cannot fail on memory.
+    /// Lets `write!` be used without a `Result`, since writing to memory cannot fail.
     #[inline]
     pub fn write_fmt(&mut self, arguments: fmt::Arguments) {
         let _ = fmt::Write::write_fmt(self, arguments);
     }
 
-    /// Pads the line that starts at `line`, and adds its address and words.
+    /// Pads the line that starts at offset `line`, and appends a comment with its address and its words.
     pub fn comment(&mut self, line: usize, address: u64, bytes: &[u8]) {
         self.push_part(&[b' '; TEXT_WIDTH], (line + TEXT_WIDTH).saturating_sub(self.0.len()));
         match address >> 32 {

@@ -1,4 +1,4 @@
-//! `explain`: an instruction's bit fields and facts, for people or as JSON.
+//! `explain`: prints an instruction's bit fields and facts, as text or as JSON.
 
 mod json;
 mod readable;
@@ -31,7 +31,7 @@ pub fn run(arguments: &Explain) -> Result<ExitCode> {
     let line = arguments.instruction.join(" ");
     readable::write(&Subject::read(target, line.trim_ascii(), bare)?, &mut answer)?;
     io::stdout().write_all(answer.as_bytes())?;
-    // Listings print words in upper case, and we print bytes in lower case.
+    // Listings print words in upper case and we print bytes in lower case, so upper case suggests a missing `--words`.
     let looks_like_words = bare == Bare::Bytes && line.contains(|it: char| it.is_ascii_uppercase());
     if let Some(other) = lines::as_words(target, line.trim_ascii()).filter(|_| looks_like_words) {
         let other = target.display(&other);
@@ -45,7 +45,7 @@ struct Subject {
     target: Target,
     instruction: Instruction,
     facts: Facts,
-    /// As they were given, with any bits that the hardware ignores.
+    /// The machine code. If the input was hex, these are its bytes, including any bits that the hardware ignores.
     bytes: Vec<u8>,
     uncertainty: Option<Uncertainty>,
 }
@@ -71,18 +71,18 @@ impl Subject {
         self.target.display(&self.instruction).to_string()
     }
 
-    /// Its opcode, and the second of a pair.
+    /// Returns the opcode, followed by the second opcode if the instruction is a pair.
     fn opcodes(&self) -> impl Iterator<Item = Opcode> {
         [Some(self.instruction.opcode()), self.instruction.partner()].into_iter().flatten()
     }
 
-    /// What each operand may be, and what it is.
+    /// Returns the facts and the text of each operand.
     fn operands(&self) -> impl Iterator<Item = (OperandFacts, String)> {
         let forms = self.opcodes().filter_map(|opcode| self.target.form_facts(opcode, self.facts.form()));
         forms.flat_map(|form| form.operands()).zip((0..).map(|index| self.operand_text(index)))
     }
 
-    /// An operand without its source modifiers.
+    /// Returns the text of an operand, without its source modifiers.
     fn operand_text(&self, index: usize) -> String {
         match self.instruction.operand(index).map(|operand| operand.value()) {
             Some(Value::Register(register)) => register.to_string(),
@@ -97,7 +97,7 @@ impl Subject {
         }
     }
 
-    /// How far it branches, in bytes from its own start.
+    /// Returns the distance to a branch's target, in bytes from the start of the branch.
     fn branch_distance(&self) -> Option<i64> {
         self.facts.branch_target(0).map(u64::cast_signed)
     }

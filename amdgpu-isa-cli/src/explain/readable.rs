@@ -1,4 +1,4 @@
-//! The explanation for people: a diagram of each word, the operands, and the facts.
+//! The text output of `explain`: a diagram of each word, the operands, and the facts.
 
 use std::fmt::{self, Write};
 
@@ -18,7 +18,7 @@ pub(super) fn write(subject: &Subject, out: &mut String) -> fmt::Result {
     facts(subject, out)
 }
 
-/// Each word in binary, and under it a row for each field with the other bits blanked.
+/// Writes each word in binary, followed by a row for each field in which the other bits are dots.
 fn diagram(subject: &Subject, out: &mut String) -> fmt::Result {
     let fields: Vec<BitField> = subject.facts.fields().collect();
     let mut rows = Vec::new();

@@ -1,4 +1,4 @@
-//! What `info --json` prints of one entry.
+//! The output of `info --json` for one entry.
 
 use std::io::{self, Write};
 
@@ -47,7 +47,7 @@ fn argument(Argument { name, type_name, kind, offset, size, .. }: &Argument) -> 
 }
 
 fn tree(metadata: &Metadata) -> Value {
-    // PAL keys its registers by number.
+    // JSON keys must be strings, but PAL metadata uses register numbers as keys.
     let key = |key: &Metadata| key.as_str().map_or_else(|| key.to_string(), str::to_owned);
     match metadata {
         Metadata::Boolean(value) => json!(value),

@@ -16,7 +16,7 @@ use crate::arguments::Info;
 use crate::files;
 use crate::filter::{NameFilter, Skipped, TargetFilter};
 
-/// What is said of one entry.
+/// The information to print about one entry of a file.
 enum Subject<'a> {
     Code { object: CodeObject<'a>, size: usize, kernels: Vec<Kernel<'a>>, metadata: Option<Metadata> },
     Other(&'static str),
@@ -63,7 +63,7 @@ pub fn run(arguments: &Info) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Nothing if the filters leave the code object out.
+/// Reads the details of a code object. Returns `None` if the filters reject it.
 fn describe<'a>(
     bytes: &'a [u8],
     is_whole_file: bool,
@@ -87,7 +87,7 @@ fn describe<'a>(
     Ok(Some(Subject::Code { object, size: bytes.len(), kernels, metadata }))
 }
 
-/// What an entry is that is no code object. Fails if it is the whole file.
+/// Describes an entry that is not a code object. Fails if the whole file is text or is in no known format.
 pub fn other_contents(entry: &Entry) -> Result<&'static str> {
     match entry.contents {
         Contents::Other(what) => Ok(what),

@@ -1,4 +1,4 @@
-//! What `info` prints for people.
+//! The text output of `info`.
 
 use std::io::{self, Write};
 

@@ -1,4 +1,4 @@
-//! `asm`'s options for whole sources: what it writes, where it looks, and what it mends.
+//! Tests of `asm`'s options for source files: output formats, include paths and `--fix`.
 
 use std::fs::{self, File};
 

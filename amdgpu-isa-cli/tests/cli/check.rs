@@ -1,4 +1,4 @@
-//! `check`. The remedies are those of LLVM 22's passes.
+//! Tests of `check`. The expected remedies are the instructions that LLVM 22's passes insert.
 
 use serde_json::{Value, json};
 

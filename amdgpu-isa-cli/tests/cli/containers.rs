@@ -1,4 +1,4 @@
-//! The files that hold code, sound and damaged.
+//! Tests of the container formats, with both valid and damaged files.
 
 use std::io::Cursor;
 
@@ -115,7 +115,7 @@ fn a_file_that_is_not_code_is_named_unless_raw_is_given() {
         run("disasm - -t gfx1100", &file).assert_refused_in_one_line(cause);
         assert!(!run("disasm - -t gfx1100 --raw", &file).code().is_empty());
     }
-    // These are instructions that start as a DLL and a COFF object do.
+    // These words are valid instructions that begin with the magic numbers of a DLL and a COFF object.
     for first in [0x0600_5a4d, 0x0600_8664] {
         assert_eq!(run("disasm - -t gfx1100", words(&[first, END, NOP, NOP, NOP, NOP])).code().len(), 6);
     }
@@ -193,7 +193,7 @@ fn read_sections(file: &[u8]) -> anyhow::Result<usize> {
 #[test]
 fn every_truncation_is_an_error() {
     for sample in samples() {
-        // A file that ends within its magic number is raw code.
+        // A file that is cut within its magic number is read as raw code, so start after that.
         let magic_bytes = if sample.starts_with(b"MZ") { 68 } else { 24 };
         assert_eq!(read_sections(&sample).unwrap(), 1);
         // An archive's last byte may be padding.

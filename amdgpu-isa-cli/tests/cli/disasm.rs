@@ -65,7 +65,7 @@ fn undecodable_words_are_counted_and_decoding_goes_on() {
 
 #[test]
 fn exact_keeps_the_words_of_what_would_not_assemble() {
-    // It reads two scalar registers, and gfx900 allows one.
+    // This instruction reads two scalar registers, and gfx900 allows only one.
     let (code, text) = (words(&[0xd101_0000, 0x401]), "v_add_f32_e64 v0, s1, s2");
     let plain = run("disasm - -t gfx900", &code);
     assert_eq!(plain.code(), [format!("\t{text}")]);
@@ -140,7 +140,7 @@ fn a_relocation_follows_the_words_that_it_changes() {
     assert_eq!(comments, expected);
 }
 
-/// The comments that head the functions of an object, once it is for the ABI of this number.
+/// Sets the object's ELF OS ABI to `abi`, disassembles it, and returns the comment above each function.
 fn headings(abi: u8, object: &CodeObject) -> String {
     let mut file = object.build();
     file[7..9].copy_from_slice(&[abi, 0]);
@@ -224,7 +224,7 @@ fn raw_overrides_the_look_of_a_file() {
 
 #[test]
 fn source_assembles_to_the_same_code_after_an_insertion() {
-    // `s_getpc_b64 s[0:1]`, and the additions that make it the address of `f`.
+    // `s_getpc_b64 s[0:1]`, and the additions that turn its result into the address of `f`.
     let address = |distance| [0xbe80_4700, 0x8000_ff00, distance, 0x8201_ff01, 0];
     let code = [&address(20)[..], &[END]].concat();
     let object = CodeObject::linked(GFX1100).function("caller", &code).function("f", &[END]);

@@ -13,7 +13,7 @@ pub const END: u32 = 0xbfb0_0000;
 pub const NOP: u32 = 0xbf80_0000;
 /// `v_cmp_eq_u32_e32` on gfx1100, whose destination shows the wave size.
 pub const COMPARE: u32 = 0x7c94_0300;
-/// No instruction on any chip.
+/// A word that does not decode on any chip.
 pub const INVALID: u32 = 0xffff_ffff;
 
 pub const GFX900: u32 = 0x2c;
@@ -116,7 +116,7 @@ impl CodeObject {
         self.names.extend(name.bytes().chain([0]));
     }
 
-    /// Adds words under a symbol of an ELF type, which states `size`.
+    /// Appends `code` under a symbol with the ELF type `kind` and the declared `size`.
     pub fn named(mut self, name: &str, kind: usize, size: usize, code: &[u32]) -> Self {
         self.symbol(name, kind, 1, self.address + self.text.len(), size);
         self.padding(code)
@@ -183,7 +183,7 @@ pub fn host(name: &str, contents: &[u8]) -> Vec<u8> {
     elf(3, 62, 0, &[section(name, PROGBITS, contents)])
 }
 
-/// An x86-64 COFF object with one section, whose name is in the table of strings.
+/// An x86-64 COFF object with one section, whose name is in the string table.
 pub fn coff(name: &str, contents: &[u8]) -> Vec<u8> {
     let mut file = Vec::new();
     put(&mut file, &[(0x8664, 2), (1, 2), (0, 4), (60 + contents.len(), 4), (0, 4), (0, 4)]);

@@ -59,7 +59,7 @@ fn info_lists_each_member_with_its_kernels_and_arguments() {
 fn info_adds_descriptors_and_metadata() {
     let outcome = run("info - --kernel a --descriptors --metadata", two_kernels());
     let lines = Vec::from_iter(outcome.text().lines().map(|line| Vec::from_iter(line.split_whitespace()).join(" ")));
-    // Untagged, LLVM would read `n` as false.
+    // Without the `!str` tag, LLVM's YAML parser would read `n` as false.
     for line in ["wavefront_size32 1", "amdhsa.kernels:", "- .name: count", "- .name: !str \"n\""] {
         assert!(lines.iter().any(|found| found == line), "{line}: {lines:#?}");
     }

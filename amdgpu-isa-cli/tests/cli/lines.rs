@@ -6,7 +6,7 @@ use amdgpu_isa_cli::limits::LINE_BYTES;
 
 use crate::run::{command, run};
 
-/// The answers of a run in which some line fails, with each reason cut off.
+/// Returns the output lines of a run in which some line fails. Each error message is shortened to `error`.
 #[track_caller]
 fn answers(arguments: &str, input: impl AsRef<[u8]>) -> Vec<String> {
     let outcome = run(arguments, input);
@@ -64,7 +64,7 @@ fn bare_words_need_their_option_and_say_so() {
     let hint = format!("as words, with --words, it is `{text}`");
     assert!(String::from_utf8(run("disasm --lines -t gfx1100", words).stdout).unwrap().contains(&hint));
     run(&format!("explain -t gfx1100 {words}"), "").assert_refused_in_one_line(&hint);
-    // In memory order this is an instruction too.
+    // These digits also decode as bytes in memory order, so the hint is only a warning.
     assert!(run("explain -t gfx1100 0600040A", "").stderr.contains("it is `v_add_f32_e32 v0, s10, v2`"));
 }
 

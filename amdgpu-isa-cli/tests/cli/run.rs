@@ -9,7 +9,7 @@ pub struct Outcome {
     pub stderr: String,
 }
 
-/// The binary with `arguments`, which are split at spaces, and pipes for all three streams.
+/// Prepares to run the binary with `arguments`, which are split at spaces, and with all three streams piped.
 pub fn command(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_amdgpu-isa"));
     command
@@ -55,14 +55,14 @@ impl Outcome {
         str::from_utf8(self.bytes()).unwrap()
     }
 
-    /// The lines of a listing that hold more than a comment, without it.
+    /// Returns the lines of a listing without their comments, and omits those that are then empty.
     #[track_caller]
     pub fn code(&self) -> Vec<&str> {
         let lines = self.text().lines();
         lines.map(|line| line.split("//").next().unwrap().trim_end()).filter(|line| !line.is_empty()).collect()
     }
 
-    /// Asserts that the input was refused, with a message that has `cause`.
+    /// Asserts that the input was refused, with a message that contains `cause`.
     #[track_caller]
     pub fn assert_refused(&self, cause: &str) {
         assert_eq!(self.status, Some(1), "{}", self.stderr);
@@ -71,7 +71,7 @@ impl Outcome {
         assert!(self.stdout.is_empty());
     }
 
-    /// The same, where the message is a single line.
+    /// Like `assert_refused`, and also asserts that the message is a single line.
     #[track_caller]
     pub fn assert_refused_in_one_line(&self, cause: &str) {
         self.assert_refused(cause);

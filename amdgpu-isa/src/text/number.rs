@@ -1,4 +1,4 @@
-//! How text reads a constant.
+//! The type that an operand's constants have in assembly text.
 
 use crate::{
     isa::{Number, Place, Sizing},
@@ -6,7 +6,8 @@ use crate::{
 };
 
 impl Place {
-    /// How it reads a constant. An accumulator that wave64 halves is then no longer read as a 64-bit float.
+    /// Returns the type of this operand's constants. An accumulator that is half as wide in wave64 is then read as a
+    /// 32-bit float, not a 64-bit one.
     #[inline]
     pub(super) const fn number_on(&self, target: &Target) -> Number {
         match (self.number, self.sizing) {

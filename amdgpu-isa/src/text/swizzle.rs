@@ -1,7 +1,7 @@
-//! The lane patterns that a swizzle's offset stands for.
+//! Converts between the `swizzle(...)` syntax and the offset of `ds_swizzle_b32`, which encodes a lane pattern.
 //!
-//! Four of the modes are one mechanism: a lane reads from `(lane & and | or) ^ xor`, with the three
-//! five-bit masks in fields of their own. Swapping, reversing and broadcasting are particular masks.
+//! Four of the modes use the same mechanism: a lane reads from `(lane & and | or) ^ xor`, where each five-bit mask has
+//! its own field. The swap, reverse and broadcast modes are special cases of the bitmask mode.
 
 use crate::{
     isa::{Detail, SwizzleMode, Syntax},
@@ -10,18 +10,18 @@ use crate::{
 
 const LANE: u32 = 31;
 
-/// Where a mode keeps each of its numbers, as the lowest bit and the width.
+/// The lowest bit and the width of each of a mode's fields.
 type Fields = [(u8, u8); 4];
 
 /// A mode's arguments.
 #[derive(Clone, Copy)]
 pub(super) enum Swizzle {
     Numbers([u8; 4], usize),
-    /// For each bit of the lane, highest first: `0`, `1`, `p` to preserve or `i` to invert.
+    /// One letter for each bit of the lane ID, highest first: `0`, `1`, `p` to preserve or `i` to invert.
     Mask([u8; 5]),
 }
 
-/// The mode's own bits, or what its arguments should have been.
+/// Packs a mode's arguments into its fields. The error describes the arguments that the mode expects.
 pub(super) fn pack(mode: SwizzleMode, fields: Fields, arguments: Swizzle) -> Result<u32, &'static str> {
     let place = |values: &[u32]| values.iter().zip(fields).map(|(value, (low, _))| value << low).sum();
     let masks = |and, or, xor| place(&[and, or, xor]);
@@ -57,7 +57,7 @@ pub(super) fn pack(mode: SwizzleMode, fields: Fields, arguments: Swizzle) -> Res
     }
 }
 
-/// The name of the mode and its arguments, if `bits` is a pattern of the target.
+/// Returns the mode's name and arguments, if `bits` is a valid pattern on the target.
 pub(super) fn unpack(syntax: &Syntax, target: &Target, bits: u32) -> Option<(&'static str, Swizzle)> {
     let symbol = |mode| {
         syntax.symbols.iter().find(|it| matches!(it.detail, Detail::Swizzle(its, _) if its == mode) && it.is_on(target))

@@ -1,12 +1,12 @@
-//! What makes an error more useful: a name that may have been meant, and causes that are hard to see.
+//! Improves parse errors: suggests names for misspellings, and points out causes that are hard to see.
 
 use super::{Cursor, ParseError, ParseErrorKind};
 use crate::isa::Modifier;
 
-/// No register or modifier is as long.
+/// Longer than the name of any register or modifier.
 const MAX_NAME: usize = 32;
 
-/// The known name that is fewest edits away, if it is near enough to have been meant.
+/// Returns the known name with the smallest edit distance from `name`, if it is close enough to be a likely typo.
 pub(super) fn nearest(name: &str, known: impl Iterator<Item = &'static str>) -> Option<&'static str> {
     let (mut most, mut best) = ((name.len() / 4).clamp(1, 3), None);
     for other in known {
@@ -19,7 +19,7 @@ pub(super) fn nearest(name: &str, known: impl Iterator<Item = &'static str>) -> 
     best.map(|(_, name)| name)
 }
 
-/// The edit distance, if it is at most `most`. That is small, so most names are soon ruled out.
+/// Returns the edit distance, if it is at most `most`. The limit is small, so most names are ruled out quickly.
 fn edits_within(mut typed: &[u8], mut known: &[u8], most: usize) -> Option<usize> {
     if typed.len().abs_diff(known.len()) > most {
         return None;
@@ -35,7 +35,8 @@ fn edits_within(mut typed: &[u8], mut known: &[u8], most: usize) -> Option<usize
     Some(typed.len() + known.len())
 }
 
-/// Replaces an error that is only the effect of a character or a letter's case.
+/// Replaces `error` with a clearer one if its real cause is an unprintable or non-ASCII character,
+/// or a name in upper case.
 #[cold]
 pub(super) fn with_cause(text: &str, error: ParseError) -> ParseError {
     let is_foreign = |character: char| !character.is_ascii_graphic() && !character.is_ascii_whitespace();
@@ -51,7 +52,7 @@ pub(super) fn with_cause(text: &str, error: ParseError) -> ParseError {
     }
 }
 
-/// What the text would start with if its letters were small.
+/// Describes the register or modifier that `text` would start with if it were in lower case.
 fn in_lower_case(text: &[u8]) -> Option<&'static str> {
     let (mut buffer, len) = ([0; MAX_NAME], text.len().min(MAX_NAME));
     buffer[..len].copy_from_slice(&text[..len]);

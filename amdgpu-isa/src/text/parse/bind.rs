@@ -1,4 +1,4 @@
-//! Fits a statement's operands and modifiers to one shape.
+//! Binds a statement to one shape: stores its operands and modifiers as that shape requires.
 
 use super::{
     ParseError, ParseErrorKind, Statement,
@@ -16,18 +16,18 @@ use crate::{
     target::Target,
 };
 
-/// An error, and how far the shape got before it.
+/// The error from a shape that does not fit, with its `depth`: how far the checks got before one failed.
 pub(super) type Misfit = (u8, ParseError);
 
 impl Statement {
-    /// For each of the shape's operands, the token that gives it.
+    /// Pairs each of the shape's operands with its token, or with `None` if the text leaves it out.
     pub fn tokens<'a>(&'a self, shape: &'a Shape) -> impl Iterator<Item = (&'static Place, Option<&'a Token>)> {
         let places = shape.places().iter().map(|place| place.get());
         let is_terse = self.is_terse(shape);
         let is_one_short = self.operands().len() + 1 == shape.places().len();
         let mut tokens = self.operands().iter().peekable();
         places.map(move |place| {
-            // A constant offset may be left out before the register that adds to it.
+            // The constant offset may be omitted when a register offset follows it.
             let is_skipped = is_one_short
                 && place.name == OperandName::Ioffset
                 && tokens.peek().is_some_and(|next| !matches!(next.atom, Atom::Integer(_) | Atom::Float(_)));
@@ -35,7 +35,7 @@ impl Statement {
         })
     }
 
-    /// Whether the text leaves out every `vcc` that the encoding implies, where that is allowed.
+    /// Whether the text omits every implied `vcc` operand, and the shape allows that.
     #[inline]
     fn is_terse(&self, shape: &Shape) -> bool {
         let written = || shape.places().iter().filter(|place| !place.get().hidden && !is_implied(place.get())).count();
@@ -43,7 +43,8 @@ impl Statement {
         count < shape.places().len() && shape.has(rule::OPTIONAL_VCC) && count == written()
     }
 
-    /// Fills the slots from `base` on, and the modifiers. With `may_absorb`, `neg(1.0)` can become `-1.0`.
+    /// Fills the instruction's modifiers, and its slots from `base` on. With `may_absorb`, a source modifier may be
+    /// folded into a constant, so that `neg(1.0)` becomes `-1.0`.
     pub fn bind(
         &self,
         target: &Target,
@@ -80,7 +81,8 @@ impl Statement {
         }
         match self.operands().get(used) {
             Some(extra) => {
-                // An atomic with a result lacks the modifier that returns it, which another shape will report.
+                // An atomic with one extra operand probably lacks the modifier that makes it return a result. Rank this
+                // error low, so that another shape reports the missing modifier.
                 let is_result = shape.places().iter().any(|place| place.get().is_absent_result());
                 let depth =
                     if is_result && used + 1 == self.operands().len() { depth::MODIFIER_SET } else { depth::FEATURES };
@@ -90,7 +92,7 @@ impl Statement {
         }
     }
 
-    /// `neg_lo` marks the first two sources as signed.
+    /// Marks the first two sources as signed, by setting their bits in `neg_lo`.
     fn make_signed(&self, instruction: &mut Parts) -> Result<(), Misfit> {
         const BOTH: i64 = 0b11;
         if let Some(other) = self.mention(Modifier::NegLo).filter(|it| it.value != BOTH) {
@@ -145,7 +147,7 @@ impl Statement {
             {
                 return fail(depth::MODIFIER_PINS, ParseErrorKind::Order { before: places[latest].modifier });
             }
-            // Two hints may share a number, and then the scope says which it is.
+            // Two cache hints may have the same number, so a hint's name must also match the scope.
             let scope = || self.mention(Modifier::Scope).map_or(0, |it| it.value as u32);
             if mention.symbol.is_some_and(|symbol| !symbol.goes_with(scope())) {
                 return fail(depth::MODIFIER_VALUES, illegal(ModifierRule::NoSuchValue));
@@ -222,14 +224,14 @@ impl Statement {
         stored
     }
 
-    /// Whether the token is a constant that may be written with source modifiers, because some form of the opcode has them.
+    /// Whether the token is a constant with source modifiers, and some form of the opcode allows them on this operand.
     fn may_modify_constant(&self, target: &Target, shape: &Shape, place: &Place, token: &Token) -> bool {
         let has_bit = |other: &Shape| {
             let place = other.position(place.name).map(|index| other.places()[index].get());
             let takes_constants = place.filter(|place| token.sext || place.accepts(class::INLINE | class::SGPR));
             takes_constants.is_some_and(|place| if token.sext { place.sext.exists() } else { place.neg.exists() })
         };
-        // With `vcc` left out, the first source stands where no modifier can.
+        // When a leading `vcc` is omitted, the first source is the first token, which cannot have modifiers.
         let is_first = || core::ptr::eq(token, &self.operands[0]) && self.is_terse(shape);
         (token.neg || token.abs || token.sext || token.has_two_minuses)
             && matches!(token.atom, Atom::Integer(_) | Atom::Float(_))
@@ -240,7 +242,8 @@ impl Statement {
                 .any(|other| other.is_dual() == shape.is_dual() && has_bit(other))
     }
 
-    /// A whole VGPR stands for the half that `op_sel` picks, and the operand then keeps that bit.
+    /// Stores a 16-bit operand. A VGPR without `.l` or `.h` means the half that `op_sel` selects. That bit then moves
+    /// from `op_sel` into the operand.
     fn with_half(&self, shape: &Shape, place: &Place, register: Register, instruction: &mut Parts) -> Slot {
         if register.file() != File::Vgpr || register.count() != 1 {
             return Slot::register(register);
@@ -251,7 +254,7 @@ impl Statement {
         let half = register.half().unwrap_or(if op_sel & bit != 0 { Half::High } else { Half::Low });
         match (half, op_sel & bit != 0) {
             (Half::High, true) => instruction.set_modifier(Modifier::OpSel, op_sel & !bit),
-            // The same conflict as a low half whose bit is set, which the encoder reports.
+            // `.h` contradicts the given `op_sel`. Store the opposite contradiction, which the encoder reports.
             (Half::High, false) if given != 0 && bit != 0 => {
                 instruction.set_modifier(Modifier::OpSel, op_sel | bit);
                 return Slot::register(register.with_half(Some(Half::Low)));
@@ -274,7 +277,7 @@ fn is_ray(place: &Place) -> bool {
     matches!(place.sizing, crate::isa::Sizing::Ray(_))
 }
 
-/// The text counts in the field's own units.
+/// Stores an immediate. The text gives it in the units of the field, so it is multiplied by the field's scale.
 pub(super) fn immediate(target: &Target, place: &Place, value: i64, instruction: &mut Parts) -> Slot {
     if place.syntax.has_dialects() {
         instruction.dialect = Dialect::of(target.generation());

@@ -1,4 +1,4 @@
-//! Reads a number in the text as LLVM does, for the operand that it fills.
+//! Converts a number in the text to an inline constant or a literal for its operand, as LLVM does.
 
 use super::operand::{Atom, Token};
 use crate::{
@@ -12,24 +12,25 @@ use crate::{
     target::Target,
 };
 
-/// Where the number goes.
+/// The operand that a number is for, with its shape and target.
 pub(super) struct Site<'a> {
     pub target: &'a Target,
     pub shape: &'a Shape,
     pub place: &'a Place,
 }
 
-/// The shortest encoding of a number, and the bits that a literal would have.
+/// The shortest encoding of a number, and its bit pattern in case it must be a literal.
 type Reading = (Constant, Option<u64>);
 
 const UNFIT: Reading = (Constant::Unfit, None);
 
 impl Site<'_> {
-    /// A form with no bits for the source modifiers takes them into the constant.
+    /// Folds the token's source modifiers into its constant, if the form has no bits for them.
     pub fn absorb(&self, token: &Token) -> Token {
         let place = self.place;
         if token.sext {
-            // Outside SDWA the whole operand is read, so there is nothing to extend. A float has no `sext`.
+            // Outside SDWA the whole operand is read, so `sext` has no effect and is dropped. A 16-bit float cannot
+            // have `sext`, so there it is kept for the encoder to reject.
             return Token {
                 sext: place.sext.exists() || matches!(place.number, Number::Float16 | Number::MixedFloat16),
                 ..token.clone()
@@ -37,7 +38,7 @@ impl Site<'_> {
         }
         let apply = |bits: u64, sign: u64| bits & !(sign * u64::from(token.abs)) ^ (sign * u64::from(token.neg));
         let bits = place.number.bits();
-        // In a packed operand, as for a float, the sign is that of the low half.
+        // In a packed operand the modifiers apply to the sign of the low half, as they do when the text has a float.
         let is_packed = matches!(place.number, Number::PackedFloat16 | Number::PackedBfloat16 | Number::SplatFloat16);
         let sign = 1 << if is_packed { 15 } else { bits - 1 };
         let atom = match token.atom {
@@ -64,7 +65,7 @@ impl Site<'_> {
             Atom::Integer(value) => self.integer(value, token),
             _ => UNFIT,
         };
-        // A chip with no 64-bit literal gives a 64-bit integer the only literal that it has.
+        // On a chip without 64-bit literals, `lit64()` on a 64-bit integer falls back to a 32-bit literal.
         let is_short = || matches!(number, Number::Uint64 | Number::Int64) && !self.has_long_literals();
         let must_be_literal = |code| {
             token.literal != 0
@@ -94,7 +95,8 @@ impl Site<'_> {
         }
     }
 
-    /// Only a forced literal needs the modifiers, and they are bound by then.
+    /// Converts a constant for a mixed-precision source. Only a float in `lit()` depends on the instruction's
+    /// modifiers, which are bound before its operands.
     fn mixed(&self, token: &Token, instruction: &Parts) -> Constant {
         let modifiers = instruction.modifier_values(instruction.modifier_set());
         match (token.atom, token.literal) {
@@ -112,7 +114,8 @@ impl Site<'_> {
         self.target.has(Feature::Has64BitLiterals)
     }
 
-    /// An accumulator or a half of a pair has no literal on any chip, so no word stands for a double there.
+    /// Whether a 32-bit integer means the high word of a double here. It does not for an accumulator or in a dual-issue
+    /// pair that cannot take a literal.
     fn takes_high_word(&self) -> bool {
         self.place.accepts(class::LITERAL) || self.place.accepts(class::SGPR) && !self.shape.is_dual()
     }
@@ -121,20 +124,20 @@ impl Site<'_> {
         let number = self.place.number_on(self.target);
         let pattern = number.pattern_of_float(value);
         match number {
-            // The hardware's 1/(2*pi) is not the nearest bfloat16, so it is known by how it prints.
+            // The hardware's 1/(2*pi) is not the nearest bfloat16 to that value, so match it by its printed text.
             Number::Bfloat16 | Number::PackedBfloat16 => {
                 let printed = INLINE_FLOATS.iter().find(|float| float.short.parse() == Ok(value));
                 let pattern = printed.map(|float| number.pattern(float)).or(pattern);
                 pattern.map_or(UNFIT, |pattern| (number.integer(pattern as i64), Some(pattern)))
             }
-            // A float is the low half alone, and the inline floats fill both.
+            // A float in the text sets only the low half, whereas an inline float would fill both halves.
             Number::SplatFloat16 => pattern.map_or(UNFIT, |pattern| (number.integer(pattern as i64), Some(pattern))),
             Number::Uint64 | Number::Int64 if token.literal != 0 => UNFIT,
             _ => (number.float(value), pattern),
         }
     }
 
-    /// A 32-bit word can stand for the literal of a 64-bit operand.
+    /// Converts an integer. For a 64-bit operand, a 32-bit value may mean the literal word and not the whole value.
     #[inline]
     fn integer(&self, value: i64, token: &Token) -> Reading {
         let (place, number) = (self.place, self.place.number_on(self.target));
@@ -143,7 +146,8 @@ impl Site<'_> {
             _ if matches!(shortest, Constant::Inline(_)) && token.literal == 0 && !place.field.is_empty() => {
                 (shortest, number.pattern_of_integer(value))
             }
-            // Whether the sign is bit 31 or bit 63 would be unclear. No float spells a NaN or an infinity, so `lit()` can.
+            // With `neg` or `abs`, the sign could be bit 31 or bit 63, so reject the integer. The exception is a NaN or
+            // an infinity in `lit()`, since neither can be written as a float.
             (Number::Float64, _) if (token.neg || token.abs) && !(token.literal == 32 && is_not_finite(value)) => UNFIT,
             (Number::Float64, Some(word)) if token.literal == 32 || token.literal == 0 && self.takes_high_word() => {
                 (number.integer((word << 32) as i64), Some(word << 32))
@@ -154,7 +158,8 @@ impl Site<'_> {
                 (Constant::Literal(word as u32), Some(word))
             }
             (Number::Float64 | Number::Uint64 | Number::Int64, None) if !self.has_long_literals() => UNFIT,
-            // A constant that is part of the opcode keeps the whole word, and so does a source that shares it.
+            // The built-in constant of an opcode such as `v_fmaak_f16` keeps all 32 bits, and so
+            // does a source that shares the literal.
             (Number::Float16 | Number::Bfloat16, Some(word))
                 if !matches!(shortest, Constant::Unfit) && self.shape.has(rule::CONSTANT) =>
             {

@@ -1,4 +1,4 @@
-//! Reads the tokens of one line. The cursor always rests on a token or at the end.
+//! Reads the tokens of one line. The cursor skips white space, so it is always at a token or at the end.
 
 use core::ops::Range;
 
@@ -12,7 +12,7 @@ pub(super) struct Cursor<'t, 's> {
     pub symbols: &'s mut dyn FnMut(&str) -> Option<Symbol>,
 }
 
-/// For each byte, whether a name can have it.
+/// For each byte value, whether it can be part of a name.
 const IN_NAMES: [bool; 256] = {
     let mut table = [false; 256];
     each!(byte < 256 => { table[byte] = (byte as u8).is_ascii_alphanumeric() || matches!(byte as u8, b'_' | b'.' | b'$' | b'@' | b'?') });
@@ -38,7 +38,8 @@ impl<'t, 's> Cursor<'t, 's> {
         self.text.as_bytes().get(self.at).copied().unwrap_or(0)
     }
 
-    /// The eight bytes from `at`, with zeros past the end. It is 0 in a text shorter than that.
+    /// Returns the eight bytes from `at`, padded with zeros past the end. Returns 0 if the whole
+    /// text is shorter than eight bytes.
     #[inline(always)]
     pub fn window(&self, at: usize) -> u64 {
         let start = at.min(self.text.len().wrapping_sub(8));
@@ -46,8 +47,8 @@ impl<'t, 's> Cursor<'t, 's> {
         u64::from_le_bytes(bytes).unbounded_shr(8 * (at - start) as u32)
     }
 
-    /// Moves past an operand that ends at `end`, and says whether a comma follows. None if anything
-    /// else does but the end or a word.
+    /// Moves past an operand that ends at `end`, and returns whether a comma follows it. Returns `None` unless the
+    /// operand is followed by the end of the text, or by `", "` or `" "` and then another token.
     #[inline(always)]
     pub fn pass_separator(&mut self, end: usize) -> Option<bool> {
         let [first, second, third, ..] = self.window(end).to_le_bytes();
@@ -59,7 +60,7 @@ impl<'t, 's> Cursor<'t, 's> {
         })
     }
 
-    /// Takes all the printable ASCII that comes before the next space, eight bytes at a time.
+    /// Consumes printable ASCII up to the next space, scanning eight bytes at a time.
     #[inline(always)]
     pub fn take_until_space(&mut self) -> Option<&'t str> {
         let (start, mut len) = (self.at, 0);
@@ -83,7 +84,7 @@ impl<'t, 's> Cursor<'t, 's> {
         self.at == self.text.len()
     }
 
-    /// Passes `len` bytes and the space after them.
+    /// Skips `len` bytes and any white space after them.
     #[inline(always)]
     pub fn advance(&mut self, len: usize) {
         self.at += len;
@@ -128,12 +129,12 @@ impl<'t, 's> Cursor<'t, 's> {
         word
     }
 
-    /// The byte that follows `len` bytes and the space after them.
+    /// Returns the first byte that is not white space after the next `len` bytes, or 0 at the end.
     pub fn after(&self, len: usize) -> u8 {
         self.rest()[len..].iter().copied().find(|byte| !byte.is_ascii_whitespace()).unwrap_or(0)
     }
 
-    /// Passes `name(`, if that comes next.
+    /// Consumes `name(` if it comes next, and returns whether it did.
     pub fn eat_call(&mut self, name: &str) -> bool {
         let is_there = self.rest().starts_with(name.as_bytes()) && self.after(name.len()) == b'(';
         if is_there {
@@ -143,12 +144,12 @@ impl<'t, 's> Cursor<'t, 's> {
         is_there
     }
 
-    /// From `start` to the end of the last token.
+    /// The span from `start` to the end of the last token.
     pub fn since(&self, start: usize) -> Range<usize> {
         start..self.end.max(start)
     }
 
-    /// The next token.
+    /// The span of the next token.
     pub fn here(&self) -> Range<usize> {
         let first = self.text[self.at..].chars().next().map_or(0, char::len_utf8);
         self.at..self.at + self.word().len().max(first)
@@ -158,7 +159,7 @@ impl<'t, 's> Cursor<'t, 's> {
         ParseError { kind: ParseErrorKind::Expected { what }, span: self.here() }
     }
 
-    /// An error about all that was read since `start`.
+    /// Returns an error whose span is everything read since `start`.
     pub fn error(&self, start: usize, kind: ParseErrorKind) -> ParseError {
         ParseError { kind, span: self.since(start) }
     }
@@ -201,8 +202,8 @@ const fn each_byte(byte: u8) -> u64 {
     u64::from_le_bytes([byte; 8])
 }
 
-/// The value and the length of the number that a window starts with. The length is 0 unless the
-/// number has from one to three digits, and no zero in front.
+/// Returns the value and the length of the decimal number at the start of `window`. The length is 0 unless the number
+/// has one to three digits and no leading zero.
 #[inline(always)]
 pub(super) fn leading_digits(window: u64) -> (u32, usize) {
     let digits = (window ^ each_byte(b'0')) as u32;
@@ -213,7 +214,7 @@ pub(super) fn leading_digits(window: u64) -> (u32, usize) {
     (100 * hundreds + 10 * tens + ones, len as usize * usize::from(!is_octal))
 }
 
-/// `1.8p3`, as in C.
+/// Parses a C hexadecimal float without its `0x`, such as `1.8p3`.
 fn hex_float(token: &str) -> Option<f64> {
     let (digits, exponent) = token.split_once(['p', 'P'])?;
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
@@ -221,7 +222,7 @@ fn hex_float(token: &str) -> Option<f64> {
     all.peek()?;
     let significand = all.try_fold(0u128, |sum, digit| sum.checked_mul(16)?.checked_add(digit.to_digit(16)?.into()))?;
     let exponent = (i64::from(exponent.parse::<i32>().ok()?) - 4 * fraction.len() as i64).clamp(-2000, 2000);
-    // Two steps reach the exponents that one power of two cannot.
+    // Scale in two steps, because the exponent may be out of range for a single `f64`.
     let power = |exponent: i64| f64::from_bits(((exponent + 1023) as u64) << 52);
     Some(significand as f64 * power(exponent / 2) * power(exponent - exponent / 2))
 }

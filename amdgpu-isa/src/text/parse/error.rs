@@ -1,4 +1,4 @@
-//! Why some text is not an instruction.
+//! The errors from parsing an instruction or an expression.
 
 use core::{fmt, ops::Range};
 
@@ -8,7 +8,7 @@ use crate::{
     legality::EncodeError,
 };
 
-/// What is wrong with some text, and where.
+/// An error in assembly text, with its position.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ParseError {
     pub(super) kind: ParseErrorKind,
@@ -16,57 +16,57 @@ pub struct ParseError {
 }
 
 impl ParseError {
-    /// What is wrong.
+    /// Returns the kind of error.
     pub const fn kind(&self) -> ParseErrorKind {
         self.kind
     }
 
-    /// The bytes of the text that are at fault. The range is empty where something is missing.
+    /// Returns the byte range of the text that caused the error. The range is empty if something is missing.
     pub const fn span(&self) -> Range<usize> {
         self.span.start..self.span.end
     }
 }
 
-/// What is wrong with some text.
+/// The kinds of [`ParseError`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ParseErrorKind {
-    /// The grammar wants something else here, and `what` describes it.
+    /// The grammar requires something else here.
     #[non_exhaustive]
     Expected {
-        /// What would do, in words.
+        /// A description of the text that was expected.
         what: &'static str,
     },
-    /// No generation has the mnemonic. The target's `nearest` one may be what was meant.
+    /// No generation has this mnemonic.
     #[non_exhaustive]
     UnknownMnemonic {
-        /// A name that is spelt much like it.
+        /// A similar mnemonic of the target, if there is one.
         nearest: Option<&'static str>,
     },
-    /// The mnemonic is another generation's. The `chip` calls the operation `mnemonic`.
+    /// The mnemonic belongs to another generation, and the target has a different name for the operation.
     #[non_exhaustive]
     Renamed {
         /// The target's chip.
         chip: Chip,
-        /// Its mnemonic there.
+        /// The operation's mnemonic on that chip.
         mnemonic: &'static str,
     },
     /// The name is not a register, a modifier of this instruction, or a symbol with a value.
     UnknownName,
-    /// The name is not one that the `chip` has for this value. The `nearest` may be what was meant.
+    /// The chip has no value of this name for the operand or modifier.
     #[non_exhaustive]
     UnknownValue {
         /// The target's chip.
         chip: Chip,
-        /// A name that is spelt much like it.
+        /// A similar name that the chip does have, if there is one.
         nearest: Option<&'static str>,
     },
     /// The number must be from `min` to `max`.
     #[non_exhaustive]
     Range {
-        /// The least.
+        /// The smallest value allowed.
         min: i64,
-        /// The greatest.
+        /// The largest value allowed.
         max: i64,
     },
     /// The text has a `character` that is not printable ASCII, such as a no-break space.
@@ -89,10 +89,10 @@ pub enum ParseErrorKind {
     ExtraOperand,
     /// The modifier, or a part of an immediate, is given twice.
     Repeated,
-    /// The modifier must come `before` an earlier one.
+    /// The modifiers are out of order.
     #[non_exhaustive]
     Order {
-        /// The earlier modifier.
+        /// The earlier modifier, which this one must come before.
         before: Modifier,
     },
     /// The text is well formed, but the instruction is not legal on the target.

@@ -7,17 +7,17 @@ use super::{ParseError, ParseErrorKind, Result, cursor::Cursor};
 /// How deep parentheses and unary operators may nest in an expression.
 pub const MAX_NESTING: usize = 64;
 
-/// What a name in the text stands for.
+/// The meaning of a name in assembly text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Symbol {
     /// A number.
     Value(i64),
-    /// A place in the code. It can only be a branch's whole operand, which then has an offset of 0.
+    /// A label in the code. It is allowed only as the whole operand of a branch, which then gets an offset of 0.
     Label,
 }
 
-/// Evaluates a constant expression. `symbols` says what the names in it stand for.
+/// Evaluates a constant expression. `symbols` looks up the names in it.
 ///
 /// Arithmetic is on 64 bits and wraps. As in LLVM, `|`, `^` and `&` bind tighter than `+`, and a
 /// true comparison is -1.
@@ -43,7 +43,7 @@ impl Cursor<'_, '_> {
         self.lone_integer().map_or_else(|| self.binary(1, 0), Ok)
     }
 
-    /// Reads a decimal or hexadecimal number, if that is all of the expression that comes next.
+    /// Reads the next expression if it is just one decimal or hexadecimal number.
     pub fn lone_integer(&mut self) -> Option<i64> {
         let rest = self.rest();
         let sign = usize::from(self.peek() == b'-');
@@ -71,7 +71,7 @@ impl Cursor<'_, '_> {
         Ok(value)
     }
 
-    /// An expression with no binary operator outside parentheses, as between the bars of `|x|`.
+    /// Reads an expression that has no binary operator outside parentheses, as between the bars of `|x|`.
     pub fn term(&mut self) -> Result<i64> {
         self.primary(0)
     }
@@ -146,7 +146,7 @@ impl Cursor<'_, '_> {
     }
 }
 
-/// The operator's length, its precedence, and what it does.
+/// Returns the length, precedence and function of the binary operator at the start of `text`.
 #[inline]
 fn operator(text: &[u8]) -> Option<(usize, u8, Operation)> {
     fn truth(holds: bool) -> Option<i64> {
@@ -176,7 +176,7 @@ fn operator(text: &[u8]) -> Option<(usize, u8, Operation)> {
     })
 }
 
-/// `10`, `0x1f`, `0b11` or `017`, with any suffix from `u` to `ull`.
+/// Parses an integer such as `10`, `0x1f`, `0b11` or `017`, and ignores a C suffix such as `u` or `ull`.
 fn integer(word: &str) -> Option<u64> {
     let suffix = [['l', 'L'], ['l', 'L'], ['u', 'U']];
     let word = suffix.into_iter().fold(word, |word, letter| word.strip_suffix(letter).unwrap_or(word));

@@ -7,7 +7,7 @@ use crate::{
 };
 
 impl Parser<'_, '_> {
-    /// None if what comes next is an ordinary number or expression.
+    /// Reads an immediate in its symbolic syntax. Returns `None` if an ordinary number or expression comes next.
     pub(super) fn symbolic_immediate(&mut self, syntax: &'static Syntax) -> Result<Option<i64>> {
         let is_call =
             |parser: &Self| matches!(parser.cursor.word().len(), len @ 1.. if parser.cursor.after(len) == b'(');
@@ -47,7 +47,8 @@ impl Parser<'_, '_> {
         })
     }
 
-    /// Whether the next word is meant as one of `symbols`, and not as the start of an expression.
+    /// Whether the next word is meant as the name of a value: it starts with a capital, and the
+    /// caller has not defined it as a symbol.
     pub(super) fn is_at_symbol(&mut self) -> bool {
         let word = self.cursor.word();
         word.starts_with(|first: char| first.is_ascii_uppercase()) && (self.cursor.symbols)(word).is_none()
@@ -76,7 +77,7 @@ impl Parser<'_, '_> {
         Ok(value)
     }
 
-    /// An expression in which the syntax's symbols have their values.
+    /// Reads the rest of the line as an expression, in which the syntax's version and flag names are defined.
     fn version(&mut self, syntax: &Syntax) -> Result<i64> {
         let (target, start) = (self.target, self.cursor.at);
         let text = self.cursor.rest();
@@ -95,7 +96,8 @@ impl Parser<'_, '_> {
         value.map_err(|error| super::ParseError { span: error.span.start + start..error.span.end + start, ..error })
     }
 
-    /// Reads the name of one of the target's parts, which may end in `suffix`.
+    /// Reads the name of a part (a bit field of the immediate) that the target has. Also returns
+    /// whether the name ended in `suffix`.
     fn part(&mut self, syntax: &'static Syntax, suffix: &str) -> Result<(&'static Part, &'static Field, bool)> {
         let (start, word, target) = (self.cursor.at, self.cursor.take_word(), self.target);
         let name = word.strip_suffix(suffix).unwrap_or(word);
@@ -110,7 +112,8 @@ impl Parser<'_, '_> {
         syntax.parts.iter().filter_map(|part| Some((part, part.field(self.target)?)))
     }
 
-    /// `vmcnt(0) & lgkmcnt(1)`. With `_sat`, a count that is too large waits for nothing.
+    /// Reads counters such as `vmcnt(0) & lgkmcnt(1)`. With the suffix `_sat`, a count that is too large is clamped to
+    /// the maximum, which waits for nothing.
     fn counters(&mut self, syntax: &'static Syntax) -> Result<u32> {
         let mut bits = self.fields(syntax).map(|(_, field)| spread(field, u32::MAX)).sum();
         let (is_lenient, mut given) = (syntax.style == Style::Counters, 0);
@@ -163,7 +166,7 @@ impl Parser<'_, '_> {
         Ok(bits)
     }
 
-    /// One part's value, as a symbol or a number, and as it is stored.
+    /// Reads one part's value, as a name or a number. Returns the value to store, and the symbol if it was a name.
     fn part_value(&mut self, part: &Part) -> Result<(u32, Option<&'static isa::Symbol>)> {
         if !part.symbols.is_empty() && self.is_at_symbol() {
             return self.symbol(part.symbols).map(|symbol| (symbol.number.into(), Some(symbol)));
@@ -176,7 +179,8 @@ impl Parser<'_, '_> {
         part.field(self.target).map_or(bits, |field| bits & !spread(field, u32::MAX) | spread(field, value))
     }
 
-    /// A part that the generation has lost may still be given by number, and goes where it used to.
+    /// Returns the part's field. If this generation has dropped the part, returns its most recent field, since the text
+    /// may still give it as a number.
     fn field_or_former<'p>(&self, part: &'p Part) -> Option<&'p Field> {
         part.fields[..=self.target.generation() as usize].iter().rfind(|field| !field.is_empty())
     }
@@ -185,7 +189,7 @@ impl Parser<'_, '_> {
         self.fields(syntax).map(|(part, field)| spread(field, (part.default - part.first).into())).sum()
     }
 
-    /// The register alone, or with all of the other parts.
+    /// Reads the arguments of `hwreg(...)`: either the register alone, or the register and all the other parts.
     fn hwreg(&mut self, syntax: &'static Syntax) -> Result<u32> {
         let mut bits = self.defaults(syntax);
         for (index, part) in syntax.parts.iter().enumerate() {
@@ -200,7 +204,7 @@ impl Parser<'_, '_> {
         self.cursor.expect(b')').map(|()| bits)
     }
 
-    /// `{id: 1, offset: 0, size: 32}`
+    /// Reads the form `{id: 1, offset: 0, size: 32}`. The opening brace has been read.
     fn named_parts(&mut self, syntax: &'static Syntax) -> Result<u32> {
         let (mut bits, mut given) = (self.defaults(syntax), 0);
         while if given == 0 { self.cursor.peek() != b'}' } else { self.cursor.eat(b',') } {
@@ -215,7 +219,7 @@ impl Parser<'_, '_> {
         if self.cursor.eat(b'}') { Ok(bits) } else { Err(self.cursor.expected("`,` or `}`")) }
     }
 
-    /// `{ export_ready: 1 }`, where each symbol is a bit.
+    /// Reads the form `{ export_ready: 1 }`, in which each name is one bit. The opening brace has been read.
     fn named_bits(&mut self, syntax: &Syntax) -> Result<u32> {
         let (mut bits, mut given) = (0, 0);
         while if given == 0 { self.cursor.peek() != b'}' } else { self.cursor.eat(b',') } {
@@ -230,8 +234,8 @@ impl Parser<'_, '_> {
         if self.cursor.eat(b'}') { Ok(bits) } else { Err(self.cursor.expected("`,` or `}`")) }
     }
 
-    /// A message given by name must have just the operation and stream that go with it. One given
-    /// by number may have any that fit.
+    /// Reads the arguments of `sendmsg(...)`. A message given by name must have an operation and a stream that are
+    /// valid for it. A message given by number may have any that fit their fields.
     fn sendmsg(&mut self, syntax: &'static Syntax) -> Result<u32> {
         let [id, operation, stream] = syntax.parts else { return Err(self.cursor.expected("a number")) };
         let (message, named) = self.part_value(id)?;
@@ -262,7 +266,7 @@ impl Parser<'_, '_> {
     }
 }
 
-/// The names of one list mostly differ at the end, which is quicker to compare than the whole.
+/// Compares two names, last byte first. Names in one list mostly differ at the end, so this rejects them quickly.
 #[inline(always)]
 fn is_same(known: &str, name: &str) -> bool {
     (known.len(), known.as_bytes().last()) == (name.len(), name.as_bytes().last()) && known == name

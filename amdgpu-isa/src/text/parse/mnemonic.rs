@@ -17,9 +17,9 @@ const DUAL_FORMS: u32 = {
 pub(super) struct Mnemonic {
     pub opcode: Opcode,
     pub is_dual: bool,
-    /// It is not the name that the target prints.
+    /// Whether the text used a name other than the one that the target prints.
     pub is_alias: bool,
-    /// A bit for each form that its suffix allows.
+    /// A bit mask of the forms that the suffix allows.
     forms: u32,
 }
 
@@ -40,7 +40,7 @@ impl Mnemonic {
         (self.forms & if self.is_dual { DUAL_FORMS } else { !DUAL_FORMS }) >> form as u32 & 1 != 0
     }
 
-    /// A form that its suffix asks for, to name in an error.
+    /// Returns a form that the suffix requests, for use in an error message.
     pub fn asked_form(&self) -> Option<Form> {
         let asked = Form::ALL.iter().filter(|form| self.allows_form(**form) && !form.info().suffix.is_empty());
         asked.copied().next().filter(|_| self.has_suffix())
@@ -55,7 +55,7 @@ impl Mnemonic {
         let (name, forms) = split_suffix(word);
         let mut found: Option<&Spelling> = None;
         for spelling in bucket(name) {
-            // Chips of one generation may give a name to different opcodes.
+            // Chips of one generation may use a name for different opcodes, so prefer one that the target supports.
             if spelling.3 & target.generation().bit() != 0
                 && spells(spelling, name)
                 && found.is_none_or(|earlier| !target.supports(earlier.1) && target.supports(spelling.1))
@@ -68,7 +68,7 @@ impl Mnemonic {
     }
 }
 
-/// Each distinct suffix, longest first, with the forms that answer to it.
+/// Each distinct suffix, longest first, with a bit mask of the forms that it selects.
 const SUFFIXES: &[(&str, u32); Form::ALL.len()] = &{
     let (mut suffixes, mut count, mut done) = ([("", 0); Form::ALL.len()], 0, 0);
     each!(shortfall < 32 => {
@@ -87,7 +87,7 @@ const SUFFIXES: &[(&str, u32); Form::ALL.len()] = &{
     suffixes
 };
 
-/// Eight bytes from `at`, or all of a shorter name at the top of a word. Letters are in lower case.
+/// Loads eight bytes from `at`, with letters folded to lower case. A shorter name goes in the high bytes.
 #[inline(always)]
 const fn folded(name: &[u8], at: usize) -> u64 {
     let mut word = 0;
@@ -98,7 +98,7 @@ const fn folded(name: &[u8], at: usize) -> u64 {
     word | 0x2020_2020_2020_2020
 }
 
-/// The last eight bytes of each suffix, and the mask of those that it has.
+/// The last eight bytes of each suffix, and a mask that selects the bytes in use if the suffix is shorter.
 const ENDINGS: &[(u64, u64); SUFFIXES.len()] = &{
     let mut endings = [(1, 0); SUFFIXES.len()];
     each!(index, (suffix, _) in SUFFIXES => {
@@ -121,7 +121,7 @@ fn split_suffix(word: &str) -> (&str, u32) {
     }
 }
 
-/// The generator files each spelling under the same hash: of its start, its middle and its end.
+/// Returns the hash bucket for `name`. The hash covers its start, middle and end, and must match the generator's.
 #[inline(always)]
 fn bucket(name: &str) -> &'static [Spelling] {
     let last = name.len().saturating_sub(8);

@@ -1,7 +1,7 @@
 //! Parses an instruction as LLVM does.
 //!
-//! The text is first read into a [`Statement`] of operands and modifiers. That is then bound to
-//! each shape that the mnemonic allows, until one of them encodes. Most lines take the shortcut in [`plain`].
+//! The text is first read into a [`Statement`] of operands and modifiers. The statement is then bound to each shape
+//! that the mnemonic allows, until one of them encodes. Most lines take the fast path in [`plain`] instead.
 
 mod advice;
 mod bind;
@@ -43,7 +43,7 @@ impl Target {
     /// The instruction keeps the form that LLVM would pick for the text.
     ///
     /// # Errors
-    /// What is wrong, and the columns where it is.
+    /// If the text is malformed, or the instruction is not legal on this target. The error has the position.
     ///
     /// ```
     /// use amdgpu_isa::Target;
@@ -56,8 +56,8 @@ impl Target {
         self.parse_line(text, &mut |_| None)
     }
 
-    /// Like [`parse`](Self::parse), for text with names in it. `symbols` says what they stand for,
-    /// and may be asked about one name more than once.
+    /// Like [`parse`](Self::parse), for text that uses symbols or labels. `symbols` looks up their names, and may be
+    /// called more than once for the same name.
     ///
     /// # Errors
     /// As for [`parse`](Self::parse).
@@ -114,7 +114,7 @@ impl Target {
 const MAX_OPERANDS: usize = 6;
 const MAX_MENTIONS: usize = 16;
 
-/// An instruction, or half of a pair, as the text gave it.
+/// An instruction, or one half of a pair, that has been read but not yet bound to a shape.
 struct Statement {
     mnemonic: Mnemonic,
     name: Range<usize>,
@@ -161,7 +161,7 @@ impl Parser<'_, '_> {
         })
     }
 
-    /// Reads up to the end or to `::`. Commas are optional.
+    /// Reads operands and modifiers up to the end of the text or to `::`. Commas are optional.
     fn arguments(&mut self, statement: &mut Statement) -> Result<()> {
         let parameters = statement.mnemonic.opcode.interface().parameters;
         let mut expects_operand = true;
@@ -195,7 +195,7 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    /// A name that means nothing here may be a modifier that other instructions have.
+    /// Improves an unknown-name error when the name is a modifier that only other instructions take.
     fn as_modifier(&self, mnemonic: &Mnemonic, word: &str, start: usize, error: ParseError) -> ParseError {
         match Modifier::ALL.iter().find(|modifier| modifier.name() == word) {
             Some(&modifier) if error.kind == ParseErrorKind::UnknownName && error.span.start == start => {

@@ -9,18 +9,18 @@ use crate::{
     text::swizzle::{self, Swizzle},
 };
 
-/// A modifier as the text gave it.
+/// One occurrence of a modifier in the text.
 #[derive(Clone)]
 pub(super) struct Mention {
     pub place: &'static ModifierPlace,
     pub value: i64,
-    /// The name that the value was given by.
+    /// The value's symbol, if the text gave the value by name.
     pub symbol: Option<&'static Symbol>,
     pub position: Position,
     pub span: Range<usize>,
 }
 
-/// Older assemblers put a buffer's format before its last operand, as numbers.
+/// Where a modifier may appear. Older assemblers wrote a buffer's format as numbers, before the last operand.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Position {
     AfterOperands,
@@ -32,7 +32,7 @@ fn keyword(symbol: &Symbol) -> &'static str {
     symbol.name.get().split_once(':').map_or(symbol.name.get(), |(keyword, _)| keyword)
 }
 
-/// Whether `word` starts this modifier.
+/// Whether `word` is a name or keyword that introduces this modifier.
 #[inline]
 pub(super) fn answers_to(place: &ModifierPlace, word: &str) -> bool {
     let (name, syntax) = (place.modifier.name(), place.syntax);
@@ -47,7 +47,7 @@ pub(super) fn answers_to(place: &ModifierPlace, word: &str) -> bool {
 }
 
 impl Parser<'_, '_> {
-    /// None if the next word is no modifier of the forms that the mnemonic allows.
+    /// Reads a modifier. Returns `None` if the next word is not a modifier of any form that the mnemonic allows.
     pub(super) fn modifier(&mut self, mnemonic: &Mnemonic) -> Result<Option<Mention>> {
         let word = self.cursor.word();
         let shapes = self.target.shapes(mnemonic.opcode).iter().filter(|shape| mnemonic.allows(shape));
@@ -79,7 +79,7 @@ impl Parser<'_, '_> {
             }
             Style::List => self.elements(1..=4, 1)?,
             Style::Lanes => self.elements(8..=8, 3)?,
-            // Older assemblers wrote 0 for the bit that is set.
+            // Both 0 and 1 set the bit, because older assemblers wrote `bound_ctrl:0` to set it.
             Style::BoundCtrl => self.cursor.expression_in(0..=1)? | 1,
             Style::Swizzle if self.cursor.eat_call(syntax.name) => self.swizzle(syntax)?,
             Style::BufferFormat if word != place.modifier.name() => self.format_numbers(syntax, word, start)?,
@@ -89,7 +89,7 @@ impl Parser<'_, '_> {
         Ok(Mention { place, value, symbol, position, span: self.cursor.since(start) })
     }
 
-    /// `[a, b, c]`, packed with the first in the lowest bits.
+    /// Reads a list such as `[a, b, c]`, and packs it with the first element in the lowest bits.
     fn elements(&mut self, count: core::ops::RangeInclusive<u32>, bits: u32) -> Result<i64> {
         self.cursor.expect(b'[')?;
         let mut packed = 0;
@@ -147,7 +147,7 @@ impl Parser<'_, '_> {
         self.cursor.expect(b')').map(|()| (u32::from(symbol.number) | bits).into())
     }
 
-    /// `dfmt:4, nfmt:7`, as older assemblers wrote a format. The first name has been read.
+    /// Reads a buffer format in the older syntax, such as `dfmt:4, nfmt:7`. The first name has been read.
     fn format_numbers(&mut self, syntax: &Syntax, word: &str, start: usize) -> Result<i64> {
         let target = self.target;
         let parts = syntax.parts.iter().filter_map(|part| Some((part, part.field(target)?)));
@@ -168,7 +168,8 @@ impl Parser<'_, '_> {
         Ok(bits.into())
     }
 
-    /// `[BUF_FMT_32_FLOAT]`, or a data format and a numeric format in either order. The bracket has been read.
+    /// Reads a unified format such as `[BUF_FMT_32_FLOAT]`, or a data format and a numeric format in either order. The
+    /// opening bracket has been read.
     fn format_names(&mut self, syntax: &'static Syntax) -> Result<i64> {
         let [data, numeric, unified] = syntax.parts else { return Err(self.cursor.expected("a number")) };
         let (start, target) = (self.cursor.at, self.target);

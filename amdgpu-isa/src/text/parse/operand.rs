@@ -1,4 +1,4 @@
-//! Reads one operand, before it is known which place it will take.
+//! Reads one operand into a token, before the instruction's shape is known.
 
 use core::ops::Range;
 
@@ -16,7 +16,7 @@ pub(super) enum Atom {
     Brackets {
         tuple: Option<Register>,
         list: Option<RegisterList>,
-        /// An entry is a tuple itself, which only an image instruction allows.
+        /// Whether any entry is itself a tuple, which only image instructions allow.
         has_range: bool,
     },
     Integer(i64),
@@ -30,7 +30,7 @@ pub(super) struct Token {
     pub neg: bool,
     pub abs: bool,
     pub sext: bool,
-    /// It starts with `--`, which is ambiguous where the first could be `neg`.
+    /// Whether the operand starts with `--`. That is ambiguous where the first minus could mean `neg`.
     pub has_two_minuses: bool,
     /// The size in bits that `lit()` or `lit64()` asks for, or 0.
     pub literal: u8,
@@ -53,7 +53,8 @@ impl Cursor<'_, '_> {
         }
     }
 
-    /// The wrappers go in this order: `sext`, or `neg` and then `abs`; and then `lit`.
+    /// Reads an operand with its source modifiers. From the outside in, they nest as `sext` or as
+    /// `neg` and `abs`, and then `lit`.
     fn modified_operand(&mut self) -> Result<Token> {
         let mut token = Token::plain(Atom::Off, self.at..self.at);
         token.has_two_minuses = self.peek() == b'-' && self.after(1) == b'-';
@@ -94,7 +95,7 @@ impl Cursor<'_, '_> {
         if self.eat_call("lit") { 32 } else { 64 * u8::from(self.eat_call("lit64")) }
     }
 
-    /// Passes a minus that negates a register or an absolute value. Before a number it is a sign.
+    /// Consumes a minus that negates a register or an absolute value. A minus before a number is its sign, and stays.
     fn minus_is_modifier(&mut self) -> Result<bool> {
         let start = self.at;
         if !self.eat(b'-') {
@@ -181,7 +182,7 @@ impl Cursor<'_, '_> {
         self.expect(b']')?;
         let (entries, first) = (&entries[..len], entries[0]);
         let is_next = |(entry, step): (&Register, u32)| {
-            // A range may run on past v255 on some chips, but no register there has a name.
+            // On some chips a range may extend past v255, but those registers cannot be listed by name.
             entry.first() < 256 && *entry == Register::new(first.file(), first.first().saturating_add(step), 1)
         };
         let tuple =
@@ -193,7 +194,7 @@ impl Cursor<'_, '_> {
         })
     }
 
-    /// A register, or a list of its own that spells a tuple.
+    /// Reads one entry of a list: a register, or a nested list of consecutive registers that forms a tuple.
     fn list_entry(&mut self) -> Result<Option<Register>> {
         if !self.eat(b'[') {
             return self.numbered_register();
@@ -210,14 +211,14 @@ impl Cursor<'_, '_> {
         self.expect(b']').map(|()| Some(tuple))
     }
 
-    /// A register may have brackets of its own, to any depth.
+    /// Reads a register inside any number of redundant brackets.
     fn bracketed_register(&mut self) -> Result<Option<Register>> {
         let depth = core::iter::from_fn(|| self.eat(b'[').then_some(())).count();
         let entry = self.numbered_register()?;
         (0..depth).try_for_each(|_| self.expect(b']')).map(|()| entry)
     }
 
-    /// `[vcc_lo, vcc_hi]` is `vcc`.
+    /// Reads a named register that is written as a list of its halves, such as `[vcc_lo, vcc_hi]` for `vcc`.
     fn named_pair(&mut self, low: NamedRegister, start: usize) -> Result<Atom> {
         self.take_word();
         let high = self.eat(b',').then(|| self.take_word());

@@ -1,7 +1,7 @@
-//! The fast path, for text that is laid out as it is printed, and that the first shape it allows
-//! can take. It reads each operand straight into its slot.
+//! The parser's fast path. It handles text that is spaced as the printer would space it, and that fits the first shape
+//! that its mnemonic allows. It reads each operand straight into its slot.
 //!
-//! It reports no error. Whatever it is not sure of goes to the general parser, whose answers it must match.
+//! It never reports an error, and leaves any doubtful line to the general parser. The two must give the same results.
 
 use super::{
     Parser,
@@ -105,7 +105,7 @@ impl Parser<'_, '_> {
             };
             (Slot::register(Register::new(file, number, 1).with_half(Some(half))), at + digits + 3)
         } else {
-            // Both files number their slots in order, so the choice needs no branch.
+            // VGPRs and SGPRs both have consecutive slot values, so choosing between them needs no branch.
             let vector = const { Slot::register(Register::new(RegisterFile::Vgpr, 0, 1)) };
             let scalar = const { Slot::register(Register::new(RegisterFile::Sgpr, 0, 1)) };
             let (zero, count) = if is_vector { (vector, 256) } else { (scalar, FEWEST_SGPRS) };
@@ -130,7 +130,7 @@ impl Parser<'_, '_> {
         let token = if let Some(value) = symbolic.or_else(|| self.cursor.lone_integer()) {
             Token::plain(Atom::Integer(value), 0..0)
         } else if self.cursor.peek().is_ascii_lowercase() {
-            // Any other word might be a modifier.
+            // A word that is not a register might be a modifier, so leave it to the general parser.
             Token::plain(self.cursor.register().ok()??, 0..0)
         } else {
             self.cursor.operand().ok()?
@@ -142,14 +142,15 @@ impl Parser<'_, '_> {
                 Some(Slot::register(register))
             }
             Atom::Named(register) => Some(Slot::named(register)),
-            // A sibling shape may take it, but not one that leaves this operand unwritten.
+            // Another shape of the opcode may accept `off`, but one that omits this operand from
+            // the text does not count.
             Atom::Off => {
                 let mut places = target.shapes(mnemonic.opcode).iter().filter_map(|it| it.places().get(index));
                 places.any(|it| it.get().accepts(class::OFF) && !it.get().hidden).then_some(Slot::OFF)
             }
             Atom::Register(_) | Atom::Brackets { .. } => None,
             _ if is_modified => None,
-            // A sibling shape may be the one that takes it, and may count in other units.
+            // The immediate may belong to another shape of the opcode, whose field may have a different scale.
             Atom::Integer(value) if matches!(place.number, Number::Number | Number::Byte) => {
                 let places = target.shapes(mnemonic.opcode).iter().filter_map(|it| Some(it.places().get(index)?.get()));
                 let taker = [place].into_iter().chain(places).find(|it| it.accepts(class::IMMEDIATE))?;
@@ -159,7 +160,7 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// They must be in the order in which they are printed.
+    /// Reads the modifiers, which must be in the order in which they are printed.
     #[inline(never)]
     fn plain_modifiers(&mut self, shape: &Shape, out: &mut Parts) -> Option<()> {
         let (mut places, mut hint) = (shape.modifiers.get().places.iter(), None);

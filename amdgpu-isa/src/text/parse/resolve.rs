@@ -1,4 +1,4 @@
-//! Picks the shape that LLVM would for a statement, or for a pair of them.
+//! Picks the same shape as LLVM for a statement, or for the two statements of a pair.
 
 use super::{ParseError, ParseErrorKind, Result, Statement, bind::Misfit};
 use crate::{
@@ -9,7 +9,7 @@ use crate::{
     target::Target,
 };
 
-/// Takes the first shape that fits, or reports the one that came nearest.
+/// Returns the instruction in the first shape that fits. If none fits, returns the error of the one that got furthest.
 pub(super) fn resolve(target: &Target, first: &Statement, second: Option<&Statement>) -> Result<Parts> {
     let blank = Parts { partner: second.map(|it| it.mnemonic.opcode), ..Parts::new(first.mnemonic.opcode) };
     let usable = target.shapes(blank.opcode).iter().filter(|shape| {
@@ -19,7 +19,7 @@ pub(super) fn resolve(target: &Target, first: &Statement, second: Option<&Statem
         Some(partner) => Some((shape, Some(general::second_half(target, partner, shape)?))),
         None => Some((shape, None)),
     });
-    // A pair takes `neg` into a constant only if its long form, which has bits for it, does not fit.
+    // In a pair, `neg` is folded into a constant only if VOPD3, which has bits for it, does not fit.
     let is_wide = |shapes: &Shapes| shapes.0.has(rule::WIDE_PAIR);
     let wide_fits = second.is_some()
         && candidates.clone().filter(is_wide).any(|shapes| {
@@ -30,7 +30,7 @@ pub(super) fn resolve(target: &Target, first: &Statement, second: Option<&Statem
     for shapes in candidates {
         match attempt(target, blank, shapes, (first, second), !wide_fits) {
             Ok(instruction) => return Ok(instruction),
-            // The long form has the same ports for its sources, so it is no way out.
+            // VOPD3 has the same source register banks, so trying it cannot avoid this conflict.
             Err((_, error)) if matches!(broken_rule(&error), Some(OperandRule::Bank { banks }) if banks == SOURCE_BANKS[0]) =>
             {
                 return Err(error);
@@ -45,7 +45,7 @@ pub(super) fn resolve(target: &Target, first: &Statement, second: Option<&Statem
     }))
 }
 
-/// Whether a shape failed only on a rule, with each operand of a class that it takes.
+/// Whether the shape accepted the class of every operand, and failed only on a further rule.
 fn has_the_classes((reached, error): &Misfit) -> bool {
     *reached >= depth::RULES || broken_rule(error) == Some(OperandRule::SourceModifier)
 }

@@ -3,7 +3,7 @@
 use super::{Cursor, Parser, Symbol};
 use crate::{instruction::Instruction, isa::Chip, target::Target};
 
-/// What a word of a line is swapped for. Each is near something that the fast path reads.
+/// Replacements for one word of a line. Each is, or closely resembles, something that the fast path reads.
 const WORDS: &[&str] = &[
     "v1",
     "v255",
@@ -68,7 +68,7 @@ fn symbols(name: &str) -> Option<Symbol> {
     }
 }
 
-/// Gives whether the fast path answered.
+/// Compares the two parsers on `line`, and returns whether the fast path handled it.
 fn check(target: &Target, line: &str) -> bool {
     let fast: Option<Instruction> = Parser { target, cursor: Cursor::new(line, &mut symbols) }.plain_line();
     if let Some(fast) = fast {

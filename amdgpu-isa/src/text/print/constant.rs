@@ -1,4 +1,4 @@
-//! Prints constants so that they are read back as the same bytes.
+//! Prints constants so that their text assembles to the same bytes.
 
 use super::Printer;
 use crate::{
@@ -13,14 +13,14 @@ impl Printer<'_> {
     pub(super) fn inline(&mut self, code: u16, number: Number) {
         match (inline_integer(code), inline_float(code)) {
             (Some(integer), _) => self.out.decimal(integer),
-            // As a float it would be read back as the low half alone.
+            // Print the bits, because a float would be parsed as setting only the low half.
             (_, Some(float)) if matches!(number, Number::SplatFloat16) => self.out.hex(number.pattern(float)),
             (_, Some(float)) => self.out.text(if number.bits() == 64 { float.text } else { float.short }),
             _ => self.out.text("<invalid>"),
         };
     }
 
-    /// `lit()` keeps a literal from being read back as an inline constant, or as a longer literal.
+    /// Prints a 32-bit literal, in `lit()` if it would otherwise be parsed as an inline constant or a 64-bit literal.
     pub(super) fn literal(&mut self, word: u32, shape: &Shape, place: &Place) {
         if let Some(half) = place.number.mixed_half() {
             return self.mixed_literal(word, half);
@@ -50,7 +50,8 @@ impl Printer<'_> {
         }
     }
 
-    /// The whole word is printed, whichever part of it the modifiers pick. LLVM goes by its low half.
+    /// Prints all 32 bits of a mixed-precision source's literal, whichever part the modifiers select. LLVM prints it
+    /// according to its low half.
     fn mixed_literal(&mut self, word: u32, half: Number) {
         let readings = [Number::Float32.integer(word.into()), half.integer((word & 0xffff).into())];
         let is_short = (word as i32).is_negative() && i16::try_from(word as i32).is_ok();
@@ -61,7 +62,7 @@ impl Printer<'_> {
         }
     }
 
-    /// What the encoder would make of a value in both words.
+    /// Prints a value that is stored in both literal words, as the constant or literal that the encoder would choose.
     pub(super) fn wide(&mut self, shape: &Shape, place: &Place) {
         let (number, words) = (place.number, self.instruction.both_words());
         let reading = Reading::new(place, &self.instruction.modifier_values(self.instruction.modifier_set()));
@@ -75,7 +76,8 @@ impl Printer<'_> {
         }
     }
 
-    /// The literal of a 64-bit float takes `neg` and `abs` only when it is written as a float.
+    /// Prints the literal of a 64-bit float that has `neg` or `abs`. The parser accepts those modifiers on a finite
+    /// value only if it is written as a float.
     pub(super) fn modified_double(&mut self, word: u32) {
         let value = f64::from_bits(u64::from(word) << 32);
         if !value.is_finite() {
@@ -87,7 +89,7 @@ impl Printer<'_> {
         }
     }
 
-    /// `lit64()` keeps a literal from being read back as a shorter one.
+    /// Prints a 64-bit literal, in `lit64()` if it would otherwise be parsed as a shorter one.
     pub(super) fn literal64(&mut self, value: u64, shape: &Shape, place: &Place) {
         let is_always_long = shape.has(rule::CONSTANT);
         let as_integer = place.number.integer(value as i64);
@@ -97,7 +99,8 @@ impl Printer<'_> {
         if value >> 32 == 0 || as_word || is_inline || !is_always_long && !matches!(as_integer, Constant::Wide(_)) {
             self.out.text("lit64(").hex(value).text(")");
         } else if is_always_long && value as u32 == 0 {
-            // The high half stands for the float, but a source would read a small one as an inline integer.
+            // The high word alone denotes the float. In a source, a small one needs `lit()`, or it
+            // would be parsed as an inline integer.
             if !place.field.is_empty() && matches!(place.number.integer((value >> 32) as i64), Constant::Inline(_)) {
                 self.out.text("lit(").hex(value >> 32).text(")");
             } else {

@@ -24,10 +24,10 @@ use crate::{
 };
 
 impl Target {
-    /// The instruction's text on this target.
+    /// Returns a value that displays the instruction in this target's assembly syntax.
     ///
-    /// One that is not legal here is printed as well as it can be, so check with
-    /// [`encode`](Self::encode) first where that matters.
+    /// An instruction that is not legal on the target is still printed, as far as possible. Check it with
+    /// [`encode`](Self::encode) first if that matters.
     ///
     /// ```
     /// use amdgpu_isa::{Target, operand::v, ops::ds_load_b32};
@@ -63,7 +63,7 @@ impl<'a> Display<'a> {
         Self { is_mnemonic_only: true, ..self }
     }
 
-    /// Writes the text. It is quicker than `write!`, which it is otherwise the same as.
+    /// Writes the text to `out`. The result is the same as with `write!`, but this is faster.
     ///
     /// # Errors
     /// If `out` fails.
@@ -87,7 +87,8 @@ impl<'a> Display<'a> {
         printer.out.finish()
     }
 
-    /// Most instructions are in the form of their first or second shape, and of no other.
+    /// Returns the shape without a search, in the usual case that only the opcode's first or second
+    /// shape has the instruction's form.
     #[inline(always)]
     fn only_shape(&self) -> Option<Shapes> {
         let (shapes, form) = (self.target.shapes(self.instruction.opcode), self.instruction.form?);
@@ -118,7 +119,7 @@ impl<'a> Display<'a> {
     }
 }
 
-/// Whether the shape has a place for each of the instruction's modifiers, and hides only operands that are off.
+/// Whether the shape can represent all of the instruction's modifiers, and omits only operands that are `off`.
 fn shows_everything(shape: &Shape, instruction: &Parts) -> bool {
     let (list, stored) = (shape.modifiers.get(), instruction.modifier_bits() & NAMED_MODIFIERS);
     let agrees = |(place, slot): (&Place, &Slot)| match *slot {
@@ -218,7 +219,7 @@ impl Printer<'_> {
         }
     }
 
-    /// The elements of `op_sel` that high halves of VGPRs stand for.
+    /// Returns the `op_sel` bits that are implied by operands in the high halves of VGPRs.
     fn halves(&self, shape: &Shape, list: &ModifierPlace) -> i64 {
         let is_high = |slot: &Slot| matches!(slot.content(), Content::Register(it) if it.half() == Some(Half::High));
         let high = shape.places().iter().zip(&self.instruction.slots).filter(|(_, slot)| is_high(slot));
@@ -236,7 +237,7 @@ impl Printer<'_> {
             return self.content(shape, content, place);
         }
         let [neg, abs, sext] = [NEG, ABS, SEXT].map(|modifier| self.instruction.is(modifier, slot));
-        // `-1` would be another constant.
+        // A negated constant is printed as `neg(1)`, because `-1` would be a different constant.
         let is_spelt_out = neg && !abs && !matches!(content, Content::Register(_) | Content::Named(_));
         let wrappers =
             [(sext, "sext(", ")"), (is_spelt_out, "neg(", ")"), (neg && !is_spelt_out, "-", ""), (abs, "|", "|")];

@@ -1,6 +1,6 @@
-//! Ready-made text for the common registers and inline constants.
+//! Precomputed text for the common registers and inline constants.
 //!
-//! Each is a head, such as `, v[4:` or `, 0.5`, and a tail, such as `7]` or nothing.
+//! An operand's text is two *pieces*: a head, such as `, v[4:` or `, 0.5`, and a tail, such as `7]` or nothing.
 
 use crate::{
     instruction::{
@@ -11,19 +11,19 @@ use crate::{
     operand::{Half, Register, RegisterFile},
 };
 
-/// What about an operand may call for the general printer.
+/// Bit flags for the properties of an operand that may require the general printer.
 pub(super) type Quirks = u8;
-/// Every operand has this one.
+/// Set for every operand, so that a mask of all ones always stops the fast path.
 const ANY: Quirks = 1;
 pub(super) const NO_PIECES: Quirks = 1 << 1;
-/// A place for a half prints it as one.
+/// A VGPR without `.l` or `.h`. A 16-bit operand must print it with one of them.
 pub(super) const WHOLE_VGPR: Quirks = 1 << 2;
-/// Some types print an inline constant in their own way.
+/// An inline constant, which some operand types print differently.
 pub(super) const INLINE: Quirks = 1 << 3;
-/// It shows in `op_sel` too.
+/// The high half of a VGPR, which is also printed in `op_sel`.
 pub(super) const HIGH_HALF: Quirks = 1 << 4;
 
-/// A few ASCII bytes, with their number in the last byte. `N` is a power of two.
+/// A short ASCII string, with its length in the last byte. `N` is a power of two.
 #[derive(Clone, Copy)]
 pub(super) struct Piece<const N: usize>(pub [u8; N]);
 
@@ -35,7 +35,7 @@ impl<const N: usize> Piece<N> {
         self.0[N - 1] as usize % N
     }
 
-    /// None if there is no room.
+    /// Appends `text`. Returns `None` if it does not fit or is not ASCII.
     pub const fn with_text(mut self, text: &str) -> Option<Self> {
         let (start, end) = (self.len(), self.len() + text.len());
         if end >= N || !text.is_ascii() {
@@ -63,22 +63,22 @@ impl<const N: usize> Piece<N> {
     }
 }
 
-/// How the slots of one kind and size are printed.
+/// How to find the pieces for the slots of one kind and size.
 #[derive(Clone, Copy)]
 #[repr(align(8))]
 struct Class {
-    /// What to add to the code for an index into the heads.
+    /// Added to the slot's code to get an index into `heads`.
     head: u16,
-    /// The same for the tails, once the code is masked.
+    /// Added to the slot's code, after masking it with `tail_mask`, to get an index into `tails`.
     tail: u16,
     tail_mask: u8,
     quirks: Quirks,
 }
 
 const CODES: usize = Slot::CODE as usize + 1;
-/// Where the heads of tuples start.
+/// The index in `heads` at which the heads of tuples start.
 const TUPLES: u16 = CODES as u16;
-/// It follows the tails that close a tuple, and those of the two halves follow it.
+/// The index of the empty tail. The tails that close a tuple come before it, and `.l` and `.h` come after it.
 const NO_TAIL: u16 = 256;
 const COMMA: Piece<16> = Piece::EMPTY.text(", ");
 
@@ -161,7 +161,7 @@ impl Pieces {
         });
         each!(float in INLINE_FLOATS => {
             match COMMA.with_text(float.text) {
-                // One that some chips lack is in a class of its own.
+                // A float that some chips lack has a different slot class, so it needs no text here.
                 _ if !matches!(float.requires, RequirementId::None) => {}
                 Some(text) if float.text.eq_ignore_ascii_case(float.short) => self.heads[float.code as usize] = text,
                 _ => return,

@@ -1,6 +1,6 @@
-//! The fast path: prints a mnemonic and its leading operands with no branch on what they are.
+//! The printer's fast path. It prints a mnemonic and its leading operands without branching on their kinds.
 //!
-//! It writes pieces for four operands whatever they hold, and then keeps as many as were right.
+//! It always writes the precomputed text of four operands, and then cuts the line at the first that was wrong.
 
 use super::{
     pieces::{self, HIGH_HALF, INLINE, NO_PIECES, Piece, Quirks, WHOLE_VGPR},
@@ -13,7 +13,7 @@ use crate::{
 
 const SLOTS: usize = 4;
 
-/// For each list of operands, the quirks that stop this path at each place.
+/// For each operand list and each position in it, the quirks that stop the fast path there.
 static STOPS: [[Quirks; SLOTS]; BY_OPERANDSID.len()] = {
     let mut stops = [[Quirks::MAX; SLOTS]; BY_OPERANDSID.len()];
     each!(index, operands in &BY_OPERANDSID => {
@@ -29,7 +29,7 @@ static STOPS: [[Quirks; SLOTS]; BY_OPERANDSID.len()] = {
     stops
 };
 
-/// For each form, its suffix when that is left out and when it is printed. None if one is too long.
+/// For each form, an empty piece and its suffix, indexed by `has_suffix`. `None` if any suffix is too long.
 const SUFFIXES: &Option<[[Piece<16>; 2]; Form::ALL.len()]> = &suffixes();
 
 const fn suffixes() -> Option<[[Piece<16>; 2]; Form::ALL.len()]> {
@@ -38,7 +38,8 @@ const fn suffixes() -> Option<[[Piece<16>; 2]; Form::ALL.len()]> {
     Some(suffixes)
 }
 
-/// Starts a line with a mnemonic that is not half of a pair's, and gives its length if it is short enough.
+/// Writes a mnemonic at the start of `line`, and returns its length, or `None` if it is too long. This does not handle
+/// the mnemonics of dual-issue pairs.
 #[inline(always)]
 pub(super) fn mnemonic(line: &mut Line, number: u16, shape: &Shape) -> Option<usize> {
     let (span, suffix) =
@@ -52,7 +53,7 @@ pub(super) fn mnemonic(line: &mut Line, number: u16, shape: &Shape) -> Option<us
     Some(len + suffix.len())
 }
 
-/// The most that may be on the line before the operands.
+/// The maximum length of the line before the operands.
 pub(super) const MAX_START: usize = 63;
 
 pub(super) struct Printed {
@@ -66,7 +67,7 @@ pub(super) fn operands(line: &mut Line, start: usize, instruction: &Parts, shape
     let (mut ends, mut len, mut quirks) = ([start; SLOTS + 1], start % (MAX_START + 1), 0);
     unrolled!(index in [0, 1, 2, 3] => {
         let (head, tail, its_quirks) = pieces::of(instruction.slots[base + index]);
-        // The first has no comma.
+        // The first operand has no comma before it.
         let skipped = usize::from(index == 0);
         line[len..][..16 - skipped].copy_from_slice(&head.0[skipped..]);
         len += head.len().wrapping_sub(skipped) % 16;

@@ -55,7 +55,7 @@ impl Printer<'_> {
         self.out.text(")");
     }
 
-    /// LLVM prints this as an expression, with every operation but the last in parentheses.
+    /// Prints a version and its flags as LLVM does: as an expression, with every `|` but the last in parentheses.
     fn version(&mut self, syntax: &Syntax, bits: u32) {
         let ([version, flags], false) = (syntax.parts, self.has_stray_bits(syntax, bits)) else {
             self.out.hex(bits);
@@ -73,7 +73,7 @@ impl Printer<'_> {
         }
     }
 
-    /// Leaves out the counters that are at their maximum, unless all are.
+    /// Prints the counters. Those at their maximum are omitted, unless all of them are.
     fn counters(&mut self, syntax: &Syntax, bits: u32) {
         let (target, mut gap) = (self.target, 0);
         for counted in [!bits, u32::MAX] {
@@ -89,7 +89,7 @@ impl Printer<'_> {
         }
     }
 
-    /// Leaves out the parts that are zero. It gives the number if all are, or if one has no name.
+    /// Prints the nonzero parts of a delay by name. Prints a plain number if all are zero, or if one has no name.
     fn delay(&mut self, syntax: &Syntax, bits: u32) {
         let (mut calls, mut count, mut stray) = ([(Name { start: 0, len: 0 }, Name { start: 0, len: 0 }); 4], 0, bits);
         for part in syntax.parts.iter().take(calls.len()) {
@@ -206,7 +206,7 @@ impl Printer<'_> {
         self.out.text(")");
     }
 
-    /// Names the parts that are not at their defaults, or gives the number if one has no name.
+    /// Prints the parts of a format that are not at their defaults by name, or a plain number if one has no name.
     fn buffer_format(&mut self, syntax: &Syntax, bits: u32) {
         let Some(bits) = translate(syntax, bits, self.instruction.dialect, self.target) else {
             self.out.text("<invalid>");

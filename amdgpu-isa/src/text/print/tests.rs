@@ -1,4 +1,4 @@
-//! The printer's shortcuts must never change the text.
+//! The printer's fast paths must never change the text.
 
 use super::{Display, Printer, Writer};
 use crate::{
@@ -8,7 +8,7 @@ use crate::{
     tests::samples::{instructions, targets},
 };
 
-/// With no ready-made piece, and no guess at the shape.
+/// Prints with the general path alone: no precomputed text, and a full search for the shape.
 fn generally(display: &Display) -> Option<String> {
     let (Display { target, instruction, .. }, (first, second), mut text) = (display, display.shapes()?, String::new());
     let mut printer = Printer { target, instruction, label: None, out: Writer::new(&mut text) };
@@ -24,7 +24,7 @@ fn generally(display: &Display) -> Option<String> {
     Some(text)
 }
 
-/// Gives whether the target has a shape to print it in.
+/// Compares the two printers, and returns whether the target has a shape in which to print the instruction.
 fn check(target: Target, instruction: &Instruction) -> bool {
     let display = target.display(instruction);
     generally(&display).inspect(|text| assert_eq!(display.to_string(), *text, "{target:?} {instruction:?}")).is_some()
@@ -36,7 +36,8 @@ fn the_shortcuts_agree_with_the_general_printer() {
         let (mut printed, mut lent) = (0, Operand::new(Value::Off));
         for (count, instruction) in instructions(target).enumerate() {
             printed += usize::from(check(target, &instruction));
-            // An illegal instruction is printed too: one with another's operand, or a register at the edge of its file.
+            // Check illegal instructions too: use the previous instruction's operand, or a register
+            // near the end of its register file.
             let index = count % instruction.operand_count().max(1);
             let Some(own) = instruction.operand(index) else { continue };
             check(target, &instruction.with_operand(index, lent).in_any_form());

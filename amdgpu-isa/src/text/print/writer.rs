@@ -1,16 +1,16 @@
-//! Gathers a line on the stack, since each call into `core::fmt` costs more than a word of text does.
+//! Buffers a line on the stack, because a call into `core::fmt` costs more than copying a word of text.
 
 use core::fmt;
 
 use crate::isa::{Name, SYMBOL_NAMES};
 
 const CAPACITY: usize = 160;
-/// Nearly every line fits in this much.
+/// Nearly every line fits in this many bytes.
 const USUAL: usize = 64;
 
 pub(super) type Line = [u8; CAPACITY];
 
-/// It holds only ASCII, so that it is valid text wherever it is cut.
+/// A line buffer. It holds only ASCII, so every prefix of it is valid UTF-8.
 #[repr(C)]
 pub(super) struct Writer<'a> {
     pub bytes: Line,
@@ -27,7 +27,7 @@ impl<'a> Writer<'a> {
 
     #[inline(always)]
     pub fn finish(&mut self) -> fmt::Result {
-        // Checking a fixed length costs less than a wrong guess at where the line ends.
+        // Validating a fixed length as UTF-8 is cheaper than a mispredicted branch on the real length.
         let checked = if self.len <= USUAL { &self.bytes[..USUAL] } else { &self.bytes };
         let text = str::from_utf8(checked).ok().and_then(|text| text.get(..self.len)).ok_or(fmt::Error)?;
         self.result.and_then(|()| self.out.write_str(text))
@@ -39,7 +39,7 @@ impl<'a> Writer<'a> {
         self.result
     }
 
-    /// The first `len` of some bytes. A copy of fixed size has no branch on the length.
+    /// Appends the first `len` bytes of `bytes`. Copying the whole array avoids a branch on the length.
     #[inline(always)]
     pub fn part_of<const N: usize>(&mut self, bytes: &[u8; N], len: usize) -> &mut Self {
         self.room::<N>().copy_from_slice(bytes);
@@ -59,7 +59,7 @@ impl<'a> Writer<'a> {
         self
     }
 
-    /// Text that is not a constant. Most names take four overlapping copies, with no branch on the length.
+    /// Appends a name that is known only at run time. Most take four overlapping copies, with no branch on the length.
     #[inline(always)]
     pub fn name(&mut self, name: &str) -> &mut Self {
         let len = name.len();
@@ -74,7 +74,7 @@ impl<'a> Writer<'a> {
         self
     }
 
-    /// The name of a symbol or a part. The text of them all is ASCII, and is padded for this.
+    /// Appends the name of a symbol or a part. `SYMBOL_NAMES` is ASCII, and is padded to allow a fixed-size copy.
     #[inline(always)]
     pub fn symbol(&mut self, name: Name) -> &mut Self {
         match SYMBOL_NAMES.as_bytes().get(name.start as usize..).and_then(<[u8]>::first_chunk::<32>) {
@@ -88,7 +88,7 @@ impl<'a> Writer<'a> {
         self.text(text)
     }
 
-    /// Text of any length, and in any script.
+    /// Flushes the buffer and writes `text` directly, so it may be of any length and need not be ASCII.
     #[cold]
     pub fn unbuffered(&mut self, text: &str) {
         self.result = self.flush().and_then(|()| self.out.write_str(text));
@@ -103,7 +103,7 @@ impl<'a> Writer<'a> {
         &mut self.bytes[self.len..][..N]
     }
 
-    /// A register's number, with no branch on its length.
+    /// Appends a small decimal number, such as a register's, with no branch on its length.
     #[inline(always)]
     pub fn small(&mut self, number: u8) -> &mut Self {
         let digits = u32::from_le_bytes([number / 100, number / 10 % 10, number % 10, 0]) | 0x30_3030;
@@ -125,7 +125,7 @@ impl<'a> Writer<'a> {
     pub fn hex(&mut self, number: impl Into<u64>) -> &mut Self {
         let number = number.into();
         let Ok(word) = u32::try_from(number) else { return self.text("0x").digits::<16>(number) };
-        // Each nibble moves to a byte of its own, and those above 9 go on to the letters.
+        // Spread the nibbles into one byte each, and then convert them all to ASCII digits and letters at once.
         let skipped = (word | 1).leading_zeros() / 4;
         let mut nibbles = u64::from(word << (4 * skipped));
         nibbles = (nibbles | nibbles << 16) & 0x0000_ffff_0000_ffff;
@@ -155,7 +155,7 @@ impl<'a> Writer<'a> {
         self
     }
 
-    /// `count` elements of `bits` each, with the first in the lowest bits.
+    /// Appends `count` comma-separated elements of `packed`. Each is `bits` wide, and the first is in the lowest bits.
     pub fn elements(&mut self, packed: u32, count: u32, bits: u32) -> &mut Self {
         for index in 0..count {
             self.text(if index == 0 { "" } else { "," }).small((packed >> (index * bits) & ((1 << bits) - 1)) as u8);
