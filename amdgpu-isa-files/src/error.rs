@@ -1,13 +1,13 @@
-//! The error of reading and editing.
+//! The error type for reading and editing files.
 
 use std::fmt;
 
-/// Why a file cannot be read, or a code object cannot be edited. Its text names the place and the cause.
+/// An error from reading a file or editing a code object. Its message gives the location and the cause.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(String);
 
 impl Error {
-    /// Joins the causes, so that `anyhow` stays out of the public API.
+    /// Flattens the chain of causes into one string, so that `anyhow` stays out of the public API.
     pub(crate) fn new(error: anyhow::Error) -> Self {
         Self(format!("{error:#}"))
     }

@@ -5,7 +5,7 @@
 //! | To | Start with |
 //! |---|---|
 //! | Find the code objects of a library, an archive or a bundle | [`container::open`] |
-//! | Read one's kernels, descriptors, arguments, metadata and code | [`CodeObject`] |
+//! | Read a code object's kernels, descriptors, arguments, metadata and code | [`CodeObject`] |
 //! | Change its instructions, or print it as source | [`edit::Program`] |
 //!
 //! ```no_run

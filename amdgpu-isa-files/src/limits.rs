@@ -1,19 +1,20 @@
-//! The sizes past which a binary file is refused. `docs/files.md` lists them for users.
+//! The size limits for reading binary files. `docs/files.md` lists them for users.
 
-/// Bytes in raw code or in one code object, which are held in memory whole.
+/// The maximum size in bytes of raw code or of one code object. Both are read into memory whole.
 pub const WHOLE_BYTES: u64 = 1 << 30;
 
-/// Bytes that one compressed bundle expands to.
+/// The maximum size in bytes of one compressed bundle after decompression.
 pub const DECOMPRESSED_BYTES: u64 = 4 << 30;
 
-/// Bytes of a decompressed bundle that are kept in memory. A longer one moves to a temporary file.
+/// The maximum size in bytes of a decompressed bundle that is kept in memory. A larger one goes to a temporary file.
 pub const SPOOL_BYTES: usize = 64 << 20;
 
-/// Archives inside archives.
+/// The maximum nesting depth of archives.
 pub(crate) const ARCHIVE_DEPTH: usize = 8;
 
-/// Bytes of MessagePack in a code object's metadata or in a kernel pack's index. Each may become a whole value.
+/// The maximum size in bytes of the MessagePack in a code object's metadata or a kernel pack's index.
+/// Each byte may expand to a whole `Metadata` value in memory.
 pub(crate) const METADATA_BYTES: usize = 64 << 20;
 
-/// Maps and lists inside each other, in metadata.
+/// The maximum nesting depth of maps and lists in metadata.
 pub(crate) const METADATA_DEPTH: usize = 32;

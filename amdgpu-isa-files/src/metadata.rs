@@ -19,7 +19,7 @@ pub enum Metadata {
     Boolean(bool),
     /// A signed or an unsigned number of up to 64 bits.
     Integer(i128),
-    /// A number with a fraction.
+    /// A floating-point number.
     Float(f64),
     /// Text.
     String(String),
@@ -32,22 +32,22 @@ pub enum Metadata {
 }
 
 impl Metadata {
-    /// The value of a key, such as `.vgpr_count`, if this is a map that has it.
+    /// Returns the value of a key, such as `.vgpr_count`, if this is a map that has the key.
     pub fn get(&self, key: &str) -> Option<&Self> {
         self.entries().iter().find(|(it, _)| it.as_str() == Some(key)).map(|(_, value)| value)
     }
 
-    /// Its text, if it is a string.
+    /// Returns the text if this is a string.
     pub fn as_str(&self) -> Option<&str> {
         if let Self::String(text) = self { Some(text) } else { None }
     }
 
-    /// Its value, if it is an integer and not negative.
+    /// Returns the value if this is a non-negative integer.
     pub fn as_u64(&self) -> Option<u64> {
         if let Self::Integer(value) = *self { value.try_into().ok() } else { None }
     }
 
-    /// Its items, if it is a list. Otherwise none.
+    /// Returns the items if this is a list, and otherwise an empty slice.
     pub fn items(&self) -> &[Self] {
         if let Self::Array(items) = self { items } else { &[] }
     }
@@ -78,7 +78,7 @@ impl Metadata {
     pub(crate) fn parse(mut bytes: &[u8]) -> Result<Self> {
         const MOST: usize = limits::METADATA_BYTES;
         ensure!(bytes.len() <= MOST, "it has {} bytes, over the limit of {MOST}", bytes.len());
-        // The reader counts two steps for each level, and three for a string.
+        // `rmpv` counts two units of depth for each level of nesting, and three for a string.
         match rmpv::decode::read_value_ref_with_max_depth(&mut bytes, 2 * limits::METADATA_DEPTH + 3) {
             Ok(value) => Self::from_value(value),
             Err(rmpv::decode::Error::DepthLimitExceeded) => bail!("it nests over {} deep", limits::METADATA_DEPTH),
@@ -113,7 +113,7 @@ impl Metadata {
         })
     }
 
-    /// Whether YAML can say all of it.
+    /// Whether the value can be written as YAML without loss, which means that it contains no `Bytes`.
     pub(crate) fn is_text(&self) -> bool {
         match self {
             Self::Bytes(_) => false,
@@ -127,7 +127,7 @@ impl Metadata {
         !self.items().is_empty() || !self.entries().is_empty()
     }
 
-    /// Writes from the cursor on. Later lines start at the column `indent`.
+    /// Writes the value as YAML, continuing the current line. Later lines are indented by `indent` columns.
     fn write_yaml(&self, out: &mut fmt::Formatter<'_>, indent: usize) -> fmt::Result {
         let start_line = |out: &mut fmt::Formatter<'_>, indent: usize| write!(out, "\n{:indent$}", "");
         match self {
@@ -165,7 +165,7 @@ impl fmt::Display for Metadata {
     }
 }
 
-/// Writes a string so that neither YAML nor the assembler around it finds anything else in it.
+/// Writes a string, quoted and escaped if YAML or the enclosing assembler could read it as anything else.
 fn write_string(out: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
     const OTHER_TYPES: [&str; 12] =
         ["y", "n", "yes", "no", "on", "off", "true", "false", "null", "nan", "inf", "infinity"];
@@ -176,7 +176,7 @@ fn write_string(out: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
     if is_word && is_plain && !text.starts_with(".end_") {
         return out.write_str(text);
     }
-    // LLVM guesses a value's type even in quotes, unless it has a tag.
+    // LLVM infers the type of a value even if it is quoted, unless it has a tag.
     out.write_str(if is_word { "\"" } else { "!str \"" })?;
     for character in text.chars() {
         match u32::from(character) {

@@ -7,17 +7,19 @@
 //!
 //! | Edit | Does |
 //! |---|---|
-//! | `v4+8` | Moves `v4` and every later VGPR up by eight, which frees `v4` to `v11`. Also for `s` and `a`. It is an error if that would split a tuple such as `v[3:4]` |
-//! | `0x1a04+TEXT` | Inserts instructions, which semicolons separate, before the one that `disasm` lists at that address |
+//! | `v4+8` | A *shift*: moves `v4` and every later VGPR up by eight, which frees `v4` to `v11` |
+//! | `0x1a04+TEXT` | Inserts semicolon-separated instructions before the one that `disasm` lists at that address |
 //! | `0x1a04=TEXT` | Replaces that instruction, or with no text deletes it |
 //!
-//! In a code object, branches, addresses, symbols and register counts stay true, and each kernel starts by
-//! copying its inputs to where a shift has moved them. New instructions are not shifted.
+//! Shifts also work for `s` and `a` registers. A shift that would split a tuple, as `v4+8` would `v[3:4]`, is an error.
 //!
-//! Raw code is for each chip's default wave size, and takes only shifts. Its branches lead where they
-//! did, and it is legal on the new chip. Its descriptor and inputs are the caller's.
+//! In a code object, branches, addresses, symbols and register counts are updated, and each kernel starts by
+//! copying its inputs to their shifted registers. New instructions are not shifted.
 //!
-//! Run `amdgpu-isa check` on the result, for hazards and waits. Nothing that this wrote has run on a GPU.
+//! Raw code is assumed to use each chip's default wave size, and accepts only shifts. Its branches keep their
+//! destinations, and the result is legal on the new chip. The caller must update its descriptor and inputs.
+//!
+//! Run `amdgpu-isa check` on the result, for hazards and waits. No output of this example has run on a GPU.
 
 mod change;
 mod object;

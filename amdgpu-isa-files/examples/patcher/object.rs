@@ -50,7 +50,7 @@ fn rename(function: &mut Function, shifts: &[Shift]) -> Result<()> {
         let renamed =
             renamed.map_err(|error| format!("at {address:#x}, `{}`: {error}", target.display(&instruction)))?;
         if renamed != instruction {
-            // The old form keeps the old size. Another serves where the registers rule it out.
+            // Keep the old form, and so the old size, unless the new registers need another form.
             let fits = target.encode(&renamed).is_ok();
             function.replace(address, [if fits { renamed } else { renamed.in_any_form() }])?;
         }
@@ -61,7 +61,8 @@ fn rename(function: &mut Function, shifts: &[Shift]) -> Result<()> {
     Ok(())
 }
 
-/// The hardware puts a kernel's inputs in its lowest registers, whatever the code has been changed to expect.
+/// Returns moves that copy a kernel's inputs to their shifted registers.
+/// The hardware always puts the inputs in the lowest registers.
 fn input_copies(descriptor: &KernelDescriptor, shifts: &[Shift]) -> Result<Vec<Instruction>> {
     use DescriptorField::*;
     let field = |field| descriptor.get(field).unwrap_or(0);
@@ -70,7 +71,7 @@ fn input_copies(descriptor: &KernelDescriptor, shifts: &[Shift]) -> Result<Vec<I
     let sgprs = field(UserSgprCount) + system.map(field).iter().sum::<u32>();
     let vgprs = field(EnableWorkitemId) + 1;
 
-    // From the top down, so that each is copied before it is overwritten.
+    // Copy the highest register first, so that each is read before it is overwritten.
     let mut copies = Vec::new();
     let scalar = (0..sgprs).rev().map(|number| s_mov_b32(s(number), s(number)));
     for copy in scalar.chain((0..vgprs).rev().map(|number| v_mov_b32(v(number), v(number)))) {
@@ -78,7 +79,7 @@ fn input_copies(descriptor: &KernelDescriptor, shifts: &[Shift]) -> Result<Vec<I
         let source = copy.operand(1).ok_or("a move has a source")?;
         copies.extend(Some(renamed.with_operand(1, source)).filter(|_| renamed != copy));
     }
-    // The kernel's first instructions were scheduled with no write before them.
+    // The kernel's first instructions assume that no write precedes them, so add wait states to avoid hazards.
     if !copies.is_empty() {
         copies.push(s_nop(int(7)));
     }

@@ -19,7 +19,7 @@ pub fn patch(from: Target, bytes: &[u8], to: Target, shifts: &[Shift]) -> Result
     let program = decode(from, bytes)?;
     let mut asm = Assembler::new(to);
 
-    // An instruction may change its size, so branches go by labels and not by their old distances.
+    // An instruction may change size, so each branch gets a label in place of its old offset.
     let mut labels = BTreeMap::new();
     for (&offset, facts) in &program {
         let Some(destination) = facts.branch_target(offset) else { continue };
@@ -40,7 +40,7 @@ pub fn patch(from: Target, bytes: &[u8], to: Target, shifts: &[Shift]) -> Result
     labels.get(&(bytes.len() as u64)).map_or(Ok(()), |&label| asm.bind(label))?;
     has_moved |= asm.offset() != bytes.len();
 
-    // What is added to the program counter is an ordinary number, which nothing marks as a distance.
+    // The offset that code adds to the program counter looks like any other number, so it cannot be adjusted.
     let reads_pc = program.iter().find(|(_, facts)| facts.instruction().opcode() == Opcode::SGetpcB64);
     if let Some((offset, _)) = reads_pc.filter(|_| has_moved) {
         return Err(format!("instructions would move, and spoil the address that is computed at {offset:#x}").into());
@@ -59,13 +59,13 @@ fn decode(target: Target, bytes: &[u8]) -> Result<Program> {
 }
 
 fn emit(asm: &mut Assembler, facts: &Facts, destination: Option<Label>, shifts: &[Shift]) -> Result<()> {
-    // The same name may mean something else on the new chip, and one wait may become several.
+    // Translate first: a mnemonic may mean something else on the new chip, and one wait may become several.
     let to = asm.target();
     for translated in facts.target().translate(&facts.instruction(), to)? {
         let instruction = shift::rename(&to.facts(&translated)?, shifts)?;
         match destination.filter(|_| instruction.branch_offset().is_some()) {
             Some(label) => asm.emit_branch(instruction, label)?,
-            // The old form keeps the old size. Another serves where the new registers rule it out.
+            // Keep the old form, and so the old size, unless the new registers need another form.
             None => asm.emit(instruction).or_else(|error| asm.emit(instruction.in_any_form()).or(Err(error)))?,
         }
     }

@@ -1,4 +1,4 @@
-//! A renaming that keeps tuples whole: all the registers of a file from some number on move up together.
+//! A *shift* renames registers. All those of one file from a given number on move up together, so tuples stay whole.
 
 use std::{error::Error, str::FromStr};
 
@@ -17,7 +17,8 @@ pub struct Shift {
     distance: u32,
 }
 
-/// Each shift counts registers by their old numbers, so the order of the shifts does not matter.
+/// Applies `shifts` to an instruction.
+/// Each shift refers to the original register numbers, so their order does not matter.
 pub fn rename(facts: &Facts, shifts: &[Shift]) -> Result<Instruction> {
     // The facts list registers that no operand shows, such as an image load's status word.
     for location in facts.reads().iter().chain(facts.writes()) {
@@ -27,7 +28,7 @@ pub fn rename(facts: &Facts, shifts: &[Shift]) -> Result<Instruction> {
             return Err(format!("a shift would split {register}").into());
         }
     }
-    // Registers that are not known stay together only if their whole file moves.
+    // If the instruction accesses unknown registers, they stay together only if the whole register file moves.
     if let Some(uncertainty) = facts.uncertainty().filter(|_| shifts.iter().any(|shift| shift.first > 0)) {
         return Err(format!("its registers cannot be renamed: {uncertainty}").into());
     }

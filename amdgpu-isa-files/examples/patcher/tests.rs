@@ -19,7 +19,7 @@ fn lines(target: Target, bytes: &[u8]) -> Vec<String> {
     target.instructions(bytes).map(|decoded| target.display(&decoded.unwrap().0).to_string()).collect()
 }
 
-/// Adds to the number of each VGPR in the text, without the library's help.
+/// Adds `distance` to each VGPR number in a line of text, without using the library.
 fn with_vgprs_moved(line: &str, distance: u32) -> String {
     let mut is_in_tuple = false;
     let pieces = line.split_inclusive(|it: char| !it.is_alphanumeric() && it != '_').map(|piece| {
@@ -47,8 +47,8 @@ fn compiled_code_changes_in_its_registers_alone() {
     }
 }
 
-/// Both are llvm-mc's bytes for this function. On gfx1100 the opcodes, `m0` and the wait are
-/// numbered anew, and the addition needs the long form, which lengthens the branch.
+/// `old` and `new` are llvm-mc's bytes for the function below. On gfx1100 the opcodes, `m0` and the wait are encoded
+/// differently, and the addition needs the `e64` form, which lengthens the branch.
 ///
 /// ```text
 /// s_load_dwordx2 s[2:3], s[0:1], 0x10
@@ -71,7 +71,7 @@ fn a_function_moves_from_gfx1030_to_gfx1100() {
     assert_eq!(hex::encode(moved.to_bytes()), new);
 }
 
-/// The listing of gfx1030 instructions, which semicolons separate, after patching. Or else the error.
+/// Patches gfx1030 instructions that are separated by semicolons, and returns the listing or the error message.
 fn outcome(text: &str, to: Target, shifts: &str) -> String {
     let from = Target::GFX1030;
     let encode = |line: &str| from.encode(&from.parse(line.trim()).unwrap()).unwrap().bytes();
@@ -111,7 +111,7 @@ fn what_cannot_be_patched_says_where_and_why() {
     }
 }
 
-/// A code object whose kernel has these lines, which semicolons separate, and these VGPRs.
+/// Builds a code object whose kernel has `vgprs` VGPRs and consists of `lines`, which are separated by semicolons.
 fn code_object(lines: &str, vgprs: u32) -> Vec<u8> {
     let source = format!(
         ".p2align 8; .globl k; .type k,@function; k: {lines}; .size k, .-k; .rodata; .p2align 6; .amdhsa_kernel k; \

@@ -10,15 +10,15 @@ use super::RelocationKind;
 pub const LE: LittleEndian = LittleEndian;
 pub type Header = FileHeader64<LittleEndian>;
 
-/// What the rest of the crate needs of an ELF file. Sections keep their numbers.
+/// The parts of an ELF file that the rest of the crate needs. `sections` is indexed by ELF section number.
 #[derive(Clone)]
 pub struct Tables<'a> {
     pub is_linked: bool,
     pub sections: Vec<SectionHeader<'a>>,
-    /// Those of `.symtab`, or else of `.dynsym`.
+    /// The symbols of `.symtab`, or of `.dynsym` if there are none.
     pub symbols: Vec<Symbol<'a>>,
     pub notes: Vec<Note<'a>>,
-    /// The numbers of the loaded sections that are not empty, by address.
+    /// The indices of the non-empty `SHF_ALLOC` sections, sorted by address.
     by_address: Vec<usize>,
 }
 
@@ -30,15 +30,15 @@ pub struct SectionHeader<'a> {
     pub address: u64,
     pub size: u64,
     pub alignment: u64,
-    /// Empty for one such as `.bss`.
+    /// Empty for a section with no contents in the file, such as `.bss`.
     pub bytes: &'a [u8],
-    /// The symbol that names its COMDAT group.
+    /// The name of the signature symbol of the section's COMDAT group.
     pub group: Option<&'a [u8]>,
-    /// In order of offset. In a linked file, only those that the loader applies.
+    /// Sorted by offset. A linked file has only its dynamic relocations here.
     pub relocations: Vec<Relocation<'a>>,
 }
 
-/// An offset in a section.
+/// A position in the file: a section index, and an offset in that section.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
     pub section: usize,
@@ -49,7 +49,7 @@ pub struct Place {
 pub struct Symbol<'a> {
     /// A section's symbol has the section's name.
     pub name: &'a [u8],
-    /// None if it is undefined, absolute or common.
+    /// `None` if the symbol is undefined, absolute or common.
     pub place: Option<Place>,
     pub section_number: elf::SymbolSection,
     pub value: u64,
@@ -103,7 +103,7 @@ impl SectionHeader<'_> {
 }
 
 impl Symbol<'_> {
-    /// Whether the source named it, and not the assembler.
+    /// Whether the symbol has a name from the source, unlike the section and file symbols that an assembler adds.
     pub fn is_named(&self) -> bool {
         !self.name.is_empty() && self.kind != elf::STT_SECTION && self.kind != elf::STT_FILE
     }
@@ -118,7 +118,8 @@ impl<'a> Tables<'a> {
         Reader { bytes, table, budget, tables }.read().map_err(corrupt)
     }
 
-    /// Where an address of a linked file lies. The end of a section counts, unless another starts there.
+    /// Converts an address in a linked file to a place.
+    /// The end of a section belongs to it, unless another starts there.
     pub fn place_of(&self, address: u64) -> Option<Place> {
         let after = self.by_address.partition_point(|&index| self.sections[index].address <= address);
         let section = *self.by_address[..after].last()?;
@@ -130,13 +131,13 @@ impl<'a> Tables<'a> {
         self.sections[place.section].address.wrapping_add(place.offset)
     }
 
-    /// The bytes from a place to the end of its section.
+    /// Returns the bytes from `place` to the end of its section.
     pub fn bytes_from(&self, place: Place) -> &'a [u8] {
         let rest = usize::try_from(place.offset).ok().and_then(|at| self.sections[place.section].bytes.get(at..));
         rest.unwrap_or_default()
     }
 
-    /// The relocations that start in the `size` bytes from a place.
+    /// Returns the relocations that start within the `size` bytes at `place`.
     pub fn relocations_in(&self, place: Place, size: u64) -> &[Relocation<'a>] {
         let all = &self.sections[place.section].relocations;
         let rest = &all[all.partition_point(|it| it.offset < place.offset)..];
@@ -147,7 +148,8 @@ impl<'a> Tables<'a> {
 struct Reader<'a> {
     bytes: &'a [u8],
     table: SectionTable<'a, Header>,
-    /// Names and sections may share bytes, so a small file could otherwise ask for any amount of work.
+    /// How many more bytes of names may be read.
+    /// Names can share bytes, so a small file could otherwise cause unbounded work.
     budget: usize,
     tables: Tables<'a>,
 }

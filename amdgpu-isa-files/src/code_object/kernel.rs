@@ -1,4 +1,4 @@
-//! A kernel's entry point, descriptor, metadata and arguments, brought together.
+//! Collects each kernel's entry point, descriptor, metadata and arguments.
 
 use amdgpu_isa::Target;
 use amdgpu_isa::abi::KernelDescriptor;
@@ -10,23 +10,23 @@ use super::symbols::{self, Kind};
 use super::{Abi, metadata, shader};
 use crate::Metadata;
 
-/// A kernel, or a shader of PAL or Mesa.
+/// An HSA kernel, or a PAL or Mesa shader.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Kernel<'a> {
-    /// Its symbol, which need not be UTF-8.
+    /// The name of the kernel's symbol, which need not be UTF-8.
     pub name: &'a [u8],
-    /// The object's target, in this kernel's wave size.
+    /// The code object's target, with this kernel's wave size.
     pub target: Target,
-    /// The address of its symbol. The sections of a relocatable object all start at 0.
+    /// The address of the kernel's symbol. In a relocatable object, every section starts at address 0.
     pub address: u64,
-    /// The bytes of its code, or 0 if its symbol does not say.
+    /// The size of the kernel's code in bytes, or 0 if its symbol has no size.
     pub size: usize,
-    /// Its descriptor. Shaders, and code objects of version 2, have none.
+    /// The kernel descriptor. Shaders have none, and neither do kernels in a version 2 code object.
     pub descriptor: Option<KernelDescriptor>,
-    /// Its item in `amdhsa.kernels`, or a PAL shader's hardware stage.
+    /// The kernel's entry in the metadata's `amdhsa.kernels` list or, for a PAL shader, in `.hardware_stages`.
     pub metadata: Option<Metadata>,
-    /// Its arguments as the metadata lists them, with those that the runtime adds.
+    /// The arguments that the metadata lists, including the hidden ones that the runtime adds.
     pub arguments: Vec<Argument>,
 }
 
@@ -34,13 +34,13 @@ pub struct Kernel<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Argument {
-    /// Its name, if the compiler kept that.
+    /// The argument's name, if the compiler recorded it.
     pub name: Option<String>,
-    /// Its type in the source language, if the compiler kept that.
+    /// The argument's type in the source language, if the compiler recorded it.
     pub type_name: Option<String>,
     /// Its `.value_kind`, such as `global_buffer`, `by_value` or `hidden_block_count_x`.
     pub kind: String,
-    /// Its offset in the kernarg segment.
+    /// The argument's byte offset in the kernarg segment.
     pub offset: u64,
     /// Its size in bytes.
     pub size: u64,
@@ -69,7 +69,8 @@ pub fn list<'a>(tables: &Tables<'a>, target: Target, abi: Abi) -> Result<Vec<Ker
     Ok(kernels)
 }
 
-/// The name of the kernel that an item of `amdhsa.kernels` describes. Its `.name` may be the one in the source.
+/// Returns the kernel's symbol name from an entry of `amdhsa.kernels`.
+/// The entry's `.name` is not used, because it may be the name in the source language.
 pub fn symbol_of(item: &Metadata) -> Option<&str> {
     item.text(".symbol")?.strip_suffix(".kd")
 }

@@ -1,4 +1,4 @@
-//! Divides the executable sections into functions and gaps, by their symbols.
+//! Uses the symbols to divide each executable section into functions and the gaps between them.
 
 use std::ops::Range;
 
@@ -14,59 +14,59 @@ use crate::Error;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Section<'a> {
-    /// Its name, or nothing for raw code.
+    /// The section's name, or `None` for raw code.
     pub name: Option<&'a [u8]>,
     /// The address of its first byte.
     pub address: u64,
     /// Its contents.
     pub bytes: &'a [u8],
-    /// Its parts, in order and without overlap.
+    /// The section's functions and the gaps between them, in address order. They do not overlap.
     pub parts: Vec<Part<'a>>,
-    /// What a linker or a loader has yet to fill in, in order.
+    /// The relocations that a linker or a loader has yet to apply, sorted by offset.
     pub relocations: Vec<Relocation<'a>>,
 }
 
-/// A function, or what lies between two of them.
+/// A piece of a [`Section`]: a function, or a gap between functions.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Part<'a> {
-    /// Which of those it is.
+    /// Whether this is a kernel, another function or a gap.
     pub role: Role,
-    /// The target to decode it for, in the right wave size.
+    /// The target to decode this part with, including its wave size.
     pub target: Target,
-    /// Its bytes, cut at each symbol. The first span has the function's names.
+    /// The part's bytes, split at each symbol. The first span has the function's names.
     pub spans: Vec<Span<'a>>,
 }
 
-/// What a [`Part`] is.
+/// The kind of a [`Part`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Role {
-    /// A function with a kernel descriptor, or a shader. Raw code counts as one.
+    /// A function with a kernel descriptor, or a shader. Raw code is treated as one kernel.
     Kernel,
     /// Any other function.
     Function,
-    /// Bytes that no function claims: mostly padding.
+    /// Bytes that belong to no function, which are usually padding.
     Gap,
 }
 
-/// Bytes with no symbol inside. No instruction crosses its end.
+/// A run of bytes in a [`Part`] that has symbols only at its start. No instruction crosses its end.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Span<'a> {
-    /// The symbols at its start.
+    /// The names of the symbols at the start of the span.
     pub names: Vec<&'a [u8]>,
-    /// Its offsets in the section.
+    /// The span's byte range in the section.
     pub range: Range<usize>,
-    /// Whether the symbols say that it holds data.
+    /// Whether the symbols mark the span as data.
     pub is_data: bool,
 }
 
 impl<'a> Section<'a> {
-    /// Takes bytes without a container as one kernel.
+    /// Wraps raw machine code in a section that consists of one kernel.
     ///
     /// # Errors
-    /// If they are not whole words.
+    /// Fails if the length of `bytes` is not a multiple of 4.
     pub fn raw(bytes: &'a [u8], target: Target) -> Result<Self, Error> {
         if !bytes.len().is_multiple_of(WORD) {
             let error = anyhow!("raw code is a whole number of {WORD}-byte words, but the length is {}", bytes.len());
@@ -78,7 +78,7 @@ impl<'a> Section<'a> {
     }
 }
 
-/// The executable sections, each with its number. `symbols` are in order.
+/// Returns the executable sections, each with its section index. `symbols` must be sorted by section and offset.
 pub fn sections<'a>(
     tables: &Tables<'a>,
     symbols: Vec<CodeSymbol<'a>>,
@@ -111,7 +111,7 @@ pub fn sections<'a>(
     Ok(sections)
 }
 
-/// Parts that cover a section of `size` bytes. `target` is for all but kernels.
+/// Divides a section of `size` bytes into parts. Kernels have their own targets, and all other parts get `target`.
 fn divide<'a>(size: usize, symbols: &[CodeSymbol<'a>], target: Target) -> anyhow::Result<Vec<Part<'a>>> {
     for function in symbols.iter().filter(|symbol| symbol.is_function()) {
         ensure!(
@@ -172,7 +172,7 @@ fn cut_at_symbols<'a>(range: Range<usize>, symbols: &[CodeSymbol<'a>]) -> Vec<Sp
     spans
 }
 
-/// How much data starts at a symbol. `rest` is the distance to the next one.
+/// Returns how many bytes of data start at `symbol`. `rest` is the distance to the next symbol.
 fn data_bytes(symbol: &CodeSymbol, rest: usize) -> usize {
     match symbol.kind {
         Kind::Kernel { header_bytes, .. } => header_bytes,

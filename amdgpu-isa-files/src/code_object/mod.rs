@@ -21,10 +21,10 @@ pub(crate) use self::relocation::KindInfo;
 pub use self::relocation::{Relocation, RelocationKind};
 use crate::{Error, Metadata, limits};
 
-/// Code is read in words of this many bytes.
+/// The size of an instruction word in bytes.
 pub(crate) const WORD: usize = 4;
 
-/// An AMDGPU ELF file, linked or relocatable. Each call reads what it needs from the bytes.
+/// An AMDGPU ELF file, linked or relocatable. Nothing is cached: each method parses what it needs from the bytes.
 #[derive(Clone, Copy)]
 pub struct CodeObject<'a> {
     bytes: &'a [u8],
@@ -36,13 +36,13 @@ pub struct CodeObject<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Abi {
-    /// HSA, as under ROCm, with the version of the code object: 2 or more.
+    /// HSA, which ROCm uses. The number is the code object version, which is 2 or more.
     Hsa(u32),
-    /// AMD's Platform Abstraction Library, under its Vulkan and DirectX drivers.
+    /// AMD's Platform Abstraction Library, which its Vulkan and DirectX drivers use.
     Pal,
     /// Mesa's drivers.
     Mesa,
-    /// The header names none.
+    /// The ELF header names none of these ABIs.
     Unknown,
 }
 
@@ -58,27 +58,29 @@ impl fmt::Display for Abi {
 }
 
 impl<'a> CodeObject<'a> {
-    /// Reads the header.
+    /// Parses the ELF header. The rest of the file is not checked until a method needs it.
     ///
     /// # Errors
-    /// If the bytes do not start as a 64-bit ELF file for an AMD GPU does.
+    /// Fails if the bytes do not start with the header of a 64-bit ELF file for an AMD GPU.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
         Ok(Self { bytes, header: elf::header(bytes).map_err(Error::new)?, assumed: None })
     }
 
-    /// Lets `target` stand in for what the file does not say: its processor if [`machine`](Self::machine)
-    /// is not a known one, and its wave size for code that has no kernel to give one.
+    /// Sets a fallback target. Its chip is used if [`machine`](Self::machine) is not a known processor, and its wave
+    /// size is used for code whose wave size no kernel determines.
     #[must_use]
     pub fn assuming(self, target: Target) -> Self {
         Self { assumed: Some(target), ..self }
     }
 
-    /// The processor's number in `e_flags`. Zero names none.
+    /// Returns the processor number from `e_flags`. Zero means that no processor is specified.
     pub fn machine(&self) -> u16 {
         (self.header.e_flags(LE).0 & 0xff) as u16
     }
 
-    /// Its processor, with the `xnack` and `sramecc` settings that it needs. Each kernel has its own wave size.
+    /// Returns the chip with the `xnack` and `sramecc` settings that the code needs. Each kernel has its own wave size.
+    ///
+    /// Returns `None` if the processor is unknown and [`assuming`](Self::assuming) has not set a fallback.
     pub fn target(&self) -> Option<Target> {
         let Some(chip) = Chip::from_elf_machine(self.machine()) else { return self.assumed };
         // Before version 4 each setting has one bit, which cannot tell "off" from "any".
@@ -88,14 +90,14 @@ impl<'a> CodeObject<'a> {
             3 if has_settings => Some(true),
             _ => None,
         };
-        // What the processor has no choice in is ignored.
+        // A setting that the chip does not support is ignored.
         let target = Target::new(chip);
         let target = target.with_xnack(setting(8)).unwrap_or(target);
         let target = target.with_sramecc(setting(10)).unwrap_or(target);
         Some(self.assumed.and_then(|assumed| target.with_wave_size(assumed.wave_size()).ok()).unwrap_or(target))
     }
 
-    /// The runtime that it is for.
+    /// Returns the runtime that the code object is for.
     pub fn abi(&self) -> Abi {
         let identity = self.header.e_ident();
         match identity.os_abi.0 {
@@ -106,37 +108,37 @@ impl<'a> CodeObject<'a> {
         }
     }
 
-    /// Whether it is ready to load, and not input for a linker.
+    /// Whether the code object is linked and ready to load, as opposed to relocatable.
     pub fn is_linked(&self) -> bool {
         self.header.e_type(LE) != object::elf::ET_REL
     }
 
-    /// Its metadata, if it has any in MessagePack. Where linking left several notes, their lists are joined.
+    /// Returns the MessagePack metadata, if there is any. If linking left several notes, their lists are concatenated.
     ///
     /// # Errors
-    /// If the file or its metadata is damaged, or over a limit.
+    /// Fails if the file or its metadata is corrupt, or exceeds a limit.
     pub fn metadata(&self) -> Result<Option<Metadata>, Error> {
         self.tables().and_then(|tables| metadata(&tables)).map_err(Error::new)
     }
 
-    /// Its kernels and shaders, in the order of their code.
+    /// Returns the kernels and shaders, in the order of their code.
     ///
     /// # Errors
-    /// If it has no [`target`](Self::target), or if the file or its metadata is damaged.
+    /// Fails if the [`target`](Self::target) is unknown, or if the file or its metadata is corrupt.
     pub fn kernels(&self) -> Result<Vec<Kernel<'a>>, Error> {
         self.tables().and_then(|tables| kernel::list(&tables, self.known_target()?, self.abi())).map_err(Error::new)
     }
 
-    /// Its executable sections, divided into functions.
+    /// Returns the executable sections, divided into functions.
     ///
     /// # Errors
-    /// If it has no [`target`](Self::target), or if the file is damaged.
+    /// Fails if the [`target`](Self::target) is unknown, or if the file is corrupt.
     pub fn sections(&self) -> Result<Vec<Section<'a>>, Error> {
         let sections = self.tables().and_then(|tables| self.sections_of(&tables)).map_err(Error::new)?;
         Ok(sections.into_iter().map(|(_, section)| section).collect())
     }
 
-    /// The same, each with its number.
+    /// Like `sections`, but also returns each section's index.
     pub(crate) fn sections_of(&self, tables: &Tables<'a>) -> anyhow::Result<Vec<(usize, Section<'a>)>> {
         let target = self.known_target()?;
         layout::sections(tables, symbols::classify(tables, target, self.abi())?, target).map_err(elf::corrupt)

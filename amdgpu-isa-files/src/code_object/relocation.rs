@@ -1,18 +1,18 @@
-//! The places that a linker or a loader fills in.
+//! The relocations in a code object, and their types.
 
 use std::fmt;
 
-/// A value that a linker or a loader puts into the code.
+/// An ELF relocation: a value that a linker or a loader writes into the code.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Relocation<'a> {
-    /// Where it goes in its section.
+    /// The byte offset in the section at which the value is written.
     pub offset: usize,
-    /// How it is worked out.
+    /// The relocation type, which says how the value is computed.
     pub kind: RelocationKind,
-    /// The symbol or the section that it counts from. Empty if it has none.
+    /// The name of the symbol or section that the value refers to. Empty if there is none.
     pub symbol: &'a [u8],
-    /// What is added to that.
+    /// The constant that is added to the symbol's address.
     pub addend: i64,
 }
 
@@ -20,14 +20,14 @@ pub struct Relocation<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RelocationKind(pub u32);
 
-/// What the AMDGPU ABI says of one type.
+/// The properties of one relocation type in the AMDGPU ABI.
 pub(crate) struct KindInfo {
     number: u32,
     name: &'static str,
-    /// What follows a symbol in source, to ask for it.
+    /// The suffix on a symbol that requests this type in assembly source, such as `@rel32@lo`.
     pub specifier: &'static str,
     pub bytes: usize,
-    /// Whether the address of the place is subtracted.
+    /// Whether the value is relative to the address of the relocated field.
     pub is_relative: bool,
 }
 
@@ -60,7 +60,7 @@ impl RelocationKind {
         KINDS.iter().find(|info| info.number == self.0)
     }
 
-    /// The addend of a table that has none, which is in the bytes that it replaces.
+    /// Reads the implicit addend from the relocated `bytes`, for tables such as `SHT_REL` that store no addends.
     pub(crate) fn addend_in(self, bytes: &[u8]) -> i64 {
         let addend = match self.info().map(|info| info.bytes) {
             Some(8) => bytes.first_chunk().map(|&bytes| i64::from_le_bytes(bytes)),

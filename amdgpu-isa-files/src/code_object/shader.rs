@@ -1,4 +1,4 @@
-//! Finds the shaders of PAL and of Mesa, which have no kernel descriptors, and their wave sizes.
+//! Finds PAL and Mesa shaders and their wave sizes. Shaders have no kernel descriptors.
 
 use amdgpu_isa::facts::{Flag, Unit};
 use amdgpu_isa::operand::{NamedRegister, Value};
@@ -15,8 +15,8 @@ const COMPUTE_DISPATCH_INITIATOR: u64 = 0x2e00;
 const SPI_PS_IN_CONTROL: u64 = 0xa1b6;
 const VGT_SHADER_STAGES_EN: u64 = 0xa2d5;
 
-/// Each hardware stage, with the register and the bit that turn wave32 on. Where wave32 exists, `ls`
-/// runs as part of `hs`, and `es` as part of `gs`.
+/// Each hardware stage, with the register and the bit that enable wave32 for it.
+/// On chips that have wave32, `ls` runs as part of `hs`, and `es` as part of `gs`.
 const STAGES: [(&str, u64, u32); 7] = [
     ("cs", COMPUTE_DISPATCH_INITIATOR, 15),
     ("ps", SPI_PS_IN_CONTROL, 15),
@@ -33,7 +33,7 @@ pub struct Stage<'m> {
     pub metadata: Option<&'m Metadata>,
 }
 
-/// Makes kernels of the symbols that start shaders. They are in order.
+/// Marks each symbol that starts a shader as a kernel. `symbols` must be sorted by section and offset.
 pub fn mark(tables: &Tables, target: Target, abi: Abi, symbols: &mut [CodeSymbol]) -> Result<()> {
     let shader = |size: Option<WaveSize>| {
         let target = size.and_then(|size| target.with_wave_size(size).ok()).unwrap_or(target);
@@ -48,7 +48,7 @@ pub fn mark(tables: &Tables, target: Target, abi: Abi, symbols: &mut [CodeSymbol
             }
         }
     } else if abi == Abi::Mesa || tables.sections.iter().any(|section| section.name == b".AMDGPU.config") {
-        // Going backwards, each function ends no later than where the one before it started.
+        // Iterate backwards, so that the start of the next function is known. A function cannot extend past it.
         let mut next = None;
         for symbol in symbols.iter_mut().rev().filter(|symbol| symbol.is_function()) {
             let section = tables.sections[symbol.section].bytes;
@@ -64,7 +64,7 @@ pub fn mark(tables: &Tables, target: Target, abi: Abi, symbols: &mut [CodeSymbol
     Ok(())
 }
 
-/// The shaders that a PAL object declares, by the names that their symbols may have.
+/// Returns the shaders that a PAL object may contain, keyed by the symbol name that each would have.
 pub fn pal_stages<'m>(tables: &Tables, metadata: Option<&'m Metadata>) -> FxHashMap<Vec<u8>, Stage<'m>> {
     const NT_AMD_PAL_METADATA: u32 = 12;
     let in_registers = |registers: &[(u64, u64)], register, bit: u32| {
@@ -74,7 +74,7 @@ pub fn pal_stages<'m>(tables: &Tables, metadata: Option<&'m Metadata>) -> FxHash
     let usual_name = |stage| format!("_amdgpu_{stage}_main").into_bytes();
     let mut stages = FxHashMap::default();
 
-    // Before MessagePack, the metadata was pairs of a register and its value.
+    // Before PAL used MessagePack, its metadata was a list of (register, value) pairs.
     let notes = tables.notes.iter().filter(|note| note.owner == b"AMD" && note.kind == NT_AMD_PAL_METADATA);
     let pairs = notes.flat_map(|note| note.bytes.as_chunks().0).map(|&pair| u64::from_le_bytes(pair));
     let old_registers: Vec<_> = pairs.map(|pair| (pair & 0xffff_ffff, pair >> 32)).collect();
@@ -101,15 +101,16 @@ pub fn pal_stages<'m>(tables: &Tables, metadata: Option<&'m Metadata>) -> FxHash
     stages
 }
 
-/// Whether code ends by jumping to an address in a register. A shader ends the program, or runs on into its next part.
+/// Whether `code` ends with an indirect jump, as a function does.
+/// A shader instead ends the program, or falls through to its next part.
 fn returns(target: Target, code: &[u8]) -> bool {
     let last = target.instructions(code).flatten().last().and_then(|(last, _)| target.facts(&last).ok());
     last.is_some_and(|last| last.flags().contains(Flag::Branch) && last.branch_target(0).is_none())
 }
 
-/// Mesa keeps the wave size outside the file, but code that changes the execution mask shows its width.
+/// Infers the wave size from how the code uses `exec`, because Mesa does not record it in the file.
 fn wave_size_in_code(target: Target, code: &[u8]) -> Option<WaveSize> {
-    // Decoded as wave32, an operand names the whole of `exec` only if its opcode has 64 bits.
+    // When decoded as wave32, an operand is the whole of `exec` only if the opcode itself is a 64-bit one.
     let target = target.with_wave_size(WaveSize::Wave32).ok()?;
     let mut size = None;
     for (instruction, _) in target.instructions(code).flatten() {

@@ -1,4 +1,4 @@
-//! Works out what each symbol of the code stands for: a kernel, a function, data or a mere label.
+//! Classifies each symbol in the code as a kernel, a function, data or a plain label.
 
 use amdgpu_isa::Target;
 use amdgpu_isa::abi::KernelDescriptor;
@@ -13,7 +13,7 @@ use super::{Abi, shader};
 const STT_AMDGPU_HSA_KERNEL: u8 = 10;
 const KERNEL_HEADER_BYTES: usize = 256;
 
-/// A named place in an executable section.
+/// A symbol in an executable section.
 pub struct CodeSymbol<'a> {
     pub name: &'a [u8],
     pub section: usize,
@@ -37,7 +37,7 @@ impl<'a> CodeSymbol<'a> {
         Self { name, section: place.section, offset: clamp(place.offset), size: clamp(size), kind }
     }
 
-    /// The target of a kernel, in its own wave size.
+    /// Returns the kernel's target, with its wave size, or `None` if the symbol is not a kernel.
     pub fn kernel_target(&self) -> Option<Target> {
         match self.kind {
             Kind::Kernel { target, .. } => Some(target),
@@ -50,7 +50,7 @@ impl<'a> CodeSymbol<'a> {
     }
 }
 
-/// The symbols of the executable sections, in order of section and offset.
+/// Returns the symbols of the executable sections, sorted by section and offset.
 pub fn classify<'a>(tables: &Tables<'a>, target: Target, abi: Abi) -> Result<Vec<CodeSymbol<'a>>> {
     let describe = |symbol: &Symbol, place| {
         let message = || format!("the kernel descriptor `{}` runs past its section", symbol.name.escape_ascii());
@@ -70,7 +70,7 @@ pub fn classify<'a>(tables: &Tables<'a>, target: Target, abi: Abi) -> Result<Vec
             descriptors.insert(kernel, (place, describe(symbol, place)?));
             Kind::Data
         } else if symbol.kind.0 == STT_AMDGPU_HSA_KERNEL {
-            // The header has its wave size where a descriptor does.
+            // The header stores the wave size at the same position as a kernel descriptor does.
             let target = describe(symbol, place)?.target();
             Kind::Kernel { target, header_bytes: KERNEL_HEADER_BYTES, descriptor: None }
         } else if symbol.kind == elf::STT_FUNC {
@@ -89,7 +89,7 @@ pub fn classify<'a>(tables: &Tables<'a>, target: Target, abi: Abi) -> Result<Vec
             symbol.kind = kernel(descriptor);
         }
     }
-    // The runtime needs only the descriptor's symbol, so stripping may have taken that of the code.
+    // The runtime needs only the descriptor's symbol, so a stripped file may lack the symbol of the kernel's code.
     for (name, (place, descriptor)) in descriptors.into_iter().filter(|_| tables.is_linked) {
         let entry = tables.place_of(tables.address_of(place).wrapping_add_signed(descriptor.entry_offset()));
         let entry = entry.filter(|entry| tables.sections[entry.section].is_code());

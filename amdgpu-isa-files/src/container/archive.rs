@@ -8,7 +8,7 @@ use super::window::{Window, short_name};
 use super::{Visitor, read_member};
 use crate::limits::ARCHIVE_DEPTH;
 
-/// Reads each member of an archive that lies inside `depth` others.
+/// Reads each member of an archive. `depth` is the number of archives that enclose this one.
 pub fn read(archive: &mut Window, depth: usize, visit: &mut Visitor) -> Result<()> {
     ensure!(depth < ARCHIVE_DEPTH, "{}: archives nest over {ARCHIVE_DEPTH} deep", archive.place);
     let members =

@@ -7,11 +7,11 @@ use anyhow::{Context, Result, ensure};
 use super::window::{Window, short_name};
 use super::{Entry, Format, Visitor, compressed, leaf, offload};
 
-/// A bundle starts with this, as does the name of a section that is one entry of a bundle.
+/// The magic string that starts a bundle. It also prefixes the name of a section that holds one entry of a bundle.
 pub const SECTION_PREFIX: &str = "__CLANG_OFFLOAD_BUNDLE__";
 pub const MAGIC: &[u8] = SECTION_PREFIX.as_bytes();
 
-/// Reads a run of bundles and offload binaries. The linker leaves one per translation unit, with zeros between them.
+/// Reads consecutive bundles and offload binaries. The linker leaves one per translation unit, with zeros between them.
 pub fn read_run(bundles: &mut Window, visit: &mut Visitor) -> Result<()> {
     let mut offset = 0;
     while let Some(start) = next_nonzero(bundles, offset)? {
@@ -64,7 +64,7 @@ fn read_plain(bundle: &mut Window, visit: &mut Visitor) -> Result<u64> {
     Ok(size)
 }
 
-/// Reads an entry, whose name says its target.
+/// Reads one entry of a bundle. The entry's name identifies its target.
 pub fn read_entry(entry: &mut Window, visit: &mut Visitor) -> Result<()> {
     // SPIR-V entries name `amdgcnspirv` as their processor.
     let is_for_us = entry.name.contains("-amdgcn-") && !entry.name.contains("spirv");
@@ -73,7 +73,7 @@ pub fn read_entry(entry: &mut Window, visit: &mut Visitor) -> Result<()> {
     visit(leaf(entry)?)
 }
 
-/// Whether an entry is the one for the CPU, which holds at most a placeholder.
+/// Whether `name` is that of the host (CPU) entry, which holds at most a placeholder.
 pub fn is_for_host(name: &str) -> bool {
     name.starts_with("host-")
 }
@@ -84,7 +84,7 @@ struct Row {
     name: String,
 }
 
-/// The device entries that hold something, and the bundle's size.
+/// Reads the bundle's table, and returns the non-empty device entries and the size of the bundle.
 fn read_table(bundle: &mut Window) -> Result<(Vec<Row>, u64)> {
     const ENTRY_HEADER_BYTES: u64 = 24;
     let place = bundle.place.clone();
@@ -113,7 +113,7 @@ fn read_table(bundle: &mut Window) -> Result<(Vec<Row>, u64)> {
             entries.push(Row { offset, size, name });
         }
     }
-    // Entries that share bytes would let a small file ask for any amount of work.
+    // Overlapping entries would let a small file cause unbounded work.
     ensure!(total_size <= end, "{place}: corrupt: its entries overlap");
     Ok((entries, end.max(cursor)))
 }

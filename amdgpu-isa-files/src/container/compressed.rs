@@ -18,7 +18,7 @@ const ZSTD: u64 = 1;
 pub struct Expanded {
     pub data: SpooledTempFile,
     pub size: u64,
-    /// What it took in the input, header included.
+    /// The size of the compressed bundle in the input, including its header.
     pub compressed_size: u64,
 }
 
@@ -62,7 +62,7 @@ fn decompress(stream: impl BufRead, method: u64, size: u64, hash: u64) -> Result
     let mut sink = Hashed { data: SpooledTempFile::new(limits::SPOOL_BYTES), digest: Md5::new() };
     let found = io::copy(&mut decoder.take(size + 1), &mut sink)?;
     ensure!(found == size, "the data is not the {size} bytes that the header states");
-    // Clang writes zstd frames without a checksum, so only this hash shows damage. 0 is no hash.
+    // Clang writes zstd frames without a checksum, so only this hash detects corruption. A hash of 0 means none.
     ensure!(
         hash == 0 || sink.digest.finalize().starts_with(&hash.to_le_bytes()),
         "the data is corrupt: it does not match the header's hash"

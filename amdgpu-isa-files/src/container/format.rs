@@ -16,13 +16,13 @@ pub enum Format {
     CompressedBundle,
     OffloadBinary,
     KernelPack,
-    /// One that we can name and do not read.
+    /// A format that is recognized but not read, with its description.
     Foreign(&'static str),
     Text,
     Unknown,
 }
 
-/// Each is long enough that raw code is unlikely to start with it.
+/// Each magic number is long enough that raw code is unlikely to start with it.
 const MAGIC_NUMBERS: &[(&[u8], Format)] = &[
     (bundle::MAGIC, Format::Bundle),
     (compressed::MAGIC, Format::CompressedBundle),
@@ -88,19 +88,20 @@ fn is_for_windows(head: &[u8]) -> bool {
     }
     match FileKind::parse(head) {
         Ok(FileKind::CoffBig) => true,
-        // Two bytes are all the magic number that it has, and an instruction may start with them.
+        // COFF's magic number is only two bytes, which could also start an instruction, so check more of the header.
         Ok(FileKind::Coff) => head.get(SIZE_OF_OPTIONAL_HEADER) == Some(&[0, 0]) && head[3] == 0,
         _ => false,
     }
 }
 
-/// Machine code has control characters in nearly every instruction, and much of it is not ASCII.
+/// Guesses whether a file is text.
+/// Machine code has control characters in nearly every instruction, and many non-ASCII bytes.
 fn is_text(head: &[u8]) -> bool {
     let is_printable = |byte: &u8| !byte.is_ascii_control() || byte.is_ascii_whitespace();
     if let [0xff, 0xfe, first, 0, second, 0, ..] | [0xfe, 0xff, 0, first, 0, second, ..] = head {
         return [first, second].into_iter().all(|byte| byte.is_ascii() && is_printable(byte));
     }
-    // The head may end inside a character.
+    // `head` may end in the middle of a UTF-8 character.
     let is_utf8 = str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none() && head.len() > 16);
     let is_mostly_ascii = head.iter().filter(|byte| !byte.is_ascii()).count() <= head.len() / 10;
     !head.is_empty() && head.iter().all(is_printable) && (is_utf8 || is_mostly_ascii)

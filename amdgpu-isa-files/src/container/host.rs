@@ -1,4 +1,4 @@
-//! Libraries, programs and objects for a CPU, whose sections hold code for the GPU.
+//! Host (CPU) libraries, programs and objects whose sections hold GPU code.
 
 use std::fmt;
 
@@ -8,13 +8,13 @@ use object::{Architecture, BinaryFormat, Object, ObjectSection, ReadCache};
 use super::window::{Window, short_name};
 use super::{Visitor, bundle};
 
-/// The sections that hold runs of bundles. A DLL keeps only eight bytes of a name.
+/// The names of the sections that hold bundles. A DLL truncates section names to eight bytes.
 const BUNDLE_SECTIONS: [&str; 4] = [".hip_fatbin", ".hip_fat", ".llvm.offloading", ".llvm.of"];
 
-/// The section that ROCm leaves where it has moved the code to a kernel pack.
+/// The names of the marker section that ROCm leaves in a file whose GPU code it has moved to a kernel pack.
 const KPACK_SECTIONS: [&str; 2] = [".rocm_kpack_ref", ".kpackrf"];
 
-/// A file that has no section for the GPU.
+/// Describes a host file that contains no GPU code.
 pub struct Plain {
     format: BinaryFormat,
     architecture: Architecture,
@@ -39,11 +39,11 @@ impl fmt::Display for Plain {
 
 struct Section {
     name: String,
-    /// None if the file has no bytes for it.
+    /// The section's offset and size, or `None` if the file does not store its contents.
     range: Option<(u64, u64)>,
 }
 
-/// Reads the sections for the GPU, or else says what the file is.
+/// Reads the sections that hold GPU code. If the file has no GPU code, returns a description of it.
 pub fn read(file: &mut Window, visit: &mut Visitor) -> Result<Option<Plain>> {
     let (plain, sections) = find_sections(file)?;
     if sections.is_empty() || plain.uses_kernel_pack {
@@ -74,7 +74,7 @@ fn find_sections(file: &mut Window) -> Result<(Plain, Vec<Section>)> {
     let mut plain = Plain { format: host.format(), architecture: host.architecture(), uses_kernel_pack: false };
     let mut sections = Vec::new();
     for section in host.sections() {
-        // The reader refuses names of several kilobytes, which functions may give their own sections.
+        // The `object` crate rejects names of several kilobytes, which a per-function section may have.
         let Ok(name) = section.name_bytes().map(short_name) else { continue };
         plain.uses_kernel_pack |= KPACK_SECTIONS.contains(&&*name);
         let entry = name.strip_prefix(bundle::SECTION_PREFIX);

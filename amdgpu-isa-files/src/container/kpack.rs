@@ -48,7 +48,7 @@ fn read_index(pack: &mut Window) -> Result<Metadata> {
     Metadata::parse(&bytes).with_context(|| format!("{place}: cannot read the index of this kernel pack"))
 }
 
-/// The name and the blob's number of each code object, in the order of the blobs.
+/// Returns each code object's name and blob index, sorted by that index.
 fn contents(index: &Metadata) -> Option<Vec<(String, usize)>> {
     let mut contents = Vec::new();
     for (library, targets) in index.get("toc")?.entries() {
@@ -65,7 +65,7 @@ fn plain_blobs(index: &Metadata) -> Option<Vec<Blob>> {
     index.list("blobs").iter().map(|blob| blob.number("offset").zip(blob.number("size"))).collect()
 }
 
-/// A count comes first, and then each zstd frame after its size.
+/// Locates the zstd frames. The area starts with their count, and each frame is preceded by its size.
 fn frames(pack: &mut Window, offset: u64, size: u64) -> Result<Vec<Blob>> {
     let mut area = pack.part(offset, size, "the compressed code")?;
     let mut cursor = 0;

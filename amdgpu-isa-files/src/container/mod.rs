@@ -22,45 +22,45 @@ use self::format::Format;
 use self::window::Window;
 use crate::Error;
 
-/// Something that a file holds, or the whole file.
+/// One item found in a file, such as a code object, or the whole file if it is not a container.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Entry {
-    /// The file's name, and then those of the archive member, bundle and entry that lead here.
+    /// The entry's path for messages: the names of the file, archive member, bundle and entry, joined by colons.
     pub place: String,
-    /// The last of those names.
+    /// The last name in `place`.
     pub name: String,
-    /// What it is.
+    /// The kind of the entry, with its bytes if it is a code object.
     pub contents: Contents,
-    /// How many bytes of the input lie before its end, for showing progress.
+    /// The offset in the input at which the entry ends, for showing progress.
     pub progress: u64,
 }
 
-/// What an [`Entry`] is.
+/// The contents of an [`Entry`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Contents {
     /// An AMDGPU ELF file, for [`CodeObject::parse`](crate::CodeObject::parse).
     CodeObject(Vec<u8>),
-    /// A whole input in no known format, which may be raw code. It is left unread.
+    /// The whole input is in no known format, and may be raw code. Its bytes are not loaded.
     Unknown,
-    /// A whole input that is text, such as assembly source. It is left unread.
+    /// The whole input is text, such as assembly source. Its bytes are not loaded.
     Text,
-    /// A member or an entry without AMD GPU machine code, with words for what it is: "LLVM bitcode".
+    /// An archive member or bundle entry with no AMD GPU machine code. The string describes it, as in "LLVM bitcode".
     Other(&'static str),
 }
 
 impl Entry {
-    /// Its bytes, if it is a code object.
+    /// Returns the entry's bytes if it is a code object.
     pub fn code_object(&self) -> Option<&[u8]> {
         if let Contents::CodeObject(bytes) = &self.contents { Some(bytes) } else { None }
     }
 }
 
-/// All the entries of a file, in its order. For a large library, [`read`] takes less memory.
+/// Returns all the entries of a file, in file order. For a large library, [`read`] uses less memory.
 ///
 /// # Errors
-/// As for [`read`].
+/// Fails if the file cannot be opened, and in the same cases as [`read`].
 pub fn open(path: impl AsRef<Path>) -> Result<Vec<Entry>, Error> {
     let name = path.as_ref().display().to_string();
     let file = File::open(path).with_context(|| name.clone()).map_err(Error::new)?;
@@ -72,11 +72,12 @@ pub fn open(path: impl AsRef<Path>) -> Result<Vec<Entry>, Error> {
     Ok(entries)
 }
 
-/// Calls `visit` on each entry of `input`, in its order, and holds one at a time. Places start with `name`.
+/// Calls `visit` on each entry of `input` in file order, holding only one entry in memory at a time.
+/// `name` identifies the input in errors and in [`Entry::place`].
 ///
 /// # Errors
-/// If the input is damaged, is over a limit, or is of a known format that holds no GPU code, such as a
-/// zip file or a library for the host alone. An error from `visit` ends the reading, and is returned as it is.
+/// Fails if the input is corrupt, exceeds a limit, or has a known format that holds no GPU code, such as a zip file or
+/// a host-only library. An error from `visit` stops the reading, and is returned unchanged.
 pub fn read<E: From<Error>>(
     mut input: impl Read + Seek,
     name: &str,
@@ -112,7 +113,7 @@ fn read_file(input: &mut dyn Input, name: &str, visit: &mut Visitor) -> anyhow::
     }
 }
 
-/// Reads what may be a container itself, inside `depth` archives.
+/// Reads a file or archive member that may itself be a container. `depth` is the number of archives that enclose it.
 fn read_member(member: &mut Window, depth: usize, visit: &mut Visitor) -> anyhow::Result<()> {
     match Format::of(member)? {
         Format::Archive => archive::read(member, depth, visit),
@@ -126,7 +127,7 @@ fn read_member(member: &mut Window, depth: usize, visit: &mut Visitor) -> anyhow
     }
 }
 
-/// The entry for what is not searched any further.
+/// Makes the entry for data that is not searched for nested containers.
 fn leaf(window: &mut Window) -> anyhow::Result<Entry> {
     let contents = match Format::of(window)? {
         Format::CodeObject => Contents::CodeObject(window.bytes(0, window.size, "the code")?),

@@ -18,7 +18,8 @@ pub fn read(window: &mut Window, visit: &mut Visitor) -> Result<u64> {
     let size = window.field(&mut cursor, 8)?;
     let table = window.field(&mut cursor, 8)?;
     let last_field = window.field(&mut cursor, 8)?;
-    // Version 2 counts its entries where version 1 gave the size of its only one, and adds a size to each string.
+    // The last field is the size of the only entry in version 1, and the number of entries in version 2.
+    // Version 2 also adds a size field to each row of the string table.
     let (count, string_bytes) = match version {
         1 => (1, 16),
         2 => (last_field, 24),
@@ -30,7 +31,7 @@ pub fn read(window: &mut Window, visit: &mut Visitor) -> Result<u64> {
 
     let mut total_size = 0;
     for index in 0..count {
-        // The kinds and flags come first. The image's own bytes say what it is.
+        // Skip the entry's kinds and flags. The image's own bytes identify its format.
         let mut cursor = table + index * ENTRY_BYTES + 8;
         let strings = binary.field(&mut cursor, 8)?;
         let string_count = binary.field(&mut cursor, 8)?;
@@ -50,7 +51,8 @@ pub fn read(window: &mut Window, visit: &mut Visitor) -> Result<u64> {
     Ok(size)
 }
 
-/// The triple and the processor, joined as in a bundle. `rows` are the offsets of an entry's strings.
+/// Returns the triple and the processor, joined as in the name of a bundle entry.
+/// `rows` are the offsets of the entry's key-value pairs.
 fn target_name(binary: &mut Window, rows: impl Iterator<Item = u64>) -> Result<String> {
     let (mut triple, mut processor) = (String::new(), String::new());
     for mut cursor in rows {

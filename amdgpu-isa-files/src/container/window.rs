@@ -1,4 +1,4 @@
-//! A bounded part of an input, which knows where it is for the sake of error messages.
+//! A bounds-checked view of part of an input, which carries its location for error messages.
 
 use std::io::{Read, SeekFrom, Take};
 
@@ -7,35 +7,35 @@ use anyhow::{Context, Result, ensure};
 use super::{Contents, Entry, Input};
 use crate::limits;
 
-/// A range of an input. Offsets that its methods take count from its start.
+/// A byte range of an input. The offsets that its methods take are relative to its start.
 pub struct Window<'a> {
     pub input: &'a mut dyn Input,
     pub start: u64,
     pub size: u64,
     pub place: String,
-    /// The last part of `place`.
+    /// The last name in `place`, which lists the file and the containers that lead to this window.
     pub name: String,
 }
 
-/// The name of a member or an entry, cut to a length that suits a message.
+/// Converts the name of a member or an entry to a string, truncated to a length that suits a message.
 pub fn short_name(name: &[u8]) -> String {
     String::from_utf8_lossy(&name[..name.len().min(256)]).into_owned()
 }
 
 impl<'a> Window<'a> {
-    /// The first `size` bytes of `input`.
+    /// Makes a window over the first `size` bytes of `input`.
     pub fn new(input: &'a mut dyn Input, size: u64, place: String) -> Self {
         Self { input, start: 0, size, name: place.clone(), place }
     }
 
-    /// A range of this window. `what` is for the error when it does not fit.
+    /// Returns a subrange of this window. `what` describes the range in the error if it is out of bounds.
     pub fn part(&mut self, offset: u64, size: u64, what: &str) -> Result<Window<'_>> {
         self.check(offset, size, what)?;
         let (place, name) = (self.place.clone(), self.name.clone());
         Ok(Window { input: self.input, start: self.start + offset, size, place, name })
     }
 
-    /// A range of this window, whose place ends in `name`.
+    /// Like `part`, but also appends `name` to the new window's `place`.
     pub fn named_part(&mut self, offset: u64, size: u64, name: &str) -> Result<Window<'_>> {
         let mut part = self.part(offset, size, name)?;
         part.place = format!("{}: {name}", part.place);
@@ -55,7 +55,7 @@ impl<'a> Window<'a> {
         Ok(())
     }
 
-    /// Streams from `offset` to the window's end.
+    /// Returns a reader over the bytes from `offset` to the end of the window.
     pub fn reader(&mut self, offset: u64) -> Result<Take<&mut dyn Input>> {
         self.input.seek(SeekFrom::Start(self.start + offset)).with_context(|| self.place.clone())?;
         let input: &mut dyn Input = self.input;
@@ -84,12 +84,12 @@ impl<'a> Window<'a> {
         Ok(bytes.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte)))
     }
 
-    /// Enough of the start for any magic number.
+    /// Reads enough of the window's first bytes to hold any magic number.
     pub fn head(&mut self) -> Result<Vec<u8>> {
         self.bytes(0, self.size.min(32), "the header")
     }
 
-    /// The whole window as an entry.
+    /// Makes an entry that represents the whole window.
     pub fn entry(&self, contents: Contents) -> Entry {
         Entry { place: self.place.clone(), name: self.name.clone(), contents, progress: self.start + self.size }
     }

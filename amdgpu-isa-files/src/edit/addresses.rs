@@ -1,4 +1,6 @@
-//! Follows the program counter from `s_getpc_b64` to the constants that make an address of it.
+//! Traces the result of `s_getpc_b64` to find the constants that are added to it to form an address.
+//!
+//! Nothing in a linked file marks those constants, so this module interprets the code's scalar arithmetic.
 //!
 //! Nothing in a linked file marks those constants, so this runs the scalar arithmetic of the code.
 
@@ -9,10 +11,10 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::function::Function;
 
-/// Compilers add to the program counter at once, so a longer search would only cost time.
+/// How many instructions to trace. Compilers add to the program counter right away, so tracing further only costs time.
 const MOST_STEPS: usize = 64;
 
-/// A constant operand.
+/// A constant operand: the instruction's index in `Function::slots`, and the operand's index in the instruction.
 #[derive(Clone, Copy)]
 pub struct Term {
     pub slot: usize,
@@ -20,29 +22,30 @@ pub struct Term {
     pub is_literal: bool,
 }
 
-/// An address that some code works out.
+/// A PC-relative address that the code computes.
 #[derive(Clone, Copy)]
 pub struct Address {
-    /// From the end of the instruction that reads the program counter.
+    /// The distance in bytes from the end of the instruction that reads the program counter.
     pub distance: i64,
-    /// What gives the distance, or its lower half: it is the distance, perhaps negated, less `bias`.
+    /// The constant that supplies the distance, or its low half.
+    /// Its value is the distance, negated if `is_negated`, minus `bias`.
     pub term: Term,
     pub is_negated: bool,
     pub bias: i64,
     pub width: Width,
     pub is_subtracted: bool,
-    /// Whether later code adds to it or loads from it, so that it is more than one place.
+    /// Whether later code adds to the address or loads from it, so that it may be the base of a table.
     pub is_indexed: bool,
 }
 
 #[derive(Clone, Copy)]
 pub enum Width {
-    /// Two additions, with the constant of the upper one.
+    /// The address takes two 32-bit additions. This is the constant of the one for the high half.
     Halves(Term),
     Whole,
 }
 
-/// A number in a register, as it comes from one constant: that plus `bias`, and then perhaps negated.
+/// A register value that is derived from one constant: `term` plus `bias`, and then negated if `is_negated`.
 #[derive(Clone, Copy)]
 struct Number {
     value: i32,
@@ -56,11 +59,11 @@ enum Content {
     PcLow,
     PcHigh,
     Number(Number),
-    /// The lower half of the address of this index.
+    /// The low half of the address that has this index in `Walk::addresses`.
     Address(usize),
 }
 
-/// The addresses that count from the instruction in slot `start`, which reads the program counter.
+/// Returns the addresses that are computed from the program counter which the instruction in slot `start` reads.
 pub fn follow(function: &Function, start: usize) -> Result<Vec<Address>> {
     let mut walk = Walk { function, registers: Vec::new(), carry: None, condition: None, addresses: Vec::new() };
     let instruction = &function.slots[start].instruction;
@@ -77,9 +80,9 @@ pub fn follow(function: &Function, start: usize) -> Result<Vec<Address>> {
 struct Walk<'f> {
     function: &'f Function<'f>,
     registers: Vec<(Register, Content)>,
-    /// An address whose upper half is yet to come: what its lower half added, and whether it subtracted that.
+    /// Set between the additions of an address's low and high halves: the low operand, and whether it was subtracted.
     carry: Option<(Number, bool)>,
-    /// `scc`, where it is the sign of a known number.
+    /// The value of `scc`, if it comes from testing the sign of a known number.
     condition: Option<bool>,
     addresses: Vec<Address>,
 }
@@ -131,7 +134,8 @@ impl Walk<'_> {
         Ok(())
     }
 
-    /// None unless the instruction is a known step towards an address. Then what its result holds, if that matters.
+    /// Interprets one instruction. Returns `None` if it is not a recognized step in computing an address.
+    /// Otherwise the inner option is the content of its destination register, if that needs tracking.
     fn evaluate(&mut self, index: usize, instruction: &Instruction) -> Option<Option<Content>> {
         let is_subtraction = matches!(instruction.opcode(), Opcode::SSubU32 | Opcode::SSubbU32);
         let orders = if is_subtraction { &[(1, 2)][..] } else { &[(1, 2), (2, 1)] };
@@ -142,7 +146,7 @@ impl Walk<'_> {
         let beside_low = other_of(|content| matches!(content, Content::PcLow));
         let beside_high = other_of(|content| matches!(content, Content::PcHigh));
         match instruction.opcode() {
-            // A far branch carries `scc` through the lowest bit of its address.
+            // A far branch may use `s_addc_u32` for the low half, to save `scc` in the lowest bit of the address.
             Opcode::SAddU32 | Opcode::SAddcU32 | Opcode::SSubU32 if beside_low.is_some() && self.carry.is_none() => {
                 self.carry = Some((self.number(index, beside_low?)?, is_subtraction));
                 Some(Some(Content::Address(self.addresses.len())))
@@ -155,10 +159,10 @@ impl Walk<'_> {
                 self.add_whole(index, beside_low?)?;
                 Some(Some(Content::Address(self.addresses.len() - 1)))
             }
-            // From GFX12 the program counter is read as 48 bits.
+            // From GFX12, `s_getpc_b64` returns 48 bits, so code sign-extends the high half.
             Opcode::SSextI32I16 => self.content(instruction, 1).filter(|it| matches!(it, Content::PcHigh)).map(Some),
             Opcode::SMovB32 => Some(Some(Content::Number(self.number(index, 1)?))),
-            // Hand-written code takes a label from the literal's own address, and then adds the literal's size.
+            // Hand-written code uses a label's distance from the literal itself, and then adds the literal's size.
             Opcode::SAddI32 => {
                 let (number, bias) = (self.number(index, 1).filter(|it| !it.is_negated)?, self.constant(index, 2)?.0);
                 let value = number.value.wrapping_add(bias as i32);
@@ -193,7 +197,7 @@ impl Walk<'_> {
     fn add_whole(&mut self, index: usize, operand: usize) -> Option<()> {
         let instruction = &self.function.slots[index].instruction;
         let (mut distance, term) = self.constant(index, operand).filter(|_| self.carry.is_none())?;
-        // A 32-bit literal is extended with zeros, unless the operand is signed.
+        // A 32-bit literal is zero-extended, unless the operand is signed.
         if let (Opcode::SAddNcU64, Value::Literal(word)) = (instruction.opcode(), instruction.operand(operand)?.value())
         {
             distance = word.into();
@@ -210,7 +214,7 @@ impl Walk<'_> {
         Some(())
     }
 
-    /// Takes account of an instruction that is no step towards an address.
+    /// Checks how an instruction that is not part of an address computation uses the tracked registers.
     fn note_reads(&mut self, facts: &Facts) -> Result<()> {
         let opcode = facts.instruction().opcode();
         let is_arithmetic = matches!(
@@ -239,7 +243,8 @@ impl Walk<'_> {
         Ok(())
     }
 
-    /// What `s_cmp_ge_i32 number, 0` gives. Edits keep the order of the code, and so the sign of a distance.
+    /// Returns the result of `s_cmp_ge_i32 number, 0` if the number is known.
+    /// Edits never reorder code, so they cannot change the sign of a distance.
     fn sign_test(&self, instruction: &Instruction) -> Option<bool> {
         let Content::Number(number) = self.content(instruction, 0)? else { return None };
         let is_test = instruction.opcode() == Opcode::SCmpGeI32 && instruction.operand(1)?.value() == Value::Int(0);

@@ -1,4 +1,4 @@
-//! One function's instructions, and the edits that wait on each.
+//! One function's instructions, and the pending edits to each of them.
 
 use std::fmt;
 
@@ -13,11 +13,11 @@ use crate::code_object::WORD;
 
 /// A function of a [`Program`](super::Program).
 ///
-/// Edits name an instruction by the address that it had in the file, as `disasm` prints it, so no edit
-/// disturbs another. Those at one place come out in the order of the calls.
+/// An edit identifies an instruction by its address in the original file, as `disasm` prints it, so edits do not affect
+/// each other. Insertions at the same position appear in the order of the calls.
 ///
-/// Each edit fails, and changes nothing, if no instruction starts at the address, or if a new instruction
-/// is illegal, reads the program counter, or branches out of the instructions that it comes with.
+/// An edit fails, and changes nothing, if no instruction starts at the address. It also fails if a new instruction is
+/// illegal, reads the program counter, or branches out of the instructions that are added with it.
 #[derive(Clone)]
 pub struct Function<'a> {
     pub(super) name: &'a [u8],
@@ -26,19 +26,19 @@ pub struct Function<'a> {
     /// The address of its section.
     pub(super) section_address: u64,
     pub(super) descriptor: Option<KernelDescriptor>,
-    /// Where hardware that preloads the kernel's arguments enters it, if that is not its start.
+    /// The section offset at which the kernel is entered when its arguments are preloaded, if that is not its start.
     pub(super) preloaded_entry: Option<u64>,
     pub(super) slots: Vec<Slot>,
     pub(super) prologue: Vec<Instruction>,
 }
 
-/// An instruction of the file.
+/// One instruction of the original file, with its edits. This is unrelated to the operand slots of an `Instruction`.
 #[derive(Clone)]
 pub(super) struct Slot {
     pub offset: u64,
     pub size: u8,
     pub instruction: Instruction,
-    /// Whether some distance counts from its end.
+    /// Whether the instruction reads the program counter, so that distances are measured from its end.
     pub is_base: bool,
     pub link: Option<Box<Link>>,
     pub edit: Option<Box<Edit>>,
@@ -54,37 +54,37 @@ pub(super) struct Edit {
 #[derive(Clone)]
 pub(super) struct Replacement {
     pub instructions: Vec<Instruction>,
-    /// Which of them takes over from the old instruction, and its link.
+    /// The index of the new instruction that inherits the old one's role in a branch or an address, and its link.
     pub heir: Option<(usize, Option<Link>)>,
 }
 
 impl<'a> Function<'a> {
-    /// Its symbol, which is empty if it has none.
+    /// Returns the name of the function's symbol, which is empty if it has none.
     pub fn name(&self) -> &'a [u8] {
         self.name
     }
 
-    /// The object's target, in this function's wave size.
+    /// Returns the code object's target, with this function's wave size.
     pub fn target(&self) -> Target {
         self.target
     }
 
-    /// Its descriptor as the file has it, if it is a kernel.
+    /// Returns the kernel descriptor from the original file, or `None` if the function is not a kernel.
     pub fn descriptor(&self) -> Option<KernelDescriptor> {
         self.descriptor
     }
 
-    /// Its instructions as the file has them, each after its address. Edits do not show here.
+    /// Returns the address and the instruction for each instruction in the original file. Edits are not reflected.
     pub fn instructions(&self) -> Vec<(u64, Instruction)> {
         self.slots.iter().map(|slot| (self.section_address.wrapping_add(slot.offset), slot.instruction)).collect()
     }
 
     /// Adds instructions that run once on entry, even if a loop starts at the first instruction.
     ///
-    /// In a kernel that preloads arguments, they follow the code that loads those on older firmware.
+    /// In a kernel that preloads arguments, they go after the code that loads the arguments on older firmware.
     ///
     /// # Errors
-    /// As for [any edit](Self).
+    /// Fails in the same cases as [any edit](Self).
     pub fn prepend(&mut self, instructions: impl IntoIterator<Item = Instruction>) -> Result<(), Error> {
         if let Some(offset) = self.preloaded_entry {
             return self.insert_before(self.section_address.wrapping_add(offset), instructions);
@@ -96,10 +96,10 @@ impl<'a> Function<'a> {
         Ok(())
     }
 
-    /// Adds instructions that run whenever the one at `address` is reached: branches to it lead to them.
+    /// Inserts instructions before the one at `address`. Branches to that instruction now go to the new ones.
     ///
     /// # Errors
-    /// As for [any edit](Self).
+    /// Fails in the same cases as [any edit](Self).
     pub fn insert_before(
         &mut self,
         address: u64,
@@ -108,10 +108,10 @@ impl<'a> Function<'a> {
         self.insert(address, Vec::from_iter(instructions), |edit| &mut edit.before)
     }
 
-    /// Adds instructions that the one at `address` runs on into: branches to the next one skip them.
+    /// Inserts instructions after the one at `address`. Branches to the next instruction skip the new ones.
     ///
     /// # Errors
-    /// As for [any edit](Self).
+    /// Fails in the same cases as [any edit](Self).
     pub fn insert_after(
         &mut self,
         address: u64,
@@ -120,13 +120,15 @@ impl<'a> Function<'a> {
         self.insert(address, Vec::from_iter(instructions), |edit| &mut edit.after)
     }
 
-    /// Puts instructions in place of the one at `address`, or of its earlier replacement.
+    /// Replaces the instruction at `address`, discarding any earlier replacement of it.
     ///
-    /// If that is a branch, the last new branch leads where it did, whatever its own offset. If one of its
-    /// constants is part of an address, the last new instruction with that constant takes the address over.
+    /// If the old instruction is a branch, the last new branch gets its destination, whatever offset it was given. If
+    /// one of the old instruction's constants is part of an address, the last new instruction with the same constant
+    /// takes over that part.
     ///
     /// # Errors
-    /// As for [any edit](Self), and if such a constant is changed.
+    /// Fails in the same cases as [any edit](Self), and if the replacement keeps the old opcode but changes a constant
+    /// that is part of an address.
     pub fn replace(&mut self, address: u64, instructions: impl IntoIterator<Item = Instruction>) -> Result<(), Error> {
         let instructions = Vec::from_iter(instructions);
         self.change(address, |target, slot| {
@@ -137,10 +139,10 @@ impl<'a> Function<'a> {
         })
     }
 
-    /// Takes out the instruction at `address`. Branches to it lead to what follows.
+    /// Removes the instruction at `address`. Branches to it now go to the code that follows it.
     ///
     /// # Errors
-    /// If no instruction starts there.
+    /// Fails if no instruction starts at `address`.
     pub fn remove(&mut self, address: u64) -> Result<(), Error> {
         self.replace(address, [])
     }
@@ -172,7 +174,7 @@ impl<'a> Function<'a> {
         Error::new(error.context(self.describe(address.wrapping_sub(self.section_address))))
     }
 
-    /// How messages name an offset in the function's section.
+    /// Formats an offset in the function's section for an error message.
     pub(super) fn describe(&self, offset: u64) -> String {
         let address = self.section_address.wrapping_add(offset);
         match self.name {
@@ -199,7 +201,7 @@ impl Slot {
         self.offset + u64::from(self.size)
     }
 
-    /// What stands here after the edits.
+    /// Returns the instructions that take this one's place once the edits are applied.
     pub fn edited(&self) -> impl Iterator<Item = &Instruction> {
         let original = std::slice::from_ref(&self.instruction);
         let parts = self.edit.as_deref().map_or([&[], original, &[]], |edit| {
@@ -208,7 +210,7 @@ impl Slot {
         parts.into_iter().flatten()
     }
 
-    /// Which of some new instructions plays this one's part in a branch or an address, and its link.
+    /// Returns the index and link of the `new` instruction that inherits this one's role in a branch or an address.
     fn heir(&self, new: &[Instruction]) -> anyhow::Result<Option<(usize, Option<Link>)>> {
         let same_opcode = new.iter().rposition(|it| it.opcode() == self.instruction.opcode());
         Ok(match self.link.as_deref() {
@@ -238,7 +240,7 @@ pub(super) fn reads_pc(instruction: &Instruction) -> bool {
     matches!(instruction.opcode(), Opcode::SGetpcB64 | Opcode::SAddPcI64)
 }
 
-/// Fails unless new instructions are legal, and mean the same wherever they are put. `heir` is exempt from the latter.
+/// Checks that new instructions are legal and position-independent. The one at index `heir` need only be legal.
 fn check(target: Target, instructions: &[Instruction], heir: Option<usize>) -> anyhow::Result<()> {
     let text = |instruction| format!("`{}`", target.display(instruction));
     let facts = instructions.iter().map(|it| target.facts(it).with_context(|| text(it)));

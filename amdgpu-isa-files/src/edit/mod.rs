@@ -1,7 +1,7 @@
-//! Changes the instructions of a code object, and writes it back or prints it as source.
+//! Edits the instructions of a code object, and writes it back or prints it as assembly source.
 //!
-//! A [`Program`] names every place that something points to, so that code can move. Writing it prints
-//! source, and assembles that.
+//! A [`Program`] replaces every address and distance with a symbol or a label, so that code can move.
+//! To write the code object, it prints itself as source and assembles that.
 
 mod addresses;
 mod function;
@@ -22,52 +22,55 @@ use crate::{CodeObject, Error};
 
 /// A code object whose instructions can be inserted, replaced and removed.
 ///
-/// Branches, calls, addresses of data, symbols, kernel descriptors and register counts stay true.
-/// Hazards and waits are the caller's.
+/// Branches, calls, addresses of data, symbols, kernel descriptors and register counts are updated to match the edits.
+/// The caller is responsible for hazards and waits.
 #[derive(Clone)]
 pub struct Program<'a> {
     image: Image<'a>,
-    /// In the order of their code.
+    /// Sorted by section and offset.
     functions: Vec<Function<'a>>,
 }
 
 impl<'a> Program<'a> {
-    /// Decodes a code object, and follows everything that points into it.
+    /// Decodes a code object, and resolves the branches, addresses and relocations in it.
     ///
     /// # Errors
-    /// If it is damaged, if it is not for HSA in version 4 or later, or if it has something that could
-    /// not be kept true, such as an instruction that does not decode or a computed use of the program counter.
+    /// Fails if the code object is corrupt, or is for PAL, Mesa or an HSA version before 4. Also fails if it has
+    /// something that could not be updated after an edit, such as an instruction that does not decode, or a use of the
+    /// program counter other than adding a constant.
     pub fn new(object: &CodeObject<'a>) -> Result<Self, Error> {
         lift::lift(object).map_err(Error::new)
     }
 
-    /// Its functions, in order. Code that no function's symbol covers counts as one too.
+    /// Returns the functions in the order of their code. Code that no function symbol covers also counts as a function.
     pub fn functions(&self) -> impl ExactSizeIterator<Item = &Function<'a>> {
         self.functions.iter()
     }
 
-    /// The same, for editing.
+    /// Returns the functions in the order of their code, for editing.
     pub fn functions_mut(&mut self) -> impl ExactSizeIterator<Item = &mut Function<'a>> {
         self.functions.iter_mut()
     }
 
-    /// The first function of this name.
+    /// Returns the first function with this name, for editing.
     pub fn function_mut(&mut self, name: &str) -> Option<&mut Function<'a>> {
         self.functions_mut().find(|function| function.name() == name.as_bytes())
     }
 
-    /// Prints it, with its edits, as a source file that this crate and `llvm-mc` assemble.
+    /// Prints the edited program as a source file that both this crate and `llvm-mc` can assemble.
     ///
     /// # Errors
-    /// If a kernel would need more registers than it can have.
+    /// Fails if a kernel would need more registers than it can have. Also fails if a kernel preloads arguments, and the
+    /// code that loads them on older firmware no longer fits its fixed space.
     pub fn to_source(&self) -> Result<String, Error> {
         print::print(self).map_err(Error::new)
     }
 
-    /// Writes it with its edits: linked if it was linked, and otherwise relocatable. Debug information is left out.
+    /// Returns the edited code object, which is linked if the original was and otherwise relocatable.
+    /// Debug information is left out.
     ///
     /// # Errors
-    /// As for [`to_source`](Self::to_source), and if a branch no longer reaches.
+    /// Fails in the same cases as [`to_source`](Self::to_source), and if a branch's destination is now out of range.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         self.assemble().map_err(Error::new)
     }
@@ -79,7 +82,8 @@ impl<'a> Program<'a> {
         Ok(assembly.context("cannot write the edited code")?.into_bytes())
     }
 
-    /// The target in the wave size that the source is in: that of all the functions, or else the usual one.
+    /// Returns the target for the printed source.
+    /// Its wave size is the one that all functions share, or else the chip's default.
     fn source_target(&self) -> Target {
         let usual = Target::new(self.image.target.chip()).wave_size();
         let mut sizes = self.functions().map(|function| function.target().wave_size());

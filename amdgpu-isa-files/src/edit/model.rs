@@ -1,4 +1,4 @@
-//! A code object in terms of named places, which is what lifting makes and printing reads.
+//! The symbolic model of a code object, which `lift` builds and `print` reads.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -10,19 +10,19 @@ use crate::Metadata;
 pub use crate::code_object::elf::Place;
 use crate::code_object::elf::{Symbol, Tables};
 
-/// All of a program but its instructions.
+/// Everything in a program except its instructions.
 #[derive(Clone)]
 pub struct Image<'a> {
     pub target: Target,
-    /// The version of the code object, if it states one.
+    /// The code object version, if the header states one.
     pub version: Option<u32>,
     pub tables: Tables<'a>,
-    /// The sections that are kept, with those of code first.
+    /// The sections that are kept, with the executable ones first.
     pub sections: Vec<Layout>,
     pub symbols: Vec<Named<'a>>,
     /// The places that need a local label.
     pub labels: BTreeSet<Place>,
-    /// What is more than bytes in the data. None of them overlap.
+    /// The pointers and kernel descriptors in the data, which cannot be copied as plain bytes. They do not overlap.
     pub data: BTreeMap<Place, Datum>,
     pub kernels: Vec<Kernel>,
     pub metadata: Option<Metadata>,
@@ -30,11 +30,11 @@ pub struct Image<'a> {
     pub dropped: Vec<&'a [u8]>,
 }
 
-/// A section, divided by what it holds.
+/// A section, divided into blocks of code, data and padding.
 #[derive(Clone)]
 pub struct Layout {
     pub section: usize,
-    /// In order.
+    /// Sorted by offset.
     pub blocks: Vec<Block>,
 }
 
@@ -46,7 +46,7 @@ pub struct Block {
 
 #[derive(Clone)]
 pub enum Contents {
-    /// Some of the instructions of a function.
+    /// A run of consecutive instructions of one function.
     Code {
         function: usize,
         slots: Range<usize>,
@@ -56,16 +56,16 @@ pub enum Contents {
     Padding,
 }
 
-/// A symbol, with a name that no other has.
+/// A symbol, with the unique name that it has in the printed source.
 #[derive(Clone)]
 pub struct Named<'a> {
     pub symbol: Symbol<'a>,
     pub name: String,
-    /// Whether it spans instructions, so that its size has to be measured anew.
+    /// Whether the symbol covers instructions, so that its size must be recomputed after edits.
     pub is_measured: bool,
 }
 
-/// What an address counts from.
+/// The label or symbol that an address is relative to.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Anchor {
     Label(Place),
@@ -102,42 +102,42 @@ impl Datum {
 
 #[derive(Clone)]
 pub struct Kernel {
-    /// The descriptor's symbol, in [`Image::symbols`].
+    /// The index of the descriptor's symbol in [`Image::symbols`].
     pub symbol: usize,
     pub descriptor: KernelDescriptor,
     pub entry: Place,
-    /// What the descriptor's entry offset leads to.
+    /// The label or symbol that the descriptor's entry offset points to.
     pub anchor: Anchor,
 }
 
-/// What an instruction points to.
+/// An instruction's reference to a place, which must be updated when code moves.
 #[derive(Clone, Copy)]
 pub enum Link {
     /// A branch to a label.
     Branch(Place),
-    /// A branch within a function to its first instruction, which does not enter the function again.
+    /// A branch from within a function to its first instruction. It skips the code that `Function::prepend` adds.
     Loop,
-    /// The operand of this index stands for a value.
+    /// The operand at this index has this symbolic value.
     Operand(usize, Symbolic),
 }
 
-/// The value of an operand. Each `base` is the end of an instruction that reads the program counter.
+/// The symbolic value of an operand. Each `base` is the end of an instruction that reads the program counter.
 #[derive(Clone, Copy)]
 pub enum Symbolic {
     Absolute(Pointer),
-    /// The distance to a pointer, by a relocation.
+    /// The distance from `base` to `pointer`, written as a PC-relative relocation.
     Relative {
         pointer: Pointer,
         base: Place,
     },
-    /// The distance to a label of the same section, perhaps negated, less `bias`.
+    /// The distance from `base` to a label in the same section, negated if `is_negated`, minus `bias`.
     Distance {
         to: Place,
         base: Place,
         is_negated: bool,
         bias: i64,
     },
-    /// The upper half of such a distance.
+    /// The high 32 bits of the distance from `base` to a label in the same section.
     UpperDistance {
         to: Place,
         base: Place,
@@ -145,13 +145,13 @@ pub enum Symbolic {
 }
 
 impl Image<'_> {
-    /// The datum that a place lies in or starts, and where that starts.
+    /// Returns the datum that contains `place`, with the place where it starts.
     pub fn datum_at(&self, place: Place) -> Option<(Place, Datum)> {
         let (&start, &datum) = self.data.range(..=place).next_back()?;
         (start.section == place.section && place.offset - start.offset < datum.size()).then_some((start, datum))
     }
 
-    /// How messages name a place.
+    /// Formats a place for an error message.
     pub fn describe(&self, place: Place) -> String {
         let address = self.tables.address_of(place);
         format!("{address:#x} in {}", self.tables.sections[place.section].name.escape_ascii())

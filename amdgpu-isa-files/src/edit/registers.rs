@@ -1,4 +1,4 @@
-//! Raises the register counts of the kernels that edits have made larger. No count is ever lowered.
+//! Raises the register counts of kernels whose edits use more registers. No count is ever lowered.
 
 use amdgpu_isa::abi::{DescriptorField, KernelDescriptor, values};
 use amdgpu_isa::facts::{Flag, Location};
@@ -14,7 +14,7 @@ use crate::code_object::symbol_of;
 
 /// A program's descriptors and metadata after its edits.
 pub struct Counts {
-    /// One for each of its kernels.
+    /// One descriptor for each entry of `Image::kernels`.
     pub descriptors: Vec<KernelDescriptor>,
     pub metadata: Option<Metadata>,
     pub have_grown: bool,
@@ -29,7 +29,7 @@ pub fn update(program: &Program) -> Result<Counts> {
     if !counts.have_grown {
         return Ok(counts);
     }
-    // A function's address may travel anywhere, so a kernel that leaves its own code may reach any function.
+    // Function pointers are not tracked, so assume that a kernel which leaves its own code may reach any function.
     let others = program.functions().zip(&growth).filter(|(function, _)| function.descriptor.is_none());
     let of_callees = others.fold(Growth::default(), |all, (_, &growth)| all.join(growth));
 
@@ -51,14 +51,14 @@ pub fn update(program: &Program) -> Result<Counts> {
     Ok(counts)
 }
 
-/// The registers that some instructions name.
+/// The registers that a sequence of instructions uses.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Usage {
     /// One past the highest VGPR, AGPR and SGPR.
     ends: [u32; 3],
-    /// The room above the numbered SGPRs that `vcc` and the like take.
+    /// How many SGPRs above the numbered ones are taken by `vcc`, `xnack_mask` and `flat_scratch`.
     special_sgprs: u32,
-    /// Whether they may touch registers beyond those that they name.
+    /// Whether the instructions may access registers that they do not name.
     is_uncertain: bool,
 }
 
@@ -89,18 +89,19 @@ impl Usage {
     }
 }
 
-/// What edits have added to the needs of a function.
+/// How much the edits have increased a function's register needs.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Growth {
     files: [Need; 3],
-    /// The new room for special SGPRs, or 0 if that has not grown.
+    /// The new number of special SGPRs, or 0 if it has not grown.
     special_sgprs: u32,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Need {
     at_least: u32,
-    /// Registers that the code does not name are taken to have moved as far as the highest that it does.
+    /// How much to add to the old count. If the code accesses registers that it does not name, they are assumed to have
+    /// moved up as far as the highest named register did.
     more: u32,
 }
 
@@ -133,7 +134,7 @@ impl Growth {
     }
 }
 
-/// What a kernel named before its edits, and whether it may now run code other than its own.
+/// Returns the registers that a kernel used before its edits, and whether it may now run code other than its own.
 fn survey_kernel(function: &Function) -> (Usage, bool) {
     let target = function.target;
     let is_call = |instruction: &Instruction| {
@@ -177,7 +178,7 @@ impl Kernel<'_> {
         }
         let (target, allocated) = (self.descriptor.target(), self.descriptor.vgprs());
         let granule = values::accum_granule(target);
-        // Either the AGPRs follow the VGPRs in one file, or each file has the same size.
+        // Either the AGPRs follow the VGPRs in one register file, or there are two files with equal allocations.
         let together = |vgprs: u32, agprs: u32| match granule {
             1.. if agprs > 0 => vgprs.div_ceil(granule).saturating_mul(granule).saturating_add(agprs),
             _ => vgprs.max(agprs),
@@ -202,7 +203,7 @@ impl Kernel<'_> {
         if self.descriptor.vgprs() > allocated { self.fit_workgroup() } else { Ok(()) }
     }
 
-    /// All the waves of a work-group must fit its SIMDs at once.
+    /// Lowers `.max_flat_workgroup_size` if needed: all the waves of a work-group must fit on its SIMDs at once.
     fn fit_workgroup(&mut self) -> Result<()> {
         let (target, vgprs) = (self.descriptor.target(), self.descriptor.vgprs());
         let lanes = target.wave_size().lanes();
@@ -225,7 +226,7 @@ impl Kernel<'_> {
         if numbered == Need::default() && self.growth.special_sgprs == 0 {
             return Ok(());
         }
-        // The counts do not say how much of them is special. The old code shows the least that it can have been.
+        // The recorded counts do not say how many of the SGPRs are special. The old code's usage gives a lower bound.
         let target = self.descriptor.target();
         let old_special = old.special_sgprs.max(values::sgprs_always_reserved(target));
         let may_replay = target.has(Feature::SupportsXNACK) && target.xnack() != Some(false);

@@ -1,4 +1,4 @@
-//! What a source was assembled into.
+//! The result of assembling a source.
 
 use std::ops::Range;
 
@@ -20,37 +20,38 @@ pub struct Assembly {
 }
 
 impl Assembly {
-    /// The whole output.
+    /// Returns the contents of the output file.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    /// The whole output, without a copy.
+    /// Returns the contents of the output file, without copying them.
     pub fn into_bytes(self) -> Vec<u8> {
         self.bytes
     }
 
-    /// What kind of output it is.
+    /// Returns the format of the output.
     pub fn format(&self) -> Format {
         self.format
     }
 
-    /// What it is for.
+    /// Returns the target that the source was assembled for.
     pub fn target(&self) -> Target {
         self.target
     }
 
-    /// Whether [`Format::Raw`] leaves out nothing that a loader would load: there is no kernel, and no data section.
+    /// Whether the source has no kernel and no data section, so that [`Format::Raw`] omits nothing loadable.
     pub fn has_only_code(&self) -> bool {
         self.has_only_code
     }
 
-    /// Its warnings and printed lines.
+    /// Returns the warnings and the output of `.print` directives.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
     }
 
-    /// The sections that hold bytes, if [`Options::with_statements`](super::Options::with_statements) asked for them.
+    /// Returns the non-empty sections if [`Options::with_statements`](super::Options::with_statements) was set, and
+    /// otherwise an empty slice.
     pub fn sections(&self) -> &[Section] {
         &self.sections
     }
@@ -69,38 +70,40 @@ pub struct Section {
 }
 
 impl Section {
-    /// Its name, as in `.text`.
+    /// Returns the section's name, such as `.text`.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Its contents. Branches within it are aimed, and what is left to a linker is 0.
+    /// Returns the section's contents, before relocations are applied.
+    /// Until then, a relocated field is 0, and a relocated branch targets itself.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    /// Whether it is executable.
+    /// Whether the section is executable.
     pub fn is_code(&self) -> bool {
         self.is_code
     }
 
-    /// The statements that made its bytes, in order.
+    /// Returns the statements that emitted the section's bytes, in order.
     pub fn statements(&self) -> &[Statement] {
         &self.statements
     }
 
-    /// The statement that made the byte at `offset`.
+    /// Returns the statement that emitted the byte at `offset`.
     pub fn statement_at(&self, offset: usize) -> Option<&Statement> {
         let index = self.statements.partition_point(|statement| statement.bytes.end <= offset);
         self.statements.get(index).filter(|statement| statement.bytes.contains(&offset))
     }
 
-    /// Its kernels and other functions, in order. Code that declares none is one kernel, with the section's name.
+    /// Returns the kernels and other functions, in order.
+    /// A code section that declares none is treated as one kernel, named after the section.
     pub fn functions(&self) -> &[Function] {
         &self.functions
     }
 
-    /// Its code, to check for hazards and missing waits: a sequence for each wave size that its functions have.
+    /// Returns the code to check for hazards and missing waits, as one sequence for each wave size in use.
     ///
     /// Whole words of `.long` and the like count as instructions, unless a symbol of type `@object` covers them.
     pub fn sequences(&self) -> Vec<Sequence<'_>> {
@@ -127,7 +130,7 @@ impl Section {
     }
 }
 
-/// A statement that made some bytes.
+/// A statement that emitted bytes.
 #[derive(Clone, Debug)]
 pub struct Statement {
     pub(super) bytes: Range<usize>,
@@ -136,23 +139,24 @@ pub struct Statement {
 }
 
 impl Statement {
-    /// Its bytes in its section.
+    /// Returns the statement's byte range in its section.
     pub fn range(&self) -> Range<usize> {
         self.bytes.clone()
     }
 
-    /// Its text without labels and comments, and with any macro's arguments filled in.
+    /// Returns the statement's text without labels and comments, and with any macro arguments substituted.
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    /// Where it is written. An instruction that the assembler added has the place of the one that it serves.
+    /// Returns where the statement is written.
+    /// An inserted instruction has the location of the statement it was added for.
     pub fn location(&self) -> &Location {
         &self.location
     }
 }
 
-/// A symbol of type `@function`, or one that an `.amdhsa_kernel` names.
+/// A function in the source: a symbol of type `@function`, or one that an `.amdhsa_kernel` block names.
 #[derive(Clone, Debug)]
 pub struct Function {
     pub(super) name: String,
@@ -162,22 +166,23 @@ pub struct Function {
 }
 
 impl Function {
-    /// The name of its symbol.
+    /// Returns the name of the function's symbol.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Its bytes in its section, up to the next function.
+    /// Returns the function's byte range in its section, which extends to the next function or the section's end.
     pub fn range(&self) -> Range<usize> {
         self.bytes.clone()
     }
 
-    /// Whether the hardware launches it.
+    /// Whether the function is a kernel, which the hardware launches.
     pub fn is_kernel(&self) -> bool {
         self.is_kernel
     }
 
-    /// The target in its wave size: that of its descriptor, or else the one that all kernels have.
+    /// Returns the target with the function's wave size.
+    /// That comes from its descriptor, or else from the source's kernels if they all agree.
     pub fn target(&self) -> Target {
         self.target
     }

@@ -4,7 +4,7 @@ use amdgpu_isa::abi::{DescriptorField, KernelDescriptor, values as abi};
 use amdgpu_isa::operand::RegisterFile;
 use amdgpu_isa::{Feature, Target};
 
-/// A key that is not simply a field's value.
+/// The keys that do not map directly to one descriptor field.
 const OTHER_KEYS: [(&str, Key); 6] = [
     (".amdhsa_next_free_vgpr", Key::NextFreeVgpr),
     (".amdhsa_next_free_sgpr", Key::NextFreeSgpr),
@@ -52,10 +52,10 @@ impl Key {
     }
 }
 
-/// The key that is at fault, which may be one that the block lacks, and what is wrong.
+/// An error in a block: the key at fault, which may be a missing one, and the message.
 pub type Refusal = (Key, String);
 
-/// The SGPRs that a wave needs above its numbered ones.
+/// Returns how many SGPRs a wave needs above its numbered ones.
 pub fn special_sgprs(target: Target, has_vcc: bool, has_flat_scratch: bool, has_xnack_mask: bool) -> u32 {
     let stacked = [
         (has_vcc, abi::sgprs_for_vcc(target)),
@@ -75,7 +75,7 @@ struct Block<'s> {
     settings: &'s [(Key, i64)],
 }
 
-/// The descriptor that a block with these settings gives, but for its entry offset.
+/// Builds the descriptor for a block with these settings. The entry offset is left unset.
 pub fn build(target: Target, settings: &[(Key, i64)]) -> Result<KernelDescriptor, Refusal> {
     let mut descriptor = KernelDescriptor::new(target);
     for &(key, value) in settings {
@@ -166,7 +166,8 @@ impl Block<'_> {
     }
 }
 
-/// The keys and values of a block that gives `descriptor` back, but for its entry offset. None if no block does.
+/// Returns the keys and values of a block that reproduces `descriptor`, apart from its entry offset.
+/// Returns `None` if no block can.
 pub fn directives(descriptor: &KernelDescriptor) -> Option<Vec<(&'static str, u32)>> {
     let target = descriptor.target();
     let numbered_sgprs = target.register_count(RegisterFile::Sgpr);

@@ -1,22 +1,22 @@
-//! Messages about a source, and the places that they are about.
+//! Errors, warnings and other messages about a source, and their locations.
 
 use std::fmt::{self, Display};
 use std::ops::Range;
 use std::sync::Arc;
 
-/// How much a [`Diagnostic`] matters.
+/// The severity of a [`Diagnostic`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Severity {
-    /// There is no output.
+    /// Assembly failed, and there is no output.
     Error,
-    /// The output may not be what was meant.
+    /// Assembly succeeded, but the output may not be what was intended.
     Warning,
     /// The text of a `.print`.
     Print,
 }
 
-/// A message about a place in a source. Its text may hold whatever the source did, control characters too.
+/// A message about a location in a source. It may quote the source unescaped, including control characters.
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
     pub(super) severity: Severity,
@@ -25,23 +25,23 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    /// How much it matters.
+    /// Returns the severity.
     pub fn severity(&self) -> Severity {
         self.severity
     }
 
-    /// What it says, without the place.
+    /// Returns the text of the message, without the location.
     pub fn message(&self) -> &str {
         &self.message
     }
 
-    /// What it is about.
+    /// Returns the location that the message refers to.
     pub fn location(&self) -> &Location {
         &self.location
     }
 }
 
-/// Prints the place and the message, and a line for each macro or included file that led there.
+/// Prints the location and the message, and then a line for each macro call or `.include` that led there.
 impl Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.location, self.message)?;
@@ -49,7 +49,7 @@ impl Display for Diagnostic {
     }
 }
 
-/// A place in a source.
+/// A location in a source file.
 #[derive(Clone, Debug)]
 pub struct Location {
     pub(super) file: Arc<str>,
@@ -61,27 +61,29 @@ pub struct Location {
 }
 
 impl Location {
-    /// The name of the file in which the line is written.
+    /// Returns the name of the file in which the line is written.
     pub fn file(&self) -> &str {
         &self.file
     }
 
-    /// The number of the line, from 1.
+    /// Returns the line number, counting from 1.
     pub fn line(&self) -> usize {
         self.line
     }
 
-    /// The column, from 1. In a macro it counts in the line as it was expanded.
+    /// Returns the column, counting from 1. In a macro, this is the column in the expanded line.
     pub fn column(&self) -> usize {
         self.column
     }
 
-    /// The line with any macro's arguments filled in, cut short if it is long, and the place's bytes in that text.
+    /// Returns the text of the line, and the location's byte range in that text.
+    /// Macro arguments are substituted, and a long line is truncated.
     pub fn excerpt(&self) -> (&str, Range<usize>) {
         (&self.excerpt, self.span.clone())
     }
 
-    /// The macro calls and `.include`s that led here, from the innermost, each with words such as "in the macro `m`".
+    /// Returns the macro calls and `.include`s that led here, innermost first.
+    /// Each has a description, such as "in the expansion of `m`".
     pub fn callers(&self) -> impl Iterator<Item = (&str, &Location)> + Clone {
         let callers = std::iter::successors(self.caller.as_deref(), |(_, location)| location.caller.as_deref());
         callers.map(|(how, location)| (how.as_str(), location))
@@ -95,18 +97,18 @@ impl Display for Location {
     }
 }
 
-/// Why a source was refused.
+/// The diagnostics of a source that failed to assemble.
 #[derive(Clone, Debug)]
 pub struct Errors(pub(super) Vec<Diagnostic>);
 
 impl Errors {
-    /// Any warnings and printed lines, and then at least one error, in the order of the source.
+    /// Returns any warnings and `.print` output, followed by at least one error. The errors are in source order.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.0
     }
 }
 
-/// Prints each error on lines of its own.
+/// Prints the errors, each starting on a new line. Warnings and `.print` output are left out.
 impl Display for Errors {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let errors = self.0.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);

@@ -1,4 +1,7 @@
-//! Messages while a source is being read. A place is a slice of the text, and is located only to be shown.
+//! The assembler's internal form of a diagnostic.
+//!
+//! A `Fault` here is any error, warning or `.print` output, and not a hazard or a missing wait. Its position, `at`, is
+//! a slice of the source text, which is converted to a line and column only when the message is shown.
 
 use rustc_hash::FxHashSet;
 
@@ -17,11 +20,11 @@ pub struct Fault<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FaultKind {
     Error,
-    /// Reading on would only give errors that follow from it.
+    /// An error that stops assembly, because continuing would only cause further errors.
     Fatal,
-    /// A mistake that shows in many places, of which the first is reported.
+    /// An error that may appear in many places, such as an undefined symbol. Only the first is reported.
     Widespread,
-    /// It follows from an error that has been reported.
+    /// A consequence of an error that has already been reported. It is not shown.
     Echo,
     Warning,
     Print,
@@ -45,7 +48,7 @@ impl<'a> Fault<'a> {
         Self { kind, ..self }
     }
 
-    /// The same error, which is given once for each `name` that causes it.
+    /// Prefixes the message with `name`, and makes the error one that is reported only once for that name.
     pub fn about(self, name: &str) -> Self {
         Self { message: format!("`{name}`: {}", self.message).into(), kind: FaultKind::Widespread, ..self }
     }
@@ -63,12 +66,12 @@ impl<'a> Fault<'a> {
     }
 }
 
-/// Locates the faults, and keeps one for each mistake, however often its line was expanded. Errors come last.
+/// Converts faults to diagnostics, keeping one for each mistake however often its line was expanded. Errors come last.
 pub fn diagnostics<'a>(faults: Vec<Fault<'a>>, locator: &mut Locator<'a, '_>) -> Vec<Diagnostic> {
     let mut seen = FxHashSet::default();
     let mut diagnostics = Vec::new();
     for fault in faults {
-        // An echo that was made fatal has no message either.
+        // Test the message and not the kind, so that an `Echo` that was made fatal is skipped too.
         if fault.message.is_empty() && fault.severity() == Severity::Error {
             continue;
         }

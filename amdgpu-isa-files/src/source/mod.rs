@@ -39,10 +39,11 @@ pub(crate) use self::descriptor::directives as descriptor_directives;
 pub use self::diagnostic::{Diagnostic, Errors, Location, Severity};
 pub use self::options::{Format, Options};
 
-/// Assembles `text`, which messages call `name`.
+/// Assembles `text`. Diagnostics use `name` as its file name.
 ///
 /// # Errors
-/// Every mistake in the source, each once. Reading stops at one that would only cause others, such as a missing file.
+/// Returns every error in the source, each reported once.
+/// Assembly stops at an error that would only cause others, such as a missing file.
 pub fn assemble(name: &str, text: &str, options: &Options) -> Result<Assembly, Errors> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mut hindsight = Hindsight::new(options);

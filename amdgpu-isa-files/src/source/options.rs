@@ -1,14 +1,14 @@
-//! What a source is assembled for, and into what.
+//! The assembler's options: the target, the output format and other settings.
 
 use std::path::PathBuf;
 
 use amdgpu_isa::{Target, WaveSize, sequence};
 
-/// A kind of output.
+/// The format of the assembler's output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Format {
-    /// The bytes of the code alone.
+    /// The machine code alone, with no ELF file around it.
     Raw,
     /// A relocatable ELF object, for `ld.lld`.
     Object,
@@ -45,7 +45,8 @@ impl Options {
         }
     }
 
-    /// Gives raw bytes after all for a source that says nothing of sections, symbols' attributes, kernels or its target.
+    /// Outputs [`Format::Raw`] instead of the chosen format if the source is plain code. Plain code has no section
+    /// other than `.text`, no `@` relocation, and no directive for symbol attributes, kernels or the target.
     pub fn raw_if_plain(self) -> Self {
         Self { is_raw_if_plain: true, ..self }
     }
@@ -55,18 +56,18 @@ impl Options {
         Self { target: Some(target), ..self }
     }
 
-    /// Assembles in this wave size, in place of the target's. A kernel's descriptor may still name the other.
+    /// Assembles for this wave size instead of the target's. A kernel's descriptor may still specify the other size.
     pub fn wave_size(self, wave_size: WaveSize) -> Self {
         Self { wave_size: Some(wave_size), ..self }
     }
 
-    /// Adds a folder in which `.include` and `.incbin` look. Without any, a source can read no file.
+    /// Adds a folder for `.include` and `.incbin` to search. If none is added, the source cannot read any file.
     pub fn include_folder(mut self, folder: impl Into<PathBuf>) -> Self {
         self.include_folders.push(folder.into());
         self
     }
 
-    /// Sets a symbol before the first line.
+    /// Defines a symbol before the first line, as `--defsym` does.
     pub fn define(mut self, name: impl Into<String>, value: i64) -> Self {
         self.definitions.push((name.into(), value));
         self
@@ -77,7 +78,7 @@ impl Options {
         Self { has_statements: true, ..self }
     }
 
-    /// Inserts the waits and no-ops that the code lacks. What cannot be mended gives a warning.
+    /// Inserts the waits and no-ops that the code lacks. A problem that cannot be fixed this way produces a warning.
     pub fn mend(self, options: sequence::Options) -> Self {
         Self { mending: Some(options), ..self }
     }

@@ -10,7 +10,7 @@ use super::output::relocation::Relocation;
 
 pub const WORD: usize = size_of::<u32>();
 
-/// What a `.section` directive says beside the name.
+/// The type, flags and entry size that a `.section` directive specifies.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct SectionKind {
     pub sh_type: elf::SectionType,
@@ -19,7 +19,7 @@ pub struct SectionKind {
 }
 
 impl SectionKind {
-    /// What a section of that name is, unless a directive says otherwise.
+    /// Returns the default kind for a section with this name.
     pub fn usual(name: &str) -> Self {
         let data = elf::SHF_ALLOC | elf::SHF_WRITE;
         let (sh_type, flags) = match family(name) {
@@ -58,7 +58,7 @@ pub fn family(name: &str) -> &str {
     name.match_indices('.').find(|&(at, _)| at > 0).map_or(name, |(at, _)| &name[..at])
 }
 
-/// Sections that a linker keeps or drops together.
+/// An ELF section group: sections that a linker keeps or drops together.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Group {
     pub signature: SymbolId,
@@ -68,9 +68,9 @@ pub struct Group {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Content {
     Instruction,
-    /// An instruction that the source does not have.
+    /// An instruction that the assembler inserted.
     Added(Instruction),
-    /// One that mending put in place of the source's.
+    /// An instruction that mending substituted for the source's.
     Replaced(Instruction),
     /// Integers, which in code may stand for instructions.
     Numbers,
@@ -78,10 +78,10 @@ pub enum Content {
     Padding,
 }
 
-/// The statement behind some bytes.
+/// Records which statement emitted a range of bytes.
 #[derive(Clone)]
 pub struct Record<'a> {
-    /// Its number among the statements that make bytes, in any section.
+    /// The statement's position among all statements that emit bytes, in any section.
     pub ordinal: usize,
     pub text: &'a str,
     pub bytes: Range<usize>,
@@ -90,17 +90,17 @@ pub struct Record<'a> {
 
 pub struct OpenSection<'a> {
     pub name: &'a str,
-    /// Where it was first named.
+    /// Where the source first named the section.
     pub at: &'a str,
     pub kind: SectionKind,
     pub group: Option<Group>,
     pub alignment: u64,
     pub bytes: Vec<u8>,
-    /// Zeros that are only counted, in a section that has no bits.
+    /// The number of zero bytes that are counted but not stored, in an `SHT_NOBITS` section.
     pub reserved: u64,
     pub relocations: Vec<Relocation<'a>>,
     pub records: Vec<Record<'a>>,
-    /// It holds debug information.
+    /// Whether the section holds debug information, which is left out of the output.
     pub is_dropped: bool,
 }
 
@@ -129,17 +129,17 @@ impl<'a> OpenSection<'a> {
         }
     }
 
-    /// The record that holds the byte at `offset`, or else the next.
+    /// Returns the record that contains the byte at `offset`, or else the next record.
     pub fn record_at(&self, offset: usize) -> Option<&Record<'a>> {
         self.records.get(self.records.partition_point(|record| record.bytes.end <= offset))
     }
 
-    /// The records from that of a statement, or of the first instruction that was put before it.
+    /// Returns the records from the statement `ordinal` onward, starting with any instructions inserted before it.
     pub fn records_from(&self, ordinal: usize) -> &[Record<'a>] {
         &self.records[self.records.partition_point(|record| record.ordinal < ordinal)..]
     }
 
-    /// The record of a statement itself.
+    /// Returns the record of the statement `ordinal` itself, and not of an instruction inserted next to it.
     pub fn statement(&self, ordinal: usize) -> Option<&Record<'a>> {
         let mut records = self.records_from(ordinal).iter().take_while(|record| record.ordinal == ordinal);
         records.find(|record| !matches!(record.content, Content::Added(_)))

@@ -1,4 +1,4 @@
-//! Editing from Rust. An edit must give what the same change to the hand-written source gives.
+//! Editing from Rust. Each edit must produce the same result as making that change in the hand-written source.
 
 use amdgpu_isa::operand::{a, int, literal, s, s_range, v};
 use amdgpu_isa::ops::*;
@@ -7,7 +7,7 @@ use amdgpu_isa_files::edit::{Function, Program};
 use amdgpu_isa_files::source::{Format, Options, assemble};
 use amdgpu_isa_files::{CodeObject, Error};
 
-/// A kernel `k` with `body`, whose lines semicolons separate, and what follows it.
+/// Returns a source with a kernel `k` made of `body`, followed by `rest`. In both, semicolons separate the lines.
 fn source(chip: &str, body: &str, rest: &str) -> String {
     let accum_offset = if chip == "gfx90a" { ".amdhsa_accum_offset 4" } else { "" };
     let [body, rest] = [body, rest].map(|text| text.replace(';', "\n"));
@@ -55,7 +55,7 @@ fn address_of(function: &Function, opcode: Opcode) -> u64 {
     function.instructions().iter().find(|(_, instruction)| instruction.opcode() == opcode).unwrap().0
 }
 
-/// The code with its relocations, the data, and the kernels.
+/// Formats a code object's code, relocations, data and kernels for comparison.
 fn contents(bytes: &[u8]) -> String {
     use object::{Object, ObjectSection};
     let (object, elf) = (CodeObject::parse(bytes).unwrap(), object::File::parse(bytes).unwrap());
@@ -65,7 +65,8 @@ fn contents(bytes: &[u8]) -> String {
     format!("{code:x?}\n{data:x?}\n{:?}", object.kernels().unwrap())
 }
 
-/// In `marked`, `{old|new}` is what `change` does to the kernel.
+/// Checks that `change` turns the old source into the new.
+/// `marked` is the `body` and `rest` of both, with each difference written as `{old|new}`.
 #[track_caller]
 fn assert_edit(chip: &str, marked: [&str; 2], change: impl Fn(&mut Function) -> Result<(), Error>) {
     let side = |side: usize| {
@@ -200,7 +201,7 @@ fn a_preloading_kernel_keeps_its_second_entry() {
 
 #[test]
 fn a_preloading_kernel_has_one_entry_on_gfx1250() {
-    // llc 22 gives it no code for older firmware.
+    // On this chip, llc 22 emits no code that loads the arguments for older firmware.
     let with = |body| {
         let keys = ".amdhsa_user_sgpr_kernarg_preload_length 2\n.amdhsa_next_free_vgpr";
         build(Format::CodeObject, &source("gfx1250", body, "").replace(".amdhsa_next_free_vgpr", keys))
@@ -218,7 +219,8 @@ fn instructions_that_each_lane_indexes_are_refused() {
     assert!(refusal.to_string().contains("are used as a table"), "{refusal}");
 }
 
-/// The VGPRs and SGPRs that the descriptor gives, and the metadata's VGPRs, AGPRs, SGPRs and work-items.
+/// Prepends `new` to `function`. Returns the descriptor's VGPR and SGPR counts, and then the metadata's VGPR, AGPR and
+/// SGPR counts and maximum work-group size.
 fn counts(chip: &str, body: &str, function: &str, new: Instruction) -> Result<[u64; 6], Error> {
     let original = build(Format::CodeObject, &source(chip, body, ".type f,@function; f: s_setpc_b64 s[4:5]"));
     let edited = edit(&original, |program| program.function_mut(function).unwrap().prepend([new]))?;
@@ -240,7 +242,7 @@ fn register_counts_rise_with_the_code() {
         ("gfx900", caller, "f", vgpr(8), [12, 16, 9, 0, 14, 1024]),
         // Each of four SIMDs has 256 VGPRs, and so room for two such waves.
         ("gfx900", leaf, "k", vgpr(99), [100, 16, 100, 0, 14, 512]),
-        // `vcc` and `xnack_mask` lie above the numbered ones.
+        // `vcc` and `xnack_mask` are allocated above the numbered SGPRs.
         ("gfx900", leaf, "k", s_mov_b32(s(20), int(0)), [4, 32, 4, 0, 25, 1024]),
         ("gfx90a", leaf, "k", v_accvgpr_write_b32(a(9), int(0)), [16, 16, 14, 10, 14, 1024]),
         ("gfx908", leaf, "k", v_accvgpr_write_b32(a(9), int(0)), [12, 16, 10, 10, 14, 1024]),

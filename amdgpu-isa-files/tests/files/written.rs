@@ -7,12 +7,12 @@ use amdgpu_isa::{Assembler, Instruction, Opcode, Target, sequence};
 use amdgpu_isa_files::CodeObject;
 use amdgpu_isa_files::edit::Program;
 
-/// These decode as instructions on most generations.
+/// These words decode as instructions on most generations.
 const TABLE: [u32; 4] = [1000, 2000, 3000, 4000];
 const ADDED: [Instruction; 4] = [s_sleep(int(1)); 4];
 
-/// A kernel with far branches both ways, a far call, and a table amid its code and one after it. Each mark is an
-/// `s_trap`, before which it has `added`.
+/// Builds a kernel with far branches in both directions, a far call, a table amid its code and a table after it.
+/// `added` is emitted before each `s_trap`, which marks a place to edit.
 fn kernel(target: Target, added: &[Instruction]) -> Vec<u8> {
     let mut asm = Assembler::new(target);
     asm.allow_far_branches(s_range(20, 21)).unwrap();

@@ -61,7 +61,7 @@ fn new_function<'a>(
     }
 }
 
-/// Reads one part of a section.
+/// Decodes one part of a section.
 struct Decoder<'a, 'b> {
     bytes: &'a [u8],
     function: Function<'a>,
@@ -91,7 +91,7 @@ impl<'a> Decoder<'a, '_> {
         let (target, Range { start: mut offset, end }) = (self.function.target, span.range.clone());
         let is_padding = |word: &&[u8; WORD]| is_padding(target, **word);
         if !self.is_named && !self.is_reached(offset) {
-            // Padding follows data whose length is odd, and comes before code that has lost its symbol.
+            // Unreached bytes may be padding, either after data of odd length or before code whose symbol was stripped.
             let aligned = offset.next_multiple_of(WORD).min(end);
             let words = self.bytes[aligned..end].as_chunks().0;
             let padding = words.iter().take_while(is_padding).count();
@@ -122,7 +122,7 @@ impl<'a> Decoder<'a, '_> {
                     offset += usize::from(size);
                 }
                 Err(error) if self.is_reached(offset) => bail!("{}: {error}", self.describe(offset)),
-                // No instruction runs on into it. Should one branch here, that is refused later.
+                // Nothing falls through to these bytes, so treat them as data. A branch to them is rejected later.
                 Err(_) => {
                     self.add(offset..end, Contents::Data);
                     break;
@@ -132,14 +132,14 @@ impl<'a> Decoder<'a, '_> {
         Ok(())
     }
 
-    /// Whether the instruction before runs on into `offset`, or a function with a symbol starts there.
+    /// Whether the previous instruction falls through to `offset`, or a function with a symbol starts there.
     fn is_reached(&self, offset: usize) -> bool {
         let Some(last) = self.function.slots.last() else { return self.is_named };
         let falls_through = || self.function.target.facts(&last.instruction).ok().is_none_or(|it| it.falls_through());
         last.end() == offset as u64 && falls_through()
     }
 
-    /// The padding before the entry for preloading belongs to no block, since it is made anew to fit.
+    /// Skips the padding before the preload entry point. It belongs to no block, because it is regenerated to fit.
     fn skip_preload_padding(&self, offset: usize, end: usize) -> usize {
         let Some(entry) = self.function.preloaded_entry.map(|entry| entry as usize) else { return offset };
         let filler = self.function.target.padding_word().to_le_bytes();
@@ -180,7 +180,7 @@ impl<'a> Decoder<'a, '_> {
     }
 }
 
-/// Assemblers pad with an instruction, and linkers with zeros.
+/// Whether `word` can be padding. Assemblers pad with an instruction, and linkers with zeros.
 fn is_padding(target: Target, word: [u8; WORD]) -> bool {
     let is_tail = || {
         target.decode(&word).is_ok_and(|(it, _)| it.operand_count() == 0 && Some(it.opcode()) == values::tail(target))

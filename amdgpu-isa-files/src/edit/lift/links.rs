@@ -1,4 +1,4 @@
-//! Works out what each instruction points to.
+//! Finds the branch target or the address that each instruction refers to, and records it as a `Link`.
 
 use amdgpu_isa::facts::Flag;
 use amdgpu_isa::operand::{Value, literal64};
@@ -16,7 +16,7 @@ use crate::edit::print::template;
 impl<'a> Lifter<'a> {
     pub(super) fn link_functions(&mut self) -> Result<()> {
         for function in 0..self.functions.len() {
-            // Relocations come last, as the addresses claim some of them.
+            // `link_relocation` runs last, because it handles only the relocations that no address has used.
             for pass in [Self::link_branch, Self::link_addresses, Self::link_relocation] {
                 for slot in 0..self.functions[function].slots.len() {
                     pass(self, function, slot).with_context(|| {
@@ -79,7 +79,7 @@ impl<'a> Lifter<'a> {
     ) -> Result<()> {
         let info = known(low)?;
         ensure!(info.is_relative && is_plain(address), "{} is not added to it as it stands", low.kind);
-        // A relocation counts from its own place, and its addend makes up the difference.
+        // A relocation is relative to its own field. Remove the part of the addend that makes it relative to `base`.
         let addend = low.addend.wrapping_sub(low.offset.wrapping_sub(base.offset).cast_signed());
         let (anchor, addend) = self.relocated(low, addend)?;
         self.check_indexing(address, anchor)?;
@@ -133,7 +133,7 @@ impl<'a> Lifter<'a> {
         self.image.labels.insert(to);
         let Address { is_negated, bias, .. } = *address;
         self.bind(function, address.term, Symbolic::Distance { to, base, is_negated, bias })?;
-        // Otherwise the upper half is a sign, which no edit changes.
+        // If the high half is not a plain literal, it only extends the sign, which no edit changes.
         match address.width {
             Width::Halves(upper) if upper.is_literal && is_plain(address) => {
                 self.bind(function, upper, Symbolic::UpperDistance { to, base })
@@ -150,7 +150,7 @@ impl<'a> Lifter<'a> {
         matches!(address.width, Width::Halves(_)) || function.target.encode(&widened).is_ok()
     }
 
-    /// A table of jumps or of numbers among the instructions would lose its shape.
+    /// Rejects an indexed address that points into instructions, because edits would change the layout of such a table.
     fn check_indexing(&self, address: &Address, anchor: Anchor) -> Result<()> {
         let place = match anchor {
             Anchor::Label(place) => Some(place),
@@ -178,7 +178,7 @@ impl<'a> Lifter<'a> {
         self.bind(function, term, Symbolic::Absolute(Pointer { anchor, specifier, addend }))
     }
 
-    /// The relocation of an instruction, which must be in a literal at its end.
+    /// Returns an instruction's relocation, if it has one. Fails unless that applies to the literal at its end.
     fn relocation_of(&self, function: usize, slot: usize) -> Result<Option<Relocation<'a>>> {
         let function = &self.functions[function];
         let slot = &function.slots[slot];
@@ -206,12 +206,12 @@ impl<'a> Lifter<'a> {
     }
 }
 
-/// Whether its constants are the distance itself.
+/// Whether the address's constants are the distance itself, with no negation, subtraction or bias.
 fn is_plain(address: &Address) -> bool {
     !address.is_negated && !address.is_subtracted && address.bias == 0
 }
 
-/// Whether relocations would leave its instructions as long as they are.
+/// Whether all the address's constants are already literals, so that relocations would not lengthen its instructions.
 fn has_literals(address: &Address) -> bool {
     address.term.is_literal && if let Width::Halves(upper) = address.width { upper.is_literal } else { true }
 }

@@ -1,4 +1,4 @@
-//! Turns a code object into a program, in which nothing depends on where the code lies.
+//! *Lifts* a code object: turns it into a `Program`, in which symbols and labels replace all addresses and distances.
 
 mod code;
 mod links;
@@ -18,12 +18,11 @@ use crate::code_object::elf::SectionHeader;
 use crate::code_object::{Abi, WORD, metadata, symbol_of};
 use crate::{CodeObject, Metadata};
 
-/// The state of lifting.
 struct Lifter<'a> {
     image: Image<'a>,
     functions: Vec<Function<'a>>,
     names: Names<'a>,
-    /// The index in `image.sections` of each section that is kept.
+    /// Maps the ELF index of each kept section to its index in `image.sections`.
     kept: FxHashMap<usize, usize>,
 }
 
@@ -59,12 +58,12 @@ pub fn lift<'a>(object: &CodeObject<'a>) -> Result<Program<'a>> {
     Ok(Program { image: lifter.image, functions: lifter.functions })
 }
 
-/// What becomes of a section.
+/// What happens to a section when the program is written back.
 enum Fate {
     Kept,
-    /// The assembler or the linker makes it anew.
+    /// The assembler or the linker regenerates the section.
     Remade,
-    /// It describes the old code, or is of no use to the loader.
+    /// The section is left out, because it describes the old code or the loader does not need it.
     Dropped,
 }
 
@@ -120,7 +119,7 @@ impl Lifter<'_> {
                 Fate::Remade => {}
             }
         }
-        // A descriptor's symbol takes after its kernel's, which must be declared by then.
+        // Code goes first, because a descriptor's symbol copies the binding and visibility that its kernel has so far.
         sections.sort_by_key(|layout| !tables.sections[layout.section].is_code());
         self.kept = sections.iter().enumerate().map(|(index, layout)| (layout.section, index)).collect();
         Ok(())
@@ -158,12 +157,12 @@ impl Lifter<'_> {
         Some(block).filter(|block| block.range.start <= place.offset)
     }
 
-    /// The function that has an instruction around a place.
+    /// Returns the index of the function whose instructions cover `place`.
     fn function_at(&self, place: Place) -> Option<usize> {
         if let Contents::Code { function, .. } = self.block_at(place)?.contents { Some(function) } else { None }
     }
 
-    /// Fails unless each symbol and label falls between two statements of the source.
+    /// Checks that every symbol and label falls between two statements of the source that will be printed.
     fn check_places(&self) -> Result<()> {
         let image = &self.image;
         let is_boundary = |place: Place| match self.block_at(place).map(|block| &block.contents) {

@@ -1,4 +1,4 @@
-//! Turns relocations, and addresses that a linker has worked out, into symbols and labels.
+//! Turns relocations, and addresses that a linker has already resolved, into symbols and labels.
 
 use amdgpu_isa::abi::KernelDescriptor;
 use anyhow::{Context, Result, ensure};
@@ -11,7 +11,7 @@ use crate::code_object::{KindInfo, RelocationKind};
 use crate::edit::model::{Anchor, Datum, Place, Pointer};
 use crate::edit::print::ENTRY_OFFSET_BYTE;
 
-/// An anchor, and the distance from it.
+/// An anchor, and a byte offset from it.
 pub type Destination = (Anchor, i64);
 
 pub fn known(relocation: &Relocation) -> Result<&'static KindInfo> {
@@ -20,7 +20,7 @@ pub fn known(relocation: &Relocation) -> Result<&'static KindInfo> {
 }
 
 impl Lifter<'_> {
-    /// Where the descriptor at `place` enters its kernel.
+    /// Returns the entry point of the kernel whose descriptor is at `place`.
     pub(super) fn entry_of(&self, place: Place, descriptor: &KernelDescriptor) -> Option<Place> {
         let tables = &self.image.tables;
         let entry = match tables.relocations_in(place, KernelDescriptor::SIZE as u64) {
@@ -49,7 +49,7 @@ impl Lifter<'_> {
                 }
             }
         }
-        // A pointer may lead into another, so all of them take their room before any is followed.
+        // A pointer may point into the middle of another, so record all their extents before resolving any.
         let mut pointers = Vec::new();
         for (place, relocation) in found {
             let info = known(&relocation).with_context(|| self.image.describe(place))?;
@@ -79,7 +79,7 @@ impl Lifter<'_> {
 
     fn data_pointer(&mut self, relocation: &Relocation, info: &KindInfo) -> Result<Pointer> {
         let (anchor, addend) = self.relocated(relocation, relocation.addend)?;
-        // The addend of a relative one also holds the distance to whatever it counts from.
+        // A relative addend also includes the distance to an unknown base, so its target in the code cannot be found.
         let symbol = relocation.symbol.filter(|symbol| symbol.kind == elf::STT_SECTION || relocation.addend != 0);
         let into_code =
             symbol.and_then(|it| it.place).is_some_and(|it| self.image.tables.sections[it.section].is_code());
@@ -87,7 +87,7 @@ impl Lifter<'_> {
         Ok(Pointer { anchor, specifier: info.specifier, addend })
     }
 
-    /// What lies `addend` bytes from a relocation's symbol.
+    /// Returns the destination that is `addend` bytes from the relocation's symbol.
     pub(super) fn relocated(&mut self, relocation: &Relocation, addend: i64) -> Result<Destination> {
         let Some(symbol) = relocation.symbol else {
             ensure!(relocation.kind == RelocationKind::RELATIVE64, "{} has no symbol", relocation.kind);
@@ -103,7 +103,7 @@ impl Lifter<'_> {
         let size = self.image.tables.sections[start.section].size;
         match start.offset.checked_add_signed(addend).filter(|&offset| offset <= size) {
             Some(offset) => self.destination(Place { offset, ..start }),
-            // An index that starts from 1 puts the address before its table.
+            // The address is outside the section, as the base of a table that is indexed from 1 can be.
             None if !is_code => self.destination(start).map(|(anchor, within)| (anchor, within.wrapping_add(addend))),
             None => anyhow::bail!("it points outside the code of `{}`", symbol.name.escape_ascii()),
         }
@@ -113,7 +113,7 @@ impl Lifter<'_> {
         self.image.tables.place_of(address).with_context(|| format!("it points to {address:#x}, outside every section"))
     }
 
-    /// A way to name a place: by a symbol if one is sure to stay there, and else by a new label.
+    /// Names `place` by a symbol that cannot be preempted, if there is one, and otherwise by a new label.
     pub(super) fn destination(&mut self, place: Place) -> Result<Destination> {
         let is_kept = self.kept.contains_key(&place.section);
         ensure!(is_kept, "it points to {}, which is left out of the source", self.image.describe(place));
@@ -125,7 +125,7 @@ impl Lifter<'_> {
         Ok((symbol.map_or(Anchor::Label(start), Anchor::Symbol), (place.offset - start.offset).cast_signed()))
     }
 
-    /// The symbol whose address the loader puts at a place in the global offset table.
+    /// Returns the symbol whose address the loader stores in the GOT entry at `place`.
     pub(super) fn got_symbol(&self, place: Place) -> Option<usize> {
         let tables = &self.image.tables;
         match tables.relocations_in(place, 1) {

@@ -1,4 +1,4 @@
-//! Gives each symbol a name that source can hold, and that no other has.
+//! Gives each symbol a unique name that can be written in assembly source.
 
 use anyhow::{Context, Result, ensure};
 use object::elf;
@@ -8,11 +8,11 @@ use super::Lifter;
 use crate::code_object::elf::Symbol;
 use crate::edit::model::{Named, Place};
 
-/// Ways to find a symbol's index in the image.
+/// Lookup tables that map to indices in `Image::symbols`.
 #[derive(Default)]
 pub struct Names<'a> {
     by_identity: FxHashMap<(&'a [u8], Option<Place>), usize>,
-    /// The best name of each place that has any.
+    /// The preferred symbol at each place that has one. A symbol that cannot be preempted wins.
     by_place: FxHashMap<Place, usize>,
 }
 
@@ -26,12 +26,13 @@ impl Names<'_> {
     }
 }
 
-/// Whether no other object can replace the symbol, so that its name is as good as its place.
+/// Whether no other object can preempt the symbol, so that its name always refers to this definition.
 pub fn is_fixed(symbol: &Symbol) -> bool {
     symbol.binding == elf::STB_LOCAL || symbol.binding == elf::STB_GLOBAL && symbol.visibility != elf::STV_DEFAULT
 }
 
-/// A name as text. Quotes take nearly anything, but have no escapes for what could act on a terminal.
+/// Converts a name to text. A quoted name may hold nearly anything, but characters that could control a terminal cannot
+/// be escaped in it, so they are rejected.
 pub fn as_text(name: &[u8]) -> Result<&str> {
     let is_active = |it: char| it.is_control() || matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let text = str::from_utf8(name).ok().filter(|text| !text.is_empty() && !text.contains(is_active));
@@ -47,7 +48,7 @@ impl Lifter<'_> {
             // The assembler's own variables start with a dot.
             None => symbol.binding != elf::STB_LOCAL || !symbol.name.starts_with(b"."),
         });
-        // Linking brings together local symbols of the same name. The others have to keep theirs.
+        // A linked file may have local symbols with duplicate names. Non-local symbols go first, to keep their names.
         symbols.sort_by_key(|symbol| symbol.binding == elf::STB_LOCAL);
 
         let mut taken = FxHashSet::default();

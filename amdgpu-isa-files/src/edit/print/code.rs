@@ -12,10 +12,10 @@ use crate::code_object::WORD;
 use crate::edit::function::{Function, Slot};
 use crate::edit::model::{Link, Place, Symbolic};
 
-/// Stands in an instruction's text for the expression that goes there. It is too large to be anything else.
+/// A literal that marks where an expression goes in an instruction's text. No other number in the text is this large.
 const PLACEHOLDER: u32 = 0x7ea5_c0de;
 
-/// The text of an instruction, cut where the operand of this index goes.
+/// Returns the text of an instruction, split at each position where the operand at index `operand` is printed.
 pub fn template(target: Target, instruction: &Instruction, operand: usize) -> Result<Vec<String>> {
     let constant = instruction.operand(operand).map(|operand| operand.value());
     let is_literal = matches!(constant, Some(Value::Literal(_) | Value::Literal64(_)));
@@ -117,7 +117,8 @@ impl Printer<'_> {
         Ok(())
     }
 
-    /// Prints an instruction as its words if its text would give other bytes, or is for another wave size.
+    /// Prints an instruction as text, or as `.long` words if the text would not assemble to `bytes`, as when it is for
+    /// another wave size.
     fn instruction(&mut self, target: Target, instruction: &Instruction, bytes: &[u8]) {
         let line = self.out.0.len();
         self.out.0.push('\t');
@@ -146,8 +147,8 @@ impl Printer<'_> {
         let labels = |to, base| (self.label(to), self.label(base) + "_pc");
         match value {
             Symbolic::Absolute(pointer) => self.pointer(pointer, ""),
-            // A relocation counts from the literal, which is a word into a scalar instruction. Compilers
-            // write that distance as a number, which would be wrong once a line came between the two.
+            // A relocation is relative to the literal, which is one word into a scalar instruction. Compilers write the
+            // distance from the base as a number, which would be wrong if a line were inserted between them.
             Symbolic::Relative { pointer, base } => {
                 self.pointer(pointer, &format!("+(.-{}_pc+{WORD})", self.label(base)))
             }

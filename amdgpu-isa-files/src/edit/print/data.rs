@@ -9,12 +9,12 @@ use crate::code_object::WORD;
 use crate::edit::model::{Anchor, Block, Contents, Datum, Kernel, Place, Pointer};
 use crate::source::descriptor_directives;
 
-/// Where a descriptor has the distance to its code.
+/// The byte offset of the field in a kernel descriptor that holds the distance to the kernel's code.
 pub const ENTRY_OFFSET_BYTE: u64 = 16;
 
 /// How a descriptor is written.
 pub enum Form {
-    /// As an `.amdhsa_kernel` block, with the number of the kernel's symbol.
+    /// As an `.amdhsa_kernel` block. The fields are the index of the kernel's symbol, and the block's keys and values.
     Block(usize, Vec<(&'static str, u32)>),
     Words(KernelDescriptor),
 }
@@ -36,7 +36,8 @@ impl Printer<'_> {
         }
     }
 
-    /// The kernel's own symbol, if a block for that would give the descriptor the symbol that it has.
+    /// Returns the index of the kernel's symbol, if an `.amdhsa_kernel` block for it would recreate the descriptor's
+    /// symbol exactly.
     fn symbol_for_block(&self, kernel: &Kernel) -> Option<usize> {
         let symbols = &self.image.symbols;
         let descriptor = &symbols[kernel.symbol];
@@ -54,7 +55,7 @@ impl Printer<'_> {
     pub(super) fn data(&mut self, mut place: Place, end: u64) {
         let header = &self.image.tables.sections[place.section];
         self.ends_at(place);
-        // The code before it may change its length.
+        // Edits may change the length of the code before this data, so restore its alignment.
         if header.is_code() && place.offset > 0 && self.alignment_of(place) > WORD as u64 {
             writeln!(self.out, "\t.p2align {}", self.alignment_of(place).ilog2());
         }
@@ -94,7 +95,7 @@ impl Printer<'_> {
         let (bytes, entry) = (descriptor.to_bytes(), ENTRY_OFFSET_BYTE as usize);
         writeln!(self.out, "\t// No .amdhsa_kernel block gives this descriptor.");
         self.bytes(&bytes[..entry]);
-        // The relocation counts from the field, and the hardware from the descriptor's start.
+        // The relocation is relative to the field, but the hardware measures from the start of the descriptor.
         self.pointer_directive(Pointer { anchor, specifier: "@rel64", addend: entry as i64 }, 8);
         self.bytes(&bytes[entry + 8..]);
     }
@@ -129,7 +130,7 @@ impl Printer<'_> {
         }
     }
 
-    /// Starts a line with the whole words of `bytes`.
+    /// Prints the whole words of `bytes` as a `.long` directive, without ending the line.
     pub(super) fn words(&mut self, bytes: &[u8]) {
         let mut lead = "\t.long ";
         for &word in bytes.as_chunks::<WORD>().0 {
@@ -138,9 +139,9 @@ impl Printer<'_> {
         }
     }
 
-    /// Prints padding as what made it, so that it does its job wherever it ends up.
+    /// Prints padding as the directives that would have produced it, so that it still works after the code moves.
     pub(super) fn padding(&mut self, mut place: Place, end: u64, next: Option<&Block>) {
-        // A kernel and data each start with an alignment of their own.
+        // A kernel or data that follows prints its own alignment directive.
         let next_alignment = next.and_then(|block| match block.contents {
             Contents::Code { function, .. } if self.program.functions[function].descriptor.is_some() => {
                 Some(values::entry_alignment(self.target).into())
@@ -162,7 +163,8 @@ impl Printer<'_> {
         }
     }
 
-    /// `alignment` is that of its end. `next_alignment` is what code or data that starts there asks for.
+    /// Prints `size` bytes of padding that repeat `word`. `alignment` is the alignment that the end of the run has, and
+    /// `next_alignment` is the one that the code or data starting there requires.
     fn padding_run(&mut self, word: u32, size: u64, alignment: u64, next_alignment: Option<u64>) {
         let target = self.target;
         let (line, tail) = (u64::from(values::tail_alignment(target)), u64::from(values::tail_bytes(target)));
@@ -172,7 +174,7 @@ impl Printer<'_> {
         let text = match next_alignment {
             Some(next) if only_aligns && size < next && word != 0 => String::new(),
             Some(next) if only_aligns => align((size + 1).next_power_of_two().max(next).min(alignment)),
-            // Instruction prefetch runs past the last function.
+            // This is the padding after the last function, which instruction prefetch runs into.
             _ if tail > 0 && alignment >= line && (tail..tail + line).contains(&size) => align(line) + &fill(tail),
             _ if alignment.min(line) > WORD as u64 => fill(size) + &align(alignment.min(line)),
             _ => fill(size),

@@ -30,11 +30,11 @@ struct Printer<'p> {
     marks: BTreeMap<Place, Marks>,
     /// How each kernel's descriptor is written.
     descriptors: Vec<Form>,
-    /// Whether each symbol is a kernel's that its `.amdhsa_kernel` block makes protected.
+    /// For each symbol, whether it is a kernel that its `.amdhsa_kernel` block already makes protected.
     is_protected_by_block: Vec<bool>,
 }
 
-/// The target of `write!`, which cannot fail on memory.
+/// A string for `write!` that returns no `Result`, since writing to memory cannot fail.
 struct Text(String);
 
 impl Text {
@@ -132,7 +132,7 @@ impl Printer<'_> {
         }
     }
 
-    /// The tools that made the file name themselves in `.comment`.
+    /// Prints `.ident` directives for the `.comment` section, which names the tools that made the file.
     fn comments(&mut self) {
         let sections = self.image.tables.sections.iter().filter(|section| section.name == b".comment");
         for comment in sections.flat_map(|section| section.bytes.split(|&byte| byte == 0)).filter(|it| !it.is_empty()) {
@@ -147,7 +147,7 @@ impl Printer<'_> {
         }
     }
 
-    /// The alignment that a place has in the file, and keeps when its section moves.
+    /// Returns the alignment that `place` has in the file and keeps when its section moves.
     fn alignment_of(&self, place: Place) -> u64 {
         let section_alignment = self.image.tables.sections[place.section].alignment.max(1);
         1 << (place.offset | section_alignment).trailing_zeros()

@@ -12,7 +12,7 @@ use crate::edit::model::{Anchor, Image, Named, Place, Pointer};
 /// The section number of a variable in LDS, which the linker places.
 const SHN_AMDGPU_LDS: u16 = 0xff00;
 
-/// What is printed at one place. The numbers are those of symbols.
+/// The symbols that end or start at one place, as indices into `Image::symbols`, and whether it needs a label.
 #[derive(Default)]
 pub struct Marks {
     ends: Vec<usize>,
@@ -35,7 +35,7 @@ pub fn marks(image: &Image) -> BTreeMap<Place, Marks> {
     marks
 }
 
-/// A name, in quotes unless it is a plain one.
+/// Displays a name, in quotes unless it is a plain identifier.
 pub struct Quoted<'n>(pub &'n str);
 
 impl Quoted<'_> {
@@ -56,7 +56,7 @@ impl fmt::Display for Quoted<'_> {
 }
 
 impl Printer<'_> {
-    /// Closes the functions that end at a place. That comes before any alignment there.
+    /// Prints `.size` for each function that ends at `place`. This must come before any alignment directive there.
     pub(super) fn ends_at(&mut self, place: Place) {
         for index in self.marks.get_mut(&place).map(|marks| std::mem::take(&mut marks.ends)).unwrap_or_default() {
             let name = Quoted(&self.image.symbols[index].name);
@@ -64,14 +64,14 @@ impl Printer<'_> {
         }
     }
 
-    /// Prints all that is left to print at a place.
+    /// Prints the sizes, labels and symbols at `place` that have not been printed yet.
     pub(super) fn marks_at(&mut self, place: Place) {
         if !self.marks.contains_key(&place) {
             return;
         }
         self.ends_at(place);
         let marks = self.marks.remove(&place).unwrap_or_default();
-        // Labels come first, so that a line which is added after a function's name runs on every call.
+        // The label precedes the symbols, so a line inserted after a function's name also runs on calls to the label.
         if marks.has_label {
             let label = self.label(place);
             writeln!(self.out, "{label}:");
@@ -82,7 +82,7 @@ impl Printer<'_> {
         }
     }
 
-    /// The offset of the first mark after a place, or `end` if that comes first.
+    /// Returns the offset of the first mark after `place`, or `end` if that comes first.
     pub(super) fn next_mark(&self, place: Place, end: u64) -> u64 {
         let later = Place { offset: place.offset + 1, ..place }..Place { offset: end, ..place };
         self.marks.range(later).next().map_or(end, |(place, _)| place.offset)
@@ -115,7 +115,7 @@ impl Printer<'_> {
         }
     }
 
-    /// Declares what other objects define, and what the linker finds room for.
+    /// Declares the undefined symbols, and the common and LDS symbols that the linker allocates.
     pub(super) fn foreign_symbols(&mut self) {
         writeln!(self.out);
         for (index, Named { symbol, name, .. }) in self.image.symbols.iter().enumerate() {
@@ -124,7 +124,7 @@ impl Printer<'_> {
                 continue;
             }
             self.declare(index);
-            // The value of such a symbol is its alignment.
+            // The value of a common or LDS symbol is its alignment.
             if symbol.section_number == elf::SHN_COMMON {
                 writeln!(self.out, "\t.comm {name}, {size}, {}", symbol.value.max(1).ilog2());
             } else if symbol.section_number.0 == SHN_AMDGPU_LDS {
@@ -133,7 +133,8 @@ impl Printer<'_> {
         }
     }
 
-    /// Compilers leave each function's register counts in local ones, which go once they may be stale.
+    /// Prints the absolute symbols. Compilers record each function's register counts in local absolute symbols, so
+    /// those are left out if the counts have grown.
     pub(super) fn absolute_symbols(&mut self, have_counts_grown: bool) {
         for (index, Named { symbol, name, .. }) in self.image.symbols.iter().enumerate() {
             if symbol.section_number == elf::SHN_ABS && !(have_counts_grown && symbol.binding == elf::STB_LOCAL) {
@@ -143,15 +144,15 @@ impl Printer<'_> {
         }
     }
 
-    /// The local label of a place, named after its address.
+    /// Returns the name of the local label at `place`, which is derived from its address.
     pub(super) fn label(&self, place: Place) -> String {
         let address = self.image.tables.address_of(place);
         let is_first = self.image.sections[0].section == place.section;
-        // The sections of a relocatable file all start at 0, and the end of one may be the start of another.
+        // An address alone is ambiguous: relocatable sections all start at 0, and one may end where another starts.
         if is_first { format!(".L{address:x}") } else { format!(".L{}_{address:x}", place.section) }
     }
 
-    /// The pointer as an expression. `bias` goes before its addend.
+    /// Formats a pointer as an expression, with the text `bias` before its addend.
     pub(super) fn pointer(&self, Pointer { anchor, specifier, addend }: Pointer, bias: &str) -> String {
         let name = match anchor {
             Anchor::Label(place) => self.label(place),
@@ -160,7 +161,8 @@ impl Printer<'_> {
         if addend == 0 { format!("{name}{specifier}{bias}") } else { format!("{name}{specifier}{bias}{addend:+}") }
     }
 
-    /// A name such as `s1` or `exec` needs quotes to be a symbol.
+    /// Formats a symbol's name for use in an operand.
+    /// A name such as `s1` or `exec` needs quotes to be read as a symbol.
     fn symbol_in_operand(&self, name: &str) -> String {
         let mut is_looked_up = false;
         let parsed = self.target.parse_with(&format!("v_mov_b32 v0, {name}"), |found| {

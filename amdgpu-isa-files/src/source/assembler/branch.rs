@@ -1,4 +1,4 @@
-//! Aims branches at their labels.
+//! Resolves the offsets of branches to labels.
 
 use amdgpu_isa::Instruction;
 use amdgpu_isa::abi::values as abi;
@@ -10,7 +10,8 @@ use crate::source::fault::{Fault, Result};
 use crate::source::output::relocation::{Relocation, RelocationKind};
 use crate::source::section::WORD;
 
-/// The offset of a branch over `distance` bytes, or the rest of a sentence on why there is none.
+/// Converts a distance in bytes to a branch offset in words.
+/// The error is a phrase for the caller to put a subject before.
 pub fn branch_offset(distance: i64) -> std::result::Result<i16, String> {
     if distance % WORD as i64 != 0 {
         return Err("is not a whole number of words away".to_owned());
@@ -42,7 +43,7 @@ impl<'a> Assembler<'a> {
             let relocation =
                 Relocation { offset: fixup.bytes.start, kind: RelocationKind::Rel16, symbol, addend, at: label };
             self.sections.all[fixup.section].relocations.push(relocation);
-            // Until it is linked it branches to itself, as LLVM's does.
+            // As in LLVM's output, the branch targets itself until it is linked.
             offset = -1;
         }
         let encoded =
@@ -56,7 +57,7 @@ impl<'a> Assembler<'a> {
         offset > 0 && u32::from(offset.cast_unsigned()) == abi::faulty_branch_offset(self.target)
     }
 
-    /// Has the next pass put a no-op after a branch, so that it jumps one word further.
+    /// Makes the next pass insert a no-op after a branch, so that its offset is one more than the faulty value.
     pub(super) fn pad_after(&mut self, ordinal: usize, statement: &str) {
         let padding = self.target.decode(&self.target.padding_word().to_le_bytes());
         self.hindsight.revise(ordinal, statement).after.extend(padding.map(|(instruction, _)| instruction));

@@ -1,4 +1,5 @@
-//! The `.if` family. A branch that is not taken is passed over at once, so no other statement has to ask.
+//! The `.if` family of directives.
+//! A branch that is not taken is skipped at once, so no other statement has to check whether it is in one.
 
 use super::Assembler;
 use crate::source::expression::evaluate::Stop;
@@ -20,7 +21,7 @@ enum Test {
     SameString,
 }
 
-/// What the directive tests, and the answer for which its branch is taken.
+/// Returns the test that a directive performs, and the result for which its branch is taken.
 fn test_of(name: &str) -> Option<(Test, bool)> {
     Some(match name {
         ".if" | ".ifne" => (Test::Number(|value| value != 0), true),
@@ -35,7 +36,7 @@ fn test_of(name: &str) -> Option<(Test, bool)> {
     })
 }
 
-/// Whether the directive, in lower case, opens a condition.
+/// Whether the directive `name`, which must be in lower case, opens a conditional block.
 pub fn is_condition(name: &str) -> bool {
     test_of(name).is_some()
 }
@@ -47,7 +48,7 @@ impl<'a> Assembler<'a> {
         if is_taken { Ok(()) } else { self.skip(true) }
     }
 
-    /// An error is fatal, since all that follows may depend on the branch.
+    /// Evaluates a condition. An error is fatal, since everything that follows may depend on which branch is taken.
     fn is_taken(&mut self, name: &str, cursor: &mut Cursor<'a>) -> Result<'a, bool> {
         let Some((test, wanted)) = test_of(name) else { return Ok(false) };
         let answer = self.test(test, cursor).and_then(|answer| cursor.expect_end().map(|()| answer));
@@ -80,7 +81,7 @@ impl<'a> Assembler<'a> {
         })
     }
 
-    /// An `.else` or `.elseif` that ends the branch which was taken.
+    /// Handles an `.else` or `.elseif` that ends the taken branch, by skipping to the `.endif`.
     pub(super) fn end_taken_branch(&mut self, at: &'a str, cursor: &mut Cursor<'a>, is_else: bool) -> Result<'a> {
         self.begin_branch(at, is_else)?;
         if !is_else {
@@ -104,7 +105,7 @@ impl<'a> Assembler<'a> {
         self.conditions.pop().map(drop).ok_or_else(|| Fault::new(at, "there is no `.if` for this to end"))
     }
 
-    /// Passes over statements up to the `.endif`, or with `may_take` up to a branch that is taken.
+    /// Skips statements up to the matching `.endif`. If `may_take` is set, stops earlier at a branch that is taken.
     fn skip(&mut self, may_take: bool) -> Result<'a> {
         let mut depth = 0_usize;
         while let Some(statement) = self.reader.statement()? {

@@ -1,4 +1,4 @@
-//! Data and alignment.
+//! The directives for data and alignment.
 
 use std::ops::{Neg, RangeInclusive};
 use std::str::FromStr;
@@ -19,12 +19,12 @@ pub enum Unit {
     Bytes,
 }
 
-/// What fits in `size` bytes, as signed or as unsigned.
+/// Returns the range of values that fit in `size` bytes, as either signed or unsigned.
 fn values_of(size: usize) -> RangeInclusive<i64> {
     -1 << (8 * size - 1)..=(1 << (8 * size)) - 1
 }
 
-/// Calls `read` for each of some comma-separated items, which may be none.
+/// Calls `read` for each item of a comma-separated list, which may be empty.
 pub fn each_item<'a>(cursor: &mut Cursor<'a>, mut read: impl FnMut(&mut Cursor<'a>) -> Result<'a>) -> Result<'a> {
     while !cursor.is_at_end() {
         read(cursor)?;
@@ -172,7 +172,7 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    /// `.p2align exponent[, fill[, most]]`, and the like with a `fill` of `fill_size` bytes.
+    /// `.p2align exponent[, fill[, most]]` and its variants. `fill_size` is the size of `fill` in bytes.
     pub(super) fn align_directive(
         &mut self,
         text: &'a str,
@@ -202,7 +202,7 @@ impl<'a> Assembler<'a> {
         })
     }
 
-    /// Reads an alignment, and gives it in bytes.
+    /// Reads an alignment, and returns it in bytes.
     pub(super) fn alignment(&mut self, cursor: &mut Cursor<'a>, unit: Unit) -> Result<'a, u64> {
         let start = *cursor;
         let bytes = match unit {

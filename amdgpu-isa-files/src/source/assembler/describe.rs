@@ -1,4 +1,4 @@
-//! Tells which bytes of each section are which statement's and which function's.
+//! Builds the public `Section`s, which map the bytes of each section to statements and functions.
 
 use object::elf;
 use rustc_hash::FxHashMap;
@@ -10,7 +10,7 @@ use crate::source::read::locate::Locator;
 use crate::source::section::{Content, OpenSection, Record, WORD};
 
 impl<'a> Assembler<'a> {
-    /// Those that hold bytes, with their statements.
+    /// Returns the non-empty sections, with their statements.
     pub(super) fn described_sections(&self, symbols: &[ModuleSymbol], locator: &mut Locator<'a, '_>) -> Vec<Section> {
         let mut statement = |record: &Record<'a>| {
             let text = match record.content {
@@ -28,7 +28,7 @@ impl<'a> Assembler<'a> {
             .collect()
     }
 
-    /// Every section, without its statements.
+    /// Returns every section with its functions, data and padding, but without its statements.
     pub(super) fn outlines(&self, symbols: &[ModuleSymbol]) -> Vec<Section> {
         let mut sections: Vec<Section> = self.sections.all.iter().map(outline).collect();
         let kernels: FxHashMap<_, _> = self.kernels.iter().filter_map(|it| Some((it.code.0, it.wave_size?))).collect();

@@ -1,4 +1,4 @@
-//! Which directive does what, and those that only give a message.
+//! Dispatches each directive to its handler, and implements the directives that only report a message.
 
 use object::elf;
 
@@ -10,7 +10,7 @@ use crate::source::read::cursor::Cursor;
 use crate::source::section::Content::{Data, Numbers};
 
 impl<'a> Assembler<'a> {
-    /// Carries out the directive `at`, with which the statement `text` starts.
+    /// Executes the directive statement `text`. `at` is the directive's name.
     pub(super) fn directive(&mut self, at: &'a str, text: &'a str, mut cursor: Cursor<'a>) -> Result<'a> {
         let lower_case = at.bytes().any(|byte| byte.is_ascii_uppercase()).then(|| at.to_ascii_lowercase());
         let name = lower_case.as_deref().unwrap_or(at);
@@ -63,7 +63,7 @@ impl<'a> Assembler<'a> {
         cursor.expect_end()
     }
 
-    /// The directives that only an ELF file has room for.
+    /// Handles the directives whose effect only an ELF file can represent, and reports unknown directives.
     fn object_directive(&mut self, name: &str, at: &'a str, rest: &mut Cursor<'a>) -> Result<'a> {
         self.is_plain = false;
         match name {
@@ -143,7 +143,7 @@ impl<'a> Assembler<'a> {
     fn end_source(&mut self) -> Result<'a> {
         self.conditions.clear();
         self.reader.stop();
-        // A source that gives up after an `.error` has not defined all that it used.
+        // A source that ends early after an `.error` may leave symbols undefined, so do not try to resolve them.
         self.is_stopped = self.has_errors();
         Ok(())
     }

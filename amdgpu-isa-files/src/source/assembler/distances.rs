@@ -1,6 +1,7 @@
-//! Keeps true the distances that a source gives as numbers, when mending moves its code.
+//! Adjusts the distances that a source writes as plain numbers, when mending moves its code.
 //!
-//! They are the offset of a branch such as `s_branch 3`, and the 4 in `symbol@rel32@lo+4`, which counts from an `s_getpc_b64`.
+//! There are two kinds: the offset of a branch such as `s_branch 3`, and the 4 in `symbol@rel32@lo+4`, which is the
+//! literal's distance from the end of an `s_getpc_b64`.
 
 use std::ops::Range;
 
@@ -16,14 +17,14 @@ use crate::source::section::{Content, OpenSection, Record, WORD};
 /// How many statements after an `s_getpc_b64` may still be adding to its result.
 const PC_REACH: usize = 8;
 
-/// A place in a section that moves with the code.
+/// A position in a section, expressed so that it moves with the code.
 #[derive(Clone, Copy)]
 enum Anchor {
-    /// Some bytes into a statement. With none, it is before whatever was put in front of the statement.
+    /// A byte offset into a statement. Offset 0 refers to the first instruction that was inserted before it, if any.
     Statement { ordinal: usize, offset: usize },
     /// A negative offset from the section's start.
     Before(i64),
-    /// An offset from its end.
+    /// An offset from the section's end.
     After(i64),
 }
 
@@ -31,13 +32,13 @@ enum Anchor {
 pub struct NumericBranch {
     section: usize,
     ordinal: usize,
-    /// Its bytes into its statement, which may be data.
+    /// The branch's byte offset in its statement, which may be a data directive such as `.long`.
     offset: usize,
     instruction: Instruction,
     target: Anchor,
 }
 
-/// A relative literal, as it was before code moved.
+/// A PC-relative literal, as it was before mending moved the code.
 #[derive(Clone, Copy)]
 pub struct PcUse {
     /// The ordinal of the `s_getpc_b64`.
@@ -49,7 +50,7 @@ pub struct PcUse {
 impl Anchor {
     fn new(section: &OpenSection, offset: i64) -> Self {
         let Ok(offset) = usize::try_from(offset) else { return Self::Before(offset) };
-        // Padding comes and goes, so a branch into it leads to what follows.
+        // Padding may change size or vanish, so a branch into it is anchored to the next statement.
         let following = &section.records[section.records.partition_point(|record| record.bytes.end <= offset)..];
         match following.iter().find(|record| !matches!(record.content, Content::Padding | Content::Added(_))) {
             Some(record) => {
@@ -70,7 +71,7 @@ impl Anchor {
 }
 
 impl<'a> Assembler<'a> {
-    /// Notes the distances that are numbers, before the code of a section moves.
+    /// Records the numeric distances in a section, before mending moves its code.
     pub(super) fn note_distances(&mut self, index: usize, outline: &Section) {
         let (mut unknown, mut may_jump_there) = (None, false);
         for (record, bytes, instruction) in self.instructions_of(index, outline) {
@@ -110,7 +111,7 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    /// What a section's code decodes as, each with its bytes and the statement in which it starts.
+    /// Decodes a section's code. Returns each instruction with the statement in which it starts, and its byte range.
     fn instructions_of(&self, index: usize, outline: &Section) -> Vec<(Record<'a>, Range<usize>, Instruction)> {
         let section = &self.sections.all[index];
         let mut data: Vec<_> = outline.data.iter().collect();
@@ -121,12 +122,12 @@ impl<'a> Assembler<'a> {
                 offset = offset.max(range.end.next_multiple_of(WORD));
                 continue;
             }
-            // A note or a remark that was put in the section has no statement.
+            // Skip bytes that have no record, such as those that `.amdgpu_metadata` or `.ident` put in the section.
             offset = offset.max(record.bytes.start);
             let decoded = self.target.decode(&section.bytes[offset..]).ok();
             let next = offset + decoded.map_or(WORD, |(_, size)| size);
             found.extend(decoded.map(|(instruction, _)| (record.clone(), offset..next, instruction)));
-            // A statement that is an instruction starts afresh, whatever the numbers before it decoded as.
+            // Decoding restarts at an instruction statement, even if the numbers before it decode past their end.
             let is_numbers = |record: &Record| record.content == Content::Numbers;
             let may_run_on = is_numbers(record) && section.record_at(record.bytes.end).is_some_and(is_numbers);
             offset = if may_run_on { next } else { next.min(record.bytes.end) };
@@ -156,7 +157,7 @@ impl<'a> Assembler<'a> {
         if Some(offset) == branch.instruction.branch_offset() {
             return Ok(());
         } else if record.content == Content::Numbers {
-            // It may as well be a table, which must stay as it is.
+            // The numbers could equally be a table, which must not be changed.
             return Err(Fault::new(
                 record.text,
                 "code has to move past a branch that is written as data; write it as text",
@@ -171,7 +172,7 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    /// The addend that a relative literal needs, to give the same address as before mending.
+    /// Returns the addend that a PC-relative literal needs in order to reach the same target as before mending.
     pub(super) fn moved_addend(&mut self, fixup: &Fixup, addend: i64) -> i64 {
         let section = &self.sections.all[fixup.section];
         let distance = |origin: &Record| fixup.bytes.start as i64 - origin.bytes.end as i64;
@@ -189,7 +190,7 @@ impl<'a> Assembler<'a> {
             }
             return addend;
         }
-        // An addend that has changed by itself is made of labels.
+        // An addend that has already changed was computed from labels, and needs no adjustment.
         let old = self.hindsight.pc_uses.get(&fixup.ordinal).filter(|old| old.addend == addend);
         let shift = old.and_then(|old| Some(distance(section.statement(old.origin)?) - old.distance));
         addend.wrapping_add(shift.unwrap_or(0))

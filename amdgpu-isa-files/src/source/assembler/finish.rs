@@ -1,4 +1,4 @@
-//! The end of a pass: settles what was deferred, and writes the output.
+//! Ends a pass: resolves the deferred symbols, fixups and descriptors, and writes the output.
 
 use object::elf;
 
@@ -32,7 +32,7 @@ impl<'a> Assembler<'a> {
         if let Some(options) = self.options.mending.filter(|_| !self.hindsight.is_stale && !self.has_errors()) {
             self.mend(&options, &symbols);
         }
-        // A pass that stopped to start again may have met errors that the next will not.
+        // A pass that stopped early in order to restart may have reported errors that the next pass will not.
         if self.hindsight.is_stale && (self.is_stopped || !self.has_errors()) {
             if self.hindsight.passes < PASSES {
                 return None;
@@ -67,7 +67,8 @@ impl<'a> Assembler<'a> {
         Some(Ok(Assembly { bytes, format, target: self.target, has_only_code, diagnostics, sections }))
     }
 
-    /// Any other error may be due to the stand-in target, unless it is about the target itself or stopped the search.
+    /// Reports that no target was found. Only fatal errors are kept, since they concern the target itself or ended the
+    /// search for it. Any other error may have been caused by the placeholder target.
     fn lack_target(&mut self) {
         self.faults.retain(|fault| fault.kind == FaultKind::Fatal);
         if self.faults.is_empty() {
@@ -82,7 +83,7 @@ impl<'a> Assembler<'a> {
             return Vec::new();
         }
         self.symbols.is_complete = true;
-        // In the order of their definitions, variables that build on each other need no deep recursion.
+        // Evaluating the symbols in order of definition avoids deep recursion for variables that build on each other.
         let ids = (0..self.symbols.all.len()).map(SymbolId);
         let symbols = ids.map(|id| self.module_symbol(id)).collect();
         self.resolve_fixups();
@@ -107,7 +108,7 @@ impl<'a> Assembler<'a> {
             (Definition::Common { alignment, is_lds }, _) => Home::Common { alignment, is_lds },
             (_, Ok(value)) if let Some(number) = value.as_number() => Home::Absolute(number),
             (_, Ok(value)) if let (Some(place), Some(term)) = (value.as_place(), value.lone_term()) => {
-                // Another name for a function is a function too.
+                // An alias inherits the type and size of its symbol, so an alias of a function is a function too.
                 let base = self.symbols[term.symbol].attributes;
                 attributes.size = attributes.size.or(base.size);
                 if attributes.kind == elf::STT_NOTYPE {

@@ -1,4 +1,5 @@
-//! Fills in the literals and data that name labels or later symbols, or leaves them to a linker.
+//! Resolves *fixups*: the branches, literals and data that refer to labels or to symbols defined later.
+//! Each is filled in at the end of the pass, or becomes a relocation.
 
 use std::ops::Range;
 
@@ -17,13 +18,13 @@ use crate::source::output::relocation::{Relocation, RelocationKind};
 pub enum FixupKind<'a> {
     Data,
     Branch(Instruction),
-    /// With what to report if its name was a slip, such as a misspelt register.
+    /// The fault is reported if the name is never defined, since it may be a typo such as a misspelt register.
     Literal(Literal, Option<Box<Fault<'a>>>),
 }
 
 pub struct Fixup<'a> {
     pub section: usize,
-    /// The datum, the literal, or all of the branch.
+    /// The byte range of the data item, of the literal, or of the whole branch instruction.
     pub bytes: Range<usize>,
     pub expression: Expression<'a>,
     pub kind: FixupKind<'a>,
@@ -42,7 +43,7 @@ pub fn store<'a>(value: i64, bytes: &mut [u8], at: &'a str) -> Result<'a> {
 }
 
 impl<'a> Assembler<'a> {
-    /// Notes that the bytes from `start` wait for `expression`.
+    /// Records that the bytes emitted since `start`, or just their literal, get the value of `expression` later.
     pub(super) fn add_fixup(
         &mut self,
         start: usize,
@@ -117,7 +118,7 @@ impl<'a> Assembler<'a> {
         }
         if let Some(distance) = distance_to(fixup, term).filter(|_| is_relative && term.specifier.is_none()) {
             let distance = distance.wrapping_add(addend);
-            // A linker knows nothing of how an operand extends its literal.
+            // A linker does not know how the operand extends its literal, so an unfit distance is reported here.
             let is_unfit = literal.is_some_and(|literal| !literal.range().0.contains(&distance));
             if is_unfit || !self.is_left_to_linker(term.symbol) {
                 return self.fill(fixup, distance);
@@ -139,19 +140,20 @@ impl<'a> Assembler<'a> {
         matches!(symbol.definition, Definition::Undefined) && (is_internal || self.format() == Format::Raw)
     }
 
-    /// Whether a linker might put another file's symbol in this one's place.
+    /// Whether references to the symbol need relocations, because a linker might substitute another file's definition.
     pub(super) fn is_left_to_linker(&self, id: SymbolId) -> bool {
         self.format() == Format::Object && self.symbols[id].binding() != elf::STB_LOCAL
     }
 }
 
-/// The bytes from the fixup to a symbol of its own section.
+/// Returns the distance in bytes from the fixup to the term's symbol, if they are in the same section.
 fn distance_to(fixup: &Fixup, term: Term) -> Option<i64> {
     let place = term.place.filter(|place| place.section == fixup.section)?;
     Some(place.offset.wrapping_sub(fixup.bytes.start as i64))
 }
 
-/// A value as a symbol, an addend, and whether it counts from the fixup. None if no relocation could give it.
+/// Splits a value into a symbol, an addend, and whether it is relative to the fixup.
+/// Returns `None` if no relocation can express it.
 fn as_address(fixup: &Fixup, value: Value) -> Option<(Term, i64, bool)> {
     let mut terms: Vec<Term> = value.terms().collect();
     terms.sort_by_key(|term| term.factor);

@@ -1,4 +1,4 @@
-//! What one pass over a source tells the next. Most sources need only one.
+//! The state that one pass over a source hands to the next. Most sources need only one pass.
 
 use amdgpu_isa::{Chip, Instruction, Target};
 use rustc_hash::FxHashMap;
@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::distances::{NumericBranch, PcUse};
 use crate::source::options::Options;
 
-/// What goes at the start of a kernel.
+/// The instructions that mending inserts at the entry of a kernel.
 #[derive(Clone)]
 pub struct Start {
     pub section: usize,
@@ -14,36 +14,37 @@ pub struct Start {
     pub instructions: Vec<Instruction>,
 }
 
-/// What to do at one statement.
+/// The changes that later passes make at one statement.
 #[derive(Clone, Default)]
 pub struct Revision {
-    /// The statement, which must be the same in the next pass.
+    /// The statement's text, which must be the same in the next pass.
     pub text: String,
     pub start: Option<Start>,
     pub before: Vec<Instruction>,
-    /// Each with its offset in the statement's bytes.
+    /// Replacement instructions, each with its byte offset in the statement.
     pub replacements: Vec<(usize, Instruction)>,
     pub after: Vec<Instruction>,
-    /// The value that its operand turned out to have, which no literal can hold.
+    /// The value that a forward-referencing operand turned out to have, if a literal cannot represent it.
     pub constant: Option<i64>,
 }
 
-/// Statements are known by their ordinals: each that makes bytes has the next.
+/// What earlier passes have learnt.
+/// A statement is identified by its *ordinal*: its position among the statements that emit bytes.
 #[derive(Default)]
 pub struct Hindsight {
-    /// None while the source is searched for its `.amdgcn_target`.
+    /// `None` while the source is being searched for its `.amdgcn_target`.
     pub target: Option<Target>,
-    /// The source reads `.amdgcn.next_free_*`. Others are spared a look at each instruction's registers.
+    /// Whether the source reads `.amdgcn.next_free_*`. If not, the registers of each instruction need not be examined.
     pub counts_registers: bool,
     pub revisions: FxHashMap<usize, Revision>,
-    /// The revisions include those of mending.
+    /// Whether mending has already added its edits to `revisions`.
     pub is_mended: bool,
-    /// Warnings, each with its section and its statement.
+    /// Warnings about what could not be mended, as (section index, statement ordinal, message).
     pub unmended: Vec<(usize, usize, String)>,
     pub numeric_branches: Vec<NumericBranch>,
     pub pc_uses: FxHashMap<usize, PcUse>,
     pub passes: usize,
-    /// The present pass has learnt something that it should have known from the start.
+    /// Whether the current pass has learnt something that it needed from the start, so that another pass is required.
     pub is_stale: bool,
 }
 
@@ -52,7 +53,7 @@ impl Hindsight {
         Self { target: options.target, ..Self::default() }
     }
 
-    /// The target to read the source for. Any will do to find the right one.
+    /// Begins a pass, and returns its target. Until the real target is known, any chip serves to search for it.
     pub fn start_pass(&mut self) -> Target {
         self.passes += 1;
         self.is_stale = false;
@@ -63,7 +64,7 @@ impl Hindsight {
         self.target.is_none() || self.counts_registers || !self.revisions.is_empty()
     }
 
-    /// The revision of a statement, for the next pass to carry out.
+    /// Returns the revision of a statement for the caller to fill in, and requests another pass to apply it.
     pub fn revise(&mut self, ordinal: usize, text: &str) -> &mut Revision {
         self.is_stale = true;
         self.revisions.entry(ordinal).or_insert_with(|| Revision { text: text.to_owned(), ..Revision::default() })

@@ -1,4 +1,4 @@
-//! Other files.
+//! The `.include` and `.incbin` directives.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,11 +9,11 @@ use crate::source::read::cursor::Cursor;
 use crate::source::read::locate::Origin;
 use crate::source::read::reader::FrameKind;
 
-/// What opening a file counts for, beside its bytes, toward the limit on expanded text.
+/// The bytes that opening a file counts toward the limit on expanded text, in addition to the file's size.
 const OPENING_BYTES: usize = 1024;
 
 impl<'a> Assembler<'a> {
-    /// `.include "file"`. An error is fatal, since each use of what the file defines would be one too.
+    /// `.include "file"`. An error is fatal, since every use of the file's definitions would cause another error.
     pub(super) fn include(&mut self, at: &'a str, cursor: &mut Cursor<'a>) -> Result<'a> {
         let (path, bytes) = self.read_file(cursor).map_err(Fault::fatal)?;
         let name = self.arena.alloc_str(&path.strip_prefix(".").unwrap_or(&path).to_string_lossy());
@@ -39,7 +39,7 @@ impl<'a> Assembler<'a> {
         let name = String::from_utf8_lossy(&cursor.string()?).into_owned();
         let at = cursor.since(start);
         let folders: Vec<_> = self.options.include_folders.iter().chain(self.reader.folder()).collect();
-        // A device or a pipe might never end.
+        // Accept only regular files, because a device or a pipe might never end.
         let found = folders
             .iter()
             .map(|folder| folder.join(&name))
@@ -59,7 +59,7 @@ impl<'a> Assembler<'a> {
         Ok((path, bytes))
     }
 
-    /// Looks over a file before its first statement is read.
+    /// Scans a file for zero bytes and for uses of the register counters, before its first statement is read.
     pub(super) fn inspect_file(&mut self, text: &'a str) -> Result<'a> {
         if let Some(at) = memchr::memchr(0, text.as_bytes()) {
             return Err(Fault::new(&text[at..=at], "this is not text: it has a zero byte").fatal());

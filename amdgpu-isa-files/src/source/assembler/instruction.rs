@@ -1,4 +1,4 @@
-//! Instructions. Most have only numbers in their operands, and take the first few lines here.
+//! Assembles instructions. Most have operands with known values, and take the inlined fast path.
 
 use amdgpu_isa::text::{ParseErrorKind, Symbol};
 use amdgpu_isa::{Instruction, Target, WaveSize};
@@ -64,7 +64,7 @@ impl<'a> Assembler<'a> {
         let bytes = &mut self.sections.current_mut().bytes;
         let words = encoded.as_words();
         if let (Some(&first), Some(&last), ..=2) = (words.first(), words.last(), words.len()) {
-            // Whether there is one word or two cannot be predicted, so two are written.
+            // A branch on whether there are one or two words would be mispredicted, so write two and then truncate.
             let end = bytes.len() + size_of_val(words);
             bytes.extend_from_slice(&(u64::from(last) << u32::BITS | u64::from(first)).to_le_bytes());
             bytes.truncate(end);

@@ -18,7 +18,7 @@ use crate::source::section::{SectionKind, WORD};
 const END_KERNEL: &str = ".end_amdhsa_kernel";
 const END_METADATA: &str = ".end_amdgpu_metadata";
 
-/// A block whose values may name later symbols.
+/// An `.amdhsa_kernel` block. It is evaluated at the end of the pass, since its values may refer to later symbols.
 pub struct Kernel<'a> {
     pub code: SymbolId,
     descriptor: SymbolId,
@@ -87,7 +87,8 @@ impl<'a> Assembler<'a> {
         cursor.expect_end().map(|()| (key, value))
     }
 
-    /// Defines the descriptor's symbol, which is bound as the kernel's is so far. Gives the kernel's, and then it.
+    /// Defines the descriptor's symbol, with the binding and visibility that the kernel's symbol has at this point.
+    /// Returns the kernel's symbol and the descriptor's.
     fn describe_kernel(&mut self, name: Name<'a>) -> Result<'a, (SymbolId, SymbolId)> {
         let code = self.symbols.intern(name);
         self.symbols.capture(code);
@@ -97,7 +98,7 @@ impl<'a> Assembler<'a> {
         let (binding, visibility) = (self.symbols[code].binding(), self.symbols[code].attributes.visibility);
         self.symbols[id].attributes.binding = Some(binding);
         self.symbols[id].attributes.visibility = visibility;
-        // The descriptor holds the distance to the code, so no other file's symbol may stand in for that.
+        // The descriptor holds the distance to the code, so the kernel's symbol must not be preemptible.
         if visibility == elf::STV_DEFAULT {
             self.symbols[code].attributes.visibility = elf::STV_PROTECTED;
         }
@@ -127,7 +128,7 @@ impl<'a> Assembler<'a> {
         })?;
         let section = &mut self.sections.all[kernel.section];
         section.bytes[kernel.offset..][..KernelDescriptor::SIZE].copy_from_slice(&descriptor.to_bytes());
-        // The relocation counts from its own place, and the field from the start of the descriptor.
+        // The relocation is relative to the field, but the field's value is relative to the start of the descriptor.
         let field = DescriptorField::EntryOffsetLow.word_offset();
         let (offset, addend) = (kernel.offset + field, field as i64);
         section.relocations.push(Relocation {
@@ -141,7 +142,7 @@ impl<'a> Assembler<'a> {
         Ok(descriptor.wave_size())
     }
 
-    /// Warns of what LLVM's tools pass in silence, and what then fails on the GPU.
+    /// Warns about mistakes that LLVM's tools accept silently but that make the kernel fail on the GPU.
     fn prepare_for_launch(&mut self, kernel: &Kernel<'a>) {
         let Definition::Label(place) = self.symbols[kernel.code].definition else { return };
         if self.format() != Format::CodeObject {
@@ -160,7 +161,7 @@ impl<'a> Assembler<'a> {
                 format_args!("the kernel's code is not aligned; put `.p2align {}` before it", alignment.ilog2()),
             );
         }
-        // Whatever the source asks for, what is aligned within its section is aligned in memory.
+        // Raise the sections' alignments, so that an aligned offset in a section is also an aligned address.
         for (section, least) in [(place.section, alignment.into()), (kernel.section, KernelDescriptor::SIZE as u64)] {
             let section = &mut self.sections.all[section];
             section.alignment = section.alignment.max(least);

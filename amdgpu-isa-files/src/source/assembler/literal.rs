@@ -1,6 +1,7 @@
-//! An operand that names labels or later symbols, as in `s_add_u32 s0, s0, target - here`.
+//! Operands that refer to labels or to later symbols, as in `s_add_u32 s0, s0, target - here`.
 //!
-//! The instruction's size cannot wait for the value, so the operand is a literal, and the last thing in the instruction.
+//! The instruction's size must be fixed before the value is known, so the operand is encoded as a literal, which is
+//! always at the end of the instruction.
 
 use std::ops::RangeInclusive;
 
@@ -13,7 +14,7 @@ use super::rewritten::Rewritten;
 use crate::source::read::cursor::{Cursor, quoted_length};
 use crate::source::section::WORD;
 
-/// Numbers that are no inline constants, to try in the operand's place. Each is too wide for the next one's operands.
+/// Placeholders for 64-bit, 32-bit and 16-bit operands. None is an inline constant, or fits a narrower operand.
 const WIDE: i64 = 0x1234_5678_1abc_def1;
 const NORMAL: i64 = 0x1234_5678;
 const NARROW: i64 = 0x1234;
@@ -26,12 +27,12 @@ pub struct Literal {
 }
 
 impl Literal {
-    /// How many of its bits the operand reads.
+    /// Returns how many bits of the literal the operand reads.
     pub fn bits(self) -> usize {
         if matches!(self.value_type, ValueType::B16 | ValueType::F16 | ValueType::Bf16) { 16 } else { 8 * self.size }
     }
 
-    /// The numbers that the operand reads back as themselves, and why there are no more.
+    /// Returns the range of numbers that the operand reads back unchanged, and a description of it for error messages.
     pub fn range(self) -> (RangeInclusive<i64>, &'static str) {
         match self.value_type {
             _ if self.size > WORD => (i64::MIN..=i64::MAX, "64 bits"),
@@ -42,14 +43,14 @@ impl Literal {
         }
     }
 
-    /// Whether the literal means what `number` would if it were written in the operand's place.
+    /// Whether a literal that holds `number` means the same as writing `number` directly as the operand.
     pub fn stands_for(self, number: i64) -> bool {
-        // A double's literal is its high word, and its inline integers are not.
+        // For a double, a literal supplies the high word, whereas an inline integer supplies the low bits.
         let is_moved = self.value_type == ValueType::F64 && self.target.is_inline_constant(int(number), ValueType::B64);
         self.range().0.contains(&number) && !is_moved
     }
 
-    /// Where each operand's expression would start in the text of an instruction.
+    /// Returns a cursor at each position in an instruction's text where an operand's expression could start.
     pub fn operand_starts(text: &str) -> Vec<Cursor<'_>> {
         let after_mnemonic = |from: usize| {
             let mut cursor = Cursor::new(&text[from..]);
@@ -79,7 +80,8 @@ impl Literal {
 }
 
 impl<'a> Assembler<'a> {
-    /// The instruction with a literal at `places`, if it can have one there.
+    /// Parses the instruction with a placeholder literal at each of `places`.
+    /// Returns `None` if no literal is allowed there.
     pub(super) fn find_literal(
         &self,
         target: Target,

@@ -28,7 +28,7 @@ pub struct Macro<'a> {
     parameters: Vec<Parameter<'a>>,
     indices: FxHashMap<&'a str, usize>,
     body: &'a str,
-    /// Without `.altmacro`, and with it.
+    /// The parsed body, cached once without `.altmacro` and once with it.
     templates: [OnceCell<Template<'a>>; 2],
     calls: Cell<usize>,
 }
@@ -41,7 +41,7 @@ impl<'a> Assembler<'a> {
 
     /// `.macro name a, b=1, c:req, d:vararg`
     pub(super) fn define_macro(&mut self, at: &'a str, cursor: &mut Cursor<'a>) -> Result<'a> {
-        // Without the macro, each of its calls would be an error too.
+        // An error is fatal, since every call of the undefined macro would cause another error.
         let name = cursor.name(self.arena).map_err(Fault::fatal)?;
         cursor.eat(b',');
         let (mut parameters, mut indices) = (Vec::<Parameter>::new(), FxHashMap::default());
@@ -90,7 +90,7 @@ impl<'a> Assembler<'a> {
     }
 
     pub(super) fn call(&mut self, called: &Macro<'a>, at: &'a str, mut cursor: Cursor<'a>) -> Result<'a> {
-        // Defaults are copied and missing arguments checked, which takes time even if the body is empty.
+        // Copying defaults and checking for missing arguments takes time even if the body is empty, so count it too.
         self.reader.charge(called.parameters.iter().map(|it| it.default.len() + 1).sum(), at)?;
         let arguments = self.call_arguments(called, at, &mut cursor)?;
         let template = called.templates[usize::from(self.is_altmacro)]
@@ -188,7 +188,7 @@ impl<'a> Assembler<'a> {
         }
         let template = Template::new(body, &FxHashMap::default(), false);
         if template.is_constant() {
-            // Nested repetitions that must pass the limit are refused before they get there.
+            // Reject nested repetitions that are certain to exceed the limit now, without expanding them up to it.
             let readings =
                 count.saturating_mul(if is_count_fixed { self.reader.sure_readings(self.conditions.len()) } else { 1 });
             let is_doomed = body.len().saturating_mul(readings) > EXPANDED_BYTES;

@@ -1,4 +1,4 @@
-//! Mends hazards and missing waits. One pass finds the edits, and the next makes them, so labels and sizes follow.
+//! Mends hazards and missing waits. One pass finds the edits and the next applies them, which updates labels and sizes.
 
 use amdgpu_isa::sequence::{self, Edit, Placement};
 
@@ -10,7 +10,7 @@ use crate::source::output::ModuleSymbol;
 use crate::source::section::Content;
 
 impl<'a> Assembler<'a> {
-    /// Called at the end of each pass that has no errors and needs no other for itself.
+    /// Called at the end of each pass that has no errors and has not already requested another pass.
     pub(super) fn mend(&mut self, options: &sequence::Options, symbols: &[ModuleSymbol]) {
         if !std::mem::replace(&mut self.hindsight.is_mended, true) {
             for (index, section) in self.outlines(symbols).iter().enumerate() {

@@ -1,4 +1,4 @@
-//! One pass over a source: carries out each statement, and then fills in what named later symbols.
+//! One pass over a source: executes each statement, and then resolves the forward references.
 
 mod branch;
 mod conditions;
@@ -66,17 +66,18 @@ pub struct Assembler<'a> {
     version: Option<u8>,
     /// The symbols of `.addrsig_sym`, if there was an `.addrsig`.
     significant_addresses: Option<Vec<SymbolId>>,
-    /// How many statements have made bytes.
+    /// How many statements have emitted bytes so far, which is the ordinal of the latest one.
     ordinal: usize,
-    /// Where the kernel starts that mending last added to, after the ordinal of the statement before it.
+    /// The last kernel entry at which mending inserted code: the ordinal of the statement before it, and its place.
     kernel_entry: Option<(usize, Place)>,
-    /// Whether there is more to do for a statement than to add its bytes.
+    /// Whether instructions need the slow path, which keeps records, applies revisions or searches for the target.
     is_watching: bool,
-    /// The source has said nothing yet that only an ELF file could hold.
+    /// Whether the source has so far used nothing that only an ELF file can represent.
     is_plain: bool,
     has_dropped_debug_information: bool,
     faults: Vec<Fault<'a>>,
-    /// Errors of instructions that are legal in the other wave size, which a kernel may yet turn out to have.
+    /// Errors in instructions that are legal in the other wave size.
+    /// They are dropped if a kernel turns out to use that size.
     wave_size_faults: Vec<Fault<'a>>,
     repeated_messages: usize,
     is_stopped: bool,
@@ -120,7 +121,7 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    /// None if the pass has learnt something for which the source must be read again.
+    /// Runs the pass. Returns `None` if it has learnt something that requires another pass.
     pub fn run(mut self) -> Option<std::result::Result<Assembly, Errors>> {
         if let Err(fault) = self.begin() {
             self.report(fault.fatal());
@@ -175,7 +176,7 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    /// Any labels, and then an assignment, a macro call, a directive, an instruction or nothing.
+    /// Executes optional labels, and then an assignment, a macro call, a directive, an instruction or nothing.
     #[inline(never)]
     fn any_statement(&mut self, text: &'a str) -> Result<'a> {
         if self.symbols.all.len() + self.fixups.len() > REFERENCES {
@@ -230,7 +231,7 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    /// The place of the next byte.
+    /// Returns the place at which the next byte will be emitted.
     fn here(&self) -> Place {
         Place { section: self.sections.index(), offset: self.sections.current().size().cast_signed() }
     }
@@ -256,7 +257,7 @@ impl<'a> Assembler<'a> {
     }
 }
 
-/// Whether `text` surely is no label, assignment or directive. It reads eight bytes at a time.
+/// Returns true only if `text` cannot be a label, an assignment or a directive. It scans eight bytes at a time.
 #[inline(always)]
 fn starts_with_mnemonic(text: &str) -> bool {
     const fn each(byte: u8) -> u64 {
@@ -267,7 +268,7 @@ fn starts_with_mnemonic(text: &str) -> bool {
     let mut at = 0;
     while let Some(&chunk) = bytes[at..].first_chunk() {
         let chunk = u64::from_le_bytes(chunk);
-        // Adding 6 takes `:`, `;`, `<` and `=` to the four bytes from 0x40. No byte of UTF-8 carries into the next.
+        // Adding 6 maps `:`, `;`, `<` and `=` to 0x40..=0x43. No UTF-8 byte is large enough to carry into the next.
         let punctuation = chunk.wrapping_add(each(6)) & each(0x7c) ^ each(0x40);
         let ends = (chunk.wrapping_sub(each(b' ' + 1)) | punctuation.wrapping_sub(each(1))) & each(0x80);
         if ends != 0 {

@@ -1,6 +1,7 @@
-//! Operands with labels, later symbols, quoted names or calls in them.
+//! Operands that contain labels, later symbols, quoted names or function calls.
 //!
-//! The parser of instructions says where it stopped. What stands there is worked out, and the instruction is parsed again.
+//! The instruction parser cannot read these, and reports where it stopped.
+//! The term at that position is evaluated and replaced by a number, and the instruction is parsed again.
 
 use amdgpu_isa::text::{ParseErrorKind, Symbol};
 use amdgpu_isa::{EncodeError, Instruction, ModifierRule, ParseError, Target};
@@ -15,10 +16,10 @@ use crate::source::fault::{Fault, Result};
 use crate::source::read::cursor::{Cursor, is_in_names, name_length};
 use crate::source::read::locate::{is_inside, offset_in};
 
-/// Terms of one instruction that only this crate can read, such as calls of `alignto`.
+/// The limit on the terms in one instruction that only this crate can read, such as calls of `alignto`.
 const MOST_REWRITES: usize = 16;
 
-/// An instruction, and the operand of it that is filled in later.
+/// A parsed instruction. `late` is the operand, if any, whose value is filled in at the end of the pass.
 pub struct Parsed<'a> {
     pub instruction: Instruction,
     pub late: Option<(Expression<'a>, FixupKind<'a>)>,
@@ -36,7 +37,7 @@ impl<'a> Assembler<'a> {
             let at = rewritten.blame(&error);
             let fault = Fault::new(at, &error);
             let mut cursor = Cursor::new(&text[offset_in(text, at)..]);
-            // A label may have the name of another instruction's modifier, as `done` has.
+            // A label may have the same name as a modifier of some other instruction, such as `done`.
             let is_modifier = matches!(
                 error.kind(),
                 ParseErrorKind::Illegal(EncodeError::Modifier { rule: ModifierRule::NotAllowed, .. })
@@ -73,7 +74,8 @@ impl<'a> Assembler<'a> {
         target.parse_with(&rewritten.text(), |name| self.symbols.number(name).map(Symbol::Value))
     }
 
-    /// A variable that holds a distance is written as any number is. If that makes a literal, the literal must hold it.
+    /// A variable that holds a distance between labels is encoded like any number.
+    /// If it becomes a literal, this adds a fixup, which checks that the literal can represent it.
     fn with_distance_checked(
         &mut self,
         target: Target,
@@ -90,7 +92,8 @@ impl<'a> Assembler<'a> {
         Parsed { instruction, late }
     }
 
-    /// Parses an instruction in which the operand that holds `term` has no value yet. `cause` is the error if it must have.
+    /// Parses an instruction in which the operand containing `term` has no value yet.
+    /// `cause` is the error to return if that operand cannot be filled in later.
     fn parse_late(
         &mut self,
         target: Target,
@@ -123,11 +126,11 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    /// The operand that holds `term`, and each place where the instruction has that operand.
+    /// Returns the operand expression that contains `term`, and each occurrence of that operand in the instruction.
     fn operand_around(&mut self, text: &'a str, term: &'a str) -> Option<(Expression<'a>, Vec<&'a str>)> {
         let mut cursor = *Literal::operand_starts(text).iter().rfind(|start| start.rest().as_ptr() <= term.as_ptr())?;
         let expression = self.expression(&mut cursor).ok()?;
-        // The parser passed any name before `term`, so one that is no variable is a register, as in `v1 + later`.
+        // The parser accepted each name before `term`, so any that is not a variable is a register: `v1 + later`.
         let mut words = expression.text[..offset_in(expression.text, term)].split(|character| !is_in_names(character));
         let has_register = words.any(|word| self.symbols.find(word).is_some_and(|id| !self.symbols[id].is_variable()));
         if has_register || !is_inside(term, expression.text) {

@@ -1,4 +1,4 @@
-//! What goes on around a statement that makes bytes, when there is more to do than to add them.
+//! The extra work around a statement that emits bytes: recording it, and applying the revisions from earlier passes.
 
 use amdgpu_isa::Instruction;
 
@@ -8,7 +8,7 @@ use crate::source::fault::{Fault, Result};
 use crate::source::section::{Content, Record};
 
 impl<'a> Assembler<'a> {
-    /// Calls `emit` for the statement `text`, with what an earlier pass put before and after it.
+    /// Calls `emit` for the statement `text`, and applies the insertions and replacements that an earlier pass planned.
     pub(super) fn emitting(
         &mut self,
         text: &'a str,
@@ -37,7 +37,8 @@ impl<'a> Assembler<'a> {
         self.add_instructions(&revision.after, text)
     }
 
-    /// The place of the label `name`. What mending adds at a kernel's start follows the kernel's label, and precedes others.
+    /// Returns the place of the label `name`, after emitting any code that mending inserts at a kernel's entry here.
+    /// That code goes after the kernel's own label, and before all other labels.
     pub(super) fn label_place(&mut self, name: &str, at: &'a str) -> Result<'a, Place> {
         let revision = self.is_watching.then(|| self.hindsight.revisions.get(&(self.ordinal + 1))).flatten();
         let Some(start) =

@@ -1,4 +1,4 @@
-//! Hands the parser of instructions a number where the source has something that only this crate can read.
+//! Substitutes numbers for the terms that only this crate can read, so that the instruction parser accepts the text.
 
 use amdgpu_isa::ParseError;
 
@@ -8,7 +8,7 @@ use crate::source::read::locate::{is_inside, offset_in};
 #[derive(Clone)]
 pub struct Rewritten<'a> {
     pub original: &'a str,
-    /// In order.
+    /// Each replaced slice of `original` with its value, sorted by position.
     changes: Vec<(&'a str, i64)>,
 }
 
@@ -17,7 +17,7 @@ impl<'a> Rewritten<'a> {
         Self { original, changes: Vec::new() }
     }
 
-    /// The same with `value` in place of each of `parts`.
+    /// Returns a copy with `value` in place of each of `parts`.
     pub fn with(&self, parts: &[&'a str], value: i64) -> Self {
         let mut changes = self.changes.clone();
         changes.retain(|(inner, _)| !parts.iter().any(|outer| is_inside(inner, outer)));
@@ -36,7 +36,8 @@ impl<'a> Rewritten<'a> {
         text + self.original.get(copied..).unwrap_or("")
     }
 
-    /// The offset in the original text. One inside a number goes to the end of what that stands for.
+    /// Maps an offset in the rewritten text to the original.
+    /// An offset inside a number maps to the end of the replaced part.
     fn original_offset(&self, mut offset: usize) -> usize {
         for (part, value) in &self.changes {
             let (start, length) = (offset_in(self.original, part), written(*value).len());
@@ -47,14 +48,14 @@ impl<'a> Rewritten<'a> {
         self.original.floor_char_boundary(offset)
     }
 
-    /// The part of the original text that `error` is about.
+    /// Returns the part of the original text that `error` refers to.
     pub fn blame(&self, error: &ParseError) -> &'a str {
         let [start, end] = [error.span().start, error.span().end].map(|offset| self.original_offset(offset));
         &self.original[start..end.max(start)]
     }
 }
 
-/// In parentheses, a negative number can follow a minus.
+/// Formats a value. A negative one gets parentheses, so that it can follow a minus sign.
 fn written(value: i64) -> String {
     if value < 0 { format!("({value})") } else { value.to_string() }
 }

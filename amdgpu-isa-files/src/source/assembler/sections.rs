@@ -29,7 +29,7 @@ const TYPES: [(&str, elf::SectionType); 5] = [
     ("fini_array", elf::SHT_FINI_ARRAY),
 ];
 
-/// What tells sections apart: the name, the group's signature, and the number after `unique`.
+/// The identity of a section: its name, its group's signature, and the number after `unique`.
 type Key<'a> = (&'a str, Option<SymbolId>, Option<i64>);
 
 #[derive(Clone, Copy)]
@@ -43,7 +43,7 @@ pub struct Sections<'a> {
     keys: FxHashMap<Key<'a>, usize>,
     position: Position,
     pushed: Vec<Position>,
-    /// The bytes of all sections but the current one.
+    /// The total size of all sections except the current one.
     other_bytes: usize,
 }
 
@@ -76,7 +76,7 @@ impl<'a> Sections<'a> {
         &mut self.all[self.position.current]
     }
 
-    /// The most bytes that the current section could have.
+    /// Returns the maximum size of the current section in bytes.
     pub fn most_size(&self) -> i64 {
         if self.current().kind.has_bits() { ASSEMBLED_BYTES as i64 } else { RESERVED_BYTES }
     }
@@ -103,7 +103,7 @@ impl<'a> Sections<'a> {
         self.other_bytes -= self.current().bytes.len();
     }
 
-    /// Goes on in the section, which is made if it is new.
+    /// Switches to `section`, adding it if it is new.
     fn open(&mut self, section: OpenSection<'a>, unique: Option<i64>) -> Result<'a> {
         let key = (section.name, section.group.map(|group| group.signature), unique);
         if self.all.len() == SECTIONS && !self.keys.contains_key(&key) {
@@ -135,7 +135,7 @@ impl<'a> Assembler<'a> {
         self.sections.open(OpenSection::new(name, at, SectionKind::usual(name), None), None)
     }
 
-    /// Calls `write` in another section, and comes back.
+    /// Switches to another section, calls `write`, and switches back.
     pub(super) fn in_section<T>(
         &mut self,
         name: &'static str,
@@ -223,7 +223,7 @@ impl<'a> Assembler<'a> {
     }
 }
 
-/// Passes `, keyword`, if that comes next.
+/// Consumes `, keyword` if that comes next.
 fn eat_keyword(cursor: &mut Cursor, keyword: &str) -> bool {
     let mut ahead = *cursor;
     let is_there = ahead.eat(b',') && ahead.word() == keyword;
@@ -233,7 +233,7 @@ fn eat_keyword(cursor: &mut Cursor, keyword: &str) -> bool {
     is_there
 }
 
-/// `"ax"`, or `#alloc, #execinstr`.
+/// Reads section flags, written as `"ax"` or as `#alloc, #execinstr`.
 fn section_flags<'a>(cursor: &mut Cursor<'a>) -> Result<'a, elf::SectionFlags> {
     let unknown = |at| {
         Fault::new(at, format_args!("the flags of a section are among `{}`", String::from_iter(FLAGS.map(|it| it.0))))
@@ -256,7 +256,7 @@ fn section_flags<'a>(cursor: &mut Cursor<'a>) -> Result<'a, elf::SectionFlags> {
     Ok(flags)
 }
 
-/// Reads `@name`, `%name` or `"name"`.
+/// Reads a type, written as `@name`, `%name`, `#name`, `"name"` or just `name`.
 pub fn type_name<'a>(cursor: &mut Cursor<'a>) -> Result<'a, &'a str> {
     if cursor.peek() == b'"' {
         return cursor.quoted();

@@ -17,7 +17,7 @@ impl<'a> Assembler<'a> {
     /// `name = expression`
     pub(super) fn assign(&mut self, name: Name<'a>, cursor: &mut Cursor<'a>) -> Result<'a> {
         let expression = self.expression(cursor).and_then(|expression| cursor.expect_end().map(|()| expression));
-        // A name whose value is in error is still defined, or each use would be an error too.
+        // Define the name even if its value has an error. Otherwise every use of it would cause another error.
         self.symbols.set(name, expression.as_ref().ok().copied())?;
         expression.map(drop)
     }

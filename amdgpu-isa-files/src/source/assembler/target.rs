@@ -1,4 +1,4 @@
-//! The target, the version of the format, and the symbols that tell a source about them.
+//! The target, the code object version, and the predefined `.amdgcn.*` symbols.
 
 use amdgpu_isa::abi::values as abi;
 use amdgpu_isa::operand::{Register, RegisterFile, Value};
@@ -14,7 +14,7 @@ use crate::source::read::cursor::{Cursor, Name};
 
 const TRIPLE: &str = "amdgcn-amd-amdhsa-";
 const OLDEST_VERSION: u8 = 4;
-/// The first with generic targets.
+/// This is also the first version that supports generic targets.
 const NEWEST_VERSION: u8 = 6;
 
 const NEXT_FREE_PREFIX: &str = ".amdgcn.next_free_";
@@ -23,7 +23,7 @@ const NEXT_FREE: [(&str, RegisterFile); 2] =
 const GENERATION: [&str; 3] =
     [".amdgcn.gfx_generation_number", ".amdgcn.gfx_generation_minor", ".amdgcn.gfx_generation_stepping"];
 
-/// The three numbers in a chip's name: 9, 0 and 10 for gfx90a.
+/// Returns the major, minor and stepping numbers in a chip's name: 9, 0 and 10 for gfx90a.
 fn generation_numbers(target: Target) -> Option<[i64; 3]> {
     let digits = target.chip().name().strip_prefix("gfx")?;
     let Some(family) = digits.strip_suffix("-generic") else {
@@ -62,14 +62,14 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    /// Starts again with registers counted, if `file` is the first to ask for their count.
+    /// Restarts assembly with register counting on, if it is off and `file` mentions `.amdgcn.next_free_*`.
     pub(super) fn count_registers_if_read(&mut self, file: &str) {
         if !self.hindsight.counts_registers && memmem::find(file.as_bytes(), NEXT_FREE_PREFIX.as_bytes()).is_some() {
             self.count_registers_next_time();
         }
     }
 
-    /// The same at the end, for a name that a macro put together.
+    /// Makes the same check on the symbol table at the end of a pass, to catch a name that a macro built from pieces.
     pub(super) fn count_registers_if_named(&mut self) {
         if !self.hindsight.counts_registers && NEXT_FREE.iter().any(|(name, _)| self.symbols.find(name).is_some()) {
             self.count_registers_next_time();

@@ -1,4 +1,4 @@
-//! Works out an expression, and the deferred variables that it names.
+//! Evaluates an expression, and any deferred variables that it refers to.
 
 use object::elf;
 
@@ -11,7 +11,7 @@ use crate::source::limits::DEFERRAL_DEPTH;
 
 /// Why an expression has no value.
 pub enum Stop<'a> {
-    /// It needs a symbol that is not defined, or not yet.
+    /// The expression needs a symbol that is undefined, at least so far.
     Undefined(SymbolId),
     Fault(Fault<'a>),
 }
@@ -33,7 +33,7 @@ impl<'a> Symbols<'a> {
         self.try_evaluate(expression).map_err(|stop| self.explain(stop, expression.text))
     }
 
-    /// The value of an expression that must not depend on any address.
+    /// Evaluates an expression that must not depend on any address.
     #[inline]
     pub fn constant(&mut self, expression: Expression<'a>) -> Result<'a, i64> {
         if let Form::Number(value) = expression.form {
@@ -50,7 +50,7 @@ impl<'a> Symbols<'a> {
         }
     }
 
-    /// What a variable that is set to `expression` here is defined as.
+    /// Returns the definition that a variable gets if it is set to `expression` at this point.
     pub(super) fn definition_of(&mut self, expression: Expression<'a>) -> Result<'a, Definition<'a>> {
         match self.try_evaluate(expression) {
             Ok(value) => Ok(self.known(value)),
@@ -65,7 +65,7 @@ impl<'a> Symbols<'a> {
         if value.has_labels { Definition::Value(self.arena.alloc(value)) } else { Definition::Number(value.number) }
     }
 
-    /// The value of a symbol, which `at` names.
+    /// Returns the value of a symbol. `at` is the reference to it, for errors.
     pub fn value_of(&mut self, id: SymbolId, at: &'a str) -> Evaluation<'a> {
         self.value_at(id, at, 0)
     }
@@ -144,7 +144,7 @@ impl<'a> Symbols<'a> {
         let value = self.value_at(id, at, depth)?;
         let is_exported = self[id].attributes.binding.is_some_and(|binding| binding != elf::STB_LOCAL);
         match (value.as_place(), specifier) {
-            // A relocation names the variable itself, and not the label that it was set from.
+            // Make the relocation refer to the variable itself, and not to the label that it was set from.
             (Some(place), _) if is_exported || specifier.is_some() => Ok(Value::address(id, Some(place), specifier)),
             (_, None) => Ok(value),
             (_, Some(specifier)) => match (value.as_number(), value.lone_term(), specifier) {
@@ -184,7 +184,7 @@ impl<'a> Symbols<'a> {
         Ok(Value { has_labels, ..Value::number(number.ok_or_else(|| Fault::new(at, "division by zero"))?) })
     }
 
-    /// The number that `value` is, or else why it is none.
+    /// Converts `value` to a plain number. Fails if it depends on an address or on an undefined symbol.
     pub fn numeric(&self, value: Value, at: &'a str) -> Evaluation<'a, i64> {
         if let Some(term) = value.terms().find(|term| matches!(self[term.symbol].definition, Definition::Undefined)) {
             return Err(Stop::Undefined(term.symbol));

@@ -1,4 +1,4 @@
-//! The functions that LLVM has in expressions, with which clang counts a kernel's registers.
+//! The functions that LLVM allows in expressions. Clang uses them to compute a kernel's register counts.
 
 use amdgpu_isa::Target;
 use amdgpu_isa::abi::values as abi;
@@ -16,7 +16,7 @@ pub enum Function {
 }
 
 impl Function {
-    /// The function of that name, and its number of arguments if that is fixed.
+    /// Looks up a function by name, and returns it with its number of arguments if that is fixed.
     pub fn named(name: &str) -> Option<(Self, Option<usize>)> {
         Some(match name {
             "max" => (Self::Max, None),
@@ -29,7 +29,7 @@ impl Function {
         })
     }
 
-    /// None for a division by zero.
+    /// Evaluates the function. Returns `None` on division by zero.
     pub fn apply(self, target: Target, arguments: &[i64]) -> Option<i64> {
         match (self, arguments) {
             (Self::Max, _) => arguments.iter().copied().max(),
@@ -60,7 +60,8 @@ fn align(value: i64, alignment: i64) -> Option<i64> {
     value.cast_unsigned().checked_next_multiple_of(alignment.cast_unsigned()).map(u64::cast_signed)
 }
 
-/// This is part of how `occupancy` is defined: it reads no target, and `generation` is LLVM's own number for one.
+/// Returns the SGPR limit on waves as LLVM's `occupancy` function defines it, or `None` if there is no limit.
+/// It ignores the target: `generation` is an argument of that function, in LLVM's own numbering.
 fn waves_by_sgprs(sgprs: i64, generation: i64) -> Option<i64> {
     const GFX8: i64 = 7;
     const GFX10: i64 = 9;

@@ -1,4 +1,4 @@
-//! Symbols, and expressions over them whose value may be known only at the end, or only to a linker.
+//! Symbols and expressions. An expression's value may be known only at the end of the source, or only to a linker.
 
 pub mod evaluate;
 pub mod functions;
@@ -12,7 +12,7 @@ use self::operator::{Binary, Unary};
 use self::symbols::SymbolId;
 use self::value::Specifier;
 
-/// An expression in which each variable has been replaced by its value, if that was a number by then.
+/// A parsed expression. Variables that held plain numbers when it was parsed have been replaced by those numbers.
 #[derive(Clone, Copy)]
 pub struct Expression<'a> {
     pub text: &'a str,
@@ -32,12 +32,12 @@ pub enum Step {
     Symbol(SymbolId, Option<Specifier>),
     Unary(Unary),
     Binary(Binary),
-    /// With its number of arguments.
+    /// A function call, with its number of arguments.
     Call(Function, usize),
 }
 
 impl Expression<'_> {
-    /// The symbol that is all of it.
+    /// Returns the symbol if the expression is just one symbol, with no specifier.
     pub fn lone_symbol(self) -> Option<SymbolId> {
         match self.form {
             Form::Steps(&[Step::Symbol(symbol, None)]) => Some(symbol),
@@ -45,12 +45,13 @@ impl Expression<'_> {
         }
     }
 
-    /// Whether it asks for a relocation by name.
+    /// Whether the expression has a relocation specifier, such as `@rel32@lo`.
     pub fn has_specifier(self) -> bool {
         matches!(self.form, Form::Steps(steps) if steps.iter().any(|step| matches!(step, Step::Symbol(_, Some(_)))))
     }
 
-    /// Whether, as a literal, it counts from the literal's address. In LLVM a symbol does, unless it is in a subtraction.
+    /// Whether the expression is PC-relative when used as a literal.
+    /// As in LLVM, it is if it has a symbol outside any subtraction or function call.
     pub fn is_relative(self) -> bool {
         let Form::Steps(steps) = self.form else { return false };
         let mut stack = Vec::new();

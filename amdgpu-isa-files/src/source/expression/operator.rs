@@ -53,7 +53,7 @@ pub enum Binary {
 }
 
 impl Binary {
-    /// The operator that `text` starts with, its length and its precedence.
+    /// Returns the operator that `text` starts with, its length and its precedence.
     #[inline]
     pub fn at(text: &str) -> Option<(Self, usize, u8)> {
         Some(match text.as_bytes() {
@@ -80,7 +80,7 @@ impl Binary {
         })
     }
 
-    /// None for a division by zero. A true comparison is -1.
+    /// Applies the operator. Returns `None` on division by zero. A true comparison has the value -1.
     pub fn apply(self, left: i64, right: i64) -> Option<i64> {
         let truth = |holds: bool| -i64::from(holds);
         Some(match self {

@@ -1,4 +1,4 @@
-//! Reads an expression, and works out at once what has only numbers in it.
+//! Parses expressions, folding constant subexpressions as it goes.
 
 use super::functions::Function;
 use super::operator::{Binary, Unary};
@@ -17,7 +17,7 @@ struct Parser<'a, 'p> {
 }
 
 impl<'a> Symbols<'a> {
-    /// Reads as much as is one expression.
+    /// Reads the longest expression at the cursor.
     pub fn parse(&mut self, cursor: &mut Cursor<'a>, here: Place) -> Result<'a, Expression<'a>> {
         self.parse_from(cursor, here, 1)
     }
@@ -96,7 +96,7 @@ impl<'a> Parser<'a, '_> {
         Ok(())
     }
 
-    /// An integer, a float as the bits of a double, or a numbered label.
+    /// Reads an integer, a reference to a numbered label such as `1f`, or a float, which becomes the bits of a double.
     fn number(&mut self) -> Result<'a, Step> {
         let start = *self.cursor;
         let word = self.cursor.word();
@@ -181,16 +181,16 @@ pub fn float<T: std::str::FromStr>(cursor: &mut Cursor) -> Option<T> {
         length += 1 + name_length(&text[length + 1..]);
     }
     let word = cursor.take(length);
-    // Written out in full, a double rounds to a narrower float as it would directly.
+    // 1100 decimal places print any double exactly, so parsing them as `T` rounds just as a direct conversion would.
     if is_hex { format!("{:.1100}", hex_float(&word[2..])?).parse().ok() } else { word.parse().ok() }
 }
 
-/// `1.8p3`.
+/// Parses a hexadecimal float without its `0x`, such as `1.8p3`.
 fn hex_float(text: &str) -> Option<f64> {
     let (digits, exponent) = text.split_once(['p', 'P'])?;
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
     let significand = u128::from_str_radix(&[whole, fraction].concat(), 16).ok()?;
     let exponent = (i64::from(exponent.parse::<i32>().ok()?) - 4 * fraction.len() as i64).clamp(-2000, 2000) as i32;
-    // Two steps reach the exponents that one power of two cannot.
+    // Scale in two steps, because the whole power of two may be outside the range of a double.
     Some(significand as f64 * 2_f64.powi(exponent / 2) * 2_f64.powi(exponent - exponent / 2))
 }

@@ -10,7 +10,7 @@ use super::{Expression, Form, Step};
 use crate::source::fault::{Fault, Result};
 use crate::source::read::cursor::Name;
 
-/// Names that start so stay out of the symbol table.
+/// Symbols whose names have this prefix are left out of the symbol table.
 pub const TEMPORARY_PREFIX: &str = ".L";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -20,39 +20,40 @@ pub struct SymbolId(pub usize);
 pub enum Definition<'a> {
     Undefined,
     Label(Place),
-    /// Room that the linker hands out.
+    /// A common symbol, whose storage the linker allocates.
     Common {
         alignment: u64,
         is_lds: bool,
     },
     Number(i64),
-    /// A variable that was worked out from labels or undefined symbols.
+    /// A variable whose value was computed from labels or undefined symbols.
     Value(&'a Value),
     /// A variable that has no value while `blocker` is undefined.
     Deferred {
         expression: &'a Expression<'a>,
         blocker: SymbolId,
     },
-    /// A deferred variable whose value is being worked out.
+    /// A deferred variable that is being evaluated. Meeting it again means that its definition is circular.
     Pending,
-    /// A deferred variable that computes with a symbol which the source never defined. Only a use of it is an error.
+    /// A deferred variable that needs the value of a symbol which the source never defined. Only using it is an error.
     Unknowable {
         missing: SymbolId,
     },
-    /// A variable whose value was in error.
+    /// A variable whose expression had an error.
     Spoilt,
 }
 
-/// What directives say of a symbol for the symbol table.
+/// The symbol table attributes that directives have given a symbol.
 #[derive(Clone, Copy, Default)]
 pub struct Attributes<'a> {
     pub binding: Option<elf::SymbolBind>,
     pub visibility: elf::SymbolVisibility,
     pub kind: elf::SymbolType,
     pub size: Option<&'a Expression<'a>>,
-    /// It is in the symbol table even if it is undefined and no relocation names it.
+    /// Whether the symbol is in the symbol table even if it is undefined and no relocation refers to it.
     pub is_declared: bool,
-    /// It is not in the symbol table: it has no name, it is predefined, or its name has a later value.
+    /// Whether the symbol is left out of the symbol table, because it is anonymous, predefined, or an old value of a
+    /// redefined variable.
     pub is_private: bool,
 }
 
@@ -60,7 +61,8 @@ pub struct Symbol<'a> {
     pub name: Name<'a>,
     pub definition: Definition<'a>,
     pub attributes: Attributes<'a>,
-    /// An expression that is evaluated later refers to it, so it must keep its first value.
+    /// Whether an expression that is evaluated later refers to the symbol.
+    /// If so, redefining its name makes a new symbol.
     pub is_captured: bool,
 }
 
@@ -88,9 +90,9 @@ pub struct Symbols<'a> {
     pub all: Vec<Symbol<'a>>,
     names: FxHashMap<&'a str, SymbolId>,
     numbered: FxHashMap<u64, Numbered>,
-    /// Room to parse in.
+    /// A scratch buffer for the parser.
     pub(super) steps: Vec<Step>,
-    /// The source has ended, so what is undefined is another file's.
+    /// Whether the source has ended, so that any symbol that is still undefined must come from another file.
     pub is_complete: bool,
 }
 
@@ -119,7 +121,7 @@ impl<'a> Symbols<'a> {
         self.names.get(name).copied()
     }
 
-    /// The value of a variable that is a plain number.
+    /// Returns the value of the variable `name`, if it is a plain number.
     #[inline]
     pub fn number(&self, name: &str) -> Option<i64> {
         match self[self.find(name)?].definition {
@@ -128,7 +130,7 @@ impl<'a> Symbols<'a> {
         }
     }
 
-    /// The symbol of that name, which is undefined if it is new.
+    /// Returns the symbol with this name, adding it as undefined if it is new.
     pub fn intern(&mut self, name: Name<'a>) -> SymbolId {
         let id = *self.names.entry(name.text).or_insert(SymbolId(self.all.len()));
         if id.0 == self.all.len() {
@@ -142,12 +144,12 @@ impl<'a> Symbols<'a> {
         SymbolId(self.all.len() - 1)
     }
 
-    /// A symbol that no name leads to.
+    /// Adds a symbol that cannot be looked up by name.
     pub fn anonymous(&mut self, at: &'a str, definition: Definition<'a>) -> SymbolId {
         self.add(Name { text: at, at }, definition, Attributes { is_private: true, ..Attributes::default() })
     }
 
-    /// Notes that an expression refers to the symbol itself, and not to its value of the moment.
+    /// Records that an expression refers to the symbol itself, and not just to its current value.
     pub fn capture(&mut self, id: SymbolId) {
         self[id].is_captured = true;
     }
@@ -162,7 +164,7 @@ impl<'a> Symbols<'a> {
         Ok(id)
     }
 
-    /// Gives a variable its value from here on. None stands for an expression that was in error.
+    /// Sets a variable's value from this point on. `None` stands for an expression that had an error.
     pub fn set(&mut self, name: Name<'a>, expression: Option<Expression<'a>>) -> Result<'a, SymbolId> {
         if name.at == "." {
             return Err(Fault::new(name.at, "`.` cannot be set; pad with .zero, .org or .p2align"));

@@ -1,15 +1,15 @@
-//! What an expression comes to: a number, plus the addresses of up to two symbols.
+//! The value of an expression: a number, plus multiples of the addresses of up to two symbols.
 
 use super::symbols::SymbolId;
 
-/// A point in a section, whose address is not known.
+/// An offset in a section. The section's address is not known yet.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Place {
     pub section: usize,
     pub offset: i64,
 }
 
-/// What follows a symbol's `@`, and asks for a relocation.
+/// A relocation specifier: the suffix of a symbol, such as `@rel32@lo`, that selects a relocation type.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Specifier {
     Abs32Lo,
@@ -37,12 +37,12 @@ impl Specifier {
     ];
 }
 
-/// A symbol's address, some number of times.
+/// A symbol's address, multiplied by `factor`.
 #[derive(Clone, Copy)]
 pub struct Term {
     pub symbol: SymbolId,
     pub factor: i64,
-    /// None if another file defines it.
+    /// `None` if the symbol is undefined or common.
     pub place: Option<Place>,
     pub specifier: Option<Specifier>,
 }
@@ -51,7 +51,7 @@ pub struct Term {
 pub struct Value {
     pub number: i64,
     pub terms: [Option<Term>; 2],
-    /// It was worked out from labels, so it changes when code moves.
+    /// Whether the value was computed from labels, so that it may change when code moves.
     pub has_labels: bool,
 }
 
@@ -72,7 +72,7 @@ impl Value {
         self.terms().next().is_none().then_some(self.number)
     }
 
-    /// The one term of a value that is a symbol plus a number.
+    /// Returns the only term, if the value is one plain symbol plus a number.
     pub fn lone_term(&self) -> Option<Term> {
         match self.terms {
             [Some(term), None] | [None, Some(term)] if term.factor == 1 && term.specifier.is_none() => Some(term),
@@ -91,14 +91,14 @@ impl Value {
         Self { number: self.number.wrapping_mul(factor), terms, ..self }
     }
 
-    /// None if the sum has more than two addresses.
+    /// Adds two values. Returns `None` if the sum would need more than two terms.
     pub fn plus(mut self, other: Self) -> Option<Self> {
         self.number = self.number.wrapping_add(other.number);
         self.has_labels |= other.has_labels;
         other.terms().try_fold(self, Self::plus_term)
     }
 
-    /// Two labels of one section are a known distance apart, so they share a term.
+    /// Adds one term. Two labels in the same section are a known distance apart, so they merge into one term.
     fn plus_term(mut self, new: Term) -> Option<Self> {
         for slot in &mut self.terms {
             let Some(term) = slot.as_mut().filter(|term| term.specifier.is_none() && new.specifier.is_none()) else {

@@ -1,4 +1,4 @@
-//! From the YAML of an `.amdgpu_metadata` block to the note that holds it as MessagePack.
+//! Converts the YAML of an `.amdgpu_metadata` block to the ELF note that holds it as MessagePack.
 
 mod schema;
 mod yaml;
@@ -13,7 +13,7 @@ use super::section::WORD;
 const NOTE_OWNER: &[u8] = b"AMDGPU\0";
 const NT_AMDGPU_METADATA: u32 = 32;
 
-/// In the order in which LLVM sorts the keys of a map.
+/// The variants are in the order in which LLVM sorts the keys of a map.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Scalar {
     Signed(i64),
@@ -31,13 +31,13 @@ struct Node<'a> {
 }
 
 enum Content<'a> {
-    /// With its text, which is its value where a string is expected.
+    /// A scalar with its source text, which is used as its value where the schema expects a string.
     Scalar(Scalar, String),
     List(Vec<Node<'a>>),
     Map(BTreeMap<Scalar, Node<'a>>),
 }
 
-/// The note for the block at `at`.
+/// Builds the ELF note from the lines of a block. `at` is the block's directive, for errors.
 pub fn note<'a>(lines: &[&'a str], at: &'a str) -> Result<'a, Vec<u8>> {
     let mut root = yaml::parse(lines, at)?;
     schema::check(&mut root)?;
@@ -77,7 +77,7 @@ fn write_scalar(scalar: &Scalar, out: &mut ByteBuf) {
         Scalar::Nil => _ = encode::write_nil(out),
         Scalar::Boolean(value) => _ = encode::write_bool(out, *value),
         Scalar::String(text) => _ = encode::write_str(out, text),
-        // As in LLVM, whatever is in a float's range is written as one.
+        // As in LLVM, a value in the normal range of `f32` is written as an `f32`.
         Scalar::Float(bits) => match f64::from_bits(*bits) {
             value if (f32::MIN_POSITIVE.into()..=f32::MAX.into()).contains(&value.abs()) => {
                 _ = encode::write_f32(out, value as f32)

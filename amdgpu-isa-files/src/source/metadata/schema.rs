@@ -9,9 +9,9 @@ enum Type {
     Boolean,
     String,
     OneOf(&'static [&'static str]),
-    /// A kind of argument. Those that the runtime fills in are many, and grow in number.
+    /// An argument's `.value_kind`. Any `hidden_*` kind is accepted, because there are many and more keep being added.
     ValueKind,
-    /// With its length, if that is fixed.
+    /// A list's item type, and its length if that is fixed.
     List(&'static Type, Option<usize>),
     Map {
         required: Entries,
@@ -76,7 +76,7 @@ const ROOT: Type = Type::Map {
     optional: &[("amdhsa.printf", Type::List(&Type::String, None))],
 };
 
-/// Checks the known keys, and takes a name such as `inf` or `12` as the string that it is.
+/// Checks the known keys. Where a string is expected, a value such as `inf` or `12` is converted to one.
 pub(super) fn check<'a>(root: &mut Node<'a>) -> Result<'a> {
     check_node(root, ROOT)
 }

@@ -11,7 +11,7 @@ use crate::source::limits::NESTING;
 struct Builder<'a, 't> {
     parser: Parser<'t, StrInput<'t>>,
     lines: &'t [&'a str],
-    /// The directive, for what lies on no line.
+    /// The block's directive, which is the location of errors that belong to no line.
     at: &'a str,
 }
 
@@ -47,7 +47,7 @@ impl<'a, 't> Builder<'a, 't> {
         }
     }
 
-    /// None at the end of a collection.
+    /// Reads the next node. Returns `None` at the end of a collection.
     fn node(&mut self, depth: usize) -> Result<'a, Option<Node<'a>>> {
         let (event, at) = self.next()?;
         if depth > NESTING {
@@ -86,7 +86,7 @@ impl<'a, 't> Builder<'a, 't> {
     }
 }
 
-/// Only a tag says that a scalar is a string. Quotes do not.
+/// Infers a scalar's type from its text and tag. As in LLVM, only a `!str` tag forces a string, and quotes do not.
 fn scalar(text: &str, tag: Option<&Tag>) -> Option<Scalar> {
     let boolean = || match text {
         "true" => Some(Scalar::Boolean(true)),

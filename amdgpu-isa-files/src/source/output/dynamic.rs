@@ -1,4 +1,4 @@
-//! The tables from which a loader finds a code object's symbols and fills in its addresses.
+//! The dynamic tables, which a loader uses to find a code object's symbols and to relocate it.
 
 use object::elf;
 use object::write::elf::SectionHeader;
@@ -18,7 +18,7 @@ pub enum Table {
     Got,
 }
 
-/// What the tables will hold, which is known before any address is.
+/// The contents of the dynamic tables as far as they determine their sizes, which are needed to assign addresses.
 pub struct Plan<'a> {
     pub names: Vec<&'a str>,
     pub relocations: usize,
@@ -26,7 +26,7 @@ pub struct Plan<'a> {
 }
 
 impl Plan<'_> {
-    /// The tables that are needed, full of zeros.
+    /// Returns the tables that are needed, at their final sizes and filled with zeros.
     pub fn parts(&self) -> Vec<(Table, Part)> {
         let encoder = encoder();
         let count = self.names.len() as u32 + 1;
@@ -50,7 +50,7 @@ impl Plan<'_> {
         needed.map(|(table, name, header, size)| (table, Part::new(name, header, vec![0; size as usize]))).collect()
     }
 
-    /// `extent` gives a table's address and size.
+    /// Returns the entries of `.dynamic`. `extent` returns a table's address and size.
     fn entries(&self, extent: impl Fn(Table) -> (u64, u64)) -> Vec<(elf::DynamicTag, u64)> {
         let mut entries = Vec::new();
         if self.relocations > 0 {
@@ -72,7 +72,7 @@ impl Plan<'_> {
         entries
     }
 
-    /// Fills in the tables, which have been placed. `find` gives the index in `parts` of one that is there.
+    /// Fills in the tables once they have addresses. `find` returns the index in `parts` of a table that exists.
     pub fn fill(&self, parts: &mut [Part], find: impl Fn(Table) -> usize, symbols: SymbolTable, relocations: Vec<u8>) {
         let (mut hash, mut dynamic) = (Vec::new(), Vec::new());
         let hash_of = |index: u32| Some(elf::hash(self.names[index.checked_sub(1)? as usize].as_bytes()));

@@ -1,4 +1,4 @@
-//! What a relocatable object and a code object share: the tables of symbols, and the file around the sections.
+//! The ELF writing that relocatable and linked objects share: symbol tables, headers and the layout of the file.
 
 use amdgpu_isa::Target;
 use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, ProgramHeader, Rel, SectionHeader, Sym};
@@ -16,7 +16,7 @@ pub fn encoder() -> Encoder<LittleEndian> {
     Encoder::new(LittleEndian, true, elf::EM_AMDGPU)
 }
 
-/// A section of the file. Its index there is one more than its index in a list of parts.
+/// A section of the output file. Its ELF section index is one more than its index in the list of parts.
 pub struct Part {
     pub name: String,
     pub header: SectionHeader,
@@ -28,7 +28,7 @@ impl Part {
         Self { name: name.to_owned(), header: SectionHeader { sh_size: bytes.len() as u64, ..header }, bytes }
     }
 
-    /// A section of `size` bytes, of which the file holds `bytes` unless its kind has no bits.
+    /// Makes a section of `size` bytes. `bytes` is ignored if the section is `SHT_NOBITS`.
     pub fn of_kind(name: &str, kind: SectionKind, alignment: u64, bytes: Vec<u8>, size: u64) -> Self {
         let header = SectionHeader {
             sh_type: kind.sh_type,
@@ -78,7 +78,7 @@ impl SymbolTable {
         Self { bytes, strings: Strings::new(), count: 1, locals: 1 }
     }
 
-    /// Gives the symbol's index.
+    /// Adds a symbol, and returns its index.
     pub fn add(&mut self, symbol: &ModuleSymbol, section: elf::SymbolSection, value: u64) -> u32 {
         let entry = Sym {
             section: None,
@@ -108,7 +108,7 @@ pub fn write_relocation(bytes: &mut Vec<u8>, offset: u64, kind: RelocationKind, 
     encoder().relocation(bytes, true, &entry);
 }
 
-/// The whole file. A part that has no offset yet goes after those before it.
+/// Returns the bytes of the whole file. A part that has no file offset yet is placed after the parts before it.
 pub fn write(
     target: Target,
     version: u8,
@@ -137,7 +137,7 @@ pub fn write(
         section_num: parts.len() as u32 + 1,
         shstrtab_index: parts.len() as u32,
     };
-    // Version 2 of the format was the first, and had the number 0.
+    // Version 2 was the first code object version, so its ABI version is 0.
     let abi_version = version - 2;
     let e_flags = elf::FileFlags(target.elf_flags());
     let header =

@@ -8,7 +8,8 @@ use crate::source::section::SectionKind;
 
 const PAGE: u64 = 4096;
 
-/// Sections go in this order, so that those with the same permissions are neighbours, and those with no bits last.
+/// Returns a section's sort key, which groups sections with the same permissions and puts `SHT_NOBITS` after the other
+/// loaded sections.
 pub fn rank(kind: SectionKind) -> impl Ord {
     (!kind.is_loaded(), !kind.has_bits(), kind.has(elf::SHF_WRITE), kind.is_code(), kind.sh_type != elf::SHT_NOTE)
 }
@@ -32,9 +33,9 @@ fn segment(p_type: elf::ProgramType, p_flags: elf::ProgramFlags, header: &Sectio
     }
 }
 
-/// Places the loaded `parts`, which are in order of [`rank`], and gives the program headers.
+/// Assigns addresses to the loaded `parts`, which must be sorted by [`rank`], and returns the program headers.
 pub fn place(parts: &mut [Part]) -> Vec<ProgramHeader> {
-    // The headers come first in the file, so a trial finds how many there are.
+    // The program headers precede the sections in the file, so a trial layout first finds how many there are.
     let count = place_after_headers(parts, 0).len();
     place_after_headers(parts, count)
 }
@@ -60,7 +61,7 @@ fn place_after_headers(parts: &mut [Part], count: usize) -> Vec<ProgramHeader> {
         let (kind, header) = (part.kind(), &mut part.header);
         let alignment = header.sh_addralign.max(1);
         if permissions(kind) != load.p_flags {
-            // No two segments share a page, and each address agrees with its offset within one.
+            // No two segments share a page, and each address equals its file offset modulo the page size.
             let sh_offset = (load.p_offset + load.p_filesz).next_multiple_of(alignment);
             let sh_addr = (load.p_vaddr + load.p_memsz).next_multiple_of(page) + sh_offset % page;
             let empty = SectionHeader { sh_offset, sh_addr, sh_addralign: page, ..SectionHeader::default() };

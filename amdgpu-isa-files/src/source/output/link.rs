@@ -18,11 +18,11 @@ const RELOCATED_CONSTANTS: &str = ".data.rel.ro";
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Output<'a> {
     Table(Table),
-    /// Sections of the source that have one name and kind.
+    /// The concatenation of the source's sections that have this output name, type and permissions.
     Merged(&'a str, u32, u64),
 }
 
-/// What becomes of a relocation.
+/// How the linker handles a relocation.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Treatment {
     Applied,
@@ -34,9 +34,9 @@ enum Treatment {
 struct Linker<'a> {
     module: Module<'a>,
     parts: Vec<Part>,
-    /// The index of each in `parts`.
+    /// The index in `parts` of each output section.
     outputs: FxHashMap<Output<'a>, usize>,
-    /// Where each section of the source went, unless it was left out.
+    /// The output section and offset of each section of the source, or `None` if it was left out.
     homes: Vec<Option<(Output<'a>, u64)>>,
     /// The position in the global offset table of each symbol that has one.
     got: FxHashMap<usize, usize>,
@@ -104,7 +104,7 @@ fn allocate_commons(module: &mut Module) {
     }
 }
 
-/// Joins `.text.f` to `.text` and so on. Gives the sections that result, and where each of the module's went.
+/// Merges sections such as `.text.f` into `.text`. Returns the output sections, and where each input section went.
 #[expect(clippy::type_complexity, reason = "the two lists are taken apart at once")]
 fn merge<'a>(module: &mut Module<'a>) -> (Vec<(Output<'a>, Part)>, Vec<Option<(Output<'a>, u64)>>) {
     let (mut merged, mut positions) = (Vec::new(), FxHashMap::default());
@@ -144,7 +144,7 @@ fn merge<'a>(module: &mut Module<'a>) -> (Vec<(Output<'a>, Part)>, Vec<Option<(O
 }
 
 impl<'a> Linker<'a> {
-    /// Each relocation that can be honoured, with its section.
+    /// Decides how to handle each relocation, and returns the valid ones with their section indices.
     fn sort_relocations(&mut self, faults: &mut Vec<Fault<'a>>) -> Vec<(usize, Relocation<'a>, Treatment)> {
         let mut sorted = Vec::new();
         for section in 0..self.module.sections.len() {
@@ -192,7 +192,7 @@ impl<'a> Linker<'a> {
         matches!(self.module.symbols[id].home, Home::Section(_)) || is_preemptible(&self.module.symbols[id])
     }
 
-    /// The index in `parts` of the place's section, and its offset there.
+    /// Returns the index in `parts` of the output section that holds an input section, and the offset in it.
     fn locate(&self, section: usize) -> Option<(usize, u64)> {
         let (output, offset) = self.homes[section]?;
         Some((self.outputs[&output], offset))
@@ -214,7 +214,8 @@ impl<'a> Linker<'a> {
         self.position(self.module.symbols[id].home).map_or(0, |(_, address)| address)
     }
 
-    /// Applies what can be, and gives the dynamic relocations. `indices` are those of the dynamic symbols.
+    /// Applies the static relocations, and returns the contents of `.rela.dyn`.
+    /// `indices` maps symbol IDs to their indices in `.dynsym`.
     fn relocate(
         &mut self,
         relocations: &[(usize, Relocation<'a>, Treatment)],

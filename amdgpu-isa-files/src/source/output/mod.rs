@@ -17,7 +17,7 @@ use super::fault::Fault;
 use super::options::Format;
 use super::section::OpenSection;
 
-/// Where a symbol is.
+/// Where a symbol is defined.
 #[derive(Clone, Copy)]
 pub enum Home {
     Undefined,
@@ -34,22 +34,22 @@ pub struct ModuleSymbol<'a> {
     pub binding: elf::SymbolBind,
     pub kind: elf::SymbolType,
     pub visibility: elf::SymbolVisibility,
-    /// It is in the symbol table even if no relocation names it.
+    /// Whether the symbol is in the symbol table even if no relocation refers to it.
     pub is_listed: bool,
 }
 
-/// All that a source came to.
+/// The finished sections and symbols of one source.
 pub struct Module<'a> {
     pub target: Target,
-    /// Of the code object format.
+    /// The code object version.
     pub version: u8,
     pub sections: Vec<OpenSection<'a>>,
-    /// By their [`SymbolId`]s.
+    /// Indexed by [`SymbolId`].
     pub symbols: Vec<ModuleSymbol<'a>>,
     pub significant_addresses: Option<Vec<SymbolId>>,
 }
 
-/// The bytes mean nothing if an error is added to `faults`.
+/// Writes `module` in `format`. The returned bytes are meaningless if an error was added to `faults`.
 pub fn write<'a>(module: Module<'a>, format: Format, faults: &mut Vec<Fault<'a>>) -> Vec<u8> {
     for relocation in module.sections.iter().flat_map(|section| &section.relocations) {
         if matches!(module.symbols[relocation.symbol.0].home, Home::Section(place) if module.sections[place.section].is_dropped)

@@ -14,12 +14,12 @@ const SHN_AMDGPU_LDS: elf::SymbolSection = elf::SymbolSection(0xff00);
 const SHT_LLVM_ADDRSIG: elf::SectionType = elf::SectionType(0x6fff_4c03);
 const GRP_COMDAT: u32 = 1;
 
-/// Where things are in the file, whose sections go in this order: groups, contents, relocations and tables.
+/// The ELF section indices in the output, whose order is: groups, contents, relocations and tables.
 struct Indices {
-    /// In order, with the sections of each.
+    /// The groups in order, each with the module's indices of its member sections.
     groups: Vec<(Group, Vec<usize>)>,
     sections: Vec<u32>,
-    /// Of each section's relocations.
+    /// The index of each section's relocation section, if it has one.
     relocations: Vec<Option<u32>>,
     symbol_table: u32,
 }
@@ -47,18 +47,18 @@ impl Indices {
     }
 }
 
-/// The symbol table, and where each symbol and each section's own symbol is in it.
+/// The symbol table, with the index in it of each symbol and of each section's `STT_SECTION` symbol.
 struct Table {
     table: SymbolTable,
     symbols: Vec<Option<u32>>,
     sections: Vec<Option<u32>>,
 }
 
-/// The place that a relocation counts from its section's symbol, in place of naming its own.
+/// Returns the place of the relocation's symbol, if the relocation should refer to the section's symbol instead.
 fn local_place(module: &Module, relocation: &Relocation) -> Option<Place> {
     let symbol = &module.symbols[relocation.symbol.0];
     let Home::Section(place) = symbol.home else { return None };
-    // A linker may move the entries of such a section apart.
+    // A linker may move the entries of an `SHF_MERGE` section apart, so keep the symbol if there is an addend.
     let is_merged = module.sections[place.section].kind.has(elf::SHF_MERGE) && relocation.addend != 0;
     (symbol.binding == elf::STB_LOCAL && !relocation.kind.uses_got() && !is_merged).then_some(place)
 }
@@ -86,7 +86,7 @@ impl Table {
             };
             this.sections[place.section].get_or_insert_with(|| this.table.add(&symbol, section_of(place), 0));
         }
-        // A signature that the source does not define is a local symbol of its group.
+        // A group signature that the source does not define becomes a local symbol in the group's own section.
         let mut signatures = FxHashMap::default();
         for ((group, _), index) in indices.groups.iter().zip(1..) {
             let symbol = &mut symbols[group.signature.0];

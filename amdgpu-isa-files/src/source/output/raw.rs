@@ -1,4 +1,4 @@
-//! The code alone.
+//! Writes raw code: the bytes of the one code section.
 
 use super::{Home, Module};
 use crate::source::fault::{Fault, FaultKind};

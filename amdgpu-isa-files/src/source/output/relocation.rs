@@ -5,7 +5,7 @@ use crate::source::expression::value::Specifier;
 use crate::source::fault::{Fault, Result};
 use crate::source::section::WORD;
 
-/// Each has its number in a file.
+/// Each discriminant is the ELF relocation type.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum RelocationKind {
     Abs32Lo = 1,
@@ -24,7 +24,7 @@ pub enum RelocationKind {
 }
 
 impl RelocationKind {
-    /// The one for a field of `size` bytes, if any fits.
+    /// Chooses the relocation type for a field of `size` bytes. Returns `None` if the field is too small for it.
     pub fn of(specifier: Option<Specifier>, size: usize, is_relative: bool) -> Option<Self> {
         let kind = match specifier {
             Some(Specifier::Abs32Lo) => Self::Abs32Lo,
@@ -52,7 +52,7 @@ impl RelocationKind {
         }
     }
 
-    /// Whether it is about the symbol's entry in the global offset table.
+    /// Whether the relocation refers to the symbol's entry in the global offset table.
     pub fn uses_got(self) -> bool {
         matches!(self, Self::GotPcRel | Self::GotPcRel32Lo | Self::GotPcRel32Hi)
     }
@@ -73,7 +73,7 @@ pub struct Relocation<'a> {
 }
 
 impl<'a> Relocation<'a> {
-    /// Fills in the field of `section`, which lies at `base`, for a symbol at `address`.
+    /// Applies the relocation to `section`, given the section's address `base` and the symbol's `address`.
     pub fn apply(&self, section: &mut [u8], base: u64, address: u64) -> Result<'a> {
         use RelocationKind::*;
         let from = if self.kind.is_absolute() { 0 } else { base + self.offset as u64 };
@@ -82,7 +82,7 @@ impl<'a> Relocation<'a> {
             Abs32Hi | Rel32Hi | GotPcRel32Hi => Some(whole >> u32::BITS),
             Abs32 => u32::try_from(whole).ok().map(i64::from),
             Rel32 | GotPcRel => i32::try_from(whole).ok().map(i64::from),
-            // A branch counts words from its end.
+            // A branch offset is in words, and is relative to the end of the branch.
             Rel16 => i16::try_from((whole >> 2) - 1).ok().filter(|_| whole % WORD as i64 == 0).map(i64::from),
             Abs32Lo | Rel32Lo | GotPcRel32Lo | Abs64 | Rel64 | Relative64 => Some(whole),
         };

@@ -1,10 +1,10 @@
-//! Cuts one argument from a macro call, as LLVM does.
+//! Splits the arguments of a macro call, as LLVM does.
 
 use super::cursor::{Cursor, name_length, quoted_length};
 use crate::source::fault::{Fault, Result};
 
-/// Reads up to a comma or a blank. A blank does not end it inside parentheses, or next to an operator.
-/// Strings lose their quotes. None if nothing is there.
+/// Reads one argument, up to a comma or whitespace. Whitespace inside parentheses or next to an operator does not end
+/// it. Strings lose their quotes. Returns `None` if there is no argument.
 pub fn argument<'a>(cursor: &mut Cursor<'a>) -> Result<'a, Option<String>> {
     let whole = cursor.rest();
     let (mut rest, mut value, mut depth) = (whole, String::new(), 0_usize);
@@ -51,7 +51,7 @@ fn operator_length(text: &str) -> usize {
     }
 }
 
-/// Reads the `<text>` of `.altmacro`, in which `!` takes the next character as it is.
+/// Reads the `<text>` argument of `.altmacro`, in which `!` escapes the next character.
 pub fn bracketed(cursor: &mut Cursor) -> Option<String> {
     let mut characters = cursor.rest().strip_prefix('<')?.chars();
     let mut value = String::new();
@@ -66,7 +66,7 @@ pub fn bracketed(cursor: &mut Cursor) -> Option<String> {
     Some(value)
 }
 
-/// Passes `name =`, if that comes next.
+/// Consumes `name =` if that comes next, and returns the name.
 pub fn keyword<'a>(cursor: &mut Cursor<'a>) -> Option<&'a str> {
     let mut ahead = *cursor;
     let name = ahead.word();

@@ -1,4 +1,4 @@
-//! Reads the words of one statement. The cursor always rests on a word or at the end.
+//! Reads the tokens of one statement. The cursor skips whitespace, so it is always at a token or at the end.
 
 use bumpalo::Bump;
 
@@ -25,7 +25,7 @@ pub fn name_length(text: &str) -> usize {
     text.bytes().position(|byte| !IN_NAMES[usize::from(byte)]).unwrap_or(text.len())
 }
 
-/// The length of the string that `bytes` starts with, quotes included. None if it does not end.
+/// Returns the length of the string that `bytes` starts with, including its quotes, or `None` if it is not closed.
 pub fn quoted_length(bytes: &[u8]) -> Option<usize> {
     let mut at = 1;
     loop {
@@ -37,7 +37,7 @@ pub fn quoted_length(bytes: &[u8]) -> Option<usize> {
     }
 }
 
-/// The name of a symbol or a section, and how it was written.
+/// The name of a symbol or a section. `text` is the name itself, and `at` is how it was written, with any quotes.
 #[derive(Clone, Copy)]
 pub struct Name<'a> {
     pub text: &'a str,
@@ -71,7 +71,7 @@ impl<'a> Cursor<'a> {
         self.rest.bytes().next().unwrap_or(0)
     }
 
-    /// Passes `length` bytes and the blanks after them.
+    /// Consumes and returns `length` bytes, and skips the whitespace after them.
     #[inline]
     pub fn take(&mut self, length: usize) -> &'a str {
         let (taken, rest) = self.rest.split_at(length);
@@ -104,13 +104,13 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// The run of name characters that comes next, which may be empty.
+    /// Consumes and returns the next run of name characters, which may be empty.
     #[inline]
     pub fn word(&mut self) -> &'a str {
         self.take(name_length(self.rest))
     }
 
-    /// What was read since `start`.
+    /// Returns the text that has been consumed since `start`.
     pub fn since(self, start: Self) -> &'a str {
         start.rest[..offset_in(start.rest, self.rest)].trim_ascii_end()
     }
@@ -126,7 +126,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// A symbol's name. As in LLVM, one in quotes has only the escapes `\\` and `\"`.
+    /// Reads a symbol's name. As in LLVM, a quoted name has only the escapes `\\` and `\"`.
     #[inline]
     pub fn name(&mut self, arena: &'a Bump) -> Result<'a, Name<'a>> {
         if self.peek() == b'"' {
@@ -153,7 +153,7 @@ impl<'a> Cursor<'a> {
         Ok(Name { text, at })
     }
 
-    /// What stands between double quotes, as it is written.
+    /// Reads a string in double quotes, and returns its contents without decoding escapes.
     pub fn quoted(&mut self) -> Result<'a, &'a str> {
         if self.peek() != b'"' {
             return Err(self.expected("a string in double quotes"));
@@ -163,7 +163,7 @@ impl<'a> Cursor<'a> {
         Ok(&self.take(length)[1..length - 1])
     }
 
-    /// The bytes that a string stands for.
+    /// Reads a string in double quotes, and returns its bytes with the escapes decoded.
     pub fn string(&mut self) -> Result<'a, Vec<u8>> {
         let mut rest = self.quoted()?;
         let mut bytes = Vec::with_capacity(rest.len());
@@ -178,12 +178,12 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// The byte that the text after a backslash stands for, and the length of that text.
+/// Decodes the escape that follows a backslash. Returns its byte, and how many bytes of `text` it takes.
 fn escape(text: &str) -> Option<(u8, usize)> {
     let digits = |text: &str, radix| text.chars().take_while(|digit| digit.is_digit(radix)).count();
     let byte = match text.bytes().next()? {
         b'x' | b'X' => {
-            // Of any number of digits, the last two count.
+            // Any number of hex digits may follow, but only the last two are used.
             let end = 1 + digits(&text[1..], 16);
             return Some((u8::from_str_radix(&text[end.saturating_sub(2).max(1)..end], 16).ok()?, end));
         }

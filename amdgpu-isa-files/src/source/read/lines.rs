@@ -1,4 +1,4 @@
-//! Cuts one text into lines, without their comments.
+//! Splits a text into lines, and strips their comments.
 
 use std::ops::Range;
 
@@ -8,12 +8,12 @@ use super::cursor::quoted_length;
 use crate::source::fault::{Fault, Result};
 use crate::source::limits::LINE_BYTES;
 
-/// What a single quote starts.
+/// The language of a line, which decides what a single quote means.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
-    /// A character.
+    /// A single quote starts a character constant.
     Assembly,
-    /// A string.
+    /// A single quote starts a string.
     Yaml,
 }
 
@@ -22,7 +22,7 @@ pub struct Lines<'a> {
     text: &'a str,
     /// The start of the next line.
     at: usize,
-    /// No comment starts from `at` to here. One search that runs on over many lines spares those a search each.
+    /// The offset of the next `;` or `/`, which may start a comment. Caching it saves a search on each line before it.
     mark: usize,
 }
 
@@ -45,7 +45,7 @@ impl<'a> Lines<'a> {
         self.at >= self.text.len()
     }
 
-    /// The next line. The ranges of any `/* */` comments that stand between its words are added to `inner`.
+    /// Returns the next line. The ranges of any `/* */` comments between its tokens are added to `inner`.
     #[inline(always)]
     pub fn next(&mut self, syntax: Syntax, inner: &mut Vec<Range<usize>>) -> Result<'a, &'a str> {
         let (start, end) = (self.at, line_end(self.text, self.at));
@@ -117,7 +117,7 @@ fn find_mark(text: &str, from: usize) -> usize {
     memchr2(b';', b'/', &text.as_bytes()[from..]).map_or(text.len(), |at| from + at)
 }
 
-/// The length of what stands in quotes at the start of `bytes`, or else 1.
+/// Returns the length of the quoted string or character that `bytes` starts with, or 1 if there is none.
 fn token_length(bytes: &[u8], syntax: Syntax) -> usize {
     match bytes {
         [b'"', ..] => quoted_length(bytes).unwrap_or(bytes.len()),

@@ -1,4 +1,4 @@
-//! Finds where a slice of text came from, by its address.
+//! Finds the file, line and column of a slice of source text, from its address in memory.
 
 use std::sync::Arc;
 
@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 
 use crate::source::diagnostic::Location;
 
-/// How much of a line is kept on each side of a place's start.
+/// How many bytes of a line an excerpt keeps on each side of the start of the location.
 const CONTEXT_BYTES: usize = 200;
 
-/// Some text that statements are read from. All of it is kept until the end.
+/// A file or an expansion that statements are read from. Every text stays in memory until the pass ends.
 #[derive(Clone, Copy)]
 pub struct Text<'a> {
     pub text: &'a str,
@@ -23,7 +23,7 @@ pub enum Origin<'a> {
         name: &'a str,
         included_at: Option<&'a str>,
     },
-    /// It has a line for each line of `body`. `call` is the name of the macro or the directive, where it was used.
+    /// An expansion of `body`, line for line. `call` is the name of the macro or directive at the call site.
     Expansion {
         body: &'a str,
         call: &'a str,
@@ -58,7 +58,7 @@ impl<'a, 't> Locator<'a, 't> {
         Self { texts, line_starts: FxHashMap::default(), callers: FxHashMap::default(), names: FxHashMap::default() }
     }
 
-    /// The file and the number of the line in which `at` is written.
+    /// Returns the name of the file and the number of the line in which `at` is written.
     pub fn line(&mut self, mut at: &'a str) -> (&'a str, usize) {
         let mut line = 1;
         loop {
@@ -106,7 +106,7 @@ impl<'a, 't> Locator<'a, 't> {
         Some(caller)
     }
 
-    /// The text that holds `at`, or the original if that is a blanked copy, and the offset in it.
+    /// Returns the index of the text that contains `at`, and the offset in it. A blanked copy maps to its original.
     fn find(&self, at: &str) -> (usize, usize) {
         let index = self.texts.partition_point(|it| it.text.as_ptr() <= at.as_ptr()).saturating_sub(1);
         let Text { text, origin } = self.texts[index];
@@ -117,7 +117,7 @@ impl<'a, 't> Locator<'a, 't> {
         }
     }
 
-    /// The number of lines before the one that holds `offset`, and where that one starts.
+    /// Returns the zero-based number of the line that contains `offset`, and the offset of that line's start.
     fn line_at(&mut self, index: usize, offset: usize) -> (usize, usize) {
         let bytes = self.texts[index].text.as_bytes();
         let starts = self.line_starts.entry(index).or_insert_with(|| {

@@ -1,4 +1,4 @@
-//! From text to statements: lines, comments, words, macros and included files.
+//! Turns source text into statements. It handles lines, comments, tokens, macros and included files.
 
 pub mod arguments;
 pub mod cursor;

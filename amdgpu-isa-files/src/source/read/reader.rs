@@ -12,7 +12,7 @@ use crate::source::fault::{Fault, Result};
 use crate::source::limits::{EXPANDED_BYTES, INCLUDE_DEPTH, MACRO_DEPTH};
 
 pub enum FrameKind<'a> {
-    /// `folder` is where an included file lies.
+    /// `folder` is the folder that contains an included file.
     File {
         folder: Option<PathBuf>,
     },
@@ -21,13 +21,13 @@ pub enum FrameKind<'a> {
 
 #[derive(Default)]
 pub struct Expansion<'a> {
-    /// How many were open when it began.
+    /// How many `.if` blocks were open when the expansion began.
     pub conditions: usize,
-    /// How many more times it is read.
+    /// How many more times the current text is to be read.
     pub repeats: usize,
-    /// What is read after that.
+    /// The texts to read after that, such as the remaining iterations of an `.irp`.
     pub following: std::vec::IntoIter<&'a str>,
-    /// How often it is sure to be read in all, with the repetitions around it. 0 if that is not known.
+    /// How many times in total the text is certain to be read, counting enclosing repetitions. 0 if that is not known.
     pub sure_readings: usize,
 }
 
@@ -59,7 +59,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The next line that holds more than blanks and comments, without those.
+    /// Returns the next non-empty line, without its comments and surrounding whitespace.
     #[inline(always)]
     pub fn statement(&mut self) -> Result<'a, Option<&'a str>> {
         loop {
@@ -122,7 +122,7 @@ impl<'a> Reader<'a> {
         Some(left)
     }
 
-    /// Leaves the innermost expansion, and tells how many conditions were open when it began.
+    /// Leaves the innermost expansion, and returns how many `.if` blocks were open when it began.
     pub fn leave_expansion(&mut self) -> Option<usize> {
         while self.is_expanding() {
             if let FrameKind::Expansion(Expansion { conditions, .. }) = self.leave()? {
@@ -132,7 +132,8 @@ impl<'a> Reader<'a> {
         None
     }
 
-    /// How often the statement that was just read is sure to be read in all, if `conditions` are open.
+    /// Returns how many times in total the last statement is certain to be read.
+    /// `conditions` is the number of open `.if` blocks.
     pub fn sure_readings(&self, conditions: usize) -> usize {
         match &self.current.kind {
             FrameKind::Expansion(expansion) if expansion.conditions == conditions => expansion.sure_readings.max(1),
@@ -144,7 +145,7 @@ impl<'a> Reader<'a> {
         self.outer.len() > self.open_files
     }
 
-    /// Reads nothing more.
+    /// Discards all remaining input.
     pub fn stop(&mut self) {
         while self.leave().is_some() {}
         self.current.lines = Lines::new("");
@@ -158,7 +159,8 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// Takes the lines up to the one of `closers` that matches the directive `opener`, which was just read.
+    /// Reads the body of the directive `opener`, which was just read, up to the matching one of `closers`.
+    /// Each of `openers` starts a nested block.
     pub fn body(&mut self, opener: &'a str, openers: &[&str], closers: &[&str]) -> Result<'a, &'a str> {
         let rest = self.current.lines.rest();
         let mut depth = 0_usize;
@@ -191,16 +193,16 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// Copies `text` to where it lasts, and remembers where it came from.
+    /// Copies `text` into the arena, and records its origin.
     pub fn keep(&mut self, text: &mut String, origin: Origin<'a>) -> &'a str {
-        // With a byte between them, the end of one text is never taken for the start of another.
+        // A separator byte ensures that the end of one text never has the same address as the start of another.
         text.push('\n');
         let kept = &self.arena.alloc_str(text)[..text.len() - 1];
         self.texts.push(Text { text: kept, origin });
         kept
     }
 
-    /// Reads `text` next, on behalf of the statement `at`.
+    /// Starts reading `text` as a nested file or expansion. `at` is the statement that caused it, for errors.
     pub fn enter(&mut self, text: &'a str, kind: FrameKind<'a>, at: &'a str) -> Result<'a> {
         let is_file = matches!(kind, FrameKind::File { .. });
         if is_file && self.open_files == INCLUDE_DEPTH {

@@ -1,4 +1,4 @@
-//! The body of a macro, cut at the places where something is filled in.
+//! The body of a macro, split at the places where arguments and counters are substituted.
 
 use std::fmt::Write;
 
@@ -13,12 +13,12 @@ enum Piece<'a> {
     OwnCalls,
 }
 
-/// What one expansion fills in.
+/// The values that one expansion substitutes.
 pub struct Filling<'f> {
     pub arguments: &'f [String],
-    /// How many macros were called before. None leaves `\@` as it is.
+    /// The value of `\@`: how many macro calls came before. `None` leaves `\@` unchanged.
     pub all_calls: Option<usize>,
-    /// How often this body was expanded before.
+    /// The value of `\+`: how many times this body has been expanded before.
     pub own_calls: usize,
 }
 
@@ -59,7 +59,7 @@ impl<'a> Template<'a> {
         self.0.len() == 1
     }
 
-    /// The bytes of an expansion, but for the digits of its counters. Each piece counts as one at least.
+    /// Estimates the size of an expansion in bytes. A counter is taken as 2 bytes, and an argument as at least 1.
     pub fn size(&self, arguments: &[String]) -> usize {
         let size = |piece: &Piece| match *piece {
             Piece::Text(text) => text.len(),
@@ -86,7 +86,7 @@ fn is_in_parameters(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.')
 }
 
-/// The parameter that `text` starts with, if its first word is one, and the bytes to pass.
+/// Returns the parameter that the first word of `text` names, if any, and how many bytes to skip.
 fn parameter<'a>(text: &str, parameters: &FxHashMap<&str, usize>, is_alternate: bool) -> (Option<Piece<'a>>, usize) {
     let start = usize::from(text.starts_with('\\'));
     let end = start + text[start..].bytes().take_while(|&byte| is_in_parameters(byte)).count();

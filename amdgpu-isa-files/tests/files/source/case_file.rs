@@ -1,8 +1,9 @@
 //! The files in `cases`: sources, each followed by the summary of the object that `llvm-mc` made of it.
 //!
-//! A case starts with `=== TARGET: title`, and its answer with `>>>`. `cargo xtask sources answers` remakes the answers.
+//! A case starts with `=== TARGET: title`, and its expected summary, the *answer*, starts with `>>>`.
+//! `cargo xtask sources answers` records the answers again.
 
-/// The answer where there is no object.
+/// The answer of a case that the assembler rejects.
 pub const REFUSED: &str = "refused\n";
 
 /// Each case is assembled with this symbol, and with the folder `include`.

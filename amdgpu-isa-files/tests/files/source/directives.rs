@@ -1,4 +1,4 @@
-//! Each directive gives the object that LLVM gave, or is refused as it was by LLVM.
+//! Each test case must produce the object that LLVM produced, or be rejected if LLVM rejected it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files/source")
 }
 
-/// Holds that each case, after `change`, has LLVM's answer.
+/// Checks that each case still has LLVM's answer after `change` is applied to its source.
 fn check_cases(change: impl Fn(&str) -> String) {
     let (mut count, mut failures) = (0, Vec::new());
     for entry in fs::read_dir(folder().join("cases")).unwrap() {

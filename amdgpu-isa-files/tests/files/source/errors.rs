@@ -1,4 +1,4 @@
-//! Messages: their places, their chains and their number.
+//! Diagnostics: their locations, their chains of callers, and how many there are.
 
 use std::fs;
 

@@ -63,7 +63,7 @@ fn long_chains_below_the_limits_work() {
     );
 }
 
-/// Cuts and joins the lines of the cases at random.
+/// Inserts a random piece of one case into another case, at a random position.
 #[test]
 fn a_damaged_source_gives_output_or_located_errors() {
     let files = [

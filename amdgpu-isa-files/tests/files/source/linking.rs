@@ -7,7 +7,7 @@ use object::{LittleEndian, Object, ObjectSegment, ObjectSymbol, ObjectSymbolTabl
 use super::{assembled, assert_one_error, descriptor, options};
 
 const BASE: u64 = 0x7f00_0000_0000;
-/// Where the loader finds any symbol that the file lacks.
+/// The address that the test's loader gives to every undefined symbol.
 const ELSEWHERE: u64 = 0x1234_0000;
 
 struct Loaded<'d> {
@@ -57,7 +57,7 @@ impl<'d> Loaded<'d> {
         u64::from_le_bytes(self.read(address))
     }
 
-    /// What the `s_getpc_b64` and the two adds at a label come to.
+    /// Returns the address that the `s_getpc_b64` and the two additions at `label` compute.
     fn computed(&self, label: &str) -> u64 {
         let pc = self.address(label) + 4;
         let [low, high] = [pc + 4, pc + 12].map(|literal| u64::from(u32::from_le_bytes(self.read(literal))));

@@ -1,4 +1,4 @@
-//! An operand whose value comes later must read back as that value.
+//! An operand that refers to a label or a later symbol must be encoded so that it has exactly that value.
 
 use amdgpu_isa_files::source::Format;
 
@@ -44,7 +44,7 @@ fn a_variable_means_the_same_before_and_after_it_is_set() {
         ("gfx900", "s_mov_b64 s[0:1], K", 100, &[0xbe80_01ff, 100]),
         ("gfx900", "v_rcp_f64 v[0:1], K", 1, &[0x7e00_4a81]),
     ] {
-        // The branch shows that what follows has moved up.
+        // The branch offset checks that the code after the instruction moves when the instruction shrinks.
         let expected =
             [&[0xbf82_0000 + expected.len() as u32 + if target == "gfx1200" { 0x1e_0000 } else { 0 }], expected]
                 .concat();

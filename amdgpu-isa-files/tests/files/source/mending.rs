@@ -1,4 +1,4 @@
-//! Mending gives what the source would have, had the missing instructions been written in it.
+//! Mending must produce the same output as writing the missing instructions in the source.
 
 use amdgpu_isa::sequence;
 use amdgpu_isa_files::source::{Format, Options};
@@ -9,7 +9,7 @@ fn mending(target: &str) -> Options {
     options(Format::Object, target).mend(sequence::Options::new())
 }
 
-/// A line that starts with `+` is one for mending to add, and one with `-` is what it replaces.
+/// In `text`, mending must add each line that starts with `+`, and replace each that starts with `-`.
 #[track_caller]
 fn assert_mends(target: &str, text: &str) {
     let side = |own, other| {

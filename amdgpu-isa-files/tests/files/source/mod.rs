@@ -20,14 +20,14 @@ fn assembled(source: &str, options: &Options) -> Assembly {
     assemble("a.s", source, options).unwrap_or_else(|errors| panic!("{errors}"))
 }
 
-/// The words of raw code.
+/// Assembles `source` to raw code, and returns its words.
 #[track_caller]
 fn words(target: &str, source: &str) -> Vec<u32> {
     let assembly = assembled(source, &options(Format::Raw, target));
     assembly.bytes().as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }
 
-/// Asserts that the source has exactly one error, which has `cause`.
+/// Asserts that the source has exactly one error, and that its message contains `cause`.
 #[track_caller]
 fn assert_one_error(source: &str, options: &Options, cause: &str) {
     let Err(errors) = assemble("a.s", source, options) else { panic!("this is taken: {source:.200}") };
@@ -35,7 +35,7 @@ fn assert_one_error(source: &str, options: &Options, cause: &str) {
     assert!(errors.to_string().contains(cause), "{errors}");
 }
 
-/// An `.amdhsa_kernel` block with `more` keys.
+/// Returns an `.amdhsa_kernel` block with the required keys, followed by those in `more`.
 fn descriptor(kernel: &str, more: &str) -> String {
     let registers = ".amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 8";
     format!(

@@ -1,4 +1,4 @@
-//! An ELF file as text, in which the order of its sections and symbols plays no part.
+//! Summarizes an ELF file as text that does not depend on the order of its sections and symbols.
 //!
 //! `cargo xtask sources` shares this file.
 
@@ -20,7 +20,8 @@ struct File<'d> {
     symbols: SymbolTable<'d, FileHeader64<LE>>,
 }
 
-/// Of a linked file it has only what a loader reads: the dynamic symbols, and the loaded sections that are no tables.
+/// For a linked file, the summary has only what a loader reads: the dynamic symbols, and the loaded sections other than
+/// symbol, string, hash and dynamic tables.
 pub fn summary(data: &[u8]) -> Result<String> {
     let header = FileHeader64::<LE>::parse(data)?;
     let is_linked = header.e_type(LE) == elf::ET_DYN;
@@ -107,7 +108,7 @@ impl File<'_> {
     fn contents(&self, section: &elf::SectionHeader64<LE>, name: &str) -> Result<String> {
         let (kind, flags, size) = (section.sh_type(LE).0, section.sh_flags(LE).0, section.sh_size(LE));
         let (alignment, entry) = (section.sh_addralign(LE), section.sh_entsize(LE));
-        // That a section's entries could be merged means nothing once it is linked.
+        // The flags that allow merging a section's entries have no meaning in a linked file.
         let mergeable = (elf::SHF_MERGE | elf::SHF_STRINGS).0;
         let (flags, entry) = if self.is_linked { (flags & !mergeable, 0) } else { (flags, entry) };
         let mut text =
