@@ -1,4 +1,4 @@
-//! Generates the instruction set's Rust from `spec/` and any overlays.
+//! Generates the Rust code for the instruction set from `spec/` and any overlays.
 
 use std::{env, error::Error, path::PathBuf, process::ExitCode};
 
@@ -12,7 +12,7 @@ fn generate() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-env-changed={OVERLAY}");
     let overlays = env::var_os(OVERLAY).unwrap_or_default();
     let overlays: Vec<_> = env::split_paths(&overlays).filter(|folder| !folder.as_os_str().is_empty()).collect();
-    // A build script runs in its own package's folder, and cannot know the dependent's.
+    // A build script runs in its own package's folder, so it cannot resolve a path relative to the user's project.
     if overlays.iter().any(|folder| folder.is_relative()) {
         Err(format!("error: {OVERLAY} must be an absolute path; in .cargo/config.toml, set `relative = true`"))?;
     }

@@ -10,7 +10,7 @@ use amdgpu_isa_gen::Generator;
 const ROWS_PER_FAMILY: usize = 250;
 const ROWS_PER_SIGNATURE: usize = 5;
 
-/// A format, an encoding and a family, with their signatures and rows.
+/// Returns a spec file with one format, one encoding and one family, and that family's signatures and rows.
 fn family(index: usize) -> String {
     let prefix = 0b11 << 7 | index;
     let mut text = format!(

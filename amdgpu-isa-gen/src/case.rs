@@ -1,6 +1,6 @@
-//! The Rust spellings of the spec's names.
+//! Converts the spec's names to Rust's naming conventions.
 
-/// `v_add_f32` gives `VAddF32`. An underscore stays only between digits, as in `Mfma4x4x1_16b`.
+/// Converts `v_add_f32` to `VAddF32`. An underscore is kept only between digits, as in `Mfma4x4x1_16b`.
 pub fn camel_text(name: &str) -> String {
     let (mut camel, mut is_start, mut last) = (String::with_capacity(name.len()), true, 0u8);
     for &byte in name.as_bytes() {
@@ -17,7 +17,7 @@ pub fn camel_text(name: &str) -> String {
     camel
 }
 
-/// `vop1 + sdwa` gives `VOP1_SDWA`.
+/// Converts `vop1 + sdwa` to `VOP1_SDWA`.
 pub fn upper_text(name: &str) -> String {
     let words = name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("_").to_ascii_uppercase()

@@ -4,7 +4,7 @@ use std::{collections::HashMap, fmt::Write};
 
 use crate::resolve::{Chip, Isa, Operation, Shape, Variant};
 
-/// Chips with the same changes share a heading.
+/// Describes the changes for each chip. Chips with the same changes share a heading.
 pub fn diff(old: &Isa, new: &Isa) -> String {
     let mut groups: Vec<(Vec<&str>, String)> = Vec::new();
     let mut add = |chip, changes: String| match groups.iter_mut().find(|(_, known)| *known == changes) {

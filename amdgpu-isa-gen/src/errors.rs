@@ -2,7 +2,7 @@
 
 use std::{fmt, path::Path};
 
-/// Whether a terminal or rustc would take it for more than text.
+/// Whether a terminal or rustc would treat the character as a control code, such as a bidirectional override.
 pub fn is_control(letter: char) -> bool {
     letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -11,12 +11,12 @@ pub fn printable(text: &str) -> String {
     text.replace(is_control, "\u{fffd}")
 }
 
-/// Everything that is wrong with a spec, ready to print.
+/// All the errors or warnings for a spec, formatted for printing.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Errors(pub(crate) String);
 
 impl Errors {
-    /// An error that has no place within a file.
+    /// Creates an error that has no source location.
     pub(crate) fn plain(message: &str) -> Self {
         Self(format!("error: {}", printable(message)))
     }
@@ -32,7 +32,7 @@ impl fmt::Display for Errors {
     }
 }
 
-/// As `Display`, so that `unwrap` and `main` show it readably.
+/// Prints the same text as `Display`, so that the error is readable from `unwrap` and when `main` returns it.
 impl fmt::Debug for Errors {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)

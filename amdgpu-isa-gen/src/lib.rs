@@ -1,10 +1,10 @@
-//! Generates the `amdgpu-isa` crate's Rust from its TOML spec.
+//! Generates the Rust code of the `amdgpu-isa` crate from its TOML spec.
 //!
-//! Data moves one way: `load` reads the files, `resolve` works out each generation's encodings,
-//! `check` looks for what cannot work, `lower` does the work that depends only on the spec, and `emit` writes Rust.
+//! The stages run in order: `load` reads the files, `resolve` derives each generation's encodings, `check` rejects
+//! entries that cannot work, `lower` computes everything else that depends only on the spec, and `emit` writes Rust.
 //!
-//! This crate serves `amdgpu-isa`'s build script, and their versions move together. Its binary has
-//! the commands `check`, `emit` and `diff`.
+//! The build script of `amdgpu-isa` calls this crate, and the two are versioned together. The crate also has a binary
+//! with the commands `check`, `emit` and `diff`.
 //!
 //! ```
 //! let mut generator = amdgpu_isa_gen::Generator::new();
@@ -36,15 +36,15 @@ pub use errors::Errors;
 
 use crate::{report::Report, resolve::Isa, sources::Sources};
 
-/// A spec and its overlays. The first set of files that is added is the spec, and each later one
-/// is an overlay on all before it.
+/// A spec and its overlays. The first set of files that you add is the spec, and each later set is an overlay on all
+/// the earlier ones.
 #[derive(Clone, Debug, Default)]
 pub struct Generator {
     sources: Sources,
 }
 
 impl Generator {
-    /// One that has no files yet.
+    /// Creates a generator with no files.
     pub fn new() -> Self {
         Self::default()
     }
@@ -53,16 +53,16 @@ impl Generator {
     ///
     /// # Errors
     ///
-    /// If it has none, if one cannot be read as UTF-8, or if they are too large.
+    /// Fails if the folder has no such files, if a file cannot be read as UTF-8, or if the files are too large.
     pub fn add_folder(&mut self, folder: impl AsRef<Path>) -> Result<(), Errors> {
         self.sources.add_layer(sources::read_folder(folder.as_ref())?)
     }
 
-    /// Adds files from memory, each as its name and its text.
+    /// Adds files from memory, as pairs of a name and the contents.
     ///
     /// # Errors
     ///
-    /// If there are none, or if they are too large.
+    /// Fails if there are no files, or if they are too large.
     pub fn add_files(
         &mut self,
         files: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
@@ -74,16 +74,16 @@ impl Generator {
     ///
     /// # Errors
     ///
-    /// If there is an error or a warning.
+    /// Fails if the spec has errors or warnings.
     pub fn check(&self) -> Result<(), Errors> {
         self.with_isa(&|_| true, |_, report| report.warnings().map_or(Ok(()), Err))?
     }
 
-    /// Checks the generations that `is_enabled` picks by name, and generates the runtime's files for them.
+    /// Checks the generations whose names `is_enabled` accepts, and generates the runtime's files for them.
     ///
     /// # Errors
     ///
-    /// If the spec has errors.
+    /// Fails if the spec has errors.
     pub fn generate(&self, is_enabled: &dyn Fn(&str) -> bool) -> Result<Output, Errors> {
         self.with_isa(is_enabled, |isa, report| Output {
             files: emit::emit(isa, &lower::lower(isa)),
@@ -91,21 +91,21 @@ impl Generator {
         })
     }
 
-    /// Lists the forms that the fast core leaves to the generated encoders, by the reason. The text is for people.
+    /// Lists the forms that the core (the fast path) cannot encode, grouped by reason. The text is meant for people.
     ///
     /// # Errors
     ///
-    /// If the spec has errors.
+    /// Fails if the spec has errors.
     pub fn forms_outside_the_core(&self) -> Result<String, Errors> {
         self.with_isa(&|_| true, |isa, _| lower::coverage::describe(isa, &lower::lower(isa)))
     }
 
-    /// Lists, for each chip, the instructions that `new` adds, removes or encodes differently. The
-    /// text is for people, and is empty if there are none.
+    /// Lists, for each chip, the instructions that `new` adds, removes or encodes differently. The text is meant for
+    /// people, and is empty if there are no differences.
     ///
     /// # Errors
     ///
-    /// If either spec has errors.
+    /// Fails if either spec has errors.
     pub fn diff(&self, new: &Self) -> Result<String, Errors> {
         self.with_isa(&|_| true, |old, _| new.with_isa(&|_| true, |new, _| diff::diff(old, new)))?
     }
@@ -125,7 +125,7 @@ impl Generator {
     }
 }
 
-/// The generated Rust.
+/// The generated Rust files.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Output {
     files: Vec<(&'static str, String)>,
@@ -133,21 +133,21 @@ pub struct Output {
 }
 
 impl Output {
-    /// Each file's name and text.
+    /// Returns the name and contents of each file.
     pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
         self.files.iter().map(|(name, text)| (*name, text.as_str()))
     }
 
-    /// What is amiss in the spec but does no harm, such as an unused definition.
+    /// Returns the warnings about the spec, such as unused definitions, if there are any.
     pub fn warnings(&self) -> Option<&Errors> {
         self.warnings.as_ref()
     }
 
-    /// Writes the files into a folder, which is made if need be.
+    /// Writes the files into a folder, and creates the folder if necessary.
     ///
     /// # Errors
     ///
-    /// If one cannot be written.
+    /// Fails if the folder cannot be created or a file cannot be written.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<(), Errors> {
         let folder = folder.as_ref();
         fs::create_dir_all(folder).map_err(|error| Errors::about(folder, format!("cannot make it: {error}")))?;

@@ -1,4 +1,4 @@
-//! Works on a spec without building the runtime crate.
+//! The command that checks specs, compares them and generates code, without building the runtime crate.
 
 use std::{
     env,
@@ -19,7 +19,7 @@ Usage: amdgpu-isa-gen COMMAND
   diff OLD NEW [OVERLAY...]       List per chip what NEW adds, removes or re-encodes
 ";
 
-// An argument parser would be compiled by every dependent of amdgpu-isa, which never runs this.
+// Arguments are parsed by hand, since every user of amdgpu-isa would otherwise have to compile an argument parser.
 fn main() -> ExitCode {
     let arguments: Vec<OsString> = env::args_os().skip(1).collect();
     let command = arguments.first().and_then(|command| command.to_str());

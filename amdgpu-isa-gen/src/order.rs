@@ -1,5 +1,5 @@
-//! Sorting that is quick to compile. The standard sort is instantiated anew for each type and
-//! closure, and every dependent of `amdgpu-isa` would pay for each.
+//! Sorting that is quick to compile. The standard sort is instantiated for each type and closure, which would add to
+//! the build time of every user of `amdgpu-isa`.
 
 use std::cmp::Ordering;
 

@@ -1,4 +1,4 @@
-//! Collects what is wrong with a spec, and shows it as rustc would.
+//! Collects the errors and warnings for a spec, and formats them in the style of rustc.
 
 use std::cell::RefCell;
 
@@ -11,13 +11,13 @@ use crate::{
     word::Word,
 };
 
-/// Of each severity. More would only repeat one cause, and each takes time to find a suggestion for.
+/// The limit for each severity. Further problems tend to repeat one cause, and finding suggestions for them is slow.
 const MAX_PROBLEMS: usize = 100;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Severity {
     Error,
-    /// An error that another one may well have caused.
+    /// An error that may be only a consequence of another error.
     FollowOn,
     Warning,
 }
@@ -39,7 +39,7 @@ impl Problem {
         self.span
     }
 
-    /// Shows a second place.
+    /// Adds a second source location, with a label.
     pub fn related(self, span: Span, label: impl Into<String>) -> Self {
         Self { related: Some((span, label.into())), ..self }
     }
@@ -48,7 +48,8 @@ impl Problem {
         Self { help: Some(help.into()), ..self }
     }
 
-    /// Hides it if there is an error in the same entry, or in one that rows build on.
+    /// Marks the problem as a possible consequence of another error. It is then hidden if there is an error in the same
+    /// instruction row, or anywhere outside the rows.
     pub fn follow_on(self) -> Self {
         Self { severity: Severity::FollowOn, ..self }
     }
@@ -61,7 +62,7 @@ impl Problem {
 pub struct Report<'s> {
     sources: &'s Sources,
     problems: RefCell<Vec<Problem>>,
-    /// The text of each instruction's row.
+    /// The span of each instruction's row.
     rows: RefCell<Vec<Span>>,
 }
 
@@ -78,7 +79,7 @@ impl<'s> Report<'s> {
         self.rows.borrow_mut().push(span);
     }
 
-    /// Each generation and form meets the same mistake again, so a place gets one problem.
+    /// Whether to record a problem. Each generation and form hits the same mistake, so a span is reported only once.
     fn is_news(&self, span: Span, severity: Severity) -> bool {
         let problems = self.problems.borrow();
         let mut alike = problems.iter().filter(|problem| problem.severity == severity);
@@ -91,12 +92,12 @@ impl<'s> Report<'s> {
         }
     }
 
-    /// How many errors there are so far.
+    /// Returns the number of errors so far, not counting follow-on errors.
     pub fn errors(&self) -> usize {
         self.problems.borrow().iter().filter(|problem| problem.severity == Severity::Error).count()
     }
 
-    /// Whether further errors would go unshown.
+    /// Whether the limit on errors has been reached, so that further ones would be dropped.
     pub fn is_full(&self) -> bool {
         self.errors() >= MAX_PROBLEMS
     }
@@ -105,12 +106,12 @@ impl<'s> Report<'s> {
         self.add(Problem::new(span, message));
     }
 
-    /// An error that involves a second place.
+    /// Reports an error that involves a second source location.
     pub fn conflict(&self, span: Span, message: impl Into<String>, other: Span, label: impl Into<String>) {
         self.add(Problem::new(span, message).related(other, label));
     }
 
-    /// `word` should have been one of `known`.
+    /// Reports that `word` is not one of `known`, and suggests the nearest name.
     pub fn unknown<'k>(&self, what: &str, word: &Word, known: impl IntoIterator<Item = &'k str>) {
         if self.is_news(word.span, Severity::Error) {
             let help = suggestion(word, &mut known.into_iter());

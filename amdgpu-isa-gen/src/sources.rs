@@ -1,4 +1,6 @@
-//! The spec's files, in one space of offsets.
+//! The spec's source files. They share one range of byte offsets, so an offset also identifies its file.
+//!
+//! A *layer* is one set of files: the spec itself, or one overlay.
 
 use std::{
     fs::{self, File},
@@ -14,11 +16,11 @@ use crate::{
 
 const MAX_FILE_BYTES: usize = 4 << 20;
 const MAX_LAYER_BYTES: usize = 32 << 20;
-/// Files and folders that are looked at for one layer, whatever their names.
+/// The most files and folders that one layer may contain, including those that are not TOML.
 const MAX_PATHS: usize = 10_000;
 const MAX_FOLDER_DEPTH: usize = 8;
 
-/// A stretch of one file. Each file has its own range of offsets.
+/// A range of bytes in one file, in the offsets that all files share.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
     pub start: usize,
@@ -33,11 +35,11 @@ impl From<Range<usize>> for Span {
 
 #[derive(Clone, Debug)]
 pub struct Source {
-    /// The path from its folder's parent, such as `spec/chips.toml`.
+    /// The path relative to the parent of the layer's folder, such as `spec/chips.toml`.
     pub name: String,
     pub text: String,
     pub start: usize,
-    /// 0 for the spec, and counting up through the overlays.
+    /// 0 for the spec, 1 for the first overlay, and so on.
     pub layer: usize,
 }
 
@@ -46,7 +48,7 @@ pub struct Sources {
     pub files: Vec<Source>,
 }
 
-/// Each file's name and text.
+/// The name and contents of each file.
 type Files = Vec<(String, String)>;
 
 impl Sources {

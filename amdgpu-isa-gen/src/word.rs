@@ -1,10 +1,10 @@
-//! Text that knows its place.
+//! Strings from the spec, with their source locations.
 
 use std::{borrow::Borrow, cmp::Ordering, fmt, ops::Deref, slice};
 
 use crate::sources::Span;
 
-/// Text, and where it was written. Only the text is compared.
+/// A string and its source location. Comparisons ignore the location.
 #[derive(Clone, Debug, Default)]
 pub struct Word {
     pub text: String,
@@ -12,7 +12,7 @@ pub struct Word {
 }
 
 impl Word {
-    /// The word for `piece`, which is a slice of this one's text.
+    /// Returns `piece` with its own span, where that is known. `piece` must be a slice of this word's text.
     pub fn part(&self, piece: &str) -> Word {
         let start = self.span.start + (piece.as_ptr().addr() - self.text.as_ptr().addr());
         let is_verbatim = self.span.end - self.span.start == self.text.len();

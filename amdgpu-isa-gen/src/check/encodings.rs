@@ -1,4 +1,4 @@
-//! Checks that the decoder can find each instruction, and only that one.
+//! Checks that the decoder can identify each instruction unambiguously.
 
 use std::collections::HashMap;
 
@@ -28,13 +28,13 @@ fn bits(words: [u32; 5]) -> u128 {
     u128::from(words[0]) | u128::from(words[1]) << 32 | u128::from(words[2]) << 64 | u128::from(words[3]) << 96
 }
 
-/// The bits that tell a shape from others.
+/// The bits that distinguish a shape from others.
 struct Pattern<'i, 's> {
     shape: &'i Shape<'s>,
     is_second_half: bool,
-    /// Without the opcode.
+    /// The values of the fixed fields, without the opcode.
     bits: u128,
-    /// With the opcode.
+    /// The mask of the fixed fields and the opcode's field.
     mask: u128,
 }
 
@@ -54,7 +54,7 @@ impl<'i, 's> Pattern<'i, 's> {
     }
 }
 
-/// How the decoder knows a layout. It has no `mask` unless some instruction starts with it.
+/// The bits by which the decoder recognizes a layout. `mask` is 0 if no instruction starts with the layout.
 struct Format {
     prefix: u128,
     mask: u128,
@@ -72,14 +72,15 @@ impl Format {
 struct Checker<'i, 's> {
     isa: &'i Isa<'s>,
     report: &'i Report<'i>,
-    /// By shape list.
+    /// Indexed like `Isa::shape_lists`.
     patterns: Vec<Vec<Pattern<'i, 's>>>,
-    /// By layout.
+    /// Indexed like `Isa::layouts`.
     formats: Vec<Format>,
 }
 
 impl Checker<'_, '_> {
-    /// Gives, by layout, those whose prefix extends its own, and which the decoder therefore prefers.
+    /// Reports formats that the decoder cannot tell apart. Returns, for each layout, the layouts whose prefix extends
+    /// its own, and which the decoder therefore prefers.
     fn formats(&self, generation: &Generation) -> Vec<Vec<usize>> {
         let mut longer = vec![Vec::new(); self.formats.len()];
         let is_here = |layout: &&Layout| layout.generation == generation.index && self.formats[layout.index].mask != 0;
@@ -136,7 +137,8 @@ impl Checker<'_, '_> {
         self.report.add(problem.related(by.name.span, "its `match` has the same leading bits"));
     }
 
-    /// Reports it if they do. It is only a warning if no chip has both, and a custom target could.
+    /// Reports an error and returns true if a chip has the same encoding for both operations. If only a custom target
+    /// could have both, it just warns.
     fn collide(&self, generation: &Generation, a: &Operation, b: &Operation) -> bool {
         let (Some(first), Some(second)) = (&a.variants[generation.index], &b.variants[generation.index]) else {
             return false;
@@ -148,7 +150,7 @@ impl Checker<'_, '_> {
                 .unwrap_or(&operation.row.op)
                 .span_at(&generation.lineage)
         };
-        // The later one is the likelier mistake, above all in an overlay.
+        // Point at the later definition, which is more likely to be the mistake, especially in an overlay.
         let (later, earlier) = if span(a) > span(b) { (a, b) } else { (b, a) };
         let chip = self.isa.chips_of(generation).iter().find(|chip| chip.targets & targets != 0);
         let chip = chip.map_or_else(|| format!("a custom target of {}", generation.name), |chip| chip.name.to_string());
@@ -164,8 +166,8 @@ impl Checker<'_, '_> {
         true
     }
 
-    /// A pattern of `a` that `b` has too, and the targets that have both. A longer instruction may
-    /// start with the words of a shorter one.
+    /// Returns a pattern of `a` that also matches `b`, and the targets that have both. Patterns of different sizes
+    /// never conflict, since a longer instruction may start with the words of a shorter one.
     fn overlap(&self, a: &Variant, b: &Variant) -> Option<(&Pattern<'_, '_>, u128)> {
         let mut on_custom_target = None;
         for first in &self.patterns[a.shapes] {
@@ -186,7 +188,7 @@ impl Checker<'_, '_> {
         on_custom_target
     }
 
-    /// It takes every generation of the instruction to know that no chip has it.
+    /// Reports an instruction that no chip has. This is known only if all of the instruction's generations are enabled.
     fn has_a_chip(&self, operation: &Operation) {
         for (index, variant) in operation.variants.iter().enumerate() {
             let may_have = variant.as_ref().is_none_or(|variant| self.isa.shape_lists[variant.shapes].targets != 0);

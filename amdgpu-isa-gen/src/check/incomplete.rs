@@ -1,4 +1,4 @@
-//! Finds entries that lack what it takes for any target to have them.
+//! Finds entries that no target can have because something is missing, such as a key, a field or a chip.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -16,14 +16,15 @@ pub fn check(isa: &Isa, report: &Report) {
     requirements(isa, report);
 }
 
-/// An overlay cannot delete an entry of the spec, so it must be free to leave one without a use.
+/// Whether it is an error for the entry to be unused. An overlay cannot delete the spec's entries, so it is allowed to
+/// leave them unused.
 fn must_have_use(isa: &Isa, report: &Report, name: &Word) -> bool {
     let sources = report.sources();
     let is_from_overlay = sources.locate(isa.spec.history.origin(name.span)).0.layer > 0;
     is_from_overlay || sources.files.iter().all(|file| file.layer == 0)
 }
 
-/// One with no chip of its own can still hold what its descendants share.
+/// Reports a generation unless it or a descendant has a chip. It may exist just to hold what its descendants share.
 fn generations(isa: &Isa, report: &Report) {
     for generation in isa.generations.iter().filter(|it| must_have_use(isa, report, it.name)) {
         let name = generation.name;
@@ -35,12 +36,12 @@ fn generations(isa: &Isa, report: &Report) {
     }
 }
 
-/// The modifier that a word of a list such as `clamp? op_sel[0,1] glc=sc0` is, or is a variant of.
+/// Returns the base modifier for one word of a list such as `clamp? op_sel[0,1] glc=sc0`.
 fn base<'s>(isa: &Isa<'s>, word: &Word) -> Option<&'s str> {
     let entries = &isa.spec.modifiers;
     let first = entries.get_key_value(word.split(['?', '=', '[']).next()?);
     let chain = std::iter::successors(first, |(_, entry)| entries.get_key_value(entry.like.as_ref()?));
-    // `resolve` reports a cycle.
+    // The length limit ends a cycle, which `resolve` reports.
     chain.take(MAX_DEPTH).last().map(|(name, _)| &**name)
 }
 
@@ -60,7 +61,7 @@ fn modifiers(isa: &Isa, report: &Report) {
         let has_field = fields.any(|bits| bits.values().next().is_some())
             || offers.iter().filter(is_it).any(|offer| offer.contains('='));
         let (at, message, help) = match (offers.iter().find(is_it), requests.iter().find(is_it)) {
-            // `unused` warns of this one.
+            // The `unused` check warns about this case.
             (None, None) => continue,
             (None, Some(request)) => (
                 request,
@@ -72,7 +73,7 @@ fn modifiers(isa: &Isa, report: &Report) {
                 format!("the modifier `{name}` has no field"),
                 format!("add `{name}` to the `fields` of this encoding's format, or write `{name}=FIELD`"),
             ),
-            // A generation that this build leaves out may have it.
+            // A generation that is not enabled in this build may have the modifier.
             _ if !is_complete => continue,
             (Some(offer), None) if offer.contains('?') => (
                 offer,
@@ -90,7 +91,7 @@ fn modifiers(isa: &Isa, report: &Report) {
     }
 }
 
-/// An entry whose key is `false` on every generation is retired, and keeps only its name in Rust.
+/// Reports missing keys. A key may be `false` on every generation, which retires the entry but keeps its Rust name.
 fn keys(isa: &Isa, report: &Report) {
     let spec = isa.spec;
     let need = |name: &Word, is_given: bool, keys: &str| {
@@ -119,7 +120,7 @@ fn keys(isa: &Isa, report: &Report) {
     }
 }
 
-/// No target both has and lacks a feature. `encodings` says so of an instruction, as it does if no chip has one.
+/// Reports requirements that include both `X` and `!X`. For an instruction, `encodings` reports that no chip has it.
 fn requirements(isa: &Isa, report: &Report) {
     let spec = isa.spec;
     let mut lists = Vec::new();

@@ -1,6 +1,6 @@
-//! Looks for what is well formed but cannot work. Once these pass, `emit` cannot fail.
+//! Finds entries that are well formed but cannot work. Once these checks pass, `emit` cannot fail.
 //!
-//! They also run after `resolve` has reported errors, so that one run shows them all.
+//! The checks run even if `resolve` has reported errors, so that one run shows every mistake.
 
 mod encodings;
 mod incomplete;
@@ -32,8 +32,8 @@ pub fn check(isa: &Isa, report: &Report) {
     unused::check(isa.spec, report);
 }
 
-/// Warns of something that works, but is likely a mistake. The `check` command fails on a warning, and must keep
-/// passing the files that it passed, so one in format 1 gets none of these.
+/// Warns about something that works but is probably a mistake. Files in format 1 get no such warning, because the
+/// `check` command fails on warnings and must keep accepting the files that it used to accept.
 fn warn_from_format2(isa: &Isa, report: &Report, problem: Problem) {
     if isa.spec.history.version(problem.span()) >= 2 {
         report.add(problem.warning());

@@ -1,4 +1,4 @@
-//! Checks that names make Rust identifiers, and distinct ones.
+//! Checks that the spec's names become valid and distinct Rust identifiers.
 
 use std::collections::HashMap;
 
@@ -12,10 +12,10 @@ use crate::{
 
 const MAX_NAME_BYTES: usize = 80;
 
-/// One of Rust's namespaces.
+/// A Rust namespace, in which each identifier may be defined once.
 struct Scope<'c> {
     report: &'c Report<'c>,
-    /// The word that took each identifier, or none if the runtime has it.
+    /// The word that defines each identifier, or `None` if the runtime reserves it.
     owners: HashMap<String, Option<&'c Word>>,
 }
 
@@ -163,17 +163,17 @@ fn chips(isa: &Isa, report: &Report) {
     let mut names = Scope::new(report, reserved::VARIANTS);
     for chip in &isa.chips {
         for name in [chip.name].into_iter().chain(chip.aliases) {
-            // A generic chip has hyphens.
+            // The names of generic chips contain hyphens.
             check_name(report, &Word { text: name.replace('-', "_"), span: name.span }, Case::Lower);
             names.claim(name, upper_text(name));
         }
     }
 }
 
-/// The constants, constructors and kinds of `operand`.
+/// Checks the names of the constants, constructors and operand kinds in the runtime's `operand` module.
 fn operands(isa: &Isa, report: &Report) {
     let (mut values, mut types) = (Scope::new(report, reserved::OPERANDS), Scope::new(report, reserved::TYPES));
-    // An operand names a parameter, which would hide the function that its builder calls.
+    // An operand's name becomes a builder's parameter, which must not shadow a function that the builder calls.
     let mut parameters = Scope::new(report, reserved::BUILDERS);
     isa.spec.operands.keys().for_each(|name| parameters.claim(name, name.text.clone()));
     for register in &isa.registers {
@@ -237,7 +237,7 @@ fn check_spelling(report: &Report, word: &Word) {
     }
 }
 
-/// A raw format's struct, its accessors and its constants.
+/// Checks the names of a format's `raw` struct, its accessors and its constants.
 fn format<'c>(layout: &'c Layout, types: &mut Scope<'c>, constants: &mut Scope<'c>) {
     let report = types.report;
     check_name(report, layout.name, Case::Lower);

@@ -1,4 +1,4 @@
-//! Checks that no two things have the same bits, or the same place in what a kernel is given.
+//! Checks for overlaps in instruction fields, packed immediates, hidden arguments and a kernel's initial registers.
 
 use std::collections::BTreeSet;
 
@@ -17,14 +17,14 @@ pub fn check(isa: &Isa, report: &Report) {
     inputs(isa, report);
 }
 
-/// It points at the one that was written later, which is the likelier mistake.
+/// Builds an error that points at the later of two words, which is more likely to be the mistake.
 fn overlap(a: &Word, b: &Word, what: &str) -> Problem {
     let (later, earlier) = if a.span > b.span { (a, b) } else { (b, a) };
     let problem = Problem::new(later.span, format!("`{later}` and `{earlier}` have the same {what}"));
     problem.related(earlier.span, "this is the other").follow_on()
 }
 
-/// Each claim is a name and a mask of the bits that it takes.
+/// Reports claims that overlap. Each claim is a name and the mask of the bits that it uses.
 fn disjoint<'w>(report: &Report, claims: impl IntoIterator<Item = (&'w Word, u64)>, what: &str) {
     let mut earlier: Vec<(&Word, u64)> = Vec::new();
     for (name, mask) in claims.into_iter().filter(|(_, mask)| *mask != 0) {
@@ -39,7 +39,7 @@ fn mask(pieces: &[(u8, u8)]) -> u64 {
     pieces.iter().fold(0, |mask, (low, width)| mask | ((1 << width) - 1) << low)
 }
 
-/// What takes some bits of an instruction.
+/// A part of an instruction that uses some of its bits.
 #[derive(Clone, Copy, PartialEq)]
 enum Claimant<'s> {
     Opcode,
@@ -59,7 +59,8 @@ impl Claimant<'_> {
     }
 }
 
-/// An operand's `neg` or `half` bit may also be a modifier's, as in `op_sel`, so those are not compared.
+/// Checks the fields of one shape. An operand's `neg` or `half` bit is skipped, since it may also belong to a modifier
+/// such as `op_sel`.
 fn instruction(isa: &Isa, shape: &Shape, report: &Report) {
     let mut claims = vec![(Claimant::Opcode, &shape.frame.op)];
     claims.extend(shape.frame.fixed.iter().map(|(field, _)| (Claimant::Fixed, field)));
@@ -91,7 +92,7 @@ fn instruction(isa: &Isa, shape: &Shape, report: &Report) {
     }
 }
 
-/// The last place where one of a shape's encodings gives out the bits, or else where its format is defined.
+/// Returns the last span at which the shape's encodings assign the claimant's bits, or else the span of its format.
 fn written_in(isa: &Isa, shape: &Shape, claimant: Claimant) -> Span {
     let layout = &isa.layouts[shape.layout];
     let on = &isa.generations[layout.generation].lineage;
@@ -107,7 +108,7 @@ fn written_in(isa: &Isa, shape: &Shape, claimant: Claimant) -> Span {
     words.map(|word| word.span).max().unwrap_or(layout.name.span)
 }
 
-/// The parts of a syntax, and the counters of a wait.
+/// Checks the parts of each syntax, and the counters of each wait.
 fn immediates(isa: &Isa, report: &Report) {
     for generation in &isa.generations {
         let what = format!("bits on {}", generation.name);
@@ -139,7 +140,7 @@ fn inputs(isa: &Isa, report: &Report) {
     for generation in &isa.generations {
         let homes = isa.abi.inputs.iter().filter_map(|it| Some((it, it.homes[generation.index].as_ref()?)));
         let homes: Vec<_> = homes.collect();
-        // They are sorted by their order.
+        // The inputs are sorted by `order`, so duplicates are adjacent.
         let in_sgprs: Vec<_> = homes.iter().filter(|(_, home)| home.register.is_none()).map(|(it, _)| it).collect();
         for pair in in_sgprs.windows(2).filter(|pair| pair[0].entry.order == pair[1].entry.order) {
             super::warn_from_format2(isa, report, overlap(pair[0].name, pair[1].name, "`order`"));

@@ -8,7 +8,7 @@ use crate::{
 
 /// `EF_AMDGPU_MACH` is the low byte of `e_flags`. The bits above it say whether XNACK and SRAMECC are on.
 const MAX_ELF_MACHINE: u16 = 0xff;
-/// The classes of operands that are not one register with a name.
+/// The operand classes that a named register cannot be in.
 const UNNAMED_CLASSES: [&str; 7] = ["vgpr", "agpr", "inline", "literal", "immediate", "list", "off"];
 
 pub fn check(isa: &Isa, report: &Report) {
@@ -40,7 +40,7 @@ fn operands(isa: &Isa, report: &Report) {
     }
 }
 
-/// Reports the symbols whose numbers need more than `bits`. `generation` is none for all.
+/// Reports the symbols whose numbers need more than `bits` bits. A `generation` of `None` means all generations.
 fn symbols_fit(report: &Report, symbols: &[Symbol], generation: Option<usize>, bits: u8, holder: &Word) {
     for symbol in symbols {
         let argument = if let Detail::Argument { max, .. } = symbol.detail { max } else { 0 };
@@ -69,7 +69,7 @@ fn modifiers(isa: &Isa, report: &Report) {
 }
 
 fn parts(isa: &Isa, report: &Report) {
-    // The flags of a version are numbered by their place in the whole immediate.
+    // This skips the `version` style, whose flags have values within the whole immediate and not within one part.
     for part in isa.syntaxes.iter().filter(|syntax| syntax.has_dialects()).flat_map(|syntax| &syntax.parts) {
         let name = &part.entry.name;
         for (generation, pieces) in isa.generations.iter().zip(&part.layouts).filter(|(_, it)| !it.is_empty()) {

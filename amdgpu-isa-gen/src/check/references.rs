@@ -1,4 +1,4 @@
-//! Finds misspelt words where `resolve` only asks whether a list has one, and so would never object.
+//! Finds misspelt words in the lists that `resolve` only searches, and therefore never validates.
 
 use crate::{
     load::{PerGen, Spec, Word, Words, names, schema},
@@ -41,7 +41,8 @@ pub fn check(spec: &Spec, report: &Report) {
     }
 }
 
-/// A signature's list replaces the one that it inherits, so an edit would silently start from nothing.
+/// Reports `+name` or `-name` on a list that a signature only inherits. Its own list replaces the inherited one, so the
+/// edit would silently apply to an empty list.
 fn edits_of_inherited(spec: &Spec, name: &Word, signature: &schema::Signature, report: &Report) {
     fn lists(it: &schema::Signature) -> [&PerGen<Words>; 11] {
         let schema::Signature { modifiers, needs, forbids, without, rules, requires, uses, defs, flags, .. } = it;

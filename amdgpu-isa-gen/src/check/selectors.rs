@@ -1,4 +1,4 @@
-//! Checks that each value of a source operand's field means one thing on any target.
+//! Checks that each selector has only one meaning on any target.
 
 use std::ops::RangeInclusive;
 
@@ -15,17 +15,17 @@ const VGPRS: u32 = 256;
 /// A source's field has nine bits, and a scalar source's has eight.
 const LAST_SELECTOR: u32 = 511;
 const LAST_SCALAR_SELECTOR: u32 = 255;
-/// From here on a selector is no register that can be written.
+/// Selectors from this value up are not writable registers.
 const FIRST_READ_ONLY: u64 = 128;
-/// With it, the runtime reads the selector `literal64` as a literal.
+/// The feature with which the runtime reads the selector `literal64` as a literal.
 const WIDE_LITERALS: &str = "Has64BitLiterals";
 
-/// Something that has one or more selectors.
+/// A register, constant or form that uses a range of selectors.
 struct Owner {
     what: String,
     span: Span,
     codes: RangeInclusive<u32>,
-    /// The width of the operands in which it has them, or 0 for any. So `vcc` and `vcc_lo` can share one.
+    /// The operand width at which this meaning applies, or 0 for any. This lets `vcc` and `vcc_lo` share a selector.
     dwords: u8,
     requires: Requirement,
 }
@@ -45,7 +45,7 @@ impl Owner {
 }
 
 pub fn check(isa: &Isa, report: &Report) {
-    // Past its limit, a section is wrong already, and comparing all pairs would take long.
+    // A section over its limit is already an error, and comparing all of its pairs would be slow.
     if isa.registers.len().max(isa.floats.len()) > LAST_SELECTOR as usize {
         let extra = isa.spec.floats.keys().nth(LAST_SELECTOR as usize);
         return extra.into_iter().for_each(|it| report.error(it.span, "there are more floats than selectors"));
@@ -72,12 +72,12 @@ pub fn check(isa: &Isa, report: &Report) {
 
 fn numbered_registers(generation: &Generation) -> Vec<Owner> {
     let Generation { name, sgprs, ttmps, first_ttmp, .. } = *generation;
-    // `values` reports it if these two overlap.
+    // The `values` check reports SGPRs that overlap the trap registers.
     let sgprs = Owner::new("an SGPR", name.span, 0, sgprs.min(first_ttmp).into());
     sgprs.into_iter().chain(Owner::new("a trap register", name.span, first_ttmp.into(), ttmps.into())).collect()
 }
 
-/// An entry of `[selectors]`.
+/// Returns the selectors of an entry of `[selectors]`.
 fn constant(name: &Word, first: u32, report: &Report) -> Option<Owner> {
     let (what, count, last) = match &**name {
         "zero" => ("an inline integer", NON_NEGATIVE_INTEGERS, LAST_SCALAR_SELECTOR),
@@ -96,7 +96,7 @@ fn constant(name: &Word, first: u32, report: &Report) -> Option<Owner> {
     Some(owner)
 }
 
-/// The named registers and the inline floats.
+/// Returns the selectors of the named registers and the inline floats.
 fn named(isa: &Isa, generation: &Generation) -> Vec<Owner> {
     let mut owners = Vec::new();
     for register in &isa.registers {
@@ -112,7 +112,7 @@ fn named(isa: &Isa, generation: &Generation) -> Vec<Owner> {
     owners
 }
 
-/// The selectors that say that another word follows, as DPP's and SDWA's do in the field of the first source.
+/// Returns the selectors that mean that an extra word follows, such as those of DPP and SDWA in the `src0` field.
 fn extensions(isa: &Isa, generation: &Generation) -> Vec<Owner> {
     let mut owners: Vec<Owner> = Vec::new();
     for list in &isa.shape_lists {

@@ -1,4 +1,4 @@
-//! Checks that the parser can tell apart what it reads, and the printer what it writes.
+//! Checks that each spelling has only one meaning for the parser, and each value only one spelling for the printer.
 
 use std::collections::HashMap;
 
@@ -8,7 +8,7 @@ use crate::{
     resolve::{Detail, Isa, Operation, Spelling, Symbol},
 };
 
-/// What the numbered registers start with.
+/// The prefixes of the numbered registers.
 const REGISTER_FILES: [&str; 4] = ["a", "s", "ttmp", "v"];
 
 pub fn check(isa: &Isa, report: &Report) {
@@ -18,7 +18,7 @@ pub fn check(isa: &Isa, report: &Report) {
     directives(isa, report);
 }
 
-/// It points at the word that was written later, which is the likelier mistake.
+/// Builds an error that points at the later of two words, which is more likely to be the mistake.
 fn twice(a: &Word, b: &Word, message: String) -> Problem {
     Problem::new(a.span.max(b.span), message).related(a.span.min(b.span), "also here").follow_on()
 }
@@ -65,14 +65,14 @@ fn registers(isa: &Isa, report: &Report) {
 
 fn symbols(isa: &Isa, table: &[Symbol], report: &Report) {
     let (mut by_text, mut by_number) = (HashMap::new(), HashMap::new());
-    // `resolve` reports a longer table.
+    // Limit the work for an oversized table, which `resolve` reports.
     for symbol in table.iter().take(u8::MAX.into()) {
         for spelling in &symbol.spellings {
             let (key, Spelling { text, number, .. }) = (&symbol.key, spelling);
             if let Some((other, on)) = add_rival(isa, by_text.entry(text).or_default(), key, spelling) {
                 report.add(twice(key, other, format!("on {on} `{text}` would mean both `{other}` and `{key}`")));
             }
-            // With a detail, such as the messages that an operation is for, one number may have several names.
+            // Symbols with a `Detail` may share a number, as the operations of different messages do.
             if spelling.is_printed
                 && matches!(symbol.detail, Detail::None)
                 && let Some((other, on)) = add_rival(isa, by_number.entry(number).or_default(), key, spelling)
@@ -84,7 +84,7 @@ fn symbols(isa: &Isa, table: &[Symbol], report: &Report) {
     }
 }
 
-/// Gives another symbol of the list that one target could have too, and that target's generation.
+/// Adds a spelling to `rivals`. Returns another symbol there that the same target could have, and its generation.
 fn add_rival<'i>(
     isa: &'i Isa,
     rivals: &mut Vec<(&'i Word, &'i Spelling)>,

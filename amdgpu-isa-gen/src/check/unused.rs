@@ -1,6 +1,6 @@
 //! Warns of definitions that nothing refers to.
 //!
-//! It goes by what was written, so neither cargo features nor an overlay's corrections make anything unused.
+//! The check uses the spec as it was written, so neither Cargo features nor an overlay's corrections cause a warning.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,4 @@
-//! Checks that numbers fit the runtime's types, and that descriptions stay text.
+//! Checks that numbers fit the runtime's types, and that descriptions are plain text.
 
 use std::collections::HashMap;
 
@@ -8,7 +8,7 @@ use crate::{
     resolve::{Detail, Isa, Shape},
 };
 
-/// The runtime numbers mnemonics, aliases included, in 16 bits.
+/// The runtime uses a 16-bit index for mnemonics, including aliases.
 const MAX_SPELLINGS: usize = 60_000;
 const MAX_REGISTERS: usize = 255;
 const MAX_COMMON_REGISTERS: usize = 7;
@@ -89,7 +89,7 @@ fn syntaxes(isa: &Isa, report: &Report) {
             report.error(name.span, "a table needs at least one symbol");
         }
         for symbol in symbols {
-            // `false` keeps the name in Rust of a symbol that no chip has.
+            // `value = false` retires a symbol: no chip has it, but it keeps its name in Rust.
             let is_retired = isa.spec.symbols[name].get(&symbol.key).is_some_and(|it| it.value.is_given());
             let rule = match symbol.detail {
                 _ if symbol.spellings.is_empty() && !is_retired => "a `value` on some generation",
@@ -125,7 +125,7 @@ fn syntaxes(isa: &Isa, report: &Report) {
     }
 }
 
-/// They become rustdoc, where a fence would be run as a test and a tag would be HTML.
+/// Descriptions become rustdoc, which would run a code block as a test and treat a tag as HTML.
 fn descriptions(isa: &Isa, report: &Report) {
     let spec = isa.spec;
     let mut texts: Vec<&Word> = spec.features.values().chain(spec.flags.values()).collect();
@@ -147,7 +147,7 @@ fn descriptions(isa: &Isa, report: &Report) {
     }
 }
 
-/// Leaving out the bits that operands take can split a field further than the runtime has room for.
+/// Removing the bits that operands use can split an ignored field into more pieces than the runtime can store.
 fn pieces(isa: &Isa, shape: &Shape, report: &Report) {
     if shape.frame.usual.iter().any(|(field, _)| field.runs.len() > 3) {
         report.error(isa.layouts[shape.layout].name.span, "an ignored field is left in more than three pieces");

@@ -1,13 +1,13 @@
 //! Blocks of rows, `[[instructions.FAMILY]]`, and the `defaults` that the rows of one block share.
 //!
-//! Each row gets a copy of them as it is read, so an overlay cannot tell a default from a key of the row's own.
+//! The defaults are copied into each row as it is read, so an overlay cannot tell them from the row's own keys.
 
 use toml::de::{DeTable, DeValue};
 
 use super::{document::Node, merge::Merger, renames};
 use crate::report::Problem;
 
-/// Otherwise a small file could ask for rows times defaults of memory.
+/// Memory use is the number of rows times the size of their defaults, so without a limit a small file could exhaust it.
 const MAX_COPIED_BYTES: usize = 32 << 20;
 
 impl Merger<'_> {
@@ -44,7 +44,7 @@ impl Merger<'_> {
     }
 }
 
-/// About how many bytes it would take to write the value out.
+/// Estimates the size of the value, in bytes of TOML.
 fn size(node: &Node) -> usize {
     const PUNCTUATION: usize = 4;
     PUNCTUATION

@@ -1,4 +1,4 @@
-//! Parses one file, and checks all that does not depend on the schema.
+//! Parses one file, and makes the checks that do not depend on the schema.
 
 use std::{collections::HashSet, ops::Range};
 
@@ -14,7 +14,7 @@ use crate::{
     report::{Problem, Report},
 };
 
-/// The newest format that this generator reads.
+/// The newest version of the file format that this generator reads.
 const VERSION: i64 = 2;
 const MAX_DEPTH: usize = 16;
 const MAX_STRING_BYTES: usize = 4096;
@@ -23,30 +23,31 @@ const MAX_ARRAY_ITEMS: usize = 256;
 pub type Node<'s> = Spanned<DeValue<'s>>;
 pub type Key<'s> = Spanned<DeString<'s>>;
 
-/// Strings and keys, each with the key that it was under.
+/// Pairs of a key and a string or key that appears under it. `check::unused` uses them to find unused definitions.
 pub type Mentions = HashSet<(String, String)>;
 
 pub fn word(key: &Key) -> Word {
     Word { text: key.get_ref().to_string(), span: key.span().into() }
 }
 
-/// Generations are known by their names, before there is a schema to say where they may stand.
+/// Whether a name looks like a generation's. Files are merged before the schema applies, so only the name can tell.
 pub fn is_generation(name: &str) -> bool {
     matches!(name.as_bytes(), [b'g', b'f', b'x', b'0'..=b'9', ..])
 }
 
-/// The file's format and its sections, with spans in the offsets that all files share. None if it cannot be read.
+/// Returns the file's format version and its sections, or `None` if it cannot be read. The spans are converted to the
+/// offsets that all files share.
 pub fn parse<'s>(file: &'s Source, report: &Report, mentions: &mut Mentions) -> Option<(i64, DeTable<'s>)> {
     let mut parser = Parser { file, report, mentions };
     parser.check_depth()?;
     let (document, errors) = DeTable::parse_recoverable(&file.text);
     let mut document = document.into_inner();
-    // A newer format may have another syntax, so its version is all that there is to say.
+    // A newer format may have different syntax, so check the version before reporting any syntax error.
     let version = match document.remove("version") {
         Some(version) => Some(parser.check_version(&version)?),
         None => None,
     };
-    // After a mistake in the syntax, the parser's further complaints about the file are guesses.
+    // Report only the first syntax error, since the parser's later ones are unreliable.
     if let Some(error) = errors.iter().min_by_key(|error| error.span().map_or(usize::MAX, |span| span.start)) {
         return parser.fail(error.span().unwrap_or(0..0), error.message().into());
     }
@@ -72,7 +73,8 @@ impl Parser<'_> {
         None
     }
 
-    /// The parser's own limits on brackets and on dots multiply, to a depth that overflows the stack.
+    /// Limits the total nesting depth. The TOML parser limits brackets and dotted keys separately, and together they
+    /// can nest deeply enough to overflow the stack.
     fn check_depth(&self) -> Option<()> {
         let (mut depth, mut open) = (0, Vec::new());
         for token in toml_parser::Source::new(&self.file.text).lex() {
@@ -112,13 +114,13 @@ impl Parser<'_> {
         self.mentions.insert((under.into(), text.into()));
     }
 
-    /// `under` is the nearest key that is not a generation, and none for the file itself.
+    /// `under` is the nearest enclosing key that is not a generation, or `None` at the top level of the file.
     fn table<'s>(&mut self, table: DeTable<'s>, under: Option<&str>) -> DeTable<'s> {
         let mut placed = DeTable::new();
         for (key, node) in table {
             let (span, name) = (self.shift(key.span()), key.into_inner());
             let inner = match under {
-                // An entry's name defines it, and is no mention of it.
+                // Do not record an entry's own name as a reference to that entry.
                 None => "",
                 Some(under) if is_generation(&name) => under,
                 Some(under) => {
@@ -161,7 +163,7 @@ impl Parser<'_> {
         Some(Spanned::new(self.shift(span), value))
     }
 
-    /// Narrows a string's span to its text, unless escapes make offsets within it unknown.
+    /// Narrows a string's span to exclude the quotes, unless escapes make the source differ from the text.
     fn within_quotes(&self, whole: Range<usize>, text: &str) -> Range<usize> {
         let written = &self.file.text[whole.clone()];
         let end = whole.end - if written.starts_with("\"\"\"") || written.starts_with("'''") { 3 } else { 1 };

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::report::Report;
 
-/// One that cannot be read is left empty, so that what refers to it does not seem wrong too.
+/// Deserializes a section. An unreadable entry is kept but left empty, so that references to it cause no more errors.
 pub fn entries<T: DeserializeOwned + Default>(section: DeTable, report: &Report) -> Table<T> {
     let mut table = Table::default();
     for (key, mut node) in section {
@@ -27,7 +27,7 @@ pub fn entries<T: DeserializeOwned + Default>(section: DeTable, report: &Report)
     table
 }
 
-/// A section whose entries are in named groups.
+/// Deserializes a section whose entries are in named groups.
 pub fn groups<T: DeserializeOwned + Default>(section: DeTable, report: &Report) -> Table<Table<T>> {
     let mut table = Table::default();
     for (key, group) in section {
@@ -38,10 +38,10 @@ pub fn groups<T: DeserializeOwned + Default>(section: DeTable, report: &Report) 
     table
 }
 
-/// Reports the error, and takes its cause out of the entry. False if it is no use trying again.
+/// Reports the error, and removes the key or value that caused it. Returns whether to try the entry again.
 fn recover(entry: &mut Node, error: &Error, report: &Report) -> bool {
     let span = error.span().unwrap_or(entry.span());
-    // An error can carry the known keys only as text: "unknown field `a`, expected `b`, `c`".
+    // A serde error can carry the known keys only in its message: "unknown field `a`, expected `b`, `c`".
     match error.message().strip_prefix("unknown field `").and_then(|rest| rest.rsplit_once("`, expected ")) {
         Some((key, known)) => {
             let key = Word { text: key.into(), span: span.clone().into() };
@@ -52,7 +52,7 @@ fn recover(entry: &mut Node, error: &Error, report: &Report) -> bool {
     !report.is_full() && remove(entry, &span)
 }
 
-/// Takes out the keys and values that were written at `span`. False if there are none.
+/// Removes the keys and values that were written at `span`. Returns whether there were any.
 fn remove(node: &mut Node, span: &Range<usize>) -> bool {
     match node.get_mut() {
         DeValue::Table(table) => {

@@ -1,4 +1,4 @@
-//! Lays each file's entries over those before them, while they are still TOML.
+//! Merges each file's entries into those of the earlier files, before they are deserialized.
 //!
 //! Tables merge key by key, a list that starts with `+name` or `-name` edits the earlier one, and
 //! any other value replaces it.
@@ -20,14 +20,14 @@ use crate::{
     report::{Problem, Report},
 };
 
-/// What the merged entries no longer show.
+/// Information about the source files that merging would otherwise lose.
 #[derive(Default)]
 pub struct History {
-    /// The lists that `+name` made, with no list before them.
+    /// The spans of edits, such as `+name`, that had no earlier list to apply to.
     pub edits_of_nothing: HashSet<Span>,
-    /// From a key that an overlay repeats to where it was first written.
+    /// Maps the span of a key that an overlay repeats to the span where the key was first written.
     origins: HashMap<Span, Span>,
-    /// Where each file starts, and its format.
+    /// The start offset and the format version of each file.
     pub(super) versions: Vec<(usize, i64)>,
 }
 
@@ -36,7 +36,7 @@ impl History {
         *self.origins.get(&key).unwrap_or(&key)
     }
 
-    /// The format of the file that has this text.
+    /// Returns the format version of the file that contains the span.
     pub fn version(&self, text: Span) -> i64 {
         self.versions[self.versions.partition_point(|(start, _)| *start <= text.start) - 1].1
     }
@@ -44,11 +44,11 @@ impl History {
 
 pub struct Merger<'m> {
     pub report: &'m Report<'m>,
-    /// Each generation's name, and then its ancestors'.
+    /// The lineage of each generation: its own name, followed by those of its ancestors.
     pub lineages: BTreeMap<String, Vec<String>>,
-    /// Where each entry is, by its layer and the keys that lead to it.
+    /// The span of each entry, keyed by its layer and its path of keys.
     defined: HashMap<String, Span>,
-    /// About how many bytes of defaults have been copied into rows.
+    /// An estimate of how many bytes of defaults have been copied into rows.
     pub copied_bytes: usize,
     pub history: History,
 }
@@ -64,7 +64,7 @@ impl<'m> Merger<'m> {
         }
     }
 
-    /// Adds a table that has entries `depth` levels down. `path` has its layer and its keys.
+    /// Merges a table whose entries are `depth` levels down. `path` is its layer and its keys, separated by newlines.
     pub fn entries<'s>(&mut self, merged: &mut DeTable<'s>, path: &str, node: Node<'s>, depth: u8) {
         let span = node.span();
         match node.into_inner() {
@@ -88,7 +88,7 @@ impl<'m> Merger<'m> {
         }
     }
 
-    /// Adds one entry, on top of any defaults.
+    /// Merges one entry, on top of any defaults.
     pub fn entry<'s>(
         &mut self,
         merged: &mut DeTable<'s>,
@@ -106,7 +106,7 @@ impl<'m> Merger<'m> {
                 "first defined here",
             );
         }
-        // The key that says which generations have the entry, if it can be renamed.
+        // For entries that can be renamed, the key that determines which generations have the entry.
         let number_key = match section(&path) {
             "instructions" => {
                 self.report.note_row((name.span.start..end(&node)).into());
@@ -129,7 +129,8 @@ impl<'m> Merger<'m> {
         }
     }
 
-    /// With the right number on a file, an older release says that it is too old, and not that the file is wrong.
+    /// Reports a feature of format 2 in a file of format 1. If the file declares the right version, an older release
+    /// can ask for an upgrade instead of reporting a mistake in the file.
     pub fn needs_version2(&self, span: Span, what: &str) {
         if self.history.version(span) < 2 {
             let problem = Problem::new(span, format!("format 1 does not have {what}"));
@@ -137,7 +138,7 @@ impl<'m> Merger<'m> {
         }
     }
 
-    /// The key moves to where it was last written, which is the likelier place of a mistake.
+    /// Merges `new` into the value of `key`. The key keeps its latest span, where a mistake is more likely to be.
     pub fn insert<'s>(&mut self, table: &mut DeTable<'s>, key: Key<'s>, new: Node<'s>) {
         let old = table.remove_entry(&key).map(|(earlier, old)| {
             let origin = self.history.origin(earlier.span().into());
@@ -183,12 +184,12 @@ impl<'m> Merger<'m> {
         Spanned::new(span, DeValue::Table(table))
     }
 
-    /// Changes only the generations that `new` names. An edit also reaches their descendants' lists.
+    /// Changes only the generations that `new` names. An edit of a list also applies to their descendants' lists.
     fn by_generation<'s>(&mut self, old: Option<Node<'s>>, new: Node<'s>) -> Node<'s> {
         let (span, mut table) = (new.span(), old.map(|old| self.spread(old)).unwrap_or_default());
         let mut changes: Vec<_> = self.spread(new).into_iter().collect();
         if changes.iter().any(|(_, node)| is_edit(node)) {
-            // Ancestors come first, since a descendant's edit builds on theirs.
+            // Ancestors come first, since a descendant's edit applies to the list that it inherits.
             sort_by_key(&mut changes, |(key, _)| self.lineages.get(&**key.get_ref()).map(Vec::len));
         }
         for (key, node) in changes {
@@ -209,7 +210,7 @@ impl<'m> Merger<'m> {
         Spanned::new(span, DeValue::Table(table))
     }
 
-    /// A plain value is one that the first generations have, and all others inherit.
+    /// Converts a plain value to a table that assigns it to the root generations, from which all others inherit.
     fn spread<'s>(&self, node: Node<'s>) -> DeTable<'s> {
         let span = node.span();
         let value = match node.into_inner() {
@@ -220,7 +221,7 @@ impl<'m> Merger<'m> {
         roots.map(|root| (Spanned::new(span.clone(), root[0].clone().into()), value.clone())).collect()
     }
 
-    /// Applies `+name` and `-name` to each of the nodes. One that is `false` counts as an empty list.
+    /// Applies `+name` and `-name` to each of the nodes. A node that is `false` counts as an empty list.
     fn edit(&self, edits: &Node, nodes: Vec<&mut Node>) {
         let words = |node: &Node| match Words::deserialize(node.clone().into_deserializer()) {
             Ok(words) => words.to_vec(),
@@ -267,7 +268,7 @@ fn is_edit(node: &Node) -> bool {
     }
 }
 
-/// `NAME = 3` is short for `NAME = { value = 3 }`.
+/// Expands the shorthand `NAME = 3` to `NAME = { value = 3 }`.
 fn spell_out_symbol(node: Node) -> Node {
     if node.get_ref().is_table() && !is_by_generation(&node) {
         return node;
@@ -276,7 +277,7 @@ fn spell_out_symbol(node: Node) -> Node {
     Spanned::new(span.clone(), DeValue::Table([(Spanned::new(span, "value".into()), node)].into_iter().collect()))
 }
 
-/// The span of a `[table]` is only its heading.
+/// Returns the offset at which a node's contents end. The span of a `[table]` covers only its heading.
 fn end(node: &Node) -> usize {
     let values = node.get_ref().as_table().into_iter().flat_map(DeTable::values);
     values.map(end).fold(node.span().end, usize::max)

@@ -28,7 +28,7 @@ pub use crate::{
     word::{Constant, Word, Words},
 };
 
-/// The runtime keeps a set of generations in 32 bits.
+/// The runtime stores a set of generations as a 32-bit mask.
 const MAX_GENERATIONS: usize = 32;
 
 macro_rules! sections {
@@ -37,7 +37,7 @@ macro_rules! sections {
             pub generations: Table<schema::Generation>,
             $(pub $name: Table<$type>,)*
             $($(#[$about])* pub $grouped: Table<Table<$member>>,)*
-            /// Every string and key, even one that an overlay replaced, with the key that it was under.
+            /// Every string and key with its enclosing key, including those that an overlay replaced.
             pub mentions: Mentions,
             pub history: History,
         }
@@ -96,9 +96,9 @@ sections! {
     policies: PerGen<Word>,
     counterparts: schema::idioms::Counterpart,
     ;
-    /// By table.
+    /// The symbols, grouped by table.
     symbols: schema::Symbol,
-    /// By family.
+    /// The rows, grouped by family.
     instructions: schema::Instruction,
 }
 
@@ -106,7 +106,8 @@ pub fn names<T>(table: &Table<T>) -> impl Iterator<Item = &str> {
     table.keys().map(|name| name.text.as_str())
 }
 
-/// Fails only if a file or the generations cannot be read, since all that refers to them would then seem wrong too.
+/// Loads the spec, and adds any mistakes to `report`. It fails only if a file or the generations cannot be read, since
+/// every reference to them would then cause another error.
 pub fn load(sources: &Sources, report: &Report) -> Result<Spec, Errors> {
     if sources.files.is_empty() {
         return Err(Errors::plain("the spec has no files"));
@@ -124,7 +125,7 @@ pub fn load(sources: &Sources, report: &Report) -> Result<Spec, Errors> {
     }
     let mut documents = Documents { files: parsed.into_iter().flatten().collect(), merger };
 
-    // Any value may name generations, so they go first.
+    // Any value may vary by generation, so the generations are read first.
     let errors = report.errors();
     let generations: Table<schema::Generation> = entries(documents.section("generations", 1), report);
     check_generations(&generations, report);
@@ -132,7 +133,7 @@ pub fn load(sources: &Sources, report: &Report) -> Result<Spec, Errors> {
         report.check()?;
     }
     for name in generations.keys() {
-        // A cycle is cut short here, and `resolve` reports it.
+        // The length limit ends a cycle of parents, which `resolve` reports later.
         let lineage = std::iter::successors(Some(name), |name| generations.get(name)?.parent.as_ref());
         let lineage = lineage.take(MAX_GENERATIONS).map(|name| name.text.clone()).collect();
         documents.merger.lineages.insert(name.text.clone(), lineage);
@@ -153,13 +154,13 @@ fn check_generations(generations: &Table<schema::Generation>, report: &Report) {
 }
 
 struct Documents<'s> {
-    /// Each file's layer, and the sections that have yet to be taken from it.
+    /// Each file's layer, and its sections that have not been merged yet.
     files: Vec<(usize, DeTable<'s>)>,
     merger: Merger<'s>,
 }
 
 impl<'s> Documents<'s> {
-    /// Takes a section from every file. Its entries are `depth` levels down.
+    /// Removes a section from every file, and merges the copies. The section's entries are `depth` levels down.
     fn section(&mut self, name: &str, depth: u8) -> DeTable<'s> {
         let mut merged = DeTable::new();
         for (layer, sections) in &mut self.files {

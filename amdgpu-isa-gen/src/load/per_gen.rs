@@ -9,7 +9,7 @@ use super::{
     value::{Plain, Value, Written, written},
 };
 
-/// One value, or one for each of some generations.
+/// Either one value for all generations, or a table of values by generation.
 #[derive(Clone, Debug)]
 pub struct PerGen<T> {
     entries: Vec<Entry<T>>,
@@ -18,9 +18,9 @@ pub struct PerGen<T> {
 
 #[derive(Clone, Debug)]
 struct Entry<T> {
-    /// None for a plain value, which holds for all.
+    /// `None` for a plain value, which applies to all generations.
     generation: Option<Word>,
-    /// None is `false`.
+    /// `None` if the spec says `false`.
     value: Option<T>,
     span: Span,
 }
@@ -48,8 +48,8 @@ impl<T> PerGen<T> {
         None
     }
 
-    /// The entry that holds for a generation, whose `lineage` is its name and then its ancestors'.
-    /// The inner `None` is `false`.
+    /// Returns the entry that applies to a generation, or `Some(None)` if that entry is `false`. `lineage` is the
+    /// generation's name, followed by those of its ancestors.
     pub fn entry(&self, lineage: &[&str]) -> Option<Option<&T>> {
         Some(self.find(lineage)?.value.as_ref())
     }
@@ -58,7 +58,7 @@ impl<T> PerGen<T> {
         self.find(lineage)?.value.as_ref()
     }
 
-    /// Where the entry for a generation was written.
+    /// Returns the span of the entry that applies to a generation, or else that of the whole value.
     pub fn span_at(&self, lineage: &[&str]) -> Span {
         self.find(lineage).map_or(self.span, |entry| entry.span)
     }
@@ -118,7 +118,7 @@ impl<'de, T: Plain> Deserialize<'de> for Entry<T> {
     }
 }
 
-/// A key of a table of generations. `merge` has already refused one that looks right but is unknown.
+/// A key in a table of generations. `merge` has already rejected unknown names that look like a generation's.
 struct Generation(Word);
 
 impl<'de> Deserialize<'de> for Generation {

@@ -1,6 +1,6 @@
-//! `before` and `since`, which say in one place that a generation renamed an instruction or a symbol.
+//! The keys `before` and `since`, which record that a generation renamed an instruction or a symbol.
 //!
-//! They become `name` and `aliases` as the entry is read, so an overlay corrects those as if they had been written.
+//! They are expanded to `name` and `aliases` as the entry is read, so an overlay can correct those two keys as usual.
 
 use toml::{
     Spanned,
@@ -16,17 +16,17 @@ use crate::{order::sort_by_key, report::Problem};
 
 pub const KEYS: [&str; 2] = ["before", "since"];
 
-/// A generation that changed a name, and the name on the side of the change where it is not the entry's key.
+/// The generation that made a rename, with the old name for `before` or the new name for `since`.
 struct Rename {
     generation: Word,
     name: Word,
 }
 
-/// Those of one entry. In each list, ancestors come first.
+/// The renames of one entry. In each list, ancestors come before their descendants.
 pub struct Renames {
     before: Vec<Rename>,
     since: Vec<Rename>,
-    /// The key that says which generations have the entry.
+    /// The key that determines which generations have the entry: `op` or `value`.
     number_key: &'static str,
 }
 
@@ -70,7 +70,7 @@ impl Merger<'_> {
         renames
     }
 
-    /// `entry` already has all its other keys, and those of earlier layers.
+    /// Expands the renames into `name` and `aliases`. `entry` must already have its other keys, from all layers so far.
     pub fn rename(&mut self, key: &Word, entry: &mut DeTable, renames: Renames) {
         self.name_before(key, entry, &renames);
         for Rename { generation, name } in &renames.since {
@@ -102,19 +102,19 @@ impl Merger<'_> {
         }
     }
 
-    /// Those that have a value, though none of their ancestors has.
+    /// Returns the generations that have a value while none of their ancestors does.
     fn first_generations(&self, node: Option<&Node>) -> Vec<String> {
         let has_value = |generation: &String| self.value_on(node, generation).is_some();
         let firsts = self.lineages.iter().filter(|(name, all)| has_value(name) && !all[1..].iter().any(has_value));
         firsts.map(|(name, _)| name.clone()).collect()
     }
 
-    /// A parent that is not defined has none. That is reported later.
+    /// Returns an empty lineage for an undefined parent, which is reported later.
     fn lineage(&self, generation: &str) -> &[String] {
         self.lineages.get(generation).map_or(&[], Vec::as_slice)
     }
 
-    /// What a plain value, or a table of generations, gives one generation.
+    /// Returns the value for one generation, from either a plain value or a table of generations.
     fn value_on<'n, 's>(&self, node: Option<&'n Node<'s>>, generation: &str) -> Option<&'n DeValue<'s>> {
         let value = match node?.get_ref() {
             DeValue::Table(table) => self.lineage(generation).iter().find_map(|name| table.get(&**name))?.get_ref(),
@@ -123,7 +123,7 @@ impl Merger<'_> {
         Some(value).filter(|value| value.as_bool() != Some(false))
     }
 
-    /// Does what `key.generation = value` would in an overlay.
+    /// Has the same effect as `key.generation = value` in an overlay.
     fn set<'s>(&mut self, entry: &mut DeTable<'s>, key: &'s str, generation: &Word, value: DeValue<'s>, span: Span) {
         let (at, span) = (generation.span.start..generation.span.end, span.start..span.end);
         let change = (Spanned::new(at.clone(), generation.text.clone().into()), Spanned::new(span.clone(), value));

@@ -12,9 +12,10 @@ use super::{
     value::{KeyAmong, read_value},
 };
 
-/// Every key is optional here. `resolve` reports one that is needed, and can say why.
+/// Defines the entry structs and their deserializers. Every key is optional here, because `resolve` can better explain
+/// why a missing one is needed.
 ///
-/// Serde's derive would also take an array as an entry, and every dependent would have to compile it.
+/// Serde's derive macro would also accept an array as an entry, and every user of the library would have to compile it.
 macro_rules! entries {
     ($($name:ident { $($field:ident: $type:ty,)* })*) => {$(
         #[derive(Default)]
@@ -148,7 +149,7 @@ entries! {
         value: PerGen<u16>,
         name: PerGen<Word>,
         aliases: PerGen<Words>,
-        // `renames` takes these two out. They are listed so that a misspelt key gets them as a suggestion.
+        // `renames` removes these two keys. They are listed so that they can be suggested for a misspelt key.
         before: (),
         since: (),
         requires: PerGen<Words>,
@@ -299,7 +300,7 @@ entries! {
         family: PerGen<Word>,
         name: PerGen<Word>,
         aliases: PerGen<Words>,
-        // `renames` takes these two out. They are listed so that a misspelt key gets them as a suggestion.
+        // `renames` removes these two keys. They are listed so that they can be suggested for a misspelt key.
         before: (),
         since: (),
         shares: Words,

@@ -1,4 +1,4 @@
-//! A table whose keys know their place.
+//! A table whose keys have source locations.
 
 use std::{
     borrow::Borrow,
@@ -10,7 +10,7 @@ use serde_core::{Deserialize, Deserializer, de::Error};
 
 use super::{Word, value::Value};
 
-/// Entries in the order of their keys. The map is one type for every `T`, so it is compiled once.
+/// A map that iterates in key order. The `BTreeMap` holds only indices, so it is compiled once and not for each `T`.
 pub struct Table<T> {
     positions: BTreeMap<Word, usize>,
     values: Vec<T>,
@@ -23,7 +23,7 @@ impl<T> Default for Table<T> {
 }
 
 impl<T> Table<T> {
-    /// The key must be a new one.
+    /// Adds an entry. The key must not be in the table yet.
     pub(super) fn push(&mut self, key: Word, value: T) {
         self.positions.insert(key, self.values.len());
         self.values.push(value);

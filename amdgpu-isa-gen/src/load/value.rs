@@ -78,7 +78,7 @@ impl Written {
     }
 }
 
-/// Reads what must not be a table.
+/// Deserializes a value that must not be a table.
 pub fn written<'de, D: Deserializer<'de>>(deserializer: D, expected: &str) -> Result<(Written, Span), D::Error> {
     let value = Spanned::<Value<Word, serde_core::de::IgnoredAny>>::deserialize(deserializer)?;
     let span = value.span().into();
@@ -88,7 +88,7 @@ pub fn written<'de, D: Deserializer<'de>>(deserializer: D, expected: &str) -> Re
     }
 }
 
-/// What a table of generations can hold.
+/// A type that can be a value in a table of generations.
 pub trait Plain: Sized {
     const EXPECTED: &str;
 
@@ -140,7 +140,7 @@ impl<'de> Deserialize<'de> for Words {
     }
 }
 
-/// Reads a key as the one of these fields that has its name. The field for the key `in` is `r#in`.
+/// Deserializes a key to the matching name in a list of fields. The key `in` matches the field `r#in`.
 pub struct KeyAmong(pub &'static [&'static str]);
 
 impl<'de> DeserializeSeed<'de> for KeyAmong {
@@ -167,7 +167,7 @@ impl Visitor<'_> for KeyAmong {
     }
 }
 
-/// It is compiled once for each type of field, where the same code in place would be for each field.
+/// Reads one field's value. As a separate function, this is compiled once per type instead of once per field.
 pub fn read_value<'de, A: MapAccess<'de>, T: Deserialize<'de>>(table: &mut A, field: &mut T) -> Result<(), A::Error> {
     *field = table.next_value()?;
     Ok(())

@@ -1,4 +1,4 @@
-//! What the HSA ABI says of each generation: its numbers, descriptor fields and entry registers.
+//! Resolves the HSA ABI for each generation: its constants, kernel descriptor fields and initial registers.
 
 use super::{Context, Generation, Requirement};
 use crate::{
@@ -13,23 +13,23 @@ const WORD_BITS: u8 = 32;
 type Bits = (u8, u8);
 
 pub struct Abi<'s> {
-    /// For each of `spec.abi`, the requirements of its `with`.
+    /// For each entry of `spec.abi`, the requirements under its `with` key.
     pub requirements: Vec<Vec<Requirement>>,
-    /// For each of `spec.descriptor`, its bits on each generation.
+    /// For each field of `spec.descriptor`, its bits on each generation.
     pub fields: Vec<Vec<Option<Bits>>>,
-    /// In the order in which they take SGPRs.
+    /// The kernel inputs, in the order in which they are assigned SGPRs.
     pub inputs: Vec<Input<'s>>,
 }
 
 pub struct Input<'s> {
     pub name: &'s Word,
     pub entry: &'s schema::Input,
-    /// On each generation that has it.
+    /// The input's location on each generation, or `None` where the generation lacks it.
     pub homes: Vec<Option<Home>>,
 }
 
 pub struct Home {
-    /// A file and a number. None is the next SGPR.
+    /// A fixed register, as its file and number. `None` means the next free SGPR.
     pub register: Option<(&'static str, u8)>,
     pub bits: Option<Bits>,
 }

@@ -1,4 +1,4 @@
-//! What instructions do, beyond how they are encoded.
+//! Resolves the facts about instructions: their flags, counters, implicit registers and effects.
 
 use std::collections::BTreeSet;
 
@@ -9,10 +9,10 @@ use super::{
 };
 use crate::load::{Table, Word, schema};
 
-/// The runtime keeps a set of flags or of counters in 32 bits.
+/// The runtime stores a set of flags or of counters as a 32-bit mask.
 const MAX_MEMBERS: usize = 32;
 
-/// What a row, a form, a modifier or a named source brings to an instruction.
+/// The facts that a row, a form, a modifier or a named source register contributes to an instruction.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Traits<'s> {
     pub flags: BTreeSet<&'s str>,
@@ -22,14 +22,14 @@ pub struct Traits<'s> {
     pub effects: Set,
 }
 
-/// The entries other than rows that have traits, by name.
+/// The forms, modifiers and registers that add traits to an instruction, each with its name.
 pub struct Additions<'s> {
     pub forms: Vec<(&'s Word, Traits<'s>)>,
     pub modifiers: Vec<(&'s Word, Traits<'s>)>,
     pub registers: Vec<(&'s Word, Traits<'s>)>,
 }
 
-/// The lists of words that give traits. A later list adds to the earlier ones, or takes away with `no_`.
+/// The spec's lists for each kind of trait. A later list adds to the earlier ones, or removes a word with `no_`.
 #[derive(Default)]
 struct Written<'w> {
     flags: &'w [&'w [Word]],

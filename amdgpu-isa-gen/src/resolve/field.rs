@@ -1,22 +1,22 @@
-//! Where a value's bits lie in an instruction.
+//! The positions of a value's bits in an instruction.
 
 use std::hash::{Hash, Hasher};
 
 use super::Context;
 use crate::load::Word;
 
-/// The runtime's fields have room for this many runs.
+/// The most runs that a field can have in the runtime.
 pub(super) const MAX_RUNS: usize = 3;
 
-/// Neighbouring bits of a value that are neighbours in the instruction too.
+/// A range of bits that is contiguous both in the value and in the instruction.
 #[derive(Clone, Copy, Debug)]
 pub struct Run {
-    /// The lowest of them in the value.
+    /// The position of the lowest bit in the value.
     pub from: u8,
-    /// The lowest of them in the instruction.
+    /// The position of the lowest bit in the instruction.
     pub at: u8,
     pub width: u8,
-    /// Which piece of which field of which layout they are in.
+    /// The indices of the layout, field and piece that the bits come from.
     pub origin: (usize, usize, usize),
 }
 
@@ -26,17 +26,17 @@ pub struct Field {
 }
 
 impl Field {
-    /// One past the highest bit of the value that it holds.
+    /// Returns one more than the position of the highest value bit that the field holds.
     pub fn width(&self) -> u8 {
         self.runs.last().map_or(0, |run| run.from + run.width)
     }
 
-    /// The instruction's bits that it covers, by word.
+    /// Returns the mask of the field's bits in each word of the instruction.
     pub fn mask(&self) -> [u32; 5] {
         self.spread(u64::MAX)
     }
 
-    /// The words that hold `value` in this field and nothing else.
+    /// Returns the instruction words with `value` in this field and zeros elsewhere.
     pub fn spread(&self, value: u64) -> [u32; 5] {
         let mut words = [0; 5];
         for run in &self.runs {
@@ -54,7 +54,7 @@ impl Field {
         value
     }
 
-    /// The field whose bit `i` is this one's bit `picks[i]`.
+    /// Returns the field whose bit `i` is this field's bit `picks[i]`.
     pub(super) fn select(&self, picks: impl IntoIterator<Item = Option<u8>>) -> Option<Self> {
         let mut runs: Vec<Run> = Vec::new();
         for (from, pick) in (0..).zip(picks) {
@@ -73,7 +73,7 @@ impl Field {
         Some(Self { runs })
     }
 
-    /// Leaves out the value's lowest `bits`.
+    /// Returns a field that does not store the lowest `bits` bits of the value.
     pub(super) fn scaled(mut self, bits: u8) -> Self {
         self.runs.iter_mut().for_each(|run| run.from += bits);
         self
@@ -93,7 +93,7 @@ impl Field {
     }
 }
 
-/// Runs are the same if they cover the same bits, whichever format they came from.
+/// Runs are equal if they cover the same bits, whichever format they came from.
 impl PartialEq for Run {
     fn eq(&self, other: &Self) -> bool {
         self.at == other.at && self.from == other.from && self.width == other.width
@@ -119,7 +119,7 @@ impl Hash for Field {
 }
 
 impl Context<'_> {
-    /// Reads pieces such as `"3:0"` and `"15"` as their lowest bit and their width.
+    /// Parses bit ranges such as `"3:0"` and `"15"` into their lowest bit and their width.
     pub(super) fn bit_ranges(&self, pieces: impl IntoIterator<Item = Word>, size: u8) -> Option<Vec<(u8, u8)>> {
         let range = |piece: Word| {
             let (high, low) = piece.split_once(':').unwrap_or((&piece, &piece));

@@ -6,32 +6,32 @@ use crate::{
     order::sort_by_key,
 };
 
-/// The decoder tells formats apart by this many leading bits.
+/// The decoder tells formats apart by at most this many leading bits.
 const MAX_PREFIX_BITS: u8 = 9;
 
 /// A format on one generation.
 pub struct Layout<'s> {
     pub name: &'s Word,
     pub generation: usize,
-    /// Its position among all layouts.
+    /// The index in `Isa::layouts`.
     pub index: usize,
     pub size: u8,
     /// Each field's pieces, as the lowest bit and the width.
     pub fields: Vec<(&'s Word, Vec<(u8, u8)>)>,
-    /// The value of its `encoding` field, unless it only extends another format.
+    /// The value of the `encoding` field, or `None` if the format only extends another.
     pub prefix: Option<u16>,
-    /// The fields that tell its instructions apart.
+    /// The fields that distinguish the format's instructions, joined into one.
     pub key: Field,
     pub ignored: &'s [Word],
 }
 
 impl Layout<'_> {
-    /// A field's later pieces are fields of their own in the raw struct.
+    /// Returns the name of a field's piece in the `raw` struct, where each piece is a separate field.
     pub fn piece_name(&self, field: usize, piece: usize) -> String {
         format!("{}{}", self.fields[field].0, "_high".repeat(piece))
     }
 
-    /// One of its fields, when the format starts at bit `base` of the instruction.
+    /// Returns the named field, given that the format starts at bit `base` of the instruction.
     pub fn field(&self, name: &str, base: u8) -> Option<Field> {
         let position = self.fields.iter().position(|(field, _)| field.text == name)?;
         let pieces = self.fields[position].1.iter().enumerate().map(|(piece, &(low, width))| Field {

@@ -1,4 +1,4 @@
-//! Short runs of instructions with named operands, cache policies, and instructions that stand for one another.
+//! Resolves idioms, cache policies, and counterparts (instructions that correspond to one another).
 
 use std::collections::HashMap;
 
@@ -7,7 +7,7 @@ use crate::load::{PerGen, Word, schema::idioms as schema};
 
 const TEMPORARIES: [&str; 3] = ["sgpr", "vgpr", "mask"];
 
-/// Each value with the indices of the generations that have it.
+/// The values of an entry, each with the indices of the generations that have it.
 pub type Variants<T> = Vec<(Vec<usize>, T)>;
 pub type Modifiers<'s> = Vec<(&'s Word, Argument)>;
 
@@ -37,7 +37,7 @@ pub enum Argument {
     Off,
     Named(String),
     Ttmp(u8),
-    /// An operand or a temporary by its position, and perhaps the first and the count of some of its registers.
+    /// The index of one of the idiom's operands or temporaries, and optionally a subrange as (first register, count).
     Given(usize, Option<(u8, u8)>),
 }
 
@@ -58,7 +58,7 @@ pub(super) fn idioms<'s>(cx: Context<'s>, isa: &Isa<'s>) -> Idioms<'s> {
 }
 
 impl<'i, 's> Reader<'i, 's> {
-    /// Reads each text once, however many generations share it.
+    /// Parses each text once, however many generations share it.
     fn variants<T>(&self, texts: &PerGen<Word>, read: &dyn Fn(&Word) -> Option<T>) -> Variants<T> {
         let having = |text: &Word| {
             let has = |lineage: &[&str]| texts.at(lineage).is_some_and(|it| it.span == text.span);
@@ -95,7 +95,7 @@ impl<'i, 's> Reader<'i, 's> {
         word.split_once(':').and_then(known).or_else(|| self.cx.fail(word, expected))
     }
 
-    /// The key of an instruction that must take `count` operands.
+    /// Returns the instruction's key, or reports an error if it does not take `count` operands.
     fn taking(&self, name: &Word, at: &Word, count: usize) -> Option<&'s Word> {
         let operation = self.operation(name)?;
         match operation.declared.len() {
@@ -129,7 +129,7 @@ impl<'i, 's> Reader<'i, 's> {
         })
     }
 
-    /// `glc`, `scope:2` or `offset:bytes`.
+    /// Parses a modifier such as `glc`, `scope:2` or `offset:bytes`.
     fn modifier(&self, word: &Word, names: &[&str]) -> Option<(&'s Word, Argument)> {
         let (name, value) = word.split_once(':').map_or((&**word, None), |(name, value)| (name, Some(value)));
         let chain = self.cx.ancestry(&self.cx.spec.modifiers, "modifier", &word.part(name), |entry| &entry.like)?;

@@ -1,4 +1,4 @@
-//! What an operation looks like to Rust: the same on every generation.
+//! The Rust interface of an operation's builder, which is the same on every generation.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -18,11 +18,11 @@ const HINT: &str = "th";
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Interface<'s> {
     pub parameters: Vec<Parameter<'s>>,
-    /// The modifiers of all its forms, with their defaults.
+    /// The modifiers of all the operation's forms, with their defaults.
     pub modifiers: BTreeMap<&'s str, u32>,
-    /// Those of the forms that most code uses.
+    /// The modifiers of the commonly used forms: the preferred shape and `e64`.
     pub plain_modifiers: BTreeSet<&'s str>,
-    /// The syntaxes in which its forms write `th`.
+    /// The syntaxes that the operation's forms use for the temporal hint, `th`.
     pub hints: BTreeSet<&'s str>,
 }
 
@@ -35,17 +35,17 @@ pub struct Parameter<'s> {
     pub syntax: Option<&'s str>,
 }
 
-/// An operand list, as a builder has it and as it was written.
+/// An operand list, both as a builder's parameters and as the signature declares it.
 #[derive(Clone)]
 pub(super) struct Operands<'s> {
     pub parameters: Vec<Parameter<'s>>,
     pub declared: Rc<Vec<Declaration<'s>>>,
 }
 
-/// By signature and set of generations, since most rows share theirs with others.
+/// Operand lists, keyed by signature and set of generations, since most rows share these with other rows.
 pub(super) type Cache<'s> = HashMap<(&'s str, u32), Option<Operands<'s>>>;
 
-/// The operands on the newest of the `having` generations, whether or not that is enabled.
+/// Returns the operands on the newest generation in the bit mask `having`, even if that generation is not enabled.
 pub(super) fn operands<'s>(
     cx: Context<'s>,
     (key, row): (&Word, &'s schema::Instruction),

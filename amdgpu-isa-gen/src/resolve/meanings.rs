@@ -1,4 +1,5 @@
-//! Where instructions change their meaning between targets, and what says the same there.
+//! Resolves `[meanings]`, where an instruction behaves differently between targets, and `[equivalents]`, the different
+//! ways to write the same behaviour.
 
 use super::{Context, Isa, Requirement, pattern::fits};
 use crate::load::{PerGen, Word, schema};
@@ -15,10 +16,10 @@ pub struct Meanings<'s> {
 
 pub struct Meaning<'s> {
     pub name: &'s Word,
-    /// Positions in `Isa::operations`, in order.
+    /// Indices into `Isa::operations`, in ascending order.
     pub operations: Vec<usize>,
     pub tests: Vec<Test<'s>>,
-    /// The first that holds for a target says what the instructions do there.
+    /// The first reading that applies to a target describes what the instructions do there.
     pub readings: Vec<Reading<'s>>,
 }
 
@@ -39,7 +40,7 @@ pub struct Reading<'s> {
 pub struct Equivalents<'s> {
     pub entry: &'s schema::Equivalents,
     pub operations: Vec<usize>,
-    /// For each of the entry's ways, the generations on which it holds.
+    /// For each of the entry's `ways`, the generations on which it is available.
     pub generations: Vec<Vec<usize>>,
 }
 
@@ -120,7 +121,7 @@ fn hwreg_test<'s>(cx: Context, isa: &Isa, register: &Word, bits: Option<&Word>) 
     Some(Test::Hwreg { id, is_other: register.starts_with('!'), bits })
 }
 
-/// A variant of a modifier has no name of its own at run time.
+/// Checks that `name` is a modifier. Variants are rejected, since they have no name of their own at run time.
 fn check_modifier(cx: Context, isa: &Isa, name: &Word) -> Option<()> {
     if isa.modifiers.iter().any(|modifier| modifier.name == name) {
         return Some(());
@@ -166,7 +167,7 @@ fn check_way(cx: Context, isa: &Isa, way: &schema::Phrasing) -> Option<()> {
 }
 
 impl Context<'_> {
-    /// The operations whose keys fit some of the patterns, and none of those that start with `!`.
+    /// Returns the operations whose keys match the patterns. A pattern that starts with `!` removes earlier matches.
     fn operations_among(&self, isa: &Isa, patterns: &[Word]) -> Vec<usize> {
         let mut is_member = vec![false; isa.operations.len()];
         for word in patterns {

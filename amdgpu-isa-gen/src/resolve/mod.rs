@@ -1,4 +1,4 @@
-//! Checks the entries, and works out what each generation has.
+//! Validates the spec's entries, and derives the formats, instructions and rules of each generation.
 
 mod abi;
 mod facts;
@@ -49,7 +49,7 @@ use crate::{
 /// The longest chain of `like` or `parent`, and of classes within classes.
 pub const MAX_DEPTH: usize = 32;
 
-/// The whole instruction set, checked.
+/// The whole instruction set, resolved for each generation.
 pub struct Isa<'s> {
     pub spec: &'s Spec,
     /// Parents come before their children.
@@ -64,9 +64,9 @@ pub struct Isa<'s> {
     pub layouts: Vec<Layout<'s>>,
     pub operations: Vec<Operation<'s>>,
     pub shape_lists: Vec<ShapeList<'s>>,
-    /// What each form needs, in the order of `spec.forms`.
+    /// The features that each form requires, in the order of `spec.forms`.
     pub forms: Vec<Requirement>,
-    /// For each generation.
+    /// The wait instructions of each generation.
     pub waits: Vec<Vec<Wait<'s>>>,
     pub meanings: meanings::Meanings<'s>,
     pub abi: Abi<'s>,
@@ -89,8 +89,8 @@ impl<'s> Isa<'s> {
         self.symbols.iter().find(|(name, _)| Some(*name) == table).map_or(&[], |(_, symbols)| symbols)
     }
 
-    /// The symbols of a choice whose keywords are methods. An overlay's modifier may be older than a keyword of
-    /// the spec's that has its name, so it keeps the method.
+    /// Returns the symbols of a `choice` syntax whose keywords become methods. If an overlay's modifier has the same
+    /// name as a keyword, the modifier keeps the method, since the overlay may predate the keyword.
     pub fn keywords_of(&self, choice: &Syntax) -> Vec<&Symbol> {
         let is_taken = |symbol: &Symbol| {
             self.modifiers.iter().any(|it| it.layer > symbol.layer && it.name.text == symbol.keyword())
@@ -108,14 +108,14 @@ impl<'s> Isa<'s> {
     }
 }
 
-/// What every generation and form would otherwise work out again, by where it was written.
+/// Results that would otherwise be recomputed for every generation and form, keyed by source location.
 #[derive(Default)]
 pub struct Cache<'s> {
     classes: RefCell<HashMap<load::Span, Set>>,
     declarations: RefCell<HashMap<load::Span, Option<Rc<Vec<signature::Declaration<'s>>>>>>,
 }
 
-/// What every step needs.
+/// The state that every step of this stage needs.
 #[derive(Clone, Copy)]
 struct Context<'s> {
     spec: &'s Spec,
@@ -124,7 +124,7 @@ struct Context<'s> {
 }
 
 impl<'s> Context<'s> {
-    /// The entry that `name` refers to, with the key that defines it.
+    /// Looks up the entry that `name` refers to, with its key. Reports an error if there is none.
     fn find<T>(&self, table: &'s Table<T>, what: &str, name: &Word) -> Option<(&'s Word, &'s T)> {
         let found = table.get_key_value(name);
         if found.is_none() {
@@ -133,7 +133,7 @@ impl<'s> Context<'s> {
         found
     }
 
-    /// An entry and then those that it inherits from, nearest first.
+    /// Returns an entry, followed by the entries that it inherits from, nearest first.
     fn ancestry<T>(
         &self,
         table: &'s Table<T>,
@@ -156,7 +156,7 @@ impl<'s> Context<'s> {
         Some(chain)
     }
 
-    /// Each member of a cycle finds it, so it is told from the one that was written last.
+    /// Reports a cycle. Every member finds the same cycle, so it is always reported at the one that was written last.
     fn cycle(&self, what: &str, mut members: Vec<(&Word, &Option<Word>)>) {
         let last = (0..members.len()).max_by_key(|&index| members[index].0.span).unwrap_or(0);
         members.rotate_left(last);
@@ -167,7 +167,7 @@ impl<'s> Context<'s> {
         self.report.add(problem.help(format!("the cycle is {} -> {name}", path.join(" -> "))));
     }
 
-    /// The file that first has a key.
+    /// Returns the file that first defines a key.
     fn origin(&self, key: &Word) -> &'s load::Source {
         self.report.sources().locate(self.spec.history.origin(key.span)).0
     }
@@ -185,7 +185,7 @@ impl<'s> Context<'s> {
     }
 }
 
-/// Leaves out what is wrong and reports it. It fails only if a generation is, since all rests on those.
+/// Reports and skips invalid entries. It fails only if a generation is invalid, since everything depends on those.
 pub fn resolve<'s>(
     spec: &'s Spec,
     is_enabled: &dyn Fn(&str) -> bool,

@@ -12,7 +12,7 @@ use crate::{
     order::sort_by_key,
 };
 
-/// An instruction has 128 bits for modifiers, and its operands' own take the lowest.
+/// The bits that modifiers may use, of the 128 in an `Instruction`. The operands' own modifiers use the lower ones.
 const STORAGE: std::ops::Range<u8> = 24..128;
 const MAX_MODIFIERS: usize = 127;
 const MAX_BITS: u8 = 30;
@@ -21,15 +21,15 @@ const MAX_BITS: u8 = 30;
 pub struct ModifierInfo<'s> {
     pub name: &'s Word,
     pub entry: &'s schema::Modifier,
-    /// 0 if the spec defines it, and counting up through the overlays.
+    /// 0 if the spec defines the modifier, 1 if the first overlay does, and so on.
     pub layer: usize,
     pub bits: u8,
-    /// Its lowest bit in an instruction's storage.
+    /// The modifier's lowest bit in an `Instruction`'s modifier storage.
     pub shift: u8,
 }
 
 impl ModifierInfo<'_> {
-    /// One that cannot be left out needs another bit to say that it has been.
+    /// A required modifier needs an extra bit to record that it has not been set.
     pub fn stored_bits(&self) -> u8 {
         self.bits + u8::from(self.entry.required)
     }
@@ -47,13 +47,13 @@ pub struct ModifierPlace<'s> {
     /// The number of elements in a list.
     pub length: u8,
     pub always: bool,
-    /// What its lowest bit must be.
+    /// The value that the lowest bit must have, if `needs` or `forbids` fixes it.
     pub pin: Option<bool>,
     pub is_unordered: bool,
     pub requires: Requirement,
 }
 
-/// As for a `Place`, a few fields are enough.
+/// As with `Place`, hashing a few fields is enough to tell most values apart.
 impl Hash for ModifierPlace<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write(self.modifier.as_bytes());
@@ -82,7 +82,7 @@ pub(super) fn modifiers<'s>(cx: Context<'s>) -> Vec<ModifierInfo<'s>> {
     modifiers
 }
 
-/// A modifier or a variant, with what it inherits from.
+/// A modifier or a variant, with the entries that it inherits from.
 pub(super) struct Choice<'s> {
     chain: Vec<(&'s Word, &'s schema::Modifier)>,
 }
@@ -92,7 +92,7 @@ impl<'s> Context<'s> {
         Some(Choice { chain: self.ancestry(&self.spec.modifiers, "modifier", name, |entry| &entry.like)? })
     }
 
-    /// The values that `range` allows in a field of `width` bits.
+    /// Returns the least and greatest values that `range` allows in a field of `width` bits.
     pub(super) fn range(&self, range: Option<&Word>, width: u8) -> Option<(i64, i64)> {
         let (all, half) = ((1 << width) - 1, (1 << width) / 2);
         let Some(range) = range else { return Some((0, all)) };
@@ -127,7 +127,7 @@ impl<'s> Choice<'s> {
         self.get(|entry| Some(key(entry)).filter(|value| value.is_given()))
     }
 
-    /// `picks` are the signature's brackets, as in `op_sel[0,1,3]`.
+    /// Places the modifier in `field`. `picks` is the list of bits in a signature's brackets, as in `op_sel[0,1,3]`.
     pub fn place(&self, cx: Context<'s>, way: &Way, field: &Field, picks: Option<&Word>) -> Option<ModifierPlace<'s>> {
         let on = &way.generation.lineage;
         if self.given(|entry| &entry.available).is_some_and(|available| available.at(on).is_none()) {
@@ -166,7 +166,7 @@ fn pick(cx: Context, field: &Field, picks: &Word) -> Option<Field> {
     picked.or_else(|| cx.fail(picks, format!("expected up to eight bits below {width}, or `-`")))?.checked(cx, picks)
 }
 
-/// Gives each modifier bits of its own among those that share an instruction with it.
+/// Assigns storage bits to each modifier. Two modifiers may share bits only if no instruction has both.
 pub(super) fn allot_storage(cx: Context, isa: &mut Isa) {
     let positions: HashMap<&str, usize> = isa.modifiers.iter().map(|it| &**it.name).zip(0..).collect();
     let (mut neighbours, mut uses) = (vec![0u128; isa.modifiers.len()], vec![0usize; isa.modifiers.len()]);
@@ -178,7 +178,7 @@ pub(super) fn allot_storage(cx: Context, isa: &mut Isa) {
             uses[index] += usize::from(interface.plain_modifiers.contains(&**isa.modifiers[index].name));
         }
     }
-    // The most used go first, so that they share one word of the storage.
+    // Assign the most used modifiers first, so that they share one word of the storage.
     let mut order: Vec<usize> = (0..isa.modifiers.len()).collect();
     sort_by_key(&mut order, |&index| Reverse(uses[index]));
 

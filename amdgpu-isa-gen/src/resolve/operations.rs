@@ -1,4 +1,4 @@
-//! Works out each row on each generation.
+//! Resolves each instruction's row on each generation.
 
 use std::{
     collections::{HashMap, hash_map},
@@ -23,21 +23,21 @@ use crate::{
 pub struct Operation<'s> {
     pub key: &'s Word,
     pub row: &'s schema::Instruction,
-    /// Its variant of `Opcode`.
+    /// The name of the operation's variant in the `Opcode` enum.
     pub opcode: String,
     /// The file that first defines it.
     pub file: &'s str,
-    /// A bit for each generation that has it, enabled or not.
+    /// A bit mask of the generations that have the operation, whether or not they are enabled.
     pub generations: u32,
     pub interface: Interface<'s>,
-    /// Its operands on the newest of those.
+    /// The operands on the newest of those generations.
     pub declared: Rc<Vec<Declaration<'s>>>,
-    /// By generation. One that is not enabled has none.
+    /// The operation on each generation, or `None` if the generation lacks it or is not enabled.
     pub variants: Vec<Option<Variant<'s>>>,
 }
 
 impl<'s> Operation<'s> {
-    /// The mnemonics that also name its builder.
+    /// Returns the mnemonics, other than the key, that are also names of the builder.
     pub fn builder_aliases(&self) -> Vec<&'s Word> {
         let mut aliases = Vec::new();
         for name in self.row.name.values() {
@@ -55,14 +55,14 @@ pub struct Variant<'s> {
     pub family: &'s str,
     pub mnemonic: &'s Word,
     pub aliases: &'s [Word],
-    /// Its position in `Isa::shape_lists`.
+    /// An index into `Isa::shape_lists`.
     pub shapes: usize,
     pub unit: &'static str,
     pub traits: Traits<'s>,
     pub commutes: Option<&'s Word>,
 }
 
-/// All that a row's shapes depend on. Rows that agree in it share a list.
+/// Everything that a row's shapes depend on. Rows with the same recipe share one `ShapeList`.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Recipe<'s> {
     family: &'s str,
@@ -74,7 +74,7 @@ struct Recipe<'s> {
     requires: Requirement,
 }
 
-/// Each key with its family and its row, in the order of the keys.
+/// Returns each row with its key and its family, sorted by key.
 fn rows(cx: Context<'_>) -> Vec<(&Word, &Word, &schema::Instruction)> {
     let mut rows = Vec::new();
     for (family, table) in &cx.spec.instructions {
@@ -124,10 +124,10 @@ struct Resolver<'s, 'i> {
     cx: Context<'s>,
     generation: &'i Generation<'s>,
     chips: &'i [Chip<'s>],
-    /// By family.
+    /// The ways of each family.
     ways: HashMap<&'s str, Vec<Way<'s, 'i>>>,
     lists: HashMap<Recipe<'s>, usize>,
-    /// By family and signature, each with the position of its way.
+    /// The shapes for each family and signature, each with the index of its way.
     shapes: HashMap<(&'s str, &'s str), Vec<(usize, Shape<'s>)>>,
 }
 
@@ -155,7 +155,7 @@ impl<'s, 'i> Resolver<'s, 'i> {
 
         let mut rules = Set::new();
         cx.add_words(&mut rules, &RULES, row.rules.words(on));
-        // These reads take a turn on the constant bus.
+        // These implicit reads count toward the constant bus limit.
         let reads = [("vcc", "reads_vcc"), ("m0", "reads_m0")].into_iter();
         rules.extend(reads.filter(|(register, _)| traits.uses.contains(register)).map(|(_, rule)| rule));
         let texts = |words: &'s [Word]| words.iter().map(|word| &**word).collect();

@@ -1,6 +1,6 @@
-//! Patterns for the keys of instructions.
+//! Wildcard patterns that match the keys of instructions.
 
-/// Whether a name fits a pattern in which `*` stands for any text.
+/// Whether a name matches a pattern in which `*` stands for any text.
 pub(super) fn fits(pattern: &str, name: &str) -> bool {
     let Some((head, tail)) = pattern.split_once('*') else { return pattern == name };
     let (middle, end) = tail.rsplit_once('*').unwrap_or(("", tail));

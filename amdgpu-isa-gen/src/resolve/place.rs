@@ -1,4 +1,4 @@
-//! Puts a declared operand in an encoding's socket.
+//! Combines a signature's operand with an encoding's `Socket` for it, to make a `Place`.
 
 use std::hash::{Hash, Hasher};
 
@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{load::Word, report::Problem};
 
-/// All that the runtime needs to know about one operand of one shape.
+/// Everything that the runtime needs to know about one operand of one shape.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place<'s> {
     pub name: &'s str,
@@ -22,7 +22,7 @@ pub struct Place<'s> {
     pub wider_with: Option<&'s str>,
     pub alignment: Option<&'static str>,
     pub field: Field,
-    /// By key: `neg`, `half` and the rest.
+    /// The operand's single-bit fields, each with its key in the spec, such as `neg` or `half`.
     pub bits: Vec<(&'static str, Field)>,
     pub list: Vec<Field>,
     pub syntax: Option<&'s str>,
@@ -31,7 +31,7 @@ pub struct Place<'s> {
     pub comma: bool,
 }
 
-/// The later stages look places up all the time, and these few fields tell most of them apart.
+/// Later stages hash places very often, and these few fields are enough to tell most of them apart.
 impl Hash for Place<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write(self.value.as_bytes());
@@ -40,7 +40,7 @@ impl Hash for Place<'_> {
     }
 }
 
-/// What, besides `dwords`, decides an operand's width.
+/// The rule that determines an operand's width, where `dwords` alone does not.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Sizing<'s> {
     Fixed,
@@ -51,7 +51,7 @@ pub enum Sizing<'s> {
     Ray(&'s [u8]),
 }
 
-/// None if nothing that the operand may be fits there.
+/// Returns `None` if the socket accepts none of the operand's classes.
 pub(super) fn place<'s>(cx: Context<'s>, way: &Way, socket: &Socket, operand: &Declaration<'s>) -> Option<Place<'s>> {
     let (on, r#type) = (&way.generation.lineage, operand.r#type);
     let mut accepts = if socket.is_implied { socket.accepts.clone() } else { &socket.accepts & &operand.classes };

@@ -31,7 +31,7 @@ pub(super) fn registers<'s>(cx: Context<'s>, generations: &[Generation]) -> Vec<
     cx.spec.registers.iter().filter_map(register).collect()
 }
 
-/// In the order of their selectors.
+/// Returns the inline floats, in the order of their selectors.
 pub(super) fn floats<'s>(cx: Context<'s>) -> Vec<(&'s Word, Requirement)> {
     let mut floats = Vec::new();
     for (text, float) in &cx.spec.floats {

@@ -1,20 +1,20 @@
-//! The numbers that the built-in rules go by.
+//! The settings of the built-in rules, from the spec's `[rules]` section.
 
 use super::{Context, Requirement};
 use crate::load::{schema, version1};
 
 const WITH_NUMBERS: [&str; 6] = ["filler", "gather", "image_atomic", "scale_formats", "second_half", "wide_pair"];
-/// A half of a pair reads at most this many sources.
+/// Each half of a VOPD pair reads at most this many sources.
 const PORTS: usize = 3;
 
 pub struct RuleNumbers<'s> {
     pub result_banks: u8,
-    /// By read port.
+    /// The number of register banks for each of the three sources.
     pub source_banks: &'s [u8],
     pub wide_source_banks: &'s [u8],
     pub gather_dmasks: &'s [u8],
     pub atomic_dmasks: &'s [u8],
-    /// What makes a target write its encodings' `filler` in unused fields.
+    /// The features that make a target write an encoding's `filler` in unused fields.
     pub filler: Option<Requirement>,
     /// The element formats whose scales may have any format.
     pub freely_scaled: &'s [u8],

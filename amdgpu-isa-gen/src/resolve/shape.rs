@@ -1,4 +1,4 @@
-//! Applies a way of encoding to a signature.
+//! Combines a `Way` with a signature to make a `Shape`.
 
 use std::rc::Rc;
 
@@ -14,9 +14,9 @@ use crate::load::{Word, Words};
 /// The shapes of some instructions, in order of preference.
 pub struct ShapeList<'s> {
     pub shapes: Vec<Shape<'s>>,
-    /// Those that have any of the shapes.
+    /// The targets that have at least one of the shapes, as a bit mask like `Chip::targets`.
     pub targets: u128,
-    /// Each modifier with its default, and whether a form that most code uses has it.
+    /// Each modifier with its default, and whether a commonly used form (the first shape or `e64`) has it.
     pub modifiers: Vec<(&'s str, u32, bool)>,
 }
 
@@ -46,16 +46,16 @@ pub struct Shape<'s> {
     pub modifiers: Rc<Vec<ModifierPlace<'s>>>,
     pub rules: Set,
     pub requires: Requirement,
-    /// Those of its generation that meet `requires`, as in `Chip::targets`.
+    /// The generation's targets that meet `requires`, as a bit mask like `Chip::targets`.
     pub targets: u128,
     pub has_suffix: bool,
-    /// The way, as its family wrote it.
+    /// The way as it is written in the family's `encodings`.
     pub way: &'s str,
-    /// The position of its first format among all layouts.
+    /// The index of the shape's first format in `Isa::layouts`.
     pub layout: usize,
 }
 
-/// The bits of a shape that no operand or modifier decides.
+/// The bits of a shape that do not depend on any operand or modifier.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Frame {
     pub size: u8,
@@ -63,14 +63,14 @@ pub struct Frame {
     pub op: Field,
     pub op_offset: u16,
     pub fixed: Vec<(Field, u64)>,
-    /// Bits that the hardware ignores, and what to write there.
+    /// The fields that the hardware ignores, each with the value to write there.
     pub usual: Vec<(Field, u64)>,
-    /// Those of them that a target may fill with another value, and that value.
+    /// The ignored fields that some targets fill with another value, each with that value.
     pub filler: Vec<(Field, u64)>,
 }
 
 impl Frame {
-    /// The words of an instruction before any operand is put in them.
+    /// Returns the instruction's words with only the opcode and the fixed fields set.
     pub fn words(&self, op: u16) -> [u32; 5] {
         let mut words = self.op.spread(u64::from(op) + u64::from(self.op_offset));
         for (field, value) in &self.fixed {
@@ -84,7 +84,7 @@ fn union(a: [u32; 5], b: [u32; 5]) -> [u32; 5] {
     [a[0] | b[0], a[1] | b[1], a[2] | b[2], a[3] | b[3], a[4] | b[4]]
 }
 
-/// None if the way does not apply to the signature.
+/// Returns `None` if the way does not apply to the signature.
 pub(super) fn shape<'s>(
     cx: Context<'s>,
     way: &Way<'s, '_>,
@@ -136,7 +136,7 @@ pub(super) fn shape<'s>(
 /// Whether `without` names the way's form or one of its parts.
 pub(super) fn is_excluded(way: &Way, without: &[Word]) -> bool {
     let is_dpp = |name: &Word| name.text == "dpp" && way.form.contains("dpp");
-    // Some parts share a form's name, and there the form is meant.
+    // Some parts have the same name as a DPP form. Such a name means the form.
     let is_part = |name: &Word| !name.starts_with("dpp") && way.parts.iter().any(|(part, _)| *part == name);
     without.iter().any(|name| name == way.form || is_dpp(name) || is_part(name))
 }
@@ -174,7 +174,7 @@ fn modifiers<'s>(cx: Context<'s>, way: &Way<'s, '_>, signature: &Signature<'s>) 
         for name in names {
             let base = cx.modifier(name)?.base();
             match places.iter_mut().find(|place| place.modifier == base) {
-                // A signature cannot overrule its way; it only rules the way out.
+                // A signature cannot override the way's `needs` or `forbids`. If they conflict, the way does not apply.
                 Some(place) if step >= 2 && place.pin == Some(!is_set) => return None,
                 Some(place) => place.pin = Some(is_set),
                 None if is_set => return None,
@@ -212,7 +212,7 @@ fn frame(way: &Way, operands: &[Place], modifiers: &[ModifierPlace]) -> Frame {
     let ignored = way.ignored.iter().filter(|field| way.usual.iter().all(|(other, _)| other != *field));
     let usual = way.usual.iter().map(|(field, value)| (field, *value)).chain(ignored.map(|field| (field, 0)));
     let usual: Vec<_> = usual.filter_map(|(field, value)| Some((unused(field)?, value))).collect();
-    // An instruction remembers its filler where it would remember whose packing an immediate is in.
+    // An `Instruction` records its filler and its immediate's packing in the same field, so it cannot have both.
     let has_number = operands.iter().any(|place| place.value == "number");
     let is_ignored = |field: &Field| usual.contains(&(field.clone(), 0)) && field.mask()[2..] == [0; 3];
     let filler = way.filler.iter().filter(|(field, _)| !has_number && is_ignored(field)).cloned().collect();

@@ -1,4 +1,4 @@
-//! Reads a signature's operand lists.
+//! Parses a signature's operand lists.
 
 use std::rc::Rc;
 
@@ -10,7 +10,7 @@ use crate::load::{PerGen, Word, Words, schema};
 
 const MAX_OPERANDS: usize = 6;
 
-/// A signature, with what it inherits from.
+/// A signature, with the signatures that it inherits from.
 pub(super) struct Signature<'s> {
     pub name: &'s Word,
     chain: Vec<(&'s Word, &'s schema::Signature)>,
@@ -22,7 +22,7 @@ pub struct Declaration<'s> {
     pub written: Word,
     pub r#type: &'s schema::Type,
     pub type_name: &'s Word,
-    /// The width, and another in wave64.
+    /// The width in registers, and the width in wave64 if one is given.
     pub dwords: Option<(u8, Option<u8>)>,
     pub classes: Set,
     pub source_modifiers: Option<Set>,
@@ -49,7 +49,7 @@ impl<'s> Signature<'s> {
         self.given(key).map_or(&[], |words| words.words(on))
     }
 
-    /// What `in.FORM` gives for a key.
+    /// Returns the value of a key under `in.FORM`.
     pub fn in_form<T>(&self, form: &str, key: fn(&'s schema::InForm) -> &'s PerGen<T>, on: &[&str]) -> Option<&'s T> {
         let names = [Some(form), form.contains("dpp").then_some("dpp")];
         let entries = self.chain.iter().flat_map(|(_, entry)| names.iter().filter_map(|name| entry.r#in.get((*name)?)));

@@ -1,11 +1,11 @@
-//! The enums through which Rust names symbols.
+//! The Rust enums that are generated for tables of symbols.
 
 use super::{Isa, Symbol};
 use crate::{case::camel_text, load::Word};
 
 pub struct SymbolEnum<'i> {
     pub rust: &'i Word,
-    /// Tables that name one Rust type share it.
+    /// The tables whose symbols are the variants. Tables with the same `rust` name share one enum.
     pub tables: Vec<&'i str>,
     pub variants: Vec<(&'i Symbol, String)>,
 }
@@ -45,7 +45,7 @@ fn variant(symbol: &Symbol, prefix: usize) -> String {
     }
 }
 
-/// The length of the whole words that all keys start with, such as `HW_REG_`.
+/// Returns the length of the prefix of whole words that all keys share, such as `HW_REG_`.
 fn common_prefix(symbols: &[&Symbol]) -> usize {
     let Some(first) = symbols.first() else { return 0 };
     let ends = first.key.match_indices('_').map(|(at, _)| at + 1);

@@ -1,4 +1,4 @@
-//! Syntaxes, the parts packed into their values, and the symbols that name those.
+//! Resolves syntaxes, the parts that are packed into their values, and the symbols that name those values.
 
 use super::{
     Context, Generation, Requirement,
@@ -17,7 +17,7 @@ pub struct Syntax<'s> {
 }
 
 impl Syntax<'_> {
-    /// Whether generations pack its parts, or number its symbols, differently.
+    /// Whether generations may pack the syntax's parts, or number its symbols, differently.
     pub fn has_dialects(&self) -> bool {
         !self.parts.is_empty() && self.style != "version"
     }
@@ -36,16 +36,16 @@ impl Syntax<'_> {
 pub struct Part<'s> {
     pub entry: &'s schema::Part,
     pub requires: Requirement,
-    /// Its pieces on each generation, as the lowest bit and the width.
+    /// The part's pieces on each generation, each as its lowest bit and its width.
     pub layouts: Vec<Vec<(u8, u8)>>,
-    /// Where it is in a value that belongs to no generation.
+    /// The part's lowest bit and width in the portable packing, which is independent of any generation.
     pub portable: (u8, u8),
 }
 
-/// One meaning, whatever its number and spelling on each generation.
+/// A named value. Its number and its spelling may differ by generation.
 pub struct Symbol {
     pub key: Word,
-    /// 0 if the spec defines it, and counting up through the overlays.
+    /// 0 if the spec defines the symbol, 1 if the first overlay does, and so on.
     pub layer: usize,
     pub rust: Option<Word>,
     pub spellings: Vec<Spelling>,
@@ -53,7 +53,7 @@ pub struct Symbol {
 }
 
 impl Symbol {
-    /// `mul:2` gives `mul`.
+    /// Returns the key up to any colon, such as `mul` for `mul:2`.
     pub fn keyword(&self) -> &str {
         self.key.split_once(':').map_or(&self.key, |(keyword, _)| keyword)
     }
@@ -68,7 +68,7 @@ pub struct Spelling {
     pub generations: Vec<usize>,
 }
 
-/// What some styles need to know about a symbol. Other symbols are referred to by their number.
+/// Extra data that some syntax styles need about a symbol. It refers to other symbols by their numbers.
 #[derive(Clone)]
 pub enum Detail {
     None,
@@ -98,7 +98,7 @@ pub enum Detail {
 
 type Tables<'s> = Vec<(&'s Word, Vec<Symbol>)>;
 
-/// The runtime numbers a table's symbols with one byte.
+/// The runtime stores a symbol's index in one byte.
 const MAX_SYMBOLS: usize = 255;
 
 pub(super) fn symbol_tables<'s>(cx: Context<'s>, generations: &[Generation]) -> Tables<'s> {
@@ -121,7 +121,7 @@ pub(super) fn symbol_tables<'s>(cx: Context<'s>, generations: &[Generation]) -> 
     tables
 }
 
-/// The symbols of one entry: several if it has a `count`.
+/// Returns the symbols of one entry. There are several if it has a `count`.
 fn run(cx: Context, key: &Word, entry: &schema::Symbol, generations: &[Generation]) -> Vec<Symbol> {
     let symbol = |step: u8| {
         let suffix = if entry.count.is_given() { step.to_string() } else { String::new() };
@@ -228,7 +228,7 @@ fn part<'s>(
     let layouts: Vec<_> = generations.iter().map(pieces).collect::<Option<_>>()?;
     let width = match tables.iter().find(|(name, _)| Some(*name) == entry.symbols.as_ref()) {
         Some((_, symbols)) => (usize::BITS - symbols.len().leading_zeros()) as u8,
-        // One more bit leaves room for "its maximum, whatever that is".
+        // The extra bit leaves room for a value that means "the maximum on whichever generation encodes it".
         None => layouts.iter().map(|pieces| pieces.iter().map(|(_, width)| width).sum::<u8>()).max().unwrap_or(0) + 1,
     };
     let portable = (*next, width);

@@ -8,16 +8,16 @@ use crate::{
     order::sort_by_key,
 };
 
-/// The runtime keeps a set of features in 128 bits, with the wave size.
+/// The runtime stores a set of features, together with the wave size, as a 128-bit mask.
 const MAX_FEATURES: usize = 126;
-/// Of one generation.
+/// The limit for each generation.
 const MAX_CHIPS: usize = 64;
 const WAVE64: &str = "Wave64";
 
 pub struct Generation<'s> {
     pub name: &'s Word,
     pub index: usize,
-    /// Its name, then its ancestors'.
+    /// The generation's name, followed by those of its ancestors, nearest first.
     pub lineage: Vec<&'s str>,
     pub is_enabled: bool,
     pub title: &'s str,
@@ -34,12 +34,12 @@ pub struct Chip<'s> {
     pub generation: usize,
     pub elf: u16,
     pub features: BTreeSet<&'s str>,
-    /// Its bits in a set of its generation's targets: an even one for wave32, and an odd one for wave64.
+    /// The chip's bits in a mask of its generation's targets: an even bit for wave32, and an odd bit for wave64.
     pub targets: u128,
 }
 
 impl Chip<'_> {
-    /// Those of its targets that meet a requirement.
+    /// Returns the mask of the chip's targets that meet a requirement.
     pub(super) fn meeting(&self, requirement: &Requirement) -> u128 {
         let having = |feature: &str| match feature {
             WAVE64 => u128::MAX / 3 * 2,
@@ -57,7 +57,7 @@ impl Chip<'_> {
     }
 }
 
-/// The features that a target must have and must lack. `Wave64` counts as one.
+/// The features that a target must have, and those that it must lack. `Wave64` counts as a feature.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Requirement {
     pub with: BTreeSet<String>,
@@ -65,7 +65,7 @@ pub struct Requirement {
 }
 
 impl Requirement {
-    /// Whether some set of features meets both.
+    /// Whether some set of features meets both requirements.
     pub fn allows(&self, other: &Self) -> bool {
         self.with.is_disjoint(&other.without) && self.without.is_disjoint(&other.with)
     }
@@ -112,7 +112,7 @@ fn generation<'s>(cx: Context<'s>, name: &'s Word, is_enabled: &dyn Fn(&str) -> 
     if !matches!(waves, [32] | [64] | [32, 64] | [64, 32]) {
         return cx.fail(name, "`waves` must list 32, 64 or both");
     }
-    // A generation from an overlay has no cargo feature, so it goes with its parent's.
+    // A generation from an overlay has no Cargo feature, so it is enabled with its nearest ancestor in the spec.
     let is_original = |name: &Word| cx.origin(name).layer == 0;
     Some(Generation {
         name,
@@ -145,7 +145,8 @@ pub(super) fn chips<'s>(cx: Context<'s>, generations: &[Generation]) -> Vec<Chip
     chips
 }
 
-/// Whether an overlay, which may be older than the chip, gives its name or its number to another.
+/// Whether to leave out a chip that `yields`, because an overlay, which may predate it, gives its name or its ELF
+/// number to another chip.
 fn is_displaced(cx: Context, name: &Word) -> bool {
     let (entry, layer) = (&cx.spec.chips[name], cx.origin(name).layer);
     let is_later = |word: &Word| cx.origin(word).layer > layer;

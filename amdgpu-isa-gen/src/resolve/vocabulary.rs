@@ -1,4 +1,4 @@
-//! The built-in words: those that name something in the runtime's own code.
+//! The spec's built-in words, which name things that the runtime itself implements.
 
 use super::{Context, MAX_DEPTH};
 use crate::load::{Word, names, version1};
@@ -8,7 +8,7 @@ pub struct Vocabulary {
     words: &'static [&'static str],
 }
 
-/// Some words of one vocabulary.
+/// A set of words from one vocabulary.
 pub type Set = std::collections::BTreeSet<&'static str>;
 
 macro_rules! vocabularies {
@@ -65,7 +65,7 @@ impl Context<'_> {
         found
     }
 
-    /// Adds each word to `set` in turn, or takes it away if it starts with `no_`.
+    /// Adds each word to `set` in turn, or removes it if it starts with `no_`.
     pub(super) fn add_words<'w>(
         &self,
         set: &mut Set,
@@ -81,12 +81,12 @@ impl Context<'_> {
         }
     }
 
-    /// The built-in classes that some words stand for. With only `no_` words, they subtract from all.
+    /// Expands class names to a set of built-in classes. A list with only `no_` words subtracts from the full set.
     pub(super) fn classes(&self, words: &[Word]) -> Set {
         self.nested_classes(words, &mut Vec::new())
     }
 
-    /// `open` has the unions that are being expanded.
+    /// Expands one class. `open` is the stack of classes that are being expanded, for detecting cycles.
     fn class(&self, word: &Word, open: &mut Vec<String>) -> Set {
         let Some((name, union)) = self.spec.classes.get_key_value(word) else {
             if CLASSES.get(word).is_none() {

@@ -1,4 +1,4 @@
-//! Which instructions wait for the portable counters on each generation.
+//! Finds the instructions that wait for the portable counters, the entries of `[counters]`, on each generation.
 
 use std::cmp::Reverse;
 
@@ -11,7 +11,7 @@ use crate::{
 
 const IMMEDIATE_BITS: u8 = 16;
 
-/// The lowest bit and the width of each.
+/// The lowest bit and the width of each piece of a field.
 type Pieces = Vec<(u8, u8)>;
 
 pub struct Wait<'s> {
@@ -20,11 +20,11 @@ pub struct Wait<'s> {
     pub fields: Vec<CounterField<'s>>,
 }
 
-/// A hardware counter's place in a wait's immediate.
+/// A hardware counter's field in a wait's immediate.
 pub struct CounterField<'s> {
     pub name: &'s Word,
     pub pieces: Pieces,
-    /// The portable counters that it stands for.
+    /// The portable counters whose work this hardware counter counts.
     pub counters: Vec<&'s Word>,
 }
 
@@ -62,12 +62,12 @@ fn wait<'s>(
         let listed = cx.listed_counters(entry, &generation.lineage)?;
         listed.into_iter().map(|(name, pieces)| field(name, pieces)).collect::<Vec<_>>()
     };
-    // GFX12 keeps the merged wait, but counts little of what it names.
+    // Skip a wait unless all its counters are in use. GFX12 still has `s_waitcnt`, but lacks most of its counters.
     let is_current = !fields.is_empty() && fields.iter().all(|field| !field.counters.is_empty());
     is_current.then_some(Wait { instruction, entry, fields })
 }
 
-/// A counter that nothing can wait for by itself would be dropped from a wait.
+/// Checks that each counter can be waited for alone. Otherwise a request to wait for it would be dropped.
 fn check_coverage(cx: Context, generation: &Generation, waits: &[Wait]) {
     let alone = waits.iter().filter(|wait| wait.entry.syntax.is_some() || wait.fields.len() == 1);
     let covered: Vec<_> = alone.flat_map(|wait| &wait.fields).flat_map(|field| &field.counters).collect();
@@ -80,13 +80,13 @@ fn check_coverage(cx: Context, generation: &Generation, waits: &[Wait]) {
 }
 
 impl<'s> Context<'s> {
-    /// Those of a wait's `counters` that have bits on a generation.
+    /// Returns the wait's `counters` that have bits on the generation whose lineage is `on`.
     pub(super) fn listed_counters(&self, wait: &'s schema::Wait, on: &[&str]) -> Option<Vec<(&'s Word, Pieces)>> {
         let present = wait.counters.iter().filter_map(|(name, bits)| Some((name, bits.at(on)?)));
         present.map(|(name, bits)| Some((name, self.bit_ranges([bits.clone()], IMMEDIATE_BITS)?))).collect()
     }
 
-    /// The row of the instruction that `name` refers to, in whichever family.
+    /// Looks up an instruction's row in all families. Reports an error if there is none.
     pub(super) fn instruction_row(&self, name: &Word) -> Option<&'s schema::Instruction> {
         let families = || self.spec.instructions.values();
         let row = families().find_map(|rows| rows.get(name));

@@ -1,4 +1,7 @@
-//! Sums a family's encodings into the ways to encode its instructions on one generation.
+//! Builds the ways to encode a family's instructions on one generation.
+//!
+//! A *way* is one item of a family's `encodings`, such as `vop1 + dpp8 + short_dpp8`. It combines entries of
+//! `[encodings]`, its *parts*, into the layout of a whole instruction.
 
 use std::{
     cell::{OnceCell, RefCell},
@@ -18,10 +21,10 @@ const MAX_OP_BITS: u8 = 12;
 
 pub(super) struct Way<'s, 'i> {
     pub generation: &'i Generation<'s>,
-    /// As the family wrote it: `vop1 + dpp8 + short_dpp8`.
+    /// The way as it is written in the family's `encodings`.
     pub written: &'s Word,
     pub parts: Vec<(&'s Word, &'s schema::Encoding)>,
-    /// Its formats, each with the bit at which it starts.
+    /// The way's formats, each with the bit at which it starts.
     pub layouts: Vec<(&'i Layout<'s>, u8)>,
     pub size: u8,
     pub form: &'s Word,
@@ -36,7 +39,7 @@ pub(super) struct Way<'s, 'i> {
     pub ignored: Vec<Field>,
     pub modifiers: Vec<Offer<'s>>,
     pub places: HashMap<&'s str, Socket>,
-    /// By the text that declares the operand, which many signatures have in common.
+    /// A cache for `place`, keyed by the text that declares the operand, which many signatures have in common.
     placed: RefCell<HashMap<String, Option<Place<'s>>>>,
 }
 
@@ -46,28 +49,28 @@ pub(super) struct Offer<'s> {
     pub base: &'s str,
     pub is_optional: bool,
     pub field: Field,
-    /// Its place for every signature that neither picks bits of it nor names a variant.
+    /// The cached place of the modifier, for signatures that neither pick some of its bits nor name a variant.
     pub plain: OnceCell<Option<ModifierPlace<'s>>>,
 }
 
-/// Where the way puts an operand, whatever its type.
+/// The fields and classes that a way provides for an operand, whatever the operand's type.
 pub(super) struct Socket {
     pub field: Field,
     pub accepts: Set,
-    /// The encoding implies the operand, whatever the signature says of it.
+    /// Whether the encoding implies the operand with `only`, which overrides the signature's classes.
     pub is_implied: bool,
-    /// Where it was written, if no part gives it a field.
+    /// The span of the operand's name, if it has neither `only` nor a `field` in any part.
     pub lacks_field: Option<Span>,
     pub hidden: bool,
     pub comma: bool,
     pub dwords: Option<u8>,
     pub list: Vec<Field>,
-    /// By key: `neg`, `half` and the rest.
+    /// The operand's single-bit fields, each with its key in the spec, such as `neg` or `half`.
     pub bits: Vec<(&'static str, Field)>,
 }
 
 impl<'s, 'i> Way<'s, 'i> {
-    /// None if the generation lacks it.
+    /// Returns `None` if the generation lacks one of the way's parts, formats or required fields.
     pub fn new(
         cx: Context<'s>,
         written: &'s Word,
@@ -120,7 +123,7 @@ impl<'s, 'i> Way<'s, 'i> {
         Some(way)
     }
 
-    /// None if nothing that the operand may be fits its socket, which the way must have.
+    /// Returns `None` if the socket accepts none of the operand's classes. The way must have a socket for the operand.
     pub fn place(&self, cx: Context<'s>, operand: &Declaration<'s>) -> Option<Place<'s>> {
         let mut placed = self.placed.borrow_mut();
         if let Some(known) = placed.get(&*operand.written) {
@@ -131,12 +134,12 @@ impl<'s, 'i> Way<'s, 'i> {
         found
     }
 
-    /// The words that all parts give for one key.
+    /// Returns the lists of all parts for one key, concatenated.
     pub fn words(&self, key: fn(&'s schema::Encoding) -> &'s PerGen<Words>) -> impl Iterator<Item = &'s Word> {
         self.parts.iter().flat_map(move |(_, part)| key(part).words(&self.generation.lineage))
     }
 
-    /// The modifiers that it leaves out. Here a later part replaces an earlier one's list.
+    /// Returns the modifiers that the way leaves out. For this key, a later part's list replaces an earlier one's.
     pub fn without(&self) -> &'s [Word] {
         let lists = self.parts.iter().rev().map(|(_, part)| &part.without);
         lists.filter_map(|list| list.entry(&self.generation.lineage)).next().flatten().map_or(&[], Words::as_slice)
@@ -183,7 +186,7 @@ impl<'s, 'i> Way<'s, 'i> {
         Some(())
     }
 
-    /// A value is none if the generation lacks its field.
+    /// Resolves `fixed`, `usual` or `filler` to fields and values. An item is `None` if the generation lacks its field.
     fn values(&self, cx: Context, key: fn(&schema::Encoding) -> &Table<PerGen<Constant>>) -> Vec<Option<(Field, u64)>> {
         let on = &self.generation.lineage;
         let entries = self.parts.iter().flat_map(|(_, part)| key(part));
@@ -217,7 +220,7 @@ impl<'s, 'i> Way<'s, 'i> {
         Some(Offer { name, base, is_optional: head.ends_with('?'), field, plain: OnceCell::new() })
     }
 
-    /// None if the generation lacks its field.
+    /// Returns `None` if the generation lacks the operand's field.
     fn socket(&self, cx: Context<'s>, name: &Word) -> Option<Socket> {
         let places: Vec<_> = self.parts.iter().rev().filter_map(|(_, part)| part.operands.get(name)).collect();
         macro_rules! merged {
@@ -251,7 +254,7 @@ impl<'s, 'i> Way<'s, 'i> {
             ("acc", merged!(acc)),
             ("scalar", merged!(scalar)),
         ];
-        // A list goes on through every format that has its fields.
+        // A register list continues through every format that has the listed fields.
         let entries = merged!(list).map_or(&[][..], Words::as_slice);
         let list = self
             .layouts
@@ -270,12 +273,12 @@ impl<'s, 'i> Way<'s, 'i> {
         })
     }
 
-    /// The field of the last format that has one by this name.
+    /// Returns the field with this name, from the last format that has one.
     fn named(&self, name: &str) -> Option<Field> {
         self.layouts.iter().rev().find_map(|(layout, base)| layout.field(name, *base))
     }
 
-    /// Reads `a`, `1:a`, `a.2`, `a.0..7`, or several of those. None if the generation lacks one.
+    /// Parses `a`, `1:a`, `a.2`, `a.0..7`, or several of those. Returns `None` if the generation lacks a field.
     fn field(&self, cx: Context, written: &Word) -> Option<Field> {
         let mut joined = Field::default();
         for piece in written.split([' ', ',']).filter(|piece| !piece.is_empty()) {

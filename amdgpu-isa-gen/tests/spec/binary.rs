@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use crate::SMALL;
 
-/// Runs in a folder that has `spec/` and `overlay/`. Gives the folder, the status and both streams.
+/// Runs the binary in a new folder with `spec/` and `overlay/`. Returns the folder, and the exit status and output.
 fn run(overlay: &str, arguments: &str) -> (TempDir, String) {
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in [("spec", SMALL), ("overlay", &format!("version = 1\n{overlay}\n"))] {

@@ -1,4 +1,4 @@
-//! A damaged spec gives Rust or errors with their places, and never a panic.
+//! A randomly damaged spec must produce either Rust or errors with source locations, and never a panic.
 
 use std::{ops::Range, panic, thread};
 
@@ -14,7 +14,7 @@ const VALUES: &[&str] =
 const MARKS: &[&str] =
     &["\"", "'", "[", "]", "{", "}", "=", ",", ".", ":", "*", "+", "-", "!", "?", "\\", "\n", "\0", "é"];
 
-/// The longest runs of letters that `is_part` picks.
+/// Returns the maximal runs of characters that `is_part` accepts.
 fn runs(line: &str, is_part: fn(char) -> bool) -> Vec<Range<usize>> {
     let range = |run: &str| run.as_ptr().addr() - line.as_ptr().addr();
     line.split(|letter| !is_part(letter))
@@ -27,7 +27,7 @@ fn words(line: &str) -> Vec<Range<usize>> {
     runs(line, |letter| letter.is_ascii_alphanumeric() || letter == '_')
 }
 
-/// Strings and numbers, as they follow a key.
+/// Returns the ranges of the strings and numbers that follow a key.
 fn values(line: &str) -> Vec<Range<usize>> {
     let value = |(at, _): (usize, &str)| {
         let (start, rest) = (at + 2, &line[at + 2..]);
@@ -40,7 +40,8 @@ fn values(line: &str) -> Vec<Range<usize>> {
     line.match_indices("= ").filter_map(value).collect()
 }
 
-/// Most kinds leave valid TOML, so that they reach the later stages. None if the line has no place for the kind.
+/// Applies a random mutation, or returns `None` if it does not apply to the line. Most mutations leave valid TOML, so
+/// that they reach the later stages.
 fn damage(line: &str, other: &str, rng: &mut Rng) -> Option<String> {
     let (range, text) = match rng.u8(..12) {
         0 => (0..line.len(), ""),
@@ -60,7 +61,7 @@ fn damage(line: &str, other: &str, rng: &mut Rng) -> Option<String> {
     Some([&line[..range.start], text, &line[range.end..]].concat()).filter(|damaged| damaged != line)
 }
 
-/// Whether the generator accepts it.
+/// Damages one line of the spec, and returns whether the generator accepts the result.
 fn try_seed(files: &[(String, String)], generations: &[&str], seed: u64) -> bool {
     let (mut rng, mut files) = (Rng::with_seed(seed), files.to_vec());
     let (name, text) = rng.choice(&mut files).unwrap();
@@ -72,7 +73,7 @@ fn try_seed(files: &[(String, String)], generations: &[&str], seed: u64) -> bool
         }
     };
     let about = format!("seed {seed}, {name}:\n- {}\n+ {damaged}", lines[index]);
-    // A generation that the line names is the likeliest to be hurt.
+    // Prefer to enable a generation that the line names, since the damage is most likely to affect it.
     let named: Vec<_> = generations.iter().filter(|name| damaged.contains(&format!("{name} "))).collect();
     let generation = rng.choice(named).or(rng.choice(generations)).unwrap();
     lines[index] = &damaged;

@@ -4,7 +4,7 @@ use proc_macro2::{TokenStream, TokenTree};
 
 use crate::{SMALL, layers, overlaid};
 
-/// Each would leave a string, a comment or a name, if it were pasted into one.
+/// Text that would break out of a string, a comment or an identifier if it were pasted in unescaped.
 const PAYLOADS: &[&str] = &[
     r#"\"; fn injected() {} //"#,
     r#"\\\"; fn injected() {} //"#,
@@ -25,7 +25,7 @@ fn has_injected(tokens: TokenStream) -> bool {
     })
 }
 
-/// Whether it is accepted.
+/// Asserts that no payload escapes into code or error messages. Returns whether the generator accepts the spec.
 fn assert_inert(generator: &amdgpu_isa_gen::Generator, about: &str) -> bool {
     let is_plain = |text: &str| !text.contains(['\r', '\u{1b}', '\u{202e}']);
     let result = generator.generate(&|_| true);
@@ -50,7 +50,7 @@ fn no_string_escapes() {
             let text = [&SMALL[..end], payload, &SMALL[end..]].concat();
             assert_inert(&layers(&[&text]), &format!("{payload} after {}", &SMALL[end - 20..end]))
         };
-        // One that takes free text gets them all.
+        // Try every payload in a string that accepts free text, and just one in any other string.
         if with(" injected") {
             accepted += PAYLOADS.iter().filter(|payload| with(payload)).count();
         } else {

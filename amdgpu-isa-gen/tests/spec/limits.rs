@@ -1,4 +1,4 @@
-//! Each stated limit refuses what is past it, by name.
+//! Exceeding each documented limit causes an error that names the limit.
 
 use std::{fs, path::Path};
 
@@ -6,7 +6,8 @@ use amdgpu_isa_gen::Generator;
 
 use crate::{SMALL, layers, overlaid};
 
-/// `line` for each number below `count`, which stands for `@`. `%` is the number before, and `#` has two digits.
+/// Repeats `line` for each number from 1 to `count`. It replaces `@` with the number, `%` with the previous number, and
+/// `#` with the number padded to two digits.
 fn repeated(count: usize, line: &str) -> String {
     (1..=count)
         .map(|index| (index, line.replace('#', &format!("{index:02}"))))

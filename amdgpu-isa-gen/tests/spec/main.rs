@@ -1,4 +1,4 @@
-//! The generator, from outside. `UPDATE_EXPECT=1 cargo test -p amdgpu-isa-gen` rewrites the snapshots.
+//! Tests of the generator's public interface. `UPDATE_EXPECT=1 cargo test -p amdgpu-isa-gen` rewrites the snapshots.
 
 mod binary;
 mod damage;
@@ -18,7 +18,7 @@ use amdgpu_isa_gen::{Generator, Output};
 
 const SMALL: &str = include_str!("../fixtures/small.toml");
 
-/// One file to a layer.
+/// Returns a generator with the first text as the spec, and each later one as an overlay.
 fn layers(texts: &[&str]) -> Generator {
     let mut generator = Generator::new();
     for (text, name) in texts.iter().zip(["spec.toml", "overlay.toml", "second.toml"]) {
@@ -27,7 +27,7 @@ fn layers(texts: &[&str]) -> Generator {
     generator
 }
 
-/// The small spec under an overlay, which is given without its version.
+/// Returns a generator for the small spec and an overlay. It adds the overlay's `version` line.
 fn overlaid(overlay: &str) -> Generator {
     layers(&[SMALL, &format!("version = 1\n{overlay}\n")])
 }
@@ -36,7 +36,7 @@ fn generate(generator: &Generator) -> Output {
     generator.generate(&|_| true).unwrap()
 }
 
-/// The name and text of each file of the real spec.
+/// Returns the name and contents of each file of the real spec.
 fn real_files() -> Vec<(String, String)> {
     let mut files = files_under(Path::new("../spec"));
     files.sort();
@@ -50,7 +50,7 @@ fn files_under(path: &Path) -> Vec<(String, String)> {
     vec![(path.to_str().unwrap().replace('\\', "/"), fs::read_to_string(path).unwrap())]
 }
 
-/// Names the first line that differs, since the whole output is too long to read.
+/// Asserts that two outputs are equal. It shows only the first line that differs, since the outputs are long.
 #[track_caller]
 fn assert_same(left: &Output, right: &Output) {
     if let Some(((name, left), (_, right))) = left.files().zip(right.files()).find(|(left, right)| left != right) {

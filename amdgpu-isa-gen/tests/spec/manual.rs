@@ -1,4 +1,4 @@
-//! The pages about the spec keep up with the code, and what they show is what runs.
+//! Checks that the documentation of the spec matches the code, and that its examples work.
 
 use std::{fs, process::Command};
 
@@ -14,7 +14,7 @@ fn page(name: &str) -> String {
     read(&format!("../docs/{name}"))
 }
 
-/// The fenced blocks of one language, from all the pages.
+/// Returns the fenced code blocks in one language, from all the pages.
 fn samples(language: &str) -> Vec<String> {
     let text = PAGES.map(page).concat();
     let blocks = text.split("```").skip(1).step_by(2);
@@ -57,7 +57,7 @@ fn every_key_of_an_idiom_is_explained() {
     assert_explained(keys(&schema), &["idiom-spec.md"]);
 }
 
-/// `.ci/checks/overlay` builds and runs those files.
+/// `.ci/checks/overlay` builds and runs the project in `tests/dependent`, so this proves that the examples work.
 #[test]
 fn the_worked_examples_are_the_files_of_the_dependent() {
     let overlay = files_under("../tests/dependent/overlay".as_ref()).into_iter().map(|(name, _)| name);

@@ -1,8 +1,8 @@
-//! A snapshot of each check's message. `messages/NAME.txt` has the mistakes, each followed by what it gives.
+//! Snapshots of the generator's messages. `messages/NAME.txt` lists mistakes, each followed by its message.
 //!
-//! A case is a line `=== what is wrong`, an overlay on the small spec, and a line `---`. The overlay
-//! gets `version = 1` as its first line, unless its case starts with `=== file:`. With `=== spec:`
-//! it is a whole spec, and with `=== version 2:` its first line says that.
+//! A case is a line `=== what is wrong`, an overlay on the small spec, and a line `---`. The test adds `version = 1` as
+//! the overlay's first line, or `version = 2` if the case starts with `=== version 2:`. With `=== file:` it adds
+//! nothing, and with `=== spec:` the text is a whole spec instead of an overlay.
 
 use std::fs;
 

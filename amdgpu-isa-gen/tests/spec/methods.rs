@@ -1,5 +1,5 @@
 //! An overlay's modifiers become methods of `Instruction`, and the parts of its syntaxes become methods of `Operand`.
-//! Any name that a release had free may be in some overlay, so the library never gives these types another method.
+//! An overlay may use any name that a release left free, so the library must never add a method to these types.
 
 use std::collections::BTreeSet;
 
@@ -11,10 +11,10 @@ use crate::{SMALL, assert_same, files_under, generate, layers, overlaid};
 const TYPES: [&str; 2] = ["Instruction", "Operand"];
 const ADVICE: &str = "an overlay may have a method of this name; make it a free function, or a method of another type";
 
-/// What some Rust adds to `TYPES`, whatever its visibility or its cargo feature, and in the bodies of macros too.
+/// The methods and traits that some Rust code adds to `TYPES`, including private, feature-gated and macro-defined ones.
 #[derive(Default)]
 struct Additions {
-    /// As `Type::name`. A macro inside an `impl` could define any name, so it counts as `name!`.
+    /// Each method as `Type::name`. A macro call inside an `impl` could define any name, so it is listed as `name!`.
     methods: BTreeSet<String>,
     traits_implemented: BTreeSet<String>,
     traits_defined: BTreeSet<String>,
@@ -44,7 +44,7 @@ impl Additions {
     }
 
     fn block(&mut self, tokens: &[TokenTree]) {
-        // The words of its heading, without generics.
+        // Collect the identifiers in the `impl` header, without the generics.
         let (mut words, mut depth) = (Vec::new(), 0);
         for token in tokens {
             match token {
@@ -64,7 +64,7 @@ impl Additions {
     }
 }
 
-/// `impl` also starts a type, as in `-> impl Iterator`.
+/// Whether an `impl` after these tokens starts an item, and not a type as in `-> impl Iterator`.
 fn starts_item(before: &[TokenTree]) -> bool {
     !matches!(before.last(), Some(TokenTree::Punct(mark)) if mark.as_char() != ';' && mark.as_char() != '*')
 }
@@ -84,7 +84,7 @@ fn runtime() -> Additions {
     Additions::of(files_under("../amdgpu-isa/src".as_ref()).iter().map(|(_, text)| text.as_str()))
 }
 
-/// From lines such as `pub const fn operand::Operand<Kind>::abs(self) -> Self`.
+/// Reads the released methods from API listing lines such as `pub const fn operand::Operand<Kind>::abs(self) -> Self`.
 fn released_methods() -> BTreeSet<String> {
     let listing = files_under("../tests/released/api/library.txt".as_ref()).remove(0).1;
     let method = |line: &str| {
@@ -114,7 +114,7 @@ fn the_runtime_has_only_the_methods_that_were_released() {
     let (runtime, released) = (runtime(), released_methods());
     assert!(runtime.methods.contains("Instruction::encode") && runtime.methods.contains("Operand::abs"));
     assert_eq!(Vec::from_iter(runtime.methods.difference(&released)), [""; 0], "{ADVICE}");
-    // An overlay's method would be called in place of the trait's.
+    // The library must not add methods through its own traits either, since an overlay's method would shadow them.
     let own_traits = runtime.traits_implemented.intersection(&runtime.traits_defined);
     assert_eq!(Vec::from_iter(own_traits), [""; 0], "{ADVICE}");
 }
@@ -136,7 +136,7 @@ fn generated_code_has_no_methods_but_those_that_the_spec_names() {
     );
 }
 
-/// Such a name would otherwise surface as rustc's error in generated code.
+/// If a method's name were not reserved, an overlay that used it would get a rustc error in the generated code.
 #[test]
 fn the_runtimes_own_methods_are_reserved() {
     let is_free = |method: &String| {

@@ -1,4 +1,4 @@
-//! An overlay gives what the same edit to the spec would.
+//! An overlay produces the same output as the same edit to the spec.
 
 use amdgpu_isa_gen::Generator;
 

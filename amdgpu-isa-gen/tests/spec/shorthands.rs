@@ -1,4 +1,4 @@
-//! Renames and defaults give what their longhand would, by themselves and under an overlay.
+//! Renames and defaults produce the same output as their expanded forms, with and without an overlay.
 
 use crate::{SMALL, assert_same, generate, layers, real_files};
 
@@ -17,7 +17,7 @@ const MORE_GENERATIONS: &str = "
     generation = 'gfx4'
     elf = 0x40";
 
-/// What an overlay might do to a row `s_new`.
+/// Corrections that an overlay might make to the row `s_new`.
 const CORRECTIONS: [&str; 10] = [
     "",
     "name = 's_mine'",

@@ -1,4 +1,4 @@
-//! However a spec is saved or laid out, it gives the same bytes.
+//! The generated code is the same however the spec is formatted or saved.
 
 use std::fs;
 
@@ -7,7 +7,7 @@ use toml::{Table, Value};
 
 use crate::{SMALL, assert_same, generate, layers, real_files};
 
-/// Every table inline, and every key in the reverse order.
+/// Writes a value with every table inline and the keys in reverse order.
 fn inline(value: &Value) -> String {
     match value {
         Value::Table(table) => format!("{{ {} }}", pairs(table).join(", ")),
@@ -43,7 +43,7 @@ fn each_style_gives_the_same_output() {
     }
 }
 
-/// Each run also has hash maps with seeds of their own.
+/// This also catches any dependence on hash order, since each run's hash maps have different seeds.
 #[test]
 fn the_real_spec_gives_the_same_bytes_twice_whatever_its_style() {
     let (mut plain, mut restyled) = (Generator::new(), Generator::new());

@@ -1,4 +1,4 @@
-//! The entries that say how a backend does one thing on each generation. `docs/idiom-spec.md` explains the keys.
+//! The entries that define the idioms for each generation. `docs/idiom-spec.md` explains the keys.
 
 use super::*;
 

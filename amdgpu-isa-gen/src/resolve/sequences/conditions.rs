@@ -3,7 +3,8 @@
 use super::{Resolver, number};
 use crate::{case::camel_text, load::Word};
 
-/// It holds if the subject's value, under the mask, is in one of the ranges.
+/// A test that passes if the subject's value, ANDed with the mask, is in one of the ranges. With no ranges, it passes
+/// if that value is not 0.
 #[derive(Clone)]
 pub struct Condition {
     pub subject: Subject,
@@ -12,11 +13,11 @@ pub struct Condition {
     pub is_negated: bool,
 }
 
-/// A variant of the runtime's enum, and its field.
+/// The value that a condition tests. It is emitted as a variant of the runtime's `Subject` enum.
 #[derive(Clone)]
 pub enum Subject {
     Plain(String),
-    /// A variant of one of the runtime's public enums.
+    /// The name of the `Subject` variant, and then the public enum and the variant that it holds.
     Named(&'static str, &'static str, String),
     Forms(Vec<String>),
     Waits(usize),
@@ -37,7 +38,7 @@ const WITH_NAME: &[&str] = &["form", "modifier", "registers", "names", "writes",
 const ASSUMPTIONS: &[&str] = &["xnack", "flat_is_global", "lds_is_disjoint", "like_llvm"];
 
 impl<'s> Resolver<'s, '_> {
-    /// None if they cannot hold on this generation, or are wrong.
+    /// Parses tests that are joined by `and`. Returns `None` if one is invalid or cannot pass on this generation.
     pub(super) fn conditions(&mut self, when: &Word) -> Option<Vec<Condition>> {
         let words: Vec<_> = when.words().collect();
         let conditions: Vec<_> = words.split(|word| **word == *"and").map(|it| self.condition(when, it)).collect();
@@ -102,7 +103,7 @@ impl<'s> Resolver<'s, '_> {
         }
     }
 
-    /// The modifier that `name` is, or is a variant of.
+    /// Returns the modifier that `name` refers to, or the base modifier if `name` is a variant.
     pub(super) fn modifier(&self, name: &Word) -> Option<&'s Word> {
         let chain = self.cx.ancestry(&self.cx.spec.modifiers, "modifier", name, |entry| &entry.like)?;
         Some(chain.last()?.0)
@@ -112,7 +113,7 @@ impl<'s> Resolver<'s, '_> {
         number(word).and_then(|it| it.try_into().ok()).or_else(|| self.cx.fail(word, "expected a number"))
     }
 
-    /// A number, a range or a symbol. None for a symbol that the generation lacks.
+    /// Parses a number, a range or a symbol into inclusive bounds. Returns `None` if the generation lacks the symbol.
     fn values(&self, word: &Word) -> Option<(u32, u32)> {
         if let Some((least, most)) = word.split_once("..") {
             return Some((self.unsigned(&word.part(least))?, self.unsigned(&word.part(most))?));

@@ -1,4 +1,4 @@
-//! The hardware's counters, what waits for them, and the queues of work that they count.
+//! The hardware counters, the instructions that wait for them, and the queues of work that they count.
 
 use super::{Members, Resolver};
 use crate::{
@@ -7,11 +7,11 @@ use crate::{
     resolve::Requirement,
 };
 
-/// The runtime keeps a set of queues in 32 bits, and a wait in 16 bytes.
+/// The runtime stores a set of queues as a 32-bit mask, and the counts of a wait in 16 bytes.
 const MAX_QUEUES: usize = 32;
 const MAX_COUNTERS: usize = 16;
 
-/// An instruction that waits.
+/// A wait instruction, such as `s_waitcnt`.
 pub struct Waiter<'s> {
     pub instruction: &'s Word,
     pub register: Option<&'s Word>,
@@ -21,7 +21,7 @@ pub struct Waiter<'s> {
 
 pub struct WaitField {
     pub counter: usize,
-    /// The lowest bit and the width of each, from the least significant up.
+    /// The lowest bit and the width of each piece, starting with the least significant.
     pub pieces: Vec<(u8, u8)>,
     pub requires: Requirement,
 }
@@ -39,7 +39,7 @@ pub struct Queue<'s> {
 }
 
 impl<'s> Resolver<'s, '_> {
-    /// Also lists the generation's counters, which are those that something waits for.
+    /// Returns the generation's wait instructions, and adds the counters that they wait for to `self.counters`.
     pub(super) fn waiters(&mut self) -> Vec<Waiter<'s>> {
         let waits = self.cx.spec.waits.iter();
         let mut waiters: Vec<_> = waits.filter_map(|(name, entry)| self.waiter(name, entry)).collect();
@@ -53,7 +53,7 @@ impl<'s> Resolver<'s, '_> {
 
     fn waiter(&mut self, instruction: &'s Word, entry: &'s schema::Wait) -> Option<Waiter<'s>> {
         let written = self.fields(instruction, entry)?;
-        // GFX12 keeps the merged wait, but counts little of what it names.
+        // Skip a wait that names an obsolete counter. GFX12 still has `s_waitcnt`, but lacks most of its counters.
         let is_counted = |name: &str, is_now: bool| {
             let mut counters = self.cx.spec.counters.values().map(|it| &it.counted_by);
             match is_now {
@@ -76,7 +76,7 @@ impl<'s> Resolver<'s, '_> {
         Some(Waiter { instruction, register: entry.register.as_ref(), may_leave_out: entry.syntax.is_some(), fields })
     }
 
-    /// The counters that an entry of `[waits]` names. None if the generation lacks the instruction.
+    /// Returns the counters that an entry of `[waits]` names, or `None` if the generation lacks the instruction.
     #[allow(clippy::type_complexity)]
     fn fields(
         &self,
@@ -95,12 +95,12 @@ impl<'s> Resolver<'s, '_> {
         Some(fields.collect())
     }
 
-    /// `depctr_va_vdst` gives `va_vdst`.
+    /// Strips the syntax's name from a part's name, so that `depctr_va_vdst` becomes `va_vdst`.
     fn part_name(&self, syntax: &str, part: &'s str) -> &'s str {
         part.strip_prefix(syntax).and_then(|rest| rest.strip_prefix('_')).unwrap_or(part)
     }
 
-    /// None if the generation lacks it. It is an error if every generation does.
+    /// Returns a counter's index, or `None` if this generation lacks it. Reports an error if no generation has it.
     pub(super) fn counter(&self, name: &Word) -> Option<usize> {
         let found = self.counters.iter().position(|(known, _)| *known == name.text);
         if found.is_none() {

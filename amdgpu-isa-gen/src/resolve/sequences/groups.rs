@@ -1,7 +1,7 @@
 //! Groups of instructions.
 //!
-//! A group that the opcode alone decides is worked out here. One that also depends on operands, modifiers or
-//! the target is left to the runtime, as a [`Definition`].
+//! If membership of a group depends only on the opcode, it is computed here. A group that also depends on operands,
+//! modifiers or the target becomes a [`Definition`], which the runtime evaluates.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -15,12 +15,12 @@ use crate::{
     },
 };
 
-/// The runtime keeps a set of groups in 512 bits.
+/// The runtime stores a set of groups as a 512-bit mask.
 const MAX_GROUPS: usize = 512;
-/// And the outcomes of one instruction's tests in 64.
+/// The runtime stores the results of all definitions for one instruction as a 64-bit mask.
 const MAX_DEFINITIONS: usize = 64;
 
-/// The instructions that are in any of some groups, in all of others, and in none of a third list.
+/// The instructions that are in at least one group of `any`, in every group of `all`, and in no group of `none`.
 #[derive(Clone, Default)]
 pub struct Members {
     pub any: Vec<usize>,
@@ -34,12 +34,12 @@ pub struct Definition {
     pub conditions: Vec<Condition>,
 }
 
-/// What all generations share.
+/// The names and IDs of the groups, which all generations share.
 pub(super) struct Catalog {
     pub names: Vec<String>,
-    /// By name, or by the words of the list that the group stands for.
+    /// The ID of each group, keyed by its name or, for an unnamed group, by the words of its list.
     ids: HashMap<String, usize>,
-    /// The operations whose keys fit a pattern.
+    /// The indices of the operations that match each pattern.
     matches: HashMap<String, Vec<usize>>,
 }
 
@@ -53,16 +53,16 @@ impl Catalog {
 /// The groups that one generation has used so far.
 #[derive(Default)]
 pub(super) struct Groups {
-    /// The members of those that the opcode decides. None for the others.
+    /// The members of each group, or `None` if membership depends on more than the opcode.
     known: BTreeMap<usize, Option<OperationSet>>,
     definitions: Vec<Definition>,
-    /// The groups that are being worked out.
+    /// The stack of groups that are being resolved, for detecting cycles.
     open: Vec<usize>,
-    /// The members of each word such as `unit:vector`.
+    /// The operations that match each word such as `unit:vector`.
     traits: HashMap<String, OperationSet>,
 }
 
-/// A bit for each operation.
+/// A bit set, indexed like `Isa::operations`.
 #[derive(Clone)]
 struct OperationSet(Vec<u64>);
 
@@ -89,7 +89,7 @@ impl OperationSet {
 }
 
 impl Resolver<'_, '_> {
-    /// Reads a list such as `vmem ds &store !gds`.
+    /// Parses a list such as `vmem ds &store !gds`.
     pub(super) fn members(&mut self, words: &[Word]) -> Members {
         let mut members = Members::default();
         let (mut listed, mut excluded) = (Vec::new(), Vec::new());
@@ -130,7 +130,7 @@ impl Resolver<'_, '_> {
 
         let conditions = entry.when.as_ref().map_or(Some(Vec::new()), |when| self.conditions(when));
         let fixed = match conditions {
-            // It tests for something that the generation lacks.
+            // The group tests for something that this generation lacks, so it is empty.
             None => Some(self.no_operations()),
             Some(_) if members.any.is_empty() => Some(self.no_operations()),
             Some(conditions) => {
@@ -145,7 +145,7 @@ impl Resolver<'_, '_> {
         Some(id)
     }
 
-    /// None if more than the opcode decides.
+    /// Returns the matching operations, or `None` if membership depends on more than the opcode.
     fn fixed_members(&self, members: &Members) -> Option<OperationSet> {
         let mut set = self.no_operations();
         type Operation = fn(u64, u64) -> u64;
@@ -159,7 +159,7 @@ impl Resolver<'_, '_> {
         Some(set)
     }
 
-    /// A group for some words that are not groups themselves.
+    /// Returns the ID of an unnamed group for a list of words that are not names of groups.
     fn listed_group(&mut self, words: &[Word]) -> usize {
         let key = words.iter().map(|word| &**word).collect::<Vec<_>>().join(" ");
         let names = &mut self.catalog.names;
@@ -187,12 +187,12 @@ impl Resolver<'_, '_> {
         let (cx, operations) = (self.cx, &self.isa.operations);
         let Some((kind, name)) = word.split_once(':') else {
             let matches = self.catalog.matches.entry(word.text.clone()).or_insert_with(|| {
-                // Operations are in the order of their keys.
+                // Operations are sorted by key, so those with the pattern's prefix are adjacent.
                 let prefix = word.split('*').next().unwrap_or_default();
                 let first = operations.partition_point(|it| **it.key < *prefix);
                 let candidates = (first..operations.len()).take_while(|&it| operations[it].key.starts_with(prefix));
                 let matches: Vec<_> = candidates.filter(|&it| fits(word, operations[it].key)).collect();
-                // A pattern may be there for instructions that an overlay adds.
+                // A wildcard pattern may match nothing, since it may be meant for instructions that an overlay adds.
                 if matches.is_empty() && !word.contains('*') {
                     let known = operations.iter().map(|it| &**it.key).chain(load::names(&cx.spec.groups));
                     cx.report.unknown("instruction or group", word, known);
@@ -230,7 +230,7 @@ impl Resolver<'_, '_> {
         set
     }
 
-    /// The groups that each operation is in whatever its operands, and the definitions of the others.
+    /// Returns the groups that each operation is always in, and the definitions of the other groups.
     pub(super) fn finish_groups(&mut self) -> (Vec<Vec<usize>>, Vec<Definition>) {
         let spec = self.cx.spec;
         let mut needed: BTreeSet<usize> = self.groups.known.keys().copied().collect();

@@ -1,4 +1,4 @@
-//! The rows of `[hazards]`.
+//! Resolves the entries of `[hazards]`.
 
 use super::{Condition, Inherited, Members, Pattern, Queue, Resolver, Template};
 use crate::{
@@ -6,11 +6,11 @@ use crate::{
     resolve::Requirement,
 };
 
-/// The runtime keeps a set of hazards in 128 bits, and a distance in a byte.
+/// The runtime stores a set of hazards as a 128-bit mask, and a distance in one byte.
 const MAX_HAZARDS: usize = 128;
 const MAX_DISTANCE: u8 = 127;
 
-/// A row on one generation. The fields are the keys, which `docs/hazard-spec.md` explains.
+/// A hazard on one generation. The fields correspond to the keys that `docs/hazard-spec.md` explains.
 pub struct Hazard<'s> {
     pub name: &'s Word,
     pub doc: &'s str,
@@ -32,7 +32,7 @@ pub struct Hazard<'s> {
     pub opcode: &'static str,
     pub last_vgpr: u8,
     pub distance: Option<Distance>,
-    /// What counts toward the distance. Wait states do if it is empty.
+    /// The instructions that count toward the distance. If this is empty, the distance is in wait states.
     pub of: Vec<Pattern>,
     pub until: Vec<Pattern>,
     pub overwritten_by: Members,
@@ -48,7 +48,7 @@ pub struct Hazard<'s> {
 
 pub enum Distance {
     Fixed(u8),
-    /// A producer's passes, and the distance after it.
+    /// Pairs of the producer's number of passes and the distance that is needed after it.
     ByPasses(Vec<(u8, u8)>),
 }
 
@@ -63,7 +63,7 @@ impl<'s> Resolver<'s, '_> {
         hazards
     }
 
-    /// None if the generation does not have it, or if it is wrong.
+    /// Returns `None` if the generation does not have the hazard, or if the entry is invalid.
     fn hazard(&mut self, name: &'s Word, all_queues: &[Queue]) -> Option<Hazard<'s>> {
         let (cx, spec) = (self.cx, self.cx.spec);
         let row = self.inherited(&spec.hazards, "hazard", name, |it| &it.like)?;
@@ -123,7 +123,7 @@ impl<'s> Resolver<'s, '_> {
         })
     }
 
-    /// Refuses keys that contradict one another, and a hazard that nothing could end.
+    /// Rejects keys that contradict one another, and a hazard that nothing could end.
     fn check_keys(&self, name: &Word, row: &Row) -> Option<()> {
         let has_first = row.given(|it| &it.first).is_some();
         let (has_between, has_queues) = (row.given(|it| &it.between).is_some(), row.given(|it| &it.queues).is_some());

@@ -1,4 +1,4 @@
-//! Hazards, and the order in which counters finish, on each generation.
+//! Resolves each generation's hazards, wait counters and queues of outstanding work.
 
 mod conditions;
 mod counters;
@@ -18,30 +18,30 @@ use self::groups::{Catalog, Groups};
 use super::{Context, Generation, Isa, Requirement};
 use crate::load::{PerGen, Table, Word, schema::sequences as schema};
 
-/// What the analysis of sequences knows.
+/// The data that the runtime needs to analyse waits and hazards.
 #[derive(Default)]
 pub struct Sequences<'s> {
-    /// A group is known by its position here. One that stands for part of a list has `__` in its name.
+    /// The name of each group, indexed by ID. An unnamed group gets a generated name that contains `__`.
     pub groups: Vec<String>,
-    /// By generation. One that is not enabled has none.
+    /// The rules of each generation, or `None` if it is not enabled.
     pub generations: Vec<Option<Rules<'s>>>,
 }
 
 /// The rules of one generation.
 pub struct Rules<'s> {
-    /// For each operation, the groups that it is in whatever its operands.
+    /// For each operation, the groups that it is in regardless of its operands.
     pub memberships: Vec<Vec<usize>>,
-    /// The other groups, each after those that it refers to.
+    /// The groups that are evaluated at run time. Each comes after the groups that it refers to.
     pub definitions: Vec<Definition>,
     pub counters: Vec<(String, u32)>,
     pub waiters: Vec<Waiter<'s>>,
-    /// Each modifier that waits, and its counter.
+    /// Each modifier that acts as a wait, with the index of its counter.
     pub wait_modifiers: Vec<(&'s Word, usize)>,
     pub queues: Vec<Queue<'s>>,
-    /// What sets each of `[states]`, and what clears it.
+    /// For each entry of `[states]`, the patterns that set the state and the instructions that clear it.
     pub states: Vec<(Vec<Pattern>, Members)>,
     pub passes: Vec<(Members, u8, Requirement)>,
-    /// The operands of each bank.
+    /// For each entry of `[banks]`, its instructions and the operands that count as `src0`, `src1`, `src2` and `dst`.
     pub banks: Vec<(Members, [&'s [Word]; 4])>,
     pub hazards: Vec<Hazard<'s>>,
 }
@@ -49,14 +49,14 @@ pub struct Rules<'s> {
 /// The runtime keeps a set of scalar registers for each state.
 const MAX_STATES: usize = 8;
 
-/// What the steps below share while they work out one generation.
+/// The state for resolving the rules of one generation.
 struct Resolver<'s, 'i> {
     cx: Context<'s>,
     isa: &'i Isa<'s>,
     generation: &'i Generation<'s>,
     catalog: &'i mut Catalog,
     groups: Groups,
-    /// The hardware's counters, each with the largest count that a wait can name.
+    /// The hardware counters, each with the largest count that a wait can specify.
     counters: Vec<(String, u32)>,
 }
 
@@ -116,7 +116,7 @@ impl<'s, 'i> Resolver<'s, 'i> {
         &self.generation.lineage
     }
 
-    /// An entry, with the keys that it inherits through `like`.
+    /// Returns an entry, with the keys that it inherits through `like`.
     fn inherited<T>(
         &self,
         table: &'s Table<T>,
@@ -127,7 +127,7 @@ impl<'s, 'i> Resolver<'s, 'i> {
         Some(Inherited { chain: self.cx.ancestry(table, what, name, like)?, lineage: self.lineage() })
     }
 
-    /// One of the choices, of which the first is the default.
+    /// Returns the choice that `word` names. The first choice is the default.
     fn choice(&self, word: Option<&Word>, what: &str, choices: &[&'static str]) -> &'static str {
         let Some(word) = word else { return choices[0] };
         let found = choices.iter().find(|choice| **choice == &**word);
@@ -170,7 +170,7 @@ impl<'s, T> Inherited<'s, '_, T> {
     }
 }
 
-/// A decimal or hexadecimal number.
+/// Parses a decimal or hexadecimal number.
 pub(super) fn number(text: &str) -> Option<i64> {
     match text.strip_prefix("0x") {
         Some(digits) => i64::from_str_radix(digits, 16).ok(),

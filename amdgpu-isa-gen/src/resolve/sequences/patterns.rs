@@ -3,17 +3,17 @@
 use super::{Members, Resolver};
 use crate::load::Word;
 
-/// An instruction of some groups, and the registers of it that matter.
+/// Matches the instructions of some groups, and selects which of their registers a hazard concerns.
 pub struct Pattern {
     pub members: Members,
-    /// Register files. Both lists are empty where no register matters.
+    /// The register files whose reads are selected. This and `writes` are empty if the pattern selects no registers.
     pub reads: Vec<&'static str>,
     pub writes: Vec<&'static str>,
     pub operands: Operands,
 }
 
 pub enum Operands {
-    /// Implicit registers too.
+    /// All operands, and also the implicit registers.
     All,
     Explicit,
     SecondHalf,
@@ -23,7 +23,7 @@ pub enum Operands {
 const FILES: &[&str] = &["vgpr", "agpr", "sgpr", "vcc", "exec", "m0", "scc", "hwreg", "vector", "scalar", "all"];
 
 impl Resolver<'_, '_> {
-    /// Patterns that are joined by `or`.
+    /// Parses patterns that are joined by `or`.
     pub(super) fn patterns(&mut self, text: &Word) -> Vec<Pattern> {
         let words: Vec<_> = text.words().collect();
         words.split(|word| **word == *"or").map(|words| self.pattern(text, words)).collect()
@@ -50,7 +50,7 @@ impl Resolver<'_, '_> {
     }
 }
 
-/// The words before the first keyword, that keyword, and the words after it.
+/// Splits a list into the words before the first keyword, that keyword, and the words after it.
 fn split<'w>(words: &'w [Word], keywords: &[&str]) -> (&'w [Word], Option<&'w str>, &'w [Word]) {
     match words.iter().position(|word| keywords.contains(&&**word)) {
         Some(position) => (&words[..position], Some(&words[position]), &words[position + 1..]),

@@ -1,4 +1,4 @@
-//! The instructions that mend a hazard, such as `s_mov_b32 m0, -1`.
+//! Parses a hazard's `remedy`: the instructions that are inserted to resolve it, such as `s_mov_b32 m0, -1`.
 
 use super::{Resolver, number};
 use crate::load::Word;
@@ -12,9 +12,9 @@ pub struct Template {
 pub enum Argument {
     Number(i64),
     Named(String),
-    /// A file, the first register and how many there are.
+    /// A register file, the first register, and the number of registers.
     Registers(&'static str, u8, u8),
-    /// The consumer's operand of this name.
+    /// A copy of the operand with this name in the hazard's consumer (the instruction that `then` matches).
     Copied(String),
 }
 
@@ -51,7 +51,7 @@ impl Resolver<'_, '_> {
     }
 }
 
-/// `v3` or `s[0:1]`.
+/// Parses registers such as `v3` or `s[0:1]`.
 fn registers(text: &str) -> Option<Argument> {
     let (file, numbers) = match text.split_at_checked(1)? {
         ("v", numbers) => ("Vgpr", numbers),
