@@ -1,5 +1,5 @@
-//! Lists the libraries' public API and compares it with `api/` and with the released listing, so that
-//! a break cannot land unseen.
+//! Lists the libraries' public API and compares it with `api/` and with the released listing, so that a breaking change
+//! cannot go unnoticed.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet},
@@ -51,7 +51,7 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// Remaking `api/` must not hide the loss of something that users were promised.
+/// Fails if a released item is gone, which regenerating `api/` would otherwise hide.
 fn check_released(listings: &BTreeMap<&str, Vec<String>>) -> Result<()> {
     let mut lost = 0;
     for (file, listing) in listings {
@@ -67,7 +67,7 @@ fn check_released(listings: &BTreeMap<&str, Vec<String>>) -> Result<()> {
     Ok(())
 }
 
-/// Each public item as it is declared, once, but for the methods that a trait dictates.
+/// Returns the declaration of each public item once, except for the methods of trait implementations.
 fn items(package: &str) -> Result<Vec<String>> {
     let mut rustdoc = workspace::cargo("rustdoc", package, "dev");
     rustdoc.env("RUSTDOC", workspace::path("xtask/rustdoc-json")).args(["--quiet", "--lib", "--all-features", "--"]);
@@ -87,7 +87,8 @@ fn items(package: &str) -> Result<Vec<String>> {
     Ok(kept.map(|(_, text)| shortened(text, &name)).filter(|text| seen.insert(text.clone())).collect())
 }
 
-/// Drops the crate's own name from paths. Rustdoc names other crates' items by their private modules, which may move.
+/// Drops the crate's own name from paths. Also drops the modules of other crates' items, because rustdoc names their
+/// private modules, which may change.
 fn shortened(item: &str, name: &str) -> String {
     let paths = item.split_inclusive(|it: char| !it.is_alphanumeric() && !"_:".contains(it));
     let short = paths.map(|path| match path.split_once("::") {
@@ -99,13 +100,13 @@ fn shortened(item: &str, name: &str) -> String {
     short.collect()
 }
 
-/// Whether an item promises nothing that other lines do not.
+/// Whether an item adds nothing to the other lines of the listing: an inherent `impl`, or an implied marker trait.
 fn is_implied(item: &str) -> bool {
     const IMPLIED_TRAITS: [&str; 5] = ["Freeze", "StructuralPartialEq", "Unpin", "UnsafeUnpin", "RefUnwindSafe"];
     item.starts_with("impl") && (!item.contains(" for ") || item.split(' ').any(|word| IMPLIED_TRAITS.contains(&word)))
 }
 
-/// The file and the line there of an item of `amdgpu-isa`. None if it needs none.
+/// Returns the listing file and the line for an item of `amdgpu-isa`, or `None` if the item needs no line.
 fn entry(item: &str) -> Option<(&'static str, String)> {
     let is_impl = item.starts_with("impl");
     if is_implied(item) {
@@ -116,7 +117,7 @@ fn entry(item: &str) -> Option<(&'static str, String)> {
     } else if let Some(opcode) = item.strip_prefix("pub Opcode::") {
         Some(("opcodes.txt", opcode.to_owned()))
     } else if item.contains("raw::") {
-        // A field's getter stands for its setters, and a format's opcodes are named as `Opcode`'s are.
+        // A field's getter implies its setters, and a format's opcodes have the same names as `Opcode`'s variants.
         let is_implied =
             is_impl || item.starts_with("pub raw::") || item.contains("::with_") || item.contains("::set_");
         (!is_implied).then(|| ("raw.txt", item.replace("pub const fn raw::", "")))

@@ -1,4 +1,4 @@
-//! Measures what the library costs a dependent, in build time.
+//! Measures the build time of a crate that depends on the library.
 
 use std::{
     env, fs,
@@ -34,7 +34,7 @@ fn add_to_overlay(dependent: &Path, file: &str) -> Result<()> {
     Ok(())
 }
 
-/// The folder of a crate outside the workspace. It has an overlay, to stand for the spec when that is edited.
+/// The folder of a crate outside the workspace. Editing its overlay simulates an edit to the spec.
 struct Dependent(PathBuf);
 
 impl Dependent {
@@ -54,7 +54,7 @@ impl Dependent {
         Ok(Self(folder.into()))
     }
 
-    /// Gives the user and system seconds of cargo and all that it starts.
+    /// Runs cargo, and returns the user and system time in seconds of cargo and its child processes.
     fn cargo(&self, arguments: &[&str]) -> Result<f64> {
         let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
         cargo.args(arguments).arg("--quiet").current_dir(&self.0);

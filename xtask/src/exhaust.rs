@@ -61,7 +61,7 @@ fn count_decoded(target: Target, words: impl Iterator<Item = u32>, print: bool) 
     Ok(decoded)
 }
 
-/// Tries the word alone and, if the decoder asks for more, before zeros and before random words.
+/// Decodes the word alone. If the decoder needs more bytes, retries with zeros and then with random words after it.
 fn starts_an_instruction(target: Target, word: u32, line: &mut Option<String>) -> bool {
     match decode(target, &word.to_le_bytes(), line) {
         Err(DecodeError::Truncated { .. }) => {}
@@ -80,7 +80,7 @@ fn decode(target: Target, bytes: &[u8], line: &mut Option<String>) -> Result<(),
     if let Some(line) = line {
         line.clear();
         write!(line, "{}", target.display(&instruction)).expect("a decoded instruction prints");
-        // Bytes may break a rule across operands, so an error is as good as a result.
+        // Decoded bytes may break a rule across operands, so encoding may fail. It only must not panic.
         std::hint::black_box(target.encode(&instruction).is_ok());
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! Records what clang 22 makes of fences, barriers and cache policies, and the occupancy that it reports.
+//! Records clang 22's code for fences, barriers and cache policies, and the occupancy that it reports.
 
 use std::{fmt::Write, fs, process::Command};
 
@@ -9,7 +9,7 @@ use crate::workspace;
 const ANSWERS: &str = "tests/backend/idioms.tsv";
 const CHIPS: &str =
     "gfx600 gfx700 gfx803 gfx900 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1030 gfx1100 gfx1150 gfx1200 gfx1250";
-/// Each with its names in a fence and in an atomic.
+/// Our name for each scope, its name in clang's fence builtin, and its `__MEMORY_SCOPE_` suffix for atomics.
 const SCOPES: [(&str, &str, &str); 4] = [
     ("wave", "wavefront", "WVFRNT"),
     ("workgroup", "workgroup", "WRKGRP"),
@@ -20,7 +20,7 @@ const SCOPES: [(&str, &str, &str); 4] = [
 const BARRIER: &str = r#"kernel void k() {
     __asm__ volatile("; BEGIN barrier all"); __builtin_amdgcn_s_barrier(); __asm__ volatile("; END");
 }"#;
-/// VGPRs, SGPRs, bytes of LDS and work-items.
+/// The kernels whose occupancy is recorded, as counts of VGPRs, SGPRs, bytes of LDS and work-items.
 const KERNELS: [[u32; 4]; 8] = [
     [2, 8, 0, 64],
     [41, 20, 0, 256],
@@ -35,7 +35,7 @@ const KERNELS: [[u32; 4]; 8] = [
 pub fn run() -> Result<()> {
     let mut table = String::from("# Made by `cargo xtask idioms` from clang 22. Chip, question and answer.\n");
     for chip in CHIPS.split(' ') {
-        // Without optimization no wait is dropped for having nothing to wait for.
+        // Without optimization, clang keeps a wait even if nothing is outstanding.
         let fences = compile(chip, "-O0", &fences())?;
         let barrier = compile(chip, "-O2", BARRIER)?;
         for (question, code) in marked(&fences).into_iter().chain(marked(&barrier).into_iter().take(1)) {
@@ -55,7 +55,7 @@ pub fn run() -> Result<()> {
     Ok(fs::write(workspace::path(ANSWERS), table)?)
 }
 
-/// A function whose code for `statement` stands between two comments.
+/// Returns a function in which marker comments, labelled with `question`, surround the code for `statement`.
 fn marking(question: &str, statement: &str) -> String {
     let name = question.replace(' ', "_");
     format!(
@@ -107,7 +107,7 @@ fn compile(chip: &str, level: &str, source: &str) -> Result<String> {
     workspace::output(clang.arg(file.path()))
 }
 
-/// Each question, and the instructions between its comments.
+/// Returns the label of each pair of marker comments, with the instructions between them.
 fn marked(assembly: &str) -> Vec<(&str, Vec<&str>)> {
     let parts = assembly.split("; BEGIN ").skip(1).filter_map(|part| part.split("; END").next()?.split_once('\n'));
     let is_instruction = |line: &&str| !line.is_empty() && !line.starts_with(';');

@@ -17,7 +17,7 @@ const FLAGS: &[&str] = &[
     "-Wall",
     "-Wextra",
     "-Werror",
-    // A loop that stays rolled is as good a sample of code.
+    // A loop that clang fails to unroll is still a useful sample of code.
     "-Wno-pass-failed",
 ];
 

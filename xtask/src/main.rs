@@ -35,7 +35,7 @@ use clap::Parser;
 enum Task {
     /// Compare the public API with its listing in api/
     Api(api::Options),
-    /// Measure the build time that a dependent pays
+    /// Measure the build time of a crate that depends on the library
     Costs,
     /// Compare with LLVM on mutated bytes and text, or on which opcodes each processor has
     Diff(diff::Options),
@@ -43,28 +43,28 @@ enum Task {
     Exhaust(exhaust::Options),
     /// Compare registers and flags with a folder of LLVM's instruction descriptions
     Facts(facts::Options),
-    /// Remake tests/backend/idioms.tsv: the fences, cache policies and occupancy that clang gives
+    /// Regenerate tests/backend/idioms.tsv: clang's fences, cache policies and occupancy
     Idioms,
     /// Compile benches/kernels into benches/streams
     Kernels,
-    /// Time the library and the command-line tool beside LLVM
+    /// Time the library and the command-line tool against LLVM
     Peer(peer::Options),
     /// Check how much the library adds to a stripped program
     Sizes,
     /// Compare whole source files with llvm-mc
     #[command(subcommand)]
     Sources(sources::Task),
-    /// Compare mending and checking with LLVM's passes, on random sequences
+    /// Compare the checking and insertion of waits and no-ops with LLVM's passes, on random sequences
     Sequences(sequences::Options),
     /// Check that each stream in a folder decodes, encodes back to the same bytes, and parses back
     Streams(round_trip::Options),
-    /// Remake tests/vectors from LLVM's answers
+    /// Regenerate tests/vectors from LLVM's results
     Vectors(vectors::Options),
-    /// Check that compiled code waits for each result on the counter that the facts give
+    /// Check that compiled code waits for each result on the counter that the library reports
     Waits(facts::waits::Options),
     /// Compare opcode names and numbers with tables made from AMD's XML
     Xml(xml::Options),
-    /// Check that typed builders compile to no call and no table, and that no static is writable
+    /// Check that typed builders compile to code with no calls or table loads, and that no static is writable
     ZeroCost,
 }
 

@@ -1,4 +1,4 @@
-//! Compiles a dependent's source against the library's release build, without a cargo project for each.
+//! Compiles small programs against the library's release build, without a cargo project for each.
 
 use std::{
     env, fs,
@@ -16,7 +16,7 @@ pub struct ReleaseLibrary {
 
 impl ReleaseLibrary {
     pub fn build() -> Result<Self> {
-        // Building the tool too gives the features of the release build that other checks share.
+        // Building the CLI too selects the same features as the other checks, so they share one release build.
         workspace::output(workspace::cargo("build", "amdgpu-isa", "release").args(["--package", "amdgpu-isa-cli"]))?;
         Ok(Self { path: workspace::profile_folder()?.with_file_name("release").join("libamdgpu_isa.rlib") })
     }

@@ -40,7 +40,7 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// Returns the number of instructions, and a line for each that does not come back the same.
+/// Returns the number of instructions, and a message for each one that does not round-trip.
 fn compare(target: Target, code: &[u8]) -> (usize, Vec<String>) {
     let (mut offset, mut instructions, mut differences) = (0, 0, Vec::new());
     let mut sound = HashSet::new();
@@ -53,7 +53,8 @@ fn compare(target: Target, code: &[u8]) -> (usize, Vec<String>) {
     (instructions, differences)
 }
 
-/// Real code repeats itself, so `sound` holds the instructions that have passed.
+/// Checks the first instruction, and returns its size and any difference. Real code is repetitive, so `sound` caches
+/// the instructions that have passed.
 fn compare_first<'a>(target: Target, code: &'a [u8], sound: &mut HashSet<&'a [u8]>) -> (usize, Option<String>) {
     let (instruction, size) = match target.decode(code) {
         Ok(decoded) => decoded,
@@ -80,7 +81,7 @@ fn compare_first<'a>(target: Target, code: &'a [u8], sound: &mut HashSet<&'a [u8
     (size, Some(format!("{bytes}  {text}  {outcome}")))
 }
 
-/// Text may leave out bits, so it need only assemble to bytes that print the same.
+/// Checks that the printed text assembles to bytes that print the same. The bytes may differ, as text can omit bits.
 fn reads_back(target: Target, instruction: &Instruction) -> Result<()> {
     let text = target.display(instruction).to_string();
     let bytes: Vec<u8> = target.encode(&target.parse(&text)?)?.bytes().collect();

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use crate::release_library::ReleaseLibrary;
 
-/// The programs share this, and differ in how they make words of the bytes.
+/// The start of every program. Each program adds its own body for `words`.
 const MAIN: &str = r#"fn main() { println!("{:?}", words(&std::fs::read("input").unwrap())) }
     fn words(bytes: &[u8]) -> Option<Vec<u32>>"#;
 const WITHOUT_LIBRARY: &str = "{ Some(bytes.iter().map(|&byte| byte.into()).collect()) }";
@@ -23,7 +23,7 @@ const ANY_INSTRUCTION: &str = "{
     Some(target.encode(&target.decode(bytes).ok()?.0).ok()?.as_words().to_vec())
 }";
 
-/// Each with the most that it may add, in KB, which is a little over what it does.
+/// Each program's name, body and size limit in KB. The limit is a little above what the library adds to it now.
 const PROGRAMS: [(&str, &str, u64); 2] = [
     ("three typed builders", THREE_BUILDERS, 88),
     ("decoding and encoding any instruction of any chip", ANY_INSTRUCTION, 1440),

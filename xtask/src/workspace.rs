@@ -1,4 +1,4 @@
-//! Where things are, and how to run other programs.
+//! Paths in the workspace, and helpers for running other programs.
 
 use std::{
     env, fs,
@@ -19,7 +19,7 @@ pub fn profile_folder() -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// A folder in cargo's output for things that are slow to remake.
+/// A folder in cargo's output for files that are slow to regenerate.
 pub fn cache_folder() -> Result<PathBuf> {
     let folder = profile_folder()?.with_file_name("xtask-cache");
     fs::create_dir_all(&folder)?;
@@ -57,7 +57,7 @@ pub fn cargo(subcommand: &str, package: &str, profile: &str) -> Command {
     cargo
 }
 
-/// Runs `task` in a build of this program under a cargo profile, starting one if this is not it.
+/// Runs `task` if this program was built with the cargo profile. Otherwise reruns the command under that profile.
 pub fn in_profile(profile: &str, task: impl FnOnce() -> Result<()>) -> Result<()> {
     if profile_folder()?.ends_with(profile) {
         return task();

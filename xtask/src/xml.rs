@@ -1,7 +1,7 @@
 //! Compares opcode names and numbers with AMD's machine-readable ISA.
 //!
-//! It reads the tables that tinygrad makes from AMD's XML. Our numbers are read from the machine code of the
-//! test vectors, so they are those that users get.
+//! It reads the tables that tinygrad generates from AMD's XML. Our numbers are read from the machine code of the test
+//! vectors, so they are the numbers that users get.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -22,7 +22,7 @@ use crate::{
 /// Each folder of tables, and the processor that its XML describes.
 const TABLES: [(&str, &str); 3] = [("cdna", "gfx950"), ("rdna3", "gfx1150"), ("rdna4", "gfx1200")];
 
-/// A pattern for the processor and the name, with a space between, and why the two sides differ there.
+/// The known differences: a regular expression for the processor, a space and the mnemonic, and then the reason.
 const EXPLAINED: &[(&str, &str)] = &[
     (" v_(nop|clrexcp|pipeflush)$", "the vectors have no 64-bit form of an instruction with no operands"),
     (" v_illegal$", "it is LLVM's name for a word of zeros"),
@@ -33,7 +33,7 @@ const EXPLAINED: &[(&str, &str)] = &[
     ("^gfx1150 flat_atomic_csub_u32$", "LLVM has it only as a global access"),
 ];
 
-/// The numbers that each name has, one for each of its formats.
+/// The opcode numbers of each mnemonic, one for each of its formats.
 type Numbers = BTreeMap<String, BTreeSet<u32>>;
 
 #[derive(clap::Args)]
@@ -73,7 +73,7 @@ fn read_table(path: &Path) -> Result<Numbers> {
     Ok(numbers)
 }
 
-/// The members of the classes whose names end in `Op`.
+/// Reads the members of the Python classes whose names end in `Op`.
 fn opcodes_in(python: &str) -> Numbers {
     let (mut numbers, mut is_opcode) = (Numbers::new(), false);
     for line in python.lines() {
@@ -96,7 +96,7 @@ fn our_numbers(processor: &str, sections: &[Section]) -> Result<Numbers> {
         for instruction in section.rows.iter().filter_map(|row| target.parse(&row.text).ok()) {
             let fields = target.facts(&instruction)?.fields().filter(|field| field.usage() == FieldUse::Opcode);
             let mut values: Vec<u32> = fields.map(|field| field.value()).collect();
-            // The second half of a pair has the lower bits.
+            // The opcode field of a pair's second half is in lower bits, so it is listed first.
             values.reverse();
             let text = target.display(&instruction).to_string();
             for (half, text) in text.split(" :: ").enumerate() {

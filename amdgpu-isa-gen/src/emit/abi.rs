@@ -1,4 +1,4 @@
-//! The HSA ABI: a function for each of its values, and the tables that kernels are launched by.
+//! Emits the HSA ABI: a function for each of its values, and the tables that describe how a kernel is launched.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -53,7 +53,7 @@ fn arms<T: PartialEq, Tokens: ToTokens>(
     arms.collect()
 }
 
-/// The fields of a kernel descriptor as an enum, with where each lies and how source text sets it.
+/// Emits an enum of the kernel descriptor's fields, with the position and the `.amdhsa_` directive of each.
 pub fn descriptor_fields(isa: &Isa) -> TokenStream {
     let variants: Vec<_> = isa.spec.descriptor.keys().map(|name| (camel(name), format!("`{name}`."))).collect();
     let listed =
@@ -90,7 +90,7 @@ fn bits(bits: Option<(u8, u8)>) -> TokenStream {
 
 fn inputs(isa: &Isa) -> TokenStream {
     let variants: Vec<_> = isa.abi.inputs.iter().map(|it| (camel(it.name), it.entry.doc.text.clone())).collect();
-    let listed = listed_enum("Input", "Something that a wave can find in its registers at entry.", &variants);
+    let listed = listed_enum("Input", "A value that a wave can receive in its registers when it starts.", &variants);
     let infos = isa.abi.inputs.iter().map(|input| {
         let homes = input.homes.iter().map(|home| {
             option(home.as_ref().map(|home| {
@@ -116,7 +116,7 @@ fn hidden_arguments(isa: &Isa) -> TokenStream {
     sort_by_key(&mut arguments, |(_, argument)| argument.offset);
     let variants: Vec<_> = arguments.iter().map(|(name, it)| (camel(name), it.doc.text.clone())).collect();
     let listed =
-        listed_enum("HiddenArgument", "Something that the runtime can pass after a kernel's own arguments.", &variants);
+        listed_enum("HiddenArgument", "A value that the runtime can pass after a kernel's own arguments.", &variants);
     let infos = arguments.iter().map(|(name, argument)| {
         let (kind, offset, size) = (format!("hidden_{name}"), number(argument.offset), number(argument.size));
         quote!(HiddenInfo { value_kind: #kind, offset: #offset, size: #size })

@@ -1,4 +1,4 @@
-//! A typed builder for each operation. The runtime's `build` functions do the work, so each is a row of a table.
+//! Emits a typed builder for each operation. Each is a single call to one of the runtime's `build` functions.
 
 use std::fmt::Write;
 
@@ -30,7 +30,7 @@ pub fn emit(isa: &Isa, docs: &[Docs]) -> Code {
     Code(text)
 }
 
-/// What assembly may leave out, a builder does.
+/// Whether assembly text may omit the operand. If so, the builder has no parameter for it.
 fn is_optional(isa: &Isa, syntax: Option<&str>) -> bool {
     syntax.is_some_and(|name| isa.syntaxes.iter().any(|it| it.name.text == name && it.style == "optional"))
 }

@@ -1,4 +1,4 @@
-//! What the class bits mean, and which of them each generation has to decline.
+//! Emits the constants for the class bits, and the flags for which each generation has to decline an instruction.
 
 use std::fmt::Write;
 
@@ -17,7 +17,8 @@ pub fn emit(isa: &Isa, lowered: &Lowered, requirements: &mut Requirements) -> Co
     for (name, bits, about) in lanes::ALL {
         _ = writeln!(text, "    /// {about}\n    pub(crate) const {name}: u16 = {bits:#014b};");
     }
-    text += "}\n\n/// What is true of a whole instruction, as bits that a row and a target can decline.\npub(crate) mod flag {\n";
+    text +=
+        "}\n\n/// Class bits of a whole instruction, which a row and a target can decline.\npub(crate) mod flag {\n";
     for (name, position, about) in flags::ALL {
         _ = writeln!(text, "    /// {about}\n    pub(crate) const {name}: u64 = 1 << {position};");
     }
@@ -25,20 +26,20 @@ pub fn emit(isa: &Isa, lowered: &Lowered, requirements: &mut Requirements) -> Co
 
     let (newest, (fewest, most)) = (flags::newest(isa), flags::sgpr_counts(isa));
     let numbers = [
-        ("The SGPRs that every generation has.", "FEWEST_SGPRS: u32", fewest),
-        ("The SGPRs that some generation has.", "MOST_SGPRS: u32", most),
+        ("The smallest number of SGPRs of any generation.", "FEWEST_SGPRS: u32", fewest),
+        ("The largest number of SGPRs of any generation.", "MOST_SGPRS: u32", most),
         ("The selector that an instruction holds for `ttmp0`.", "STORED_FIRST_TTMP: u32", newest.first_ttmp),
-        ("The trap registers of the generation that has that selector.", "STORED_TTMPS: u32", newest.ttmps),
+        ("The number of trap registers on the newest generation.", "STORED_TTMPS: u32", newest.ttmps),
         ("Where the first slot's `neg` is stored.", "NEG_SHIFT: u32", moves::NEG),
         ("Where the first slot's `abs` is stored.", "ABS_SHIFT: u32", moves::ABS),
         ("Where the first slot's `sext` is stored.", "SEXT_SHIFT: u32", moves::SEXT),
-        ("The core works out its tail this many bits too high.", "TAIL_SHIFT: u32", multipliers::TAIL_SHIFT),
+        ("The core computes its tail this many bits too high.", "TAIL_SHIFT: u32", multipliers::TAIL_SHIFT),
         (
             "The shift before `neg` and `abs` are gathered.",
             "SHIFT_BEFORE_GATHER: u32",
             multipliers::SHIFT_BEFORE_GATHER,
         ),
-        ("The shift after it.", "SHIFT_AFTER_GATHER: u32", multipliers::GATHER_SHIFT),
+        ("The shift after they are gathered.", "SHIFT_AFTER_GATHER: u32", multipliers::GATHER_SHIFT),
         ("Where the decoder's multiplication puts a code.", "CODE_SHIFT: u32", multipliers::CODE_SHIFT),
         ("Where the decoder puts the third word's operand.", "THIRD_WORD_AT: u32", multipliers::THIRD_WORD_AT),
     ];
@@ -70,7 +71,7 @@ pub fn emit(isa: &Isa, lowered: &Lowered, requirements: &mut Requirements) -> Co
         .table("pub(crate) static CORE_LIMITS: &[CoreLimits; ENABLED_GENERATIONS]", &generations.collect::<Vec<_>>())
 }
 
-/// A set of class bits, as the constants that make it up.
+/// Formats a mask of class bits as an OR of named constants.
 pub fn lane_text(mut bits: lanes::Lane, module: &str) -> String {
     let mut names = Vec::new();
     for (name, its_bits, _) in lanes::ALL {

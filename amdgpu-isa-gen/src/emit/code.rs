@@ -1,7 +1,7 @@
-//! The text of a generated file.
+//! Builds the text of a generated file.
 //!
-//! Items go through `syn` and `prettyplease`. Tables are written a row to a line instead: they are
-//! most of the output, and the formatter would give each cell a line.
+//! Items are formatted by `syn` and `prettyplease`. Tables are instead written one row per line: they are most of the
+//! output, and the formatter would put each cell on a line of its own.
 
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 
@@ -31,18 +31,18 @@ impl Code {
         self
     }
 
-    /// As the body of a module.
+    /// Returns the text indented by one level, for use as the body of a module or function.
     pub fn indented(&self) -> String {
         self.0.lines().map(|line| if line.is_empty() { "\n".into() } else { format!("{INDENT}{line}\n") }).collect()
     }
 
-    /// `head = &[rows];`, where `head` is as in `const NAME: &[Type]`.
+    /// Appends `head = &[rows];`, where `head` is a declaration such as `const NAME: &[Type]`.
     pub fn table(self, head: &str, rows: &[String]) -> Self {
         self.then(Self(format!("{head} = &{};\n", block('[', rows, ']'))))
     }
 }
 
-/// Rows between brackets, each on lines of its own.
+/// Formats rows between brackets, starting each row on a new line.
 pub fn block(open: char, rows: &[String], close: char) -> String {
     let mut text = format!("{open}\n");
     for row in rows {
@@ -54,7 +54,7 @@ pub fn block(open: char, rows: &[String], close: char) -> String {
     text
 }
 
-/// Short cells, as many to a row as fit when it is `depth` levels in.
+/// Joins short cells into rows that fill the line width when indented by `depth` levels.
 pub fn filled(cells: &[String], depth: usize) -> Vec<String> {
     let mut rows: Vec<String> = Vec::new();
     for cell in cells {
@@ -69,7 +69,7 @@ pub fn filled(cells: &[String], depth: usize) -> Vec<String> {
     rows
 }
 
-/// An array on one line if it has only one row.
+/// Formats an array, on one line if it has at most one row.
 pub fn array(rows: &[String]) -> String {
     match rows {
         [] => "[]".into(),
@@ -78,7 +78,7 @@ pub fn array(rows: &[String]) -> String {
     }
 }
 
-/// An expression or a type on one line, spaced as rustfmt would.
+/// Formats an expression or a type on one line, with the spacing that rustfmt would use.
 pub fn line(tokens: TokenStream) -> String {
     let mut text = String::new();
     write_line(tokens, &mut text);

@@ -1,4 +1,4 @@
-//! An encoder and a decoder for each encoding, on the raw formats' `#[bitfield]` structs.
+//! Emits an encoder and a decoder for each encoding. They use the raw formats' `#[bitfield]` structs.
 
 use std::fmt::Write;
 
@@ -9,7 +9,7 @@ use crate::{
     resolve::{Field, Isa, Layout, Run},
 };
 
-/// What each encoding is called in Rust: in its functions' names, and as a variant of `Encoding`.
+/// The Rust names of each encoding: the suffix of its functions, and its variant of `Encoding`.
 pub struct Names(pub Vec<(String, String)>);
 
 impl Names {
@@ -57,7 +57,7 @@ pub fn encoders(labels: Labels, names: &Names) -> Code {
     Code(text + &search("encode_in_none", &mut [].iter()))
 }
 
-/// A function that tries a request's shapes, all of which are among these encodings.
+/// Emits a function that tries each shape of a request. All those shapes must use one of `encodings`.
 fn search(name: &str, encodings: &mut dyn Iterator<Item = &(String, String)>) -> String {
     let mut text = format!(
         "#[inline(never)]\npub(super) const fn {name}(request: &Request) -> Outcome {{\n    \
@@ -97,7 +97,7 @@ fn about(isa: &Isa, encoding: &Encoding) -> String {
     text
 }
 
-/// Local variables. The spec may use one name for an operand, a modifier and a format.
+/// Gives local variables unique names, because the spec may use one name for an operand, a modifier and a format.
 struct Locals(Vec<String>);
 
 impl Locals {
@@ -111,7 +111,7 @@ impl Locals {
     }
 }
 
-/// Every field of a step, with the method of `OperandBits` that stands for it.
+/// Returns each field of a step, with the name of the `OperandBits` method that returns its value.
 fn parts<'i>(step: &Step<'i>) -> impl Iterator<Item = (&'static str, &'i Field)> {
     let code = (!step.field.runs.is_empty()).then_some(("code", step.field));
     code.into_iter().chain(step.bits.iter().map(|(key, bit)| (*key, bit)))
@@ -158,7 +158,7 @@ fn path(isa: &Isa, layout: &Layout) -> String {
     format!("raw::{}::{}", isa.generations[layout.generation].name, camel_text(layout.name))
 }
 
-/// Sets each piece of a format's fields to all the values that have bits in it.
+/// Emits a setter call for each piece of the format's fields. Its argument ORs the values that have bits in that piece.
 fn setters(isa: &Isa, layout: &Layout, word: u8, values: &[(String, &Field)]) -> String {
     let mut text = String::new();
     for (field, (_, pieces)) in layout.fields.iter().enumerate() {
@@ -182,12 +182,13 @@ fn setters(isa: &Isa, layout: &Layout, word: u8, values: &[(String, &Field)]) ->
     text
 }
 
-/// Formats that are drawn alike have the same name and fields, on any generation.
+/// Whether the run lies in the format that starts at `word`. Formats are compared by name, because generations share
+/// identical ones.
 fn is_in(isa: &Isa, run: &Run, layout: &Layout, word: u8) -> bool {
     isa.layouts[run.origin.0].name == layout.name && locate(isa, run).0 == word
 }
 
-/// `width` bits of a value, moved from bit `from` to bit `to`.
+/// Emits an expression that moves `width` bits of a value from bit `from` to bit `to`.
 fn moved(value: &str, from: u8, width: u8, to: u8) -> String {
     let (shifted, mask) = (if from == 0 { value.into() } else { format!("{value} >> {from}") }, (1u64 << width) - 1);
     let masked = if mask < 10 { format!("{shifted} & {mask}") } else { format!("{shifted} & {mask:#x}") };

@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use crate::resolve::{Isa, Operation, ShapeList, Variant};
 
-/// Each is one attribute, which rustc takes in a fraction of the time that it would need for a comment on each line.
+/// The docs of one operation. Each string is a single `#[doc]` attribute, which rustc processes much faster than one
+/// doc comment per line.
 pub struct Docs {
     pub builder: String,
     pub opcode: String,
@@ -27,16 +28,16 @@ pub fn describe(isa: &Isa) -> Vec<Docs> {
 }
 
 fn attribute(text: &str) -> String {
-    // A search for one character is the standard library's optimized code, even in a debug build.
+    // Searching for one character uses the standard library's optimized code, even in a debug build.
     let text =
         if text.contains('"') || text.contains('\\') { &text.replace('\\', "\\\\").replace('"', "\\\"") } else { text };
     format!("#[doc = \"{text}\"]")
 }
 
-/// What the instructions of one shape list have in common.
+/// The forms and features that the instructions of one shape list share.
 struct Summary<'i> {
     forms: Vec<&'i str>,
-    /// Those that every shape needs.
+    /// The features that every shape requires.
     features: Vec<&'i str>,
 }
 

@@ -1,4 +1,4 @@
-//! What each opcode does, in tables that encoding and decoding never refer to.
+//! Emits the facts about each opcode, in tables that encoding and decoding never refer to.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -13,7 +13,7 @@ use crate::resolve::{Isa, Operation, Traits, Variant};
 
 pub fn emit(isa: &Isa) -> Code {
     let variants: Vec<_> = isa.spec.flags.iter().map(|(name, about)| (ident(name), about.text.clone())).collect();
-    let listed = listed_enum("Flag", "What an instruction is, whichever chip runs it.", &variants);
+    let listed = listed_enum("Flag", "A property of an instruction, such as being a branch.", &variants);
     let names = isa.spec.flags.keys().map(|name| &name.text);
     let (histories, reversed, additions) = (histories(isa), reversed(isa), additions(isa));
     let flags = quote! {
@@ -23,7 +23,8 @@ pub fn emit(isa: &Isa) -> Code {
     Code::from(flags).then(histories).items(reversed).items(additions)
 }
 
-/// Few opcodes differ in what they do, and fewer in how that changes, so each takes a byte or two.
+/// Emits each opcode's *history*: its unit and traits on each generation. There are few distinct histories, so an
+/// opcode needs only an ID of one or two bytes.
 fn histories(isa: &Isa) -> Code {
     let mut entries = Pool::of_ids(None, "(Unit::Control, Traits::NONE)");
     let mut histories = Pool::of_ids(Vec::new(), "[EntryId::None; ENABLED_GENERATIONS]");
@@ -47,12 +48,12 @@ fn histories(isa: &Isa) -> Code {
     Code::default().table(&head, &rows).then(histories).then(entries)
 }
 
-/// An opcode on one generation.
+/// The facts about an opcode on one generation.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Entry<'i, 's> {
     unit: &'static str,
     traits: &'i Traits<'s>,
-    /// Its reversed opcode is missing there, so it does not commute.
+    /// Whether this generation lacks the reversed opcode, so that the sources cannot be swapped.
     is_one_way: bool,
 }
 
@@ -84,7 +85,7 @@ fn reversed(isa: &Isa) -> TokenStream {
         })
     });
     quote! {
-        /// The opcode that takes a commutable one's sources in the other order.
+        /// Returns the opcode that takes a commutable opcode's sources in the other order.
         pub(crate) const fn reversed(opcode: Opcode, generation: Generation) -> Opcode {
             match opcode { #(#arms)* _ => opcode }
         }
@@ -100,12 +101,12 @@ fn additions(isa: &Isa) -> TokenStream {
             match form { #(Form::#forms => const { #of_forms },)* _ => Traits::NONE }
         }
 
-        /// What a flag adds when it is set.
+        /// Returns the traits that a modifier adds to an instruction when it is set.
         pub(crate) const fn modifier_traits(modifier: Modifier) -> Traits {
             match modifier { #(Modifier::#modifiers => const { #of_modifiers },)* _ => Traits::NONE }
         }
 
-        /// What a source adds that stands for something else.
+        /// Returns the traits that a special source, such as `lds_direct`, adds to an instruction.
         pub(crate) const fn register_traits(register: NamedRegister) -> Traits {
             match register { #(NamedRegister::#registers => const { #of_registers },)* _ => Traits::NONE }
         }

@@ -1,4 +1,4 @@
-//! Names each distinct field, and builds it from the raw formats' own offsets and widths.
+//! Emits a constant for each distinct field, built from the offsets and widths in the raw formats' structs.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;

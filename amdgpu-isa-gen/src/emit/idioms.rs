@@ -1,4 +1,4 @@
-//! A constant for each idiom and cache policy, and a function for each kind of counterpart.
+//! Emits a constant for each idiom and cache policy, and a function for each entry of the spec's `[counterparts]`.
 
 use super::{
     code::{Code, block, line},

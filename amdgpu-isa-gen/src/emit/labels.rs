@@ -1,4 +1,4 @@
-//! Names for what generated code shares, each after the first instruction that has it.
+//! Names the items that generated code shares, each after the first instruction or generation that uses it.
 
 use crate::{
     lower::{Lowered, ShapeIndex},
@@ -12,13 +12,14 @@ pub struct Labels<'l, 'i, 's> {
 }
 
 impl Labels<'_, '_, '_> {
-    /// As in `v_add_f32_on_gfx11`.
+    /// Names a shape list, as in `v_add_f32_on_gfx11`.
     pub fn list(self, list: usize) -> String {
         let owner = self.lowered.owners[list];
         format!("{}_on_{}", self.isa.operations[owner.operation].key, self.isa.generations[owner.generation].name)
     }
 
-    /// As in `v_add_f32_e64_on_gfx11`. A later shape of a form adds the parts that the first one lacks.
+    /// Names a shape, as in `v_add_f32_e64_on_gfx11`. A later shape of the same form adds those parts of its `way` that
+    /// the first shape lacks.
     pub fn shape(self, (list, position): ShapeIndex) -> String {
         let (owner, shapes) = (self.lowered.owners[list], &self.isa.shape_lists[list].shapes);
         let shape = &shapes[position];
@@ -34,7 +35,8 @@ impl Labels<'_, '_, '_> {
         words.join("_")
     }
 
-    /// As in `vop3_on_gfx10`, after the first generation that has it. Another with the same formats adds its way's last part.
+    /// Names an encoding after its formats and its first generation, as in `vop3_on_gfx10`. If an earlier encoding has
+    /// that name, the last part of the first entry in `ways` is added.
     pub fn encoding(self, index: usize) -> String {
         let all = &self.lowered.encodings.all;
         let plain = |index: usize| {
@@ -55,7 +57,7 @@ impl Labels<'_, '_, '_> {
     }
 }
 
-/// `vopd_y` after `vopd` is just `y`.
+/// Strips a repeated prefix, so that `vopd_y` after `vopd` becomes `y`.
 fn without_prefix<'p>(part: &'p str, prefix: &str) -> &'p str {
     part.strip_prefix(prefix).and_then(|rest| rest.strip_prefix('_')).unwrap_or(part)
 }

@@ -11,11 +11,11 @@ use super::{
 };
 use crate::resolve::{Detail, Isa, ModifierInfo, Symbol, Syntax};
 
-const ABOUT_HINTS: &str = "It must be one for this kind of access, and one that the scope has.";
+const ABOUT_HINTS: &str = "The hint must be valid for this kind of access and for the instruction's scope.";
 
 pub fn emit(isa: &Isa) -> TokenStream {
     let variants: Vec<_> = isa.modifiers.iter().map(|it| (camel(it.name), it.entry.doc.text.clone())).collect();
-    let listed = listed_enum("Modifier", "Something that may follow an instruction's operands.", &variants);
+    let listed = listed_enum("Modifier", "A setting that follows the operands, such as `clamp`.", &variants);
     let infos = isa.modifiers.iter().map(|modifier| {
         let (signed, required) = (modifier.entry.signed, modifier.entry.required);
         let (shift, bits) = (number(modifier.shift), number(modifier.bits));
@@ -27,7 +27,7 @@ pub fn emit(isa: &Isa) -> TokenStream {
     let (numbers, scopes): (Vec<_>, Vec<_>) = scoped.into_iter().map(|(it, scopes)| (number(it), hex(scopes))).unzip();
     quote! {
         #listed
-        /// The numbers that are a hint in only some scopes, each with a bit for those.
+        /// The hint numbers that are valid in only some scopes, each with a bit mask of those scopes.
         pub(crate) const SCOPED_HINTS: &[(u16, u32)] = &[#((#numbers, #scopes)),*];
         pub(crate) const MODIFIERS: &[ModifierInfo; #count] = &[#(#infos),*];
         pub(crate) static MODIFIER_NAMES: [&str; #count] = [#(#names),*];
@@ -81,13 +81,13 @@ fn hint_syntaxes<'i, 's>(isa: &'i Isa<'s>) -> impl Iterator<Item = &'i Syntax<'s
     isa.syntaxes.iter().filter(|syntax| syntax.style == "hint")
 }
 
-/// A bit for each scope in which a hint has its name, if not all.
+/// Returns a bit mask of the scopes in which a hint's name is valid, or `None` if it is valid in all.
 fn scopes(symbol: &Symbol) -> Option<u32> {
     let Detail::Scopes(scopes) = &symbol.detail else { return None };
     Some(scopes.iter().fold(0, |set, scope| set | 1 << scope))
 }
 
-/// Sets a hint, with the syntax and the scopes in which its number has that name.
+/// Emits the body of the `th` method, which passes on the hint's number, its syntax and its valid scopes.
 fn hint(isa: &Isa, rust: &str) -> TokenStream {
     let enums = isa.symbol_enums();
     let variants = enums.iter().filter(|it| it.rust.text == rust).flat_map(|it| &it.variants);

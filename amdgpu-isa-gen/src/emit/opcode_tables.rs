@@ -43,7 +43,7 @@ fn opcode_table(isa: &Isa, table: &OpcodeTable, second_half: &str, rows: &Rows, 
         firsts.push(format!("({key:#x}, Opcode::{}, {})", opcode(&entries[0]), rows.id(entries[0].row(None))));
         rivals.extend(entries[1..].iter().map(|entry| format!("({key:#x}, Opcode::{})", opcode(entry))));
     }
-    // The entries for words that fail the test follow those of every possible key.
+    // A second set of entries, for words that fail the table's test, starts after the largest possible key.
     let ((mask, value), keys) = (table.test.unwrap_or_default(), room(table.key) + 1);
     let size = if table.test.is_some() { keys + size } else { size };
     for (key, entries) in table.entries.iter().filter(|_| table.test.is_some()) {
@@ -60,7 +60,7 @@ fn opcode_table(isa: &Isa, table: &OpcodeTable, second_half: &str, rows: &Rows, 
     format!("OpcodeTable {}", block('{', &cells, '}'))
 }
 
-/// Each piece of the key is masked, and multiplied to its place in the high word of the product.
+/// Emits a mask and a multiplier for each piece of the key. They move it to its place in the product's high word.
 fn key_multipliers(table: &OpcodeTable) -> String {
     let runs = if table.has_simple_key() { &table.key.runs[..] } else { &[] };
     let (masks, scales): (Vec<_>, Vec<_>) = [runs.first(), runs.get(1)]

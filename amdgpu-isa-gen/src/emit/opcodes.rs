@@ -1,4 +1,4 @@
-//! The `Opcode` enum, and what each opcode is on each generation.
+//! Emits the `Opcode` enum, and each opcode's number, shapes and mnemonic on each generation.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -41,7 +41,7 @@ pub fn emit(isa: &Isa, docs: &[Docs]) -> Code {
 
     let names: Vec<_> =
         isa.spec.operands.iter().map(|(name, it)| (camel(name), format!("`{name}`: {}.", it.doc))).collect();
-    let operand_names = listed_enum("OperandName", "What an operand is to its instruction.", &names);
+    let operand_names = listed_enum("OperandName", "The name of an operand, such as `vdst` or `src0`.", &names);
     let texts = isa.spec.operands.keys().map(|name| &name.text);
     let count = isa.operations.len();
     Code(format!("{OPCODE} {{\n{}}}\n", variants.concat()))
@@ -62,7 +62,7 @@ pub fn emit(isa: &Isa, docs: &[Docs]) -> Code {
         })
 }
 
-/// Each opcode's number and first row on each generation, which is all that the core needs.
+/// Emits each opcode's number and first row on each generation. The core needs nothing else about an opcode.
 pub fn entries(Labels { isa, lowered }: Labels, rows: &Rows) -> Code {
     let columns = isa.enabled().map(|generation| {
         let cells = isa.operations.iter().map(|operation| match &operation.variants[generation.index] {
@@ -80,7 +80,7 @@ pub fn entries(Labels { isa, lowered }: Labels, rows: &Rows) -> Code {
     Code::default().table(&head, &columns.collect::<Vec<_>>())
 }
 
-/// Each opcode's shapes and mnemonic on each generation. Many opcodes have the same run of either.
+/// Emits each opcode's shapes and mnemonic on each generation. Many opcodes have equal arrays, which are shared.
 pub fn variants(isa: &Isa, lists: &[String], mnemonics: &mut Mnemonics) -> Code {
     let mut shapes = Pool::of_ids(Vec::new(), "[ShapesId::None; ENABLED_GENERATIONS]");
     let mut names = Pool::of_ids(vec![None; isa.enabled().count()], "[None; ENABLED_GENERATIONS]");

@@ -41,7 +41,7 @@ pub fn registers(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
     quote! {
         #listed
         pub(crate) const REGISTERS: &[RegisterInfo] = &[#(#infos),*];
-        /// Each one's name, and its others.
+        /// The name and the aliases of each register.
         pub(crate) static REGISTER_NAMES: &[(&str, &[&str])] = &[#(#names),*];
         pub(crate) const INLINE_FLOATS: &[InlineFloat] = &[#(#floats),*];
         pub(crate) mod selector { #(#selectors)* }
@@ -56,7 +56,7 @@ pub fn constructors(isa: &Isa) -> TokenStream {
     let symbolic = isa.syntaxes.iter().filter(|syntax| isa.is_for_operands(syntax)).filter_map(|syntax| {
         let (name, rust) = (ident(syntax.name), ident(syntax.entry.rust.as_ref()?));
         Some(if syntax.parts.is_empty() {
-            let about = doc(&format!("The immediate that a [`symbol::{rust}`] stands for."));
+            let about = doc(&format!("Returns the immediate operand for a [`symbol::{rust}`]."));
             quote! {
                 #about
                 #[inline]
@@ -69,7 +69,7 @@ pub fn constructors(isa: &Isa) -> TokenStream {
     quote!(#(#named)* #(#symbolic)*)
 }
 
-/// A kind of operand, its constructor, and a method for each of its parts.
+/// Emits the kind of a packed immediate such as `hwreg`, its constructor, and a setter for each of its parts.
 fn packed(syntax: &Syntax) -> TokenStream {
     let (name, id) = (ident(syntax.name), camel(syntax.name));
     let (kind, about) = (ident(syntax.entry.rust.as_deref().unwrap_or_default()), doc(&syntax.entry.doc));
@@ -81,7 +81,7 @@ fn packed(syntax: &Syntax) -> TokenStream {
             None => (about, name, quote!(value: u32), quote!(SyntaxId::#id, #index, value)),
         }
     });
-    // A register or a message cannot be left out.
+    // The register of `hwreg` and the message of `sendmsg` are required, so the constructor takes them.
     let first = matches!(syntax.style, "hwreg" | "sendmsg").then(|| setters.next()).flatten();
     let blank = quote!(parts::all_default(SyntaxId::#id));
     let (parameter, value) = match first {
@@ -91,7 +91,7 @@ fn packed(syntax: &Syntax) -> TokenStream {
     let methods = setters.map(|(about, name, parameter, set)| {
         quote!(#about #[inline] #[must_use] pub const fn #name(self, #parameter) -> Self { parts::with_part(self, #set) })
     });
-    let kind_about = doc(&format!("The kind of operand that [`{name}`] makes."));
+    let kind_about = doc(&format!("The kind of operand that [`{name}`] returns."));
     quote! {
         #kind_about
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -99,8 +99,7 @@ fn packed(syntax: &Syntax) -> TokenStream {
         constant_kind!(#kind);
 
         #about
-        ///
-        /// It is packed for the target when the instruction is encoded.
+        /// The parts are packed into the target's layout when the instruction is encoded.
         #[inline]
         pub const fn #name(#parameter) -> Operand<#kind> { #value }
 
@@ -108,7 +107,7 @@ fn packed(syntax: &Syntax) -> TokenStream {
     }
 }
 
-/// The numbers that the built-in rules go by.
+/// Emits the parameters of the built-in rules, such as bank counts and allowed `dmask` values.
 pub fn rule_numbers(isa: &Isa, requirements: &mut Requirements) -> TokenStream {
     let numbers = &isa.rule_numbers;
     let [sources, wide_sources, gather, atomic, freely_scaled] = [

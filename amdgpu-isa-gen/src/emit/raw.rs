@@ -39,7 +39,7 @@ pub fn emit(isa: &Isa) -> Code {
     file
 }
 
-/// The constant through which the rest of the crate sees one piece of a struct's field.
+/// Returns the path of the constant that gives the offset and width of one piece of a format's field.
 pub fn piece_path(isa: &Isa, layout: &Layout, field: usize, piece: usize) -> TokenStream {
     let module = ident(isa.generations[definition(isa, layout).generation].name);
     let name = upper(&format!("{}_{}", layout.name, layout.piece_name(field, piece)));
@@ -70,7 +70,7 @@ fn format(layout: &Layout) -> Code {
         let default = layout.prefix.filter(|_| field == "encoding").map(hex).map(|prefix| quote!(, default = #prefix));
         let r#type = if *width == 1 && default.is_none() { ident("bool") } else { unsigned(*width) };
         let (gap, about, field_name, bits) = (padding(low - next), doc(&about), ident(field), number(*width));
-        // The macro copies a field's attributes to its methods. Inline ones are compiled only where they are called.
+        // `#[bitfield]` copies these attributes to the accessors. With `#[inline]`, only those in use are compiled.
         fields.extend(quote!(#gap #about #[inline] #[bits(#bits #default)] pub #field_name: #r#type,));
         next = low + width;
 
@@ -93,13 +93,13 @@ fn format(layout: &Layout) -> Code {
     Code::from(item).then(Code(constants))
 }
 
-/// For each layout, its instructions' variants and the number in its opcode field.
+/// Returns, for each layout, the `Opcode` variant and the opcode field's value of each of its instructions.
 fn opcodes<'i>(isa: &'i Isa, generation: &Generation) -> Vec<Vec<(&'i str, u64)>> {
     let mut all: Vec<Vec<(&str, u64)>> = vec![Vec::new(); isa.layouts.len()];
     for operation in &isa.operations {
         let Some(variant) = &operation.variants[generation.index] else { continue };
         for shape in &isa.shape_lists[variant.shapes].shapes {
-            // A VOPD opcode is among the fixed fields, and a scaled instruction's is in its second format.
+            // A VOPD opcode is a fixed field, and a scaled matrix instruction has its opcode in its second format.
             let (field, value) = match (shape.frame.op.runs.first(), shape.frame.fixed.last()) {
                 (Some(run), _) => (run, u64::from(variant.op) + u64::from(shape.frame.op_offset)),
                 (None, Some((field, value))) if isa.spec.forms[shape.form].dual.is_some() && !field.runs.is_empty() => {
@@ -127,7 +127,7 @@ fn opcode_enum(layout: &Layout, opcodes: &[(&str, u64)]) -> Code {
         "/// The opcodes of [`{format}`], named as in [`Opcode`](crate::Opcode).\n\
          #[derive(Clone, Copy, PartialEq, Eq, Hash)]\n#[non_exhaustive]"
     );
-    // Chips of one generation may give a number to different instructions, so it is no discriminant.
+    // The numbers cannot be discriminants, because chips of one generation may use one for different instructions.
     Code(format!("{heading}\npub enum {name} {}\n", block('{', &filled(&variants, 2), '}')))
         .table(&format!("const {table}: &[{type}]"), &filled(&numbers, 2))
         .items(quote! {

@@ -1,4 +1,4 @@
-//! The rows of the fast core, and the layouts, multipliers and moves that they share.
+//! Emits the rows of the core, and the layouts, multipliers and moves that they share.
 
 use std::collections::HashMap;
 
@@ -57,7 +57,7 @@ pub fn emit(labels: Labels, requirements: &mut Requirements) -> Rows {
     for (index, (row, origin)) in labels.lowered.rows.all.iter().enumerate() {
         let is_copy = row.half.is_some() && row.pairs != Pairs::default();
         let label = labels.shape(*origin) + if is_copy { "_alone" } else { "" };
-        // A row names itself and earlier rows.
+        // A row refers to itself and to earlier rows by name, so its name is reserved before its value is built.
         emitter.names.push(rows.add_text(&index, || (label.clone(), String::new())).into());
         rows.set_latest(emitter.row(row, &label));
         let text = emitter.details(row, &label);
@@ -106,7 +106,8 @@ fn table_names(labels: Labels) -> Vec<String> {
     labels.lowered.rows.selector_tables.all.iter().map(name).collect()
 }
 
-/// The decoder's tables, from a code to an operand. The runtime fills them in, since it knows how an operand is stored.
+/// Emits the decoder's tables from selector to operand. The runtime fills in the entries, because it knows how an
+/// operand is stored.
 pub fn selector_tables(labels: Labels) -> Code {
     let tables = &labels.lowered.rows.selector_tables.all;
     let (mut text, mut numbered) = (String::new(), HashMap::new());
@@ -132,13 +133,13 @@ pub fn selector_tables(labels: Labels) -> Code {
 struct Emitter<'e, 'l, 'i, 's> {
     labels: Labels<'l, 'i, 's>,
     requirements: &'e mut Requirements,
-    /// Of the rows so far.
+    /// The names of the rows emitted so far.
     names: Vec<String>,
     table_names: Vec<String>,
     rejects: Pool<(&'i str, [[lanes::Lane; lanes::COUNT]; 2])>,
     declines: Pool<String>,
     packers: Pool<Packer>,
-    /// Each with its filler.
+    /// Keyed by the unpacker and the layout's `filler` bits.
     unpackers: Pool<(Unpacker<'i>, u64)>,
     layouts: Pool<String>,
     selectors: Pool<[[Start; lanes::COUNT]; 2]>,
@@ -203,7 +204,7 @@ fn rejects(row: &Row) -> String {
     if wave32 == wave64 { format!("[{wave32}; 2]") } else { array(&[wave32, wave64]) }
 }
 
-/// Two to the power of `shift`, or zero for what is not there.
+/// Formats the multiplier `1 << shift`, or `0` for an absent field.
 fn scale((mask, shift): (u64, u8)) -> String {
     if mask == 0 { "0".into() } else { format!("1 << {shift}") }
 }

@@ -48,7 +48,7 @@ fn variant(of: &str, name: &str) -> String {
     format!("{of}::{}", camel_text(name))
 }
 
-/// Distinct values, each known by its position.
+/// A set of distinct values, each identified by its index.
 #[derive(Default)]
 struct Numbered {
     positions: HashMap<String, usize>,
@@ -67,13 +67,13 @@ impl Numbered {
 #[derive(Default)]
 struct Writer {
     groups: Vec<String>,
-    /// The statics that generations share, and the name of each by its value.
+    /// The source of the statics that generations share. `names` maps each static's value to its name.
     items: String,
     names: HashMap<String, String>,
 }
 
 impl Writer {
-    /// A reference to a static, which is named after the first generation that has it.
+    /// Returns a reference to a static with this value. The static is named after the first generation that uses it.
     fn shared(&mut self, name: &str, generation: &str, of: &str, value: String) -> String {
         let name = self.names.entry(value).or_insert_with_key(|value| {
             let name = upper_text(&format!("{of}_{name}_from_{generation}"));
@@ -229,7 +229,8 @@ impl Writer {
         format!("Rule {{\n{given}    ..Rule::NONE\n}}")
     }
 
-    /// Few opcodes differ in what they do, and fewer in how that changes, so each takes two bytes.
+    /// Emits each opcode's *history*: its profile on each generation. There are few distinct profiles and histories, so
+    /// an opcode needs only a two-byte index.
     fn opcodes(&self, isa: &Isa) -> Code {
         let [mut memberships, mut profiles, mut histories]: [Numbered; 3] = Default::default();
         let mut known = HashMap::new();
@@ -250,10 +251,10 @@ impl Writer {
         });
         let rows = filled(&rows.collect::<Vec<_>>(), 1);
         Code::default()
-            .table("/// By opcode, its row in `HISTORIES`.\npub(crate) static OPCODES: &[u16]", &rows)
+            .table("/// Each opcode's index in `HISTORIES`.\npub(crate) static OPCODES: &[u16]", &rows)
             .table(
                 &format!(
-                    "/// By generation, a row in `PROFILES`.\npub(crate) static HISTORIES: &[[u16; {}]]",
+                    "/// For each generation, an index into `PROFILES`.\npub(crate) static HISTORIES: &[[u16; {}]]",
                     isa.generations.len()
                 ),
                 &histories.rows,
@@ -340,7 +341,8 @@ fn modifiers_with_facts(isa: &Isa) -> String {
     )
 }
 
-/// The scalar registers that a name stands for. One that the hardware supplies stands for what it is read from.
+/// Emits a function that maps a named register to its scalar registers. A value that the hardware supplies maps to the
+/// registers that it is derived from.
 fn named_registers(isa: &Isa) -> String {
     let arm = |register: &Register| {
         let name = variant("NamedRegister", register.name);

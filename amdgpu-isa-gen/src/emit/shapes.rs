@@ -1,4 +1,4 @@
-//! Shapes, and the places, modifier lists and frames that they share.
+//! Emits the shapes, and the operand places, modifier lists and frames that they share.
 
 use std::{collections::HashMap, fmt::Write, rc::Rc};
 
@@ -22,7 +22,7 @@ use crate::{
 
 pub struct Shapes {
     pub code: Code,
-    /// The id of each of the instruction set's shape lists.
+    /// The variant of `ShapesId` for each list in `Isa::shape_lists`.
     pub lists: Vec<String>,
 }
 
@@ -80,7 +80,7 @@ pub fn emit<'i, 's>(
     Shapes { code: parts.into_iter().fold(Code::default(), Code::then), lists: of_lists }
 }
 
-/// All the lists in one table, for an opcode that is known only at run time.
+/// Emits all the lists as one table, for opcodes that are known only at run time.
 fn by_id(lists: &[List]) -> Code {
     let names: Vec<_> = ["None".into()].into_iter().chain(lists.iter().map(|it| camel_text(&it.label))).collect();
     let (mut rows, mut starts) = (Vec::new(), vec![0, 0]);
@@ -98,7 +98,7 @@ fn by_id(lists: &[List]) -> Code {
     ))
 }
 
-/// Each list again on its own, so that a known opcode links no other's.
+/// Emits each list again as a separate static, so that a constant opcode links only its own shapes.
 fn linked(labels: Labels, lists: &[List]) -> Code {
     let families = labels.lowered.encodings.families.iter();
     let families: Vec<_> = families.map(|family| format!("Like{}", camel_text(&labels.list(family.list)))).collect();
@@ -256,7 +256,7 @@ fn syntax(name: &str) -> TokenStream {
     quote!(&#name)
 }
 
-/// Where the bits of a modifier lie within the field that its encoding has for it.
+/// Emits the position of a modifier's bits relative to `offered`, the field that its encoding has for it.
 fn within(field: &Field, offered: &Field) -> TokenStream {
     let pieces = field.runs.iter().filter_map(|run| {
         let whole = offered.runs.iter().find(|whole| (whole.at..whole.at + whole.width).contains(&run.at))?;

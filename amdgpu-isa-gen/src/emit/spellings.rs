@@ -1,4 +1,4 @@
-//! Mnemonics: the text of each, and the parser's index of them.
+//! Emits the text of each mnemonic, and the hash table in which the parser looks mnemonics up.
 
 use std::collections::HashMap;
 
@@ -11,7 +11,7 @@ use crate::{
     resolve::{Isa, ShapeList},
 };
 
-/// Every distinct name. An opcode's own name has the opcode's number.
+/// Every distinct mnemonic. The ID of an opcode's own name equals the opcode's index.
 pub struct Mnemonics {
     names: Vec<String>,
     ids: HashMap<String, usize>,
@@ -33,7 +33,7 @@ impl Mnemonics {
         })
     }
 
-    /// One string and its offsets take half the room of a `&str` each.
+    /// Emits one string and a table of offsets, which take half the space of a `&str` for each name.
     pub fn emit(&self) -> Code {
         let (mut text, mut starts, mut end) =
             (String::from("pub(crate) static MNEMONICS: &str = \"\\\n"), Vec::new(), 0);
@@ -49,7 +49,7 @@ impl Mnemonics {
 
 const BUCKET_BITS: u32 = 13;
 
-/// The runtime's `text::mnemonic` hashes the same way.
+/// Hashes a mnemonic. This must match the hash in the runtime's `text::mnemonic`.
 fn bucket(name: &str) -> usize {
     let last = name.len().saturating_sub(8);
     let hash = [0, last / 2, last].into_iter().fold(0u64, |hash, at| {
@@ -96,7 +96,7 @@ pub fn emit(isa: &Isa, mnemonics: &mut Mnemonics) -> Code {
         .table("pub(crate) static SPELLINGS: &[Spelling]", &entries)
 }
 
-/// What its mnemonics start with as half of a pair, and none for an instruction by itself.
+/// Returns the mnemonic prefix of each of the list's dual-issue forms, and `None` if it has any other form.
 fn prefixes<'s>(isa: &Isa<'s>, list: &ShapeList) -> Vec<Option<&'s str>> {
     let mut prefixes = Vec::new();
     for prefix in list.shapes.iter().map(|shape| isa.spec.forms[shape.form].dual.as_deref()) {

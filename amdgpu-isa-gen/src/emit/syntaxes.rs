@@ -1,4 +1,4 @@
-//! Syntaxes and their symbols: the runtime's own tables, and an enum of each for users.
+//! Emits the syntaxes and their symbols: tables for the runtime, and public enums of the symbols.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -77,7 +77,7 @@ pub fn emit(isa: &Isa, requirements: &mut Requirements) -> Code {
     Code::from(items).then(tables).then(names.emit())
 }
 
-/// The names of symbols and parts in one text, which a program that only encodes does not link.
+/// The names of all symbols and parts, in one string. A program that only encodes does not link it.
 #[derive(Default)]
 struct Names {
     lines: Vec<String>,
@@ -85,7 +85,7 @@ struct Names {
 }
 
 impl Names {
-    /// The printer copies this many bytes at once, whatever a name's length.
+    /// The string is padded because the printer copies this many bytes at once, whatever a name's length.
     const PADDING: usize = 32;
 
     fn add(&mut self, name: &str) -> TokenStream {
@@ -151,10 +151,10 @@ fn symbol_enum(SymbolEnum { rust, tables, variants: symbols }: &SymbolEnum, is_o
     let tables = format!("`{}`", tables.join("`, `"));
     let numbers =
         symbols.iter().map(|(symbol, _)| number(symbol.spellings.first().map_or(0, |spelling| spelling.number)));
-    let (name, about) = (ident(rust), doc(&format!("The names that assembly has for values of {tables}.")));
-    // Other symbols may be numbered differently on each generation.
+    let (name, about) = (ident(rust), doc(&format!("The symbolic names in assembly text for values of {tables}.")));
+    // `number` is public only for a modifier's symbols, because other symbols' numbers may differ by generation.
     let visibility = match is_of_modifier {
-        true => quote!(#[doc = " What [`Instruction::modifier`](crate::Instruction::modifier) gives for it."] pub),
+        true => quote!(#[doc = " The symbol's value in [`Instruction::modifier`](crate::Instruction::modifier)."] pub),
         false => quote!(#[allow(dead_code)] pub(crate)),
     };
     quote! {

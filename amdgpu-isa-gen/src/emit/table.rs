@@ -10,13 +10,13 @@ use super::{
 };
 use crate::case::{camel_text, upper_text};
 
-/// Distinct values in the order in which they were met.
+/// A set of distinct named values, in the order in which they were added.
 pub struct Pool<K> {
     positions: HashMap<K, usize>,
     entries: Entries,
 }
 
-/// The part of a pool that is compiled once.
+/// The part of a pool that does not depend on the key type, and so is compiled only once.
 struct Entries {
     uses_of_name: HashMap<String, usize>,
     names: Vec<String>,
@@ -25,7 +25,7 @@ struct Entries {
 }
 
 impl<K: Hash + Eq + Clone> Pool<K> {
-    /// A pool for a table. Its first entry, `None`, keeps it from being empty.
+    /// Creates a pool for [`Self::table`]. Its first entry is named `None`, and keeps the table from being empty.
     pub fn of_ids(none: K, value: &str) -> Self {
         let mut pool = Self::of_constants();
         pool.entries.case = camel_text;
@@ -33,13 +33,13 @@ impl<K: Hash + Eq + Clone> Pool<K> {
         pool
     }
 
-    /// A pool for [`Self::constants`].
+    /// Creates a pool for [`Self::constants`].
     pub fn of_constants() -> Self {
         let entries = Entries { uses_of_name: HashMap::new(), names: Vec::new(), values: Vec::new(), case: upper_text };
         Self { positions: HashMap::new(), entries }
     }
 
-    /// `describe` gives a name and the value, and is called only for a new key.
+    /// Returns the name of the key's entry. `describe` returns a name and the value, and is called only for a new key.
     pub fn add(&mut self, key: &K, describe: impl FnOnce() -> (String, TokenStream)) -> Ident {
         ident(self.add_text(key, || {
             let (name, value) = describe();
@@ -58,7 +58,7 @@ impl<K: Hash + Eq + Clone> Pool<K> {
         &self.entries.names[position]
     }
 
-    /// Replaces the value that was added last, for one that has its own name in it.
+    /// Replaces the value that was added last. This lets a value refer to its own name.
     pub fn set_latest(&mut self, value: String) {
         self.entries.values.pop();
         self.entries.values.push(value);
@@ -68,18 +68,18 @@ impl<K: Hash + Eq + Clone> Pool<K> {
         self.entries.constants(r#type)
     }
 
-    /// An enum of the names, whose `get` gives the value. An id is two bytes where a reference would
-    /// be eight and a relocation, and needs no bounds check.
+    /// Emits an ID enum of the names, whose `get` method returns the value. An ID takes two bytes and needs no bounds
+    /// check, whereas a reference takes eight bytes and a relocation.
     pub fn table(&self, id: &str, r#type: &str) -> Code {
         self.entries.table(id, r#type, "table", "")
     }
 
-    /// As [`Self::table`], with a `folded` that the optimizer can see through from another crate.
+    /// As [`Self::table`], with a `folded` method that the optimizer can constant-fold from another crate.
     pub fn foldable_table(&self, id: &str, r#type: &str) -> Code {
         self.entries.table(id, r#type, "foldable_table", "")
     }
 
-    /// As [`Self::table`], with each value on its own, so that a program can link one without the others.
+    /// As [`Self::table`], but holds references to the values, so that a program can link one without the others.
     pub fn table_of_references(&self, id: &str, r#type: &str) -> Code {
         self.entries.table(id, r#type, "table_of_references", "&")
     }
@@ -90,7 +90,7 @@ impl Entries {
         let name = (self.case)(name);
         let uses = self.uses_of_name.entry(name.clone()).or_default();
         *uses += 1;
-        // Names come from instructions, so only an overlay's can clash. Neither case has two underscores in a row.
+        // Names come from instructions, so only an overlay can cause a clash. No converted name contains `__`.
         self.names.push(if *uses == 1 { name } else { format!("{name}__{uses}") });
         self.values.push(value);
         self.names.len() - 1
@@ -101,7 +101,7 @@ impl Entries {
         Code(self.names.iter().zip(&self.values).map(constant).collect())
     }
 
-    /// `kind` is the runtime's macro that gives the id its methods.
+    /// `kind` names the runtime's macro that defines the ID's methods.
     fn table(&self, id: &str, r#type: &str, kind: &str, reference: &str) -> Code {
         let row = |(name, value)| format!("// {name}\n{reference}{value}");
         let rows: Vec<_> = self.names.iter().zip(&self.values).map(row).collect();
@@ -115,7 +115,7 @@ impl Entries {
     }
 }
 
-/// An enum that only names things.
+/// Emits a fieldless enum with the given variants.
 pub fn ids(name: &str, variants: &[String]) -> String {
     format!("#[derive(Clone, Copy)]\npub(crate) enum {name} {}\n", block('{', &filled(variants, 1), '}'))
 }

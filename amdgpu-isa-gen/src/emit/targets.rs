@@ -24,7 +24,7 @@ impl Requirements {
         quote!(RequirementId::#name)
     }
 
-    /// Its variant of `RequirementId`.
+    /// Returns the name of the requirement's variant of `RequirementId`.
     pub fn name(&mut self, requirement: &Requirement) -> &str {
         self.0.add_text(requirement, || {
             let negated = requirement.without.iter().map(|name| format!("not_{name}"));
@@ -53,7 +53,7 @@ pub fn generation_set(isa: &Isa, indices: &[usize]) -> TokenStream {
     }
 }
 
-/// As [`generation_set`], for the long tables: from a bit for each generation to text.
+/// A cache of [`generation_set`] as text, keyed by a bit mask of generations. The long tables use it.
 #[derive(Default)]
 pub struct GenerationSets(HashMap<u32, String>);
 
@@ -72,7 +72,7 @@ pub fn emit(isa: &Isa, mut requirements: Requirements) -> Code {
     Code::from(quote!(#(#parts)*)).then(requirements)
 }
 
-/// A public enum with `ALL`, which lists it in order.
+/// Emits a public enum with a constant `ALL` that lists its variants in order.
 pub fn listed_enum(name: &str, about: &str, variants: &[(proc_macro2::Ident, String)]) -> TokenStream {
     let (name, about) = (ident(name), doc(about));
     let (names, docs): (Vec<_>, Vec<_>) = variants.iter().map(|(name, text)| (name, doc(text))).unzip();
@@ -83,7 +83,7 @@ pub fn listed_enum(name: &str, about: &str, variants: &[(proc_macro2::Ident, Str
         pub enum #name { #(#docs #names),* }
 
         impl #name {
-            /// Every one of them. Their order may change between releases.
+            /// All the variants. Their order may change between releases.
             pub const ALL: &[Self] = &[#(Self::#names),*];
         }
     }
@@ -92,7 +92,7 @@ pub fn listed_enum(name: &str, about: &str, variants: &[(proc_macro2::Ident, Str
 fn generations(isa: &Isa) -> TokenStream {
     let variants: Vec<_> = isa.generations.iter().map(|it| (camel(it.name), format!("{}.", it.title))).collect();
     let listed =
-        listed_enum("Generation", "A family of chips with one set of encodings, and a cargo feature.", &variants);
+        listed_enum("Generation", "A group of chips that share their encodings. Each has a Cargo feature.", &variants);
     let infos = isa.generations.iter().map(|generation| {
         let column = option(isa.enabled().position(|it| it.index == generation.index).map(number));
         let [sgprs, ttmps, first_ttmp, constant_bus] =
@@ -120,8 +120,7 @@ fn generations(isa: &Isa) -> TokenStream {
 
 fn feature_enum(isa: &Isa) -> TokenStream {
     let variants: Vec<_> = isa.spec.features.iter().map(|(name, about)| (ident(name), about.text.clone())).collect();
-    let listed =
-        listed_enum("Feature", "Something that a chip may have. The names are those of LLVM's predicates.", &variants);
+    let listed = listed_enum("Feature", "A capability of a chip. The names are those of LLVM's predicates.", &variants);
     let (names, descriptions): (Vec<_>, Vec<_>) =
         isa.spec.features.iter().map(|(name, it)| (&name.text, &it.text)).unzip();
     quote! {
@@ -155,7 +154,7 @@ fn chips(isa: &Isa) -> TokenStream {
         pub(crate) const DISABLED_CHIPS: &[(&str, Generation)] = &[#(#disabled),*];
 
         impl Chip {
-            /// Every chip whose generation's cargo feature is on.
+            /// Every chip whose generation is enabled by its Cargo feature.
             pub const ALL: &[Self] = &[#(Self::#names),*];
             #(#docs pub const #names: Self = Self::at(#indices);)*
         }
@@ -166,7 +165,7 @@ fn about_chip(isa: &Isa, chip: &Chip) -> TokenStream {
     doc(&format!("`{}`, of {}.", chip.name, isa.generations[chip.generation].title))
 }
 
-/// A constant of `Target` for each chip.
+/// Emits a `Target` constant for each chip.
 pub fn constants(isa: &Isa) -> TokenStream {
     let enabled = isa.chips.iter().filter(|chip| isa.generations[chip.generation].is_enabled);
     let (docs, names): (Vec<_>, Vec<_>) = enabled.map(|chip| (about_chip(isa, chip), upper(chip.name))).unzip();

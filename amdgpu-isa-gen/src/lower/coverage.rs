@@ -1,11 +1,11 @@
-//! Says which forms miss the fast core, for someone who edits the spec.
+//! Reports which forms have no row in the core, and why, for someone who edits the spec.
 
 use std::{collections::BTreeMap, fmt::Write};
 
 use super::{Lowered, Miss};
 use crate::resolve::Isa;
 
-/// Under each form and reason, a line for each instruction with its generations.
+/// Returns a heading for each form and reason, followed by the affected instructions and their generations.
 pub fn describe(isa: &Isa, lowered: &Lowered) -> String {
     let mut misses: BTreeMap<(&str, Miss), BTreeMap<&str, Vec<&str>>> = BTreeMap::new();
     for operation in &isa.operations {

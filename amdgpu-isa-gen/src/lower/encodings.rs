@@ -1,7 +1,7 @@
 //! Groups shapes into encodings, each of which gets a generated encoder and decoder.
 //!
-//! An encoding is some formats, and a list of steps: which field each modifier and operand goes in.
-//! A shape takes some of the steps, in their order.
+//! An encoding consists of one or more formats and a list of *steps*. Each step assigns one modifier or operand to a
+//! field. A shape uses a subsequence of its encoding's steps.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -10,44 +10,45 @@ use crate::resolve::{Field, Isa, Layout, Run, Shape};
 
 pub struct Encodings<'i, 's> {
     pub all: Vec<Encoding<'i, 's>>,
-    /// For each list of shapes, the encoding of each shape.
+    /// For each shape list, the index in `all` of each shape's encoding.
     pub of_shapes: Vec<Vec<usize>>,
     pub families: Vec<Family>,
-    /// For each list of shapes.
+    /// For each shape list, an index into `families`.
     pub family_of_list: Vec<usize>,
 }
 
 pub struct Encoding<'i, 's> {
-    /// Each format that it has fields in, with the word where that starts.
+    /// Each format that the encoding has fields in, with the index of the word where that format starts.
     pub formats: Vec<(&'i Layout<'s>, u8)>,
     pub op: Field,
     pub modifiers: Vec<Step<'i>>,
     pub operands: Vec<Step<'i>>,
-    /// The ways that it serves, as their families wrote them.
+    /// The entries of the spec's families that use this encoding, as written: `vop1 + dpp8 + short_dpp8`, for example.
     pub ways: Vec<&'s str>,
-    /// A bit for each generation that has it.
+    /// A bit mask of the generations that have this encoding.
     pub generations: u32,
 }
 
-/// Where one modifier or operand goes.
+/// The fields that hold one modifier or operand.
 #[derive(Clone)]
 pub struct Step<'i> {
     pub name: &'i str,
     pub field: &'i Field,
-    /// By key: `neg`, `half` and the rest.
+    /// The operand's one-bit fields, each with its key, such as `neg` or `half`.
     pub bits: Vec<&'i (&'static str, Field)>,
     /// The fields for an address list's later entries.
     pub list: &'i [Field],
 }
 
-/// The encodings that some opcodes choose among. A program links only the families of its opcodes.
+/// A set of encodings that covers all the shapes of some opcodes. A program links only the sets that its opcodes need.
+/// This is not the same as a family of the spec.
 pub struct Family {
     pub encodings: BTreeSet<usize>,
-    /// The first list of shapes that needs them all.
+    /// The index of the first shape list that needs all of these encodings.
     pub list: usize,
 }
 
-/// Generations that draw a format alike share the first one's struct.
+/// Returns the first layout that is identical to this one. Generations with identical formats share its struct.
 pub fn definition<'i, 's>(isa: &'i Isa<'s>, layout: &'i Layout<'s>) -> &'i Layout<'s> {
     let is_alike = |it: &&Layout| {
         (it.name, it.size, it.prefix, &it.fields) == (layout.name, layout.size, layout.prefix, &layout.fields)
@@ -55,7 +56,7 @@ pub fn definition<'i, 's>(isa: &'i Isa<'s>, layout: &'i Layout<'s>) -> &'i Layou
     isa.layouts.iter().find(is_alike).unwrap_or(layout)
 }
 
-/// The word where the format of a run starts, and the run's lowest bit within its piece of a field.
+/// Returns the index of the word where the run's format starts, and the run's bit offset within its piece of a field.
 pub fn locate(isa: &Isa, run: &Run) -> (u8, u8) {
     let (layout, field, piece) = run.origin;
     let above = run.at - isa.layouts[layout].fields[field].1[piece].0;
@@ -68,7 +69,7 @@ pub(super) fn encodings<'i, 's>(isa: &'i Isa<'s>, owners: &[Owner]) -> Encodings
     let mut all: Vec<Encoding> = Vec::new();
     let mut by_formats: HashMap<Vec<(u8, usize)>, Vec<usize>> = HashMap::new();
 
-    // The longest lists of operands go first, since they settle the order of the steps.
+    // Shapes with the most operands go first, because they determine the order of the steps.
     let shapes = || isa.shape_lists.iter().flat_map(|list| &list.shapes);
     for count in (0..=shapes().map(|shape| shape.operands.len()).max().unwrap_or(0)).rev() {
         for (list, shapes) in isa.shape_lists.iter().map(|list| &list.shapes).enumerate() {
@@ -89,7 +90,7 @@ pub(super) fn encodings<'i, 's>(isa: &'i Isa<'s>, owners: &[Owner]) -> Encodings
     Encodings { all, of_shapes, families, family_of_list }
 }
 
-/// The word where each of the shape's formats starts, and its definition.
+/// Returns the starting word of each of the shape's formats, with the index of that format's `definition`.
 fn formats(isa: &Isa, shape: &Shape, definitions: &[usize]) -> Vec<(u8, usize)> {
     let mut formats = vec![(0, definitions[shape.layout])];
     let mut add = |field: &Field| {
@@ -126,7 +127,7 @@ impl<'i, 's> Encoding<'i, 's> {
         }
     }
 
-    /// Adds the shape's steps, unless one of them contradicts those that are there.
+    /// Adds the shape's steps and returns true, unless one of them conflicts with the existing steps.
     fn take(&mut self, shape: &'i Shape<'s>) -> bool {
         let (modifiers, operands) = steps(shape);
         if !agree(&self.op, &shape.frame.op) {
@@ -160,7 +161,7 @@ fn steps<'i>(shape: &'i Shape) -> (Vec<Step<'i>>, Vec<Step<'i>>) {
     (modifiers.collect(), operands.collect())
 }
 
-/// What has no field puts nothing in one, so it goes with any.
+/// An empty `wanted` field encodes nothing, so it matches any field.
 fn has(known: &Field, wanted: &Field) -> bool {
     wanted.runs.is_empty() || known == wanted
 }
@@ -169,7 +170,7 @@ fn agree(known: &Field, wanted: &Field) -> bool {
     known.runs.is_empty() || has(known, wanted)
 }
 
-/// Whether the steps already serve, when each wanted one takes the first that has its name.
+/// Whether `steps` already covers `wanted`, when each wanted step is matched with the next step of the same name.
 fn has_all(steps: &[Step], wanted: &[Step]) -> bool {
     let mut steps = steps.iter();
     wanted.iter().all(|wanted| {
@@ -181,7 +182,7 @@ fn has_all(steps: &[Step], wanted: &[Step]) -> bool {
     })
 }
 
-/// Steps that serve all that `known` did, and `wanted` too.
+/// Returns a list of steps that covers both `known` and `wanted`, or `None` if they conflict.
 fn merged<'i>(known: &[Step<'i>], wanted: Vec<Step<'i>>) -> Option<Vec<Step<'i>>> {
     let (mut steps, mut next) = (known.to_vec(), 0);
     for (index, step) in wanted.iter().enumerate() {
@@ -196,7 +197,7 @@ fn merged<'i>(known: &[Step<'i>], wanted: Vec<Step<'i>>) -> Option<Vec<Step<'i>>
         }
         next += 1;
     }
-    // A shape takes the first step of a name, so a name can come twice only if it places nothing.
+    // A shape uses the first step with a given name, so only steps that have no fields may share a name.
     let is_repeated = |step: &Step| steps.iter().filter(|other| other.name == step.name).count() > 1;
     steps.iter().all(|step| step.places_nothing() || !is_repeated(step)).then_some(steps)
 }
@@ -225,7 +226,8 @@ impl<'i> Step<'i> {
     }
 }
 
-/// The largest sets of encodings that a list needs, and for each list the smallest of those that will do.
+/// Returns the maximal sets of encodings that the shape lists need, and for each list the index of the smallest such
+/// set that covers it.
 fn families(isa: &Isa, owners: &[Owner], of_shapes: &[Vec<usize>]) -> (Vec<Family>, Vec<usize>) {
     let mut second_halves = vec![BTreeSet::new(); isa.generations.len()];
     for (list, shapes) in isa.shape_lists.iter().map(|list| &list.shapes).enumerate() {

@@ -1,5 +1,5 @@
-//! The class bits that are about a whole instruction. A row and a target each have a mask of them,
-//! and the core declines an instruction that has a flag in both.
+//! The *flags*: class bits that describe a whole instruction. A row and a target each have a mask of flags, and the
+//! core declines an instruction that has a flag in both masks.
 
 use crate::resolve::{Generation, Isa};
 
@@ -7,10 +7,10 @@ pub const FIRST_ABS: u8 = 4;
 pub const FIRST_NEG: u8 = 9;
 /// The core multiplies this many of the lowest flags to place `neg` and `abs`.
 pub const MULTIPLIED: u8 = 16;
-/// The flags from here up are set in every instruction, and stand for what rows require of a target.
+/// The flags from this position up are set in every instruction. Each stands for a row's requirement of the target.
 pub const FIRST_REQUIREMENT: u8 = 32;
 
-/// The name, the position and the meaning of each, or of the first of a run.
+/// The name, bit position and description of each flag, or of the first flag of a group.
 pub const ALL: &[(&str, u8, &str)] = &[
     ("LITERAL", 0, "A literal follows."),
     ("ODD_TUPLE", 1, "A tuple of VGPRs starts at an odd number."),
@@ -25,25 +25,25 @@ pub const ALL: &[(&str, u8, &str)] = &[
     ("REQUIREMENT", FIRST_REQUIREMENT, "The first of the flags that stand for what a row requires of a target."),
 ];
 
-/// The numbers of scalar registers that every generation has, and that any has.
+/// Returns the smallest and the largest number of SGPRs among the generations.
 pub fn sgpr_counts(isa: &Isa) -> (u8, u8) {
     let counts = || isa.generations.iter().map(|generation| generation.sgprs);
     (counts().min().unwrap_or(0), counts().max().unwrap_or(0))
 }
 
-/// The generation whose selectors an instruction holds for trap registers.
+/// Returns the newest generation. An `Instruction` stores that generation's selectors for trap registers.
 pub fn newest<'i, 's>(isa: &'i Isa<'s>) -> &'i Generation<'s> {
     isa.generations.last().expect("a spec has a generation")
 }
 
-/// Whether a generation can take what has `HIGH_SCALAR` as it is.
+/// Whether the stored selectors of registers that set `HIGH_SCALAR` are all valid on this generation.
 pub fn has_high_scalars(isa: &Isa, generation: &Generation) -> bool {
     let newest = newest(isa);
     (generation.sgprs, generation.first_ttmp, generation.ttmps) == (sgpr_counts(isa).1, newest.first_ttmp, newest.ttmps)
         && generation.sgprs <= newest.first_ttmp
 }
 
-/// Whether a generation can take what has `RENUMBERED` as it is.
+/// Whether the stored selectors of registers that set `RENUMBERED` are all valid on this generation.
 pub fn has_newest_selectors(isa: &Isa, generation: &Generation) -> bool {
     let mut common = super::lanes::common_registers(isa);
     common.all(|register| register.codes[generation.index] == super::lanes::stored_code(register))

@@ -1,7 +1,8 @@
-//! An operand's class as twelve bits, so that one mask tests five operands at once.
+//! Encodes an operand's class as a *lane* of twelve bits, so that one mask tests five operands at once.
 //!
-//! A row rejects each bit that none of the operands which it takes has. So no class may have only
-//! bits of others that go where it cannot. That is why each width is two bits out of four.
+//! For each operand, a row allows the union of the bits of the classes that it accepts. A class that the row must
+//! reject therefore needs a bit outside that union. This is why each width sets two bits out of four: no width is a
+//! subset of another.
 
 use super::{Miss, has_constant, is_second_half, room};
 use crate::resolve::{Generation, Isa, Place, Register, Shape, Sizing};
@@ -13,12 +14,12 @@ pub const COUNT: usize = 5;
 macro_rules! lanes {
     ($($name:ident = $bits:expr, $about:literal;)*) => {
         $(pub const $name: Lane = $bits;)*
-        /// The name, the bits and the meaning of each.
+        /// The name, bits and description of each constant.
         pub const ALL: &[(&str, Lane, &str)] = &[$((stringify!($name), $name, $about)),*];
     };
 }
 
-// A set of bits is written as the first of these that make it up, so wider ones come first.
+// Generated code spells a mask with the first of these constants that fit, so those with more bits come first.
 lanes! {
     ANYTHING = 0xfff, "Every bit, for a slot that the opcode does not have.";
     UNUSUAL = 0b1111, "No row takes it, though a generated encoder might.";
@@ -44,10 +45,10 @@ lanes! {
 pub const WIDTHS: [(u8, Lane); 6] =
     [(1, DWORDS_1), (2, DWORDS_2), (3, DWORDS_3), (4, DWORDS_4), (8, DWORDS_8), (16, DWORDS_16)];
 
-/// The forms that rows are made for, apart from pairs. Each has a class bit above the lanes.
+/// The forms that get rows, apart from pairs. Each has a class bit above the lanes.
 pub const FORMS: [&str; 3] = ["standard", "e32", "e64"];
 
-/// The operands that have a class of their own.
+/// The kinds of operand that the class bits distinguish.
 #[derive(Clone, Copy)]
 enum Class<'i, 's> {
     Vgpr { dwords: u8, is_upper: bool, is_half: bool },
@@ -60,7 +61,7 @@ enum Class<'i, 's> {
     Off,
 }
 
-/// What the generated encoder says of every operand of a class in some place.
+/// Whether the generated encoder accepts all, none or only some of a class's operands in a given place.
 #[derive(Clone, Copy, PartialEq)]
 enum Verdict {
     Takes,
@@ -68,17 +69,17 @@ enum Verdict {
     Depends,
 }
 
-/// A bit for each class, in the order of `Classes::all`.
+/// A bit mask of classes, in the order of `Classes::all`.
 pub type ClassSet = u32;
 
-/// What a row does about one operand.
+/// The classes that a row accepts for one operand.
 #[derive(Clone, Copy)]
 pub struct Fit {
-    /// The bits that it lets pass.
+    /// The class bits that the operand may have.
     pub takes: Lane,
-    /// The classes that it rejects, but that the generated encoder might take in this shape.
+    /// The classes that the row rejects, but that the generated encoder might accept in this shape.
     pub unsure: ClassSet,
-    /// Its bits let a literal pass that must not, so the row has to decline all literals.
+    /// Whether `takes` wrongly lets a literal through, in which case the row has to decline all literals.
     pub mistakes_literal: bool,
 }
 
@@ -90,7 +91,8 @@ pub fn common_registers<'i, 's>(isa: &'i Isa<'s>) -> impl Iterator<Item = &'i Re
     isa.registers.iter().filter(|register| register.entry.common)
 }
 
-/// The selector that an instruction holds for a common register: that of the newest generation that has it.
+/// Returns the selector that an `Instruction` stores for a common register, which is its selector on the newest
+/// generation that has the register.
 pub fn stored_code(register: &Register) -> Option<u8> {
     register.codes.iter().rev().find_map(|code| *code)
 }
@@ -116,7 +118,7 @@ fn width(dwords: u8) -> Option<Lane> {
     WIDTHS.iter().find(|(known, _)| *known == dwords).map(|(_, lane)| *lane)
 }
 
-/// An operand's width in registers, if only the wave size has a say in it.
+/// Returns an operand's width in registers. Fails if the width is uncommon or depends on more than the wave size.
 pub fn dwords(place: &Place, is_wave64: bool) -> Result<u8, Miss> {
     let dwords = match &place.sizing {
         Sizing::Fixed => place.dwords,
@@ -136,7 +138,7 @@ pub fn bit_of(place: &Place, key: &str) -> Option<u8> {
     place.bits.iter().find(|(known, _)| *known == key).map(|(_, bit)| bit.runs[0].at)
 }
 
-/// In the 32-bit forms the half takes the top bit of the register's number.
+/// Whether the top bit of the register field selects the VGPR's half, as it does in the 32-bit forms.
 pub fn has_half_in_field(place: &Place) -> bool {
     bit_of(place, "half").is_some_and(|at| super::covered(&place.field).unbounded_shr(at.into()) & 1 != 0)
 }
@@ -146,16 +148,17 @@ pub fn reads_64_bits(place: &Place) -> bool {
 }
 
 pub struct Classes<'i, 's> {
-    /// Those that a row had better take come first.
+    /// Each class with its bits, in order of priority: `fit` accepts classes greedily in this order.
     all: Vec<(Class<'i, 's>, Lane)>,
 }
 
-/// All that a place's fit depends on, besides the place.
+/// Everything that a `Fit` depends on, other than the place.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Setting {
     generation: usize,
     dwords: u8,
-    /// The classes that an earlier row was unsure of. Were this row to take them, it might skip the right shape.
+    /// The classes that an earlier row rejected although its shape might accept them. This row must reject them too, or
+    /// the core could skip the preferred shape.
     inherited: ClassSet,
     is_second_half: bool,
     has_room_for_literal: bool,
@@ -170,7 +173,7 @@ impl Setting {
             dwords,
             inherited,
             is_second_half: is_second_half(shape),
-            // A 64-bit constant that is part of the opcode has two words, and so has a source that shares it.
+            // A mandatory 64-bit literal takes two words, and so does the literal of a source that shares it.
             has_room_for_literal: shape.frame.size <= 8 && !(reads_64_bits(place) && has_constant(shape)),
             has_rule_on_inline: place.value == "splat_float16" || shape.rules.contains("accumulator_constant"),
             has_rule_on_scalars: shape.rules.contains("scalar_low_half"),
@@ -226,7 +229,7 @@ fn verdict(class: Class, place: &Place, setting: Setting) -> Verdict {
     let (is_accepted, is_sure) = match class {
         Class::Vgpr { dwords, is_upper, is_half } => {
             let fits_half = !(is_half && bit_of(place, "half").is_none() || is_upper && has_half_in_field(place));
-            // The second result of a pair leaves out its low bit, which the bank rule decides.
+            // The destination of a pair's second half omits its low bit, which follows from the bank rule.
             let has_room = (room | u64::from(setting.is_second_half)) & 0xff == 0xff;
             (accepts("vgpr") && dwords == setting.dwords && fits_half, has_room)
         }

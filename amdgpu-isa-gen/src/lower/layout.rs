@@ -1,16 +1,16 @@
-//! Where a common shape keeps its operands and its number.
+//! The bit positions of a common shape's operands, and of its immediate or offset.
 
 use super::{Miss, constant_bits, covered, lanes, reserved_bits, room, spread};
 use crate::resolve::{Isa, Place, Run, Shape};
 
-/// The fast paths handle three words.
+/// The fast paths handle at most three words.
 const MAX_BYTES: u8 = 12;
 const MAX_CODE: u64 = 0x1ff;
 
-/// One run of bits that holds an operand's code.
+/// A contiguous field that holds an operand's *code*: its selector or register number.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct CodeField {
-    /// The lowest bit of the code that is encoded, and where it lies.
+    /// The field holds the code's bits from bit `from` up, and starts at bit `at` of the instruction.
     pub from: u8,
     pub at: u8,
     pub width: u8,
@@ -26,13 +26,14 @@ impl CodeField {
     }
 }
 
-/// The immediate, or the modifiers that are stored where `offset` is. It starts at a byte.
+/// A shape's *number*: its immediate, or else the modifiers that an `Instruction` stores in the bits of `offset`. The
+/// field starts at a byte boundary.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Number<'i> {
     pub field: CodeField,
     pub min: i64,
     pub max: i64,
-    /// Its bits among those that store `offset`. There are none for an immediate.
+    /// A mask of the bits of the stored `offset` that the number uses. It is zero for an immediate.
     pub stored: u32,
     /// The immediate's syntax, if generations pack it differently.
     pub packing: Option<&'i str>,
@@ -43,22 +44,22 @@ pub struct Layout<'i> {
     pub words: u8,
     /// The first two words, with no opcode number, no operand, and each modifier at its default.
     pub bits: u64,
-    /// Those of them that tell the shape from the opcode's others.
+    /// A mask of the bits that distinguish this shape from the opcode's other shapes.
     pub fixed: u64,
-    /// Where an instruction that has no modifier but its number must agree with `bits`.
+    /// A mask of the bits that must equal `bits` in an instruction that has no modifier other than its number.
     pub settled: u128,
-    /// What some targets write in the unused fields.
+    /// The bits that targets with `FillsUnusedSources` set in the unused fields.
     pub filler: u64,
-    /// The lowest bit of the opcode's number, unless that is among the fixed bits.
+    /// The position of the opcode field, or `None` if the opcode is among the fixed bits.
     pub op_at: Option<u8>,
     pub codes: [CodeField; lanes::COUNT],
-    /// For each operand, its bit for the high half of a VGPR.
+    /// For each operand, the position of the bit that selects the high half of a VGPR.
     pub halves: [Option<u8>; lanes::COUNT],
     pub number: Number<'i>,
 }
 
 impl<'i> Layout<'i> {
-    /// The number is the shape's immediate. If it has none, `set_number` can make it a modifier.
+    /// Uses the shape's immediate as the number. If there is none, `set_number` can later use a modifier.
     pub fn new(isa: &Isa, shape: &'i Shape) -> Result<Self, Miss> {
         let frame = &shape.frame;
         let (fixed, fixed_bits) = constant_bits(&frame.fixed);
@@ -134,13 +135,13 @@ impl<'i> Layout<'i> {
         }
     }
 
-    /// The word from which two hold all the operands, or all but one.
+    /// Returns the index of the first of two consecutive words that hold all the operands, or all but one.
     pub fn first_word(&self) -> u8 {
         let is_late = |field: &CodeField| field.width == 0 || field.at >= 32;
         u8::from(self.codes.iter().filter(|field| field.at >= 64).count() > 1 && self.codes.iter().all(is_late))
     }
 
-    /// Gives whether there was room for it.
+    /// Sets the number and returns true, unless there already is one or the core cannot handle its field.
     pub fn set_number(&mut self, number: Number<'i>) -> bool {
         let CodeField { from, at, width } = number.field;
         let has_room = self.number.field.width == 0 && at % 8 == 0 && width > 0 && from + width < 31;

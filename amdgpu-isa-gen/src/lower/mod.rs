@@ -1,7 +1,7 @@
-//! Does all the work that depends only on the spec, so that the runtime's compiler has none left to do.
+//! Computes everything that depends only on the spec, so that the runtime crate need not do so in const evaluation.
 //!
-//! It groups shapes into the [`encodings`] that get a generated encoder and decoder, boils the common
-//! shapes down to the [`rows`] of the fast core, and builds the decoder's [`opcode_tables`].
+//! It groups shapes into the [`encodings`] that get a generated encoder and decoder, reduces the common shapes to the
+//! [`rows`] of the core, and builds the decoder's [`opcode_tables`].
 
 pub mod coverage;
 pub mod encodings;
@@ -22,27 +22,27 @@ use rows::Rows;
 
 use crate::resolve::{Field, Isa, Shape};
 
-/// Why a shape has no row, as the end of a sentence that starts with the shape.
+/// The reason why a shape has no row, worded to follow "the e64 form" in a sentence.
 pub type Miss = &'static str;
 
 pub struct Lowered<'i, 's> {
-    /// For each of `Isa::shape_lists`.
+    /// The owner of each list in `Isa::shape_lists`.
     pub owners: Vec<Owner>,
     pub encodings: Encodings<'i, 's>,
     pub rows: Rows<'i>,
     pub requirement_bits: RequirementBits<'i>,
-    /// For each enabled generation.
+    /// The opcode tables of each enabled generation.
     pub opcode_tables: Vec<Vec<OpcodeTable<'i>>>,
 }
 
-/// The first operation that has a list of shapes, after which generated code names the list.
+/// The first operation that uses a shape list, and its generation. Generated code names the list after them.
 #[derive(Clone, Copy, Default)]
 pub struct Owner {
     pub operation: usize,
     pub generation: usize,
 }
 
-/// The position of a list in `Isa::shape_lists`, and that of a shape in the list.
+/// The index of a list in `Isa::shape_lists`, and the index of a shape in that list.
 pub type ShapeIndex = (usize, usize);
 
 pub fn lower<'i, 's>(isa: &'i Isa<'s>) -> Lowered<'i, 's> {
@@ -64,7 +64,7 @@ pub fn lower<'i, 's>(isa: &'i Isa<'s>) -> Lowered<'i, 's> {
     }
 }
 
-/// The bits of an instruction's first four words that stand for `value` in a field.
+/// Returns an instruction's first four words with `value` in the field and all other bits zero.
 pub fn spread(field: &Field, value: u64) -> u128 {
     let mut bits = 0;
     for run in &field.runs {
@@ -73,12 +73,12 @@ pub fn spread(field: &Field, value: u64) -> u128 {
     bits
 }
 
-/// The bits of an instruction's first four words that a field covers.
+/// Returns the field's bit mask within an instruction's first four words.
 pub fn covered(field: &Field) -> u128 {
     spread(field, u64::MAX)
 }
 
-/// The bits of a value that a field has room for.
+/// Returns a mask of the bits of a value that the field can hold.
 pub fn room(field: &Field) -> u64 {
     let mut room = 0;
     for run in &field.runs {
@@ -87,7 +87,7 @@ pub fn room(field: &Field) -> u64 {
     room
 }
 
-/// The bits that the fields cover, and those that their values set.
+/// Returns the combined bit mask of the fields, and the bits that their values set.
 pub fn constant_bits(values: &[(Field, u64)]) -> (u128, u128) {
     let (mut mask, mut bits) = (0, 0);
     for (field, value) in values {
@@ -97,8 +97,8 @@ pub fn constant_bits(values: &[(Field, u64)]) -> (u128, u128) {
     (mask, bits)
 }
 
-/// The bits of a shape that nothing gives a meaning, and that the hardware may not ignore. A bit
-/// for the high half of a VGPR is among them, since it means nothing for a scalar.
+/// Returns a mask of the bits that the shape does not use and that the hardware might not ignore. It includes the bits
+/// that select the high half of a VGPR, because they have no meaning for a scalar operand.
 pub fn reserved_bits(shape: &Shape) -> u128 {
     let frame = &shape.frame;
     let mut used = covered(&frame.op) | constant_bits(&frame.fixed).0 | constant_bits(&frame.usual).0;
@@ -125,7 +125,7 @@ pub fn is_second_half(shape: &Shape) -> bool {
     shape.rules.contains("second_half")
 }
 
-/// Whether a constant that is part of the opcode follows the shape's words.
+/// Whether the shape has a mandatory literal after its words, as `v_fmaak_f32` does.
 pub fn has_constant(shape: &Shape) -> bool {
     shape.operands.iter().any(|place| place.field.runs.is_empty() && place.accepts.contains("literal"))
 }

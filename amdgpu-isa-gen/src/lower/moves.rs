@@ -1,7 +1,7 @@
-//! How a common shape's modifiers get from an instruction's storage to its words, and back.
+//! Plans how the fast paths copy modifiers from an `Instruction` to the machine code, and back.
 //!
-//! An instruction stores each modifier as its difference from the default. So one that takes every
-//! value of its field needs no check, and its bits can simply be moved.
+//! An `Instruction` stores each modifier as its difference from the default. If every value of a modifier's field is
+//! legal, the modifier needs no check, and its bits can simply be moved.
 
 use super::{
     Miss, covered, lanes,
@@ -10,13 +10,13 @@ use super::{
 };
 use crate::resolve::{Detail, Generation, Isa, ModifierInfo, ModifierPlace, Shape};
 
-/// Where an instruction stores the first slot's source modifiers. Each later slot's are one bit higher.
+/// The bit positions at which an `Instruction` stores the first slot's source modifiers. Each later slot adds one.
 pub const NEG: u8 = 0;
 pub const ABS: u8 = 8;
 pub const SEXT: u8 = 16;
 
-/// Bits that all go the same distance: from bit `from` of the storage to bit `at` of the words.
-/// They are within one half of each.
+/// A group of bits that one shift moves from bit `from` of the stored modifiers to bit `at` of the machine code. The
+/// group does not cross a 64-bit boundary on either side.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Move {
     pub from: u8,
@@ -26,16 +26,16 @@ pub struct Move {
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Moves {
-    /// The stored bits that the shape has a place for.
+    /// The stored modifier bits that the shape can encode.
     pub allowed: u128,
-    /// Those that must be set, and are among the shape's fixed bits.
+    /// The stored bits that must be set, because the shape's fixed bits imply them.
     pub required: u128,
-    /// Those that the moves or the layout's number take care of.
+    /// The stored bits that are encoded by `moves` or as the layout's number.
     pub movable: u128,
     pub moves: Vec<Move>,
 }
 
-/// What `Moves::new` needs to know beyond the shape.
+/// The context that `Moves::new` needs besides the shape.
 pub struct Surroundings<'i, 's> {
     pub isa: &'i Isa<'s>,
     pub generation: &'i Generation<'s>,
@@ -46,7 +46,7 @@ pub struct Surroundings<'i, 's> {
 }
 
 impl Moves {
-    /// Also gives the layout its number, if a modifier can be that.
+    /// Also sets the layout's number, if a modifier can serve as one.
     pub fn new(shape: &Shape, layout: &mut Layout, around: &Surroundings) -> Result<Self, Miss> {
         let mut moves = Self::default();
         for (slot, place) in (around.first_slot..).zip(shape.operands.iter()) {
@@ -110,7 +110,7 @@ impl Moves {
                 }
             }
             None if room <= 0xff && !info.entry.signed && (0..=room).all(is_legal) => {
-                // A half of a VGPR has a say in its bit, which only the generated encoder weighs.
+                // Skip a bit that also selects a VGPR's half: only the generated encoder combines the two.
                 for (from, at) in
                     place.field.runs.iter().flat_map(|run| (0..run.width).map(|bit| (run.from + bit, run.at + bit)))
                 {
@@ -124,7 +124,7 @@ impl Moves {
         Ok(())
     }
 
-    /// Joins it to a move that goes the same distance, if there is one.
+    /// Adds a move, merging it into an earlier one that shifts by the same distance if possible.
     fn add(&mut self, new: Move) -> Result<(), Miss> {
         if self.moves.iter().any(|it| u128::from(it.mask) << it.at & u128::from(new.mask) << new.at != 0) {
             return Err("has two modifiers in one bit");
@@ -142,7 +142,7 @@ impl Moves {
         Ok(())
     }
 
-    /// Modifiers that lie where `offset` is stored, and in one run of the words, can pass for it.
+    /// Turns a move into the layout's number if its bits are contiguous and are stored in the place of `offset`.
     fn take_number(&mut self, layout: &mut Layout, isa: &Isa) {
         let offset = modifier(isa, "offset");
         self.moves.retain(|it| {
@@ -155,14 +155,15 @@ impl Moves {
         });
     }
 
-    /// Where a stored bit goes, if it is moved.
+    /// Returns the position in the machine code of a stored bit, if a move covers that bit.
     pub fn destination(&self, bit: u8) -> Option<u8> {
         let holds = |it: &&Move| bit >= it.from && it.mask.unbounded_shr((bit - it.from).into()) & 1 != 0;
         self.moves.iter().find(holds).map(|it| it.at + (bit - it.from))
     }
 }
 
-/// A spec without it generates code that does not compile, so what stands in for it does not matter.
+/// Finds a modifier by name. The fallback is arbitrary: if the spec lacks the modifier, the generated code does not
+/// compile anyway.
 fn modifier<'i, 's>(isa: &'i Isa<'s>, name: &str) -> &'i ModifierInfo<'s> {
     isa.modifiers.iter().find(|it| it.name.text == name).unwrap_or(&isa.modifiers[0])
 }

@@ -1,5 +1,5 @@
-//! Turns a layout into the multipliers of the core. A multiplication by a power of two is quicker
-//! than a shift by a variable, and one by a sum of them moves several bits at once.
+//! Turns a layout into the multipliers with which the core moves fields. Multiplying by a power of two is faster than
+//! shifting by a variable, and multiplying by a sum of such powers moves several bits at once.
 
 use super::{
     flags::{FIRST_ABS, FIRST_NEG, MULTIPLIED},
@@ -8,50 +8,53 @@ use super::{
     moves::{self, Moves},
 };
 
-/// The encoder works out its tail this many bits too high, so that it can also move a code down.
+/// The encoder computes the tail (see `Packer`) this many bits too high and then shifts it back, so that a
+/// multiplication can also move a code to a lower position.
 pub const TAIL_SHIFT: u8 = 1;
-/// The decoder moves each code to this bit of a product, and the flags of `neg` and `abs` to the other.
+/// The decoder's multiplications move each code to bit `CODE_SHIFT`, and the `neg` and `abs` flags to `GATHER_SHIFT`.
 pub const CODE_SHIFT: u8 = 51;
 pub const GATHER_SHIFT: u8 = 50;
-/// The decoder shifts the words down by this before it gathers `neg` and `abs`.
+/// The decoder shifts the words right by this many bits before it gathers `neg` and `abs`.
 pub const SHIFT_BEFORE_GATHER: u8 = 8;
-/// The decoder puts the third word's first byte here, in place of the first word's opcode.
+/// The decoder copies the third word's first byte to this bit position, overwriting the first word's opcode.
 pub const THIRD_WORD_AT: u8 = CODE_SHIFT;
 
-/// How the core moves `neg` and `abs` between an instruction's flags and its words.
+/// The masks and multipliers that move `neg` and `abs` between an instruction's flags and its machine code.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct SourceModifiers {
-    /// The flags that it can move, and their bits in the words.
+    /// A mask of the flags that can be moved, and a mask of their bits in the machine code.
     pub flags: u64,
     pub bits: u64,
     pub scatter: u64,
     pub gather: u64,
 }
 
-/// What the encoder multiplies by. Each operand and the number have a mask and a shift.
+/// The encoder's multipliers. Each operand and the number have a mask and a shift.
+///
+/// The *tail* is the one operand that needs extra steps, because it is the fifth, must be shifted right, or lies in the
+/// third word.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Packer {
     pub words: u8,
     pub bits: u64,
     pub op_at: Option<u8>,
-    /// The first four operands, and then the tail's.
+    /// The mask and shift of the first four operands, and then of the tail.
     pub codes: [(u64, u8); lanes::COUNT],
-    /// The tail is the one operand that is the fifth, moves down, or is in the third word.
     pub tail_slot: usize,
     pub is_tail_in_third_word: bool,
-    /// It goes with the tail.
+    /// The number is added to the tail, so both must be in the first two words or both in the third.
     pub number: (u64, u8),
     pub range: (i64, i64),
     pub source_modifiers: SourceModifiers,
 }
 
-/// What the decoder multiplies by, once it has swapped the two words that hold the operands.
+/// The decoder's multipliers. They apply after it has swapped the two words that hold the operands.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Unpacker<'i> {
     pub form: &'i str,
     pub words: u8,
     pub bits: u64,
-    /// Where the words must agree with `bits`, unless there are modifiers to move.
+    /// A mask of the bits that must equal `bits`, unless there are modifiers to move.
     pub settled: u128,
     pub codes: [(u64, u8); lanes::COUNT],
     pub has_third_word_operand: bool,
@@ -62,14 +65,14 @@ pub struct Unpacker<'i> {
     pub source_modifiers: SourceModifiers,
 }
 
-/// The layout's operands, with their bits counted from the first word that holds one.
+/// Returns the slot and field of each encoded operand, with bit positions relative to `Layout::first_word`.
 fn operands(layout: &Layout) -> impl Iterator<Item = (usize, CodeField)> {
     let present = layout.codes.into_iter().enumerate().filter(|(_, field)| field.width > 0);
     present.map(|(slot, field)| (slot, CodeField { at: field.at - 32 * layout.first_word(), ..field }))
 }
 
 impl Packer {
-    /// None if the layout has more that is out of the ordinary than the tail can carry.
+    /// Returns `None` if several operands would have to be the tail, or if the tail and the number do not fit.
     pub fn new(layout: &Layout, source_modifiers: SourceModifiers) -> Option<Self> {
         const TAIL: usize = lanes::COUNT - 1;
         let Layout { words, bits, op_at, number, .. } = *layout;
@@ -85,7 +88,7 @@ impl Packer {
                 return None;
             }
         }
-        // A number that its field holds divided comes here divided.
+        // If the field omits the number's low bits, the runtime shifts them out before it multiplies.
         let number = Some(CodeField { from: 0, ..number.field }).filter(|field| field.width > 0);
         if let Some(field) = number {
             all.number = in_tail(field)?;
@@ -102,7 +105,7 @@ fn in_tail(field: CodeField) -> Option<(u64, u8)> {
 }
 
 impl<'i> Unpacker<'i> {
-    /// None if an operand is out of a multiplication's reach, or if no mask says whether the number is in range.
+    /// Returns `None` if no multiplication can move an operand into place, or no mask can check the number's range.
     pub fn new(form: &'i str, layout: &Layout, source_modifiers: SourceModifiers) -> Option<Self> {
         let (number, has_third_word_operand) = (layout.number, operands(layout).any(|(_, field)| field.at >= 64));
         let mut codes = [(0, 0); lanes::COUNT];
@@ -137,7 +140,7 @@ impl<'i> Unpacker<'i> {
 }
 
 impl SourceModifiers {
-    /// It moves nothing if the products would run into each other.
+    /// The result moves no flags if the partial products of the multiplication would overlap.
     pub fn new(moves: &Moves) -> Self {
         let mut pairs = Vec::new();
         for slot in 0..lanes::COUNT as u8 {
@@ -148,7 +151,7 @@ impl SourceModifiers {
         if pairs.is_empty() { Self::default() } else { Self::of_pairs(&pairs).unwrap_or_default() }
     }
 
-    /// Each pair is a flag and its bit in the words.
+    /// Each pair is the position of a flag and the position of its bit in the machine code.
     fn of_pairs(pairs: &[(u8, u8)]) -> Option<Self> {
         let (mut flags, mut bits, mut back) = (0, 0, Vec::new());
         for &(flag, at) in pairs {
@@ -162,8 +165,8 @@ impl SourceModifiers {
     }
 }
 
-/// What to multiply by, so that each pair's first bit lands on its second. None unless the
-/// `observed` bits of the product get nothing else, whichever of the `inputs` are set.
+/// Returns a multiplier that moves each pair's first bit position to its second. Returns `None` if some combination of
+/// the `inputs` bits could cause a carry, or set any other of the product's `observed` bits.
 fn multiplier(pairs: &[(u8, u8)], mut inputs: u64, observed: u64) -> Option<u64> {
     let mut multiplier = 0u64;
     for (from, to) in pairs {

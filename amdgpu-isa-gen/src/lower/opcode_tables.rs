@@ -1,4 +1,4 @@
-//! The opcode tables, as a manual prints them: from a format and a number to an opcode.
+//! Builds the decoder's opcode tables. As in the manuals, they map a format and a number to an opcode.
 
 use std::collections::BTreeMap;
 
@@ -15,20 +15,20 @@ pub struct OpcodeTable<'i> {
     pub prefix_bits: u8,
     pub is_second_half: bool,
     pub key: &'i Field,
-    /// For each key, the operations that some chip decodes it as.
+    /// For each value of the `key` field, the operations that it decodes to on any chip.
     pub entries: BTreeMap<u64, Vec<Entry>>,
-    /// A mask of the first two words and a value, which most often tell an opcode's first shape from its next.
+    /// A mask and value for the first two words: the commonest test that tells an opcode's first two shapes apart.
     pub test: Option<(u64, u64)>,
 }
 
 pub struct Entry {
     pub operation: usize,
-    /// The rows that the words may be in, in order, each with its fixed bits as a mask and a value.
+    /// The rows that may match the words, in order, each with the mask and value of its fixed bits.
     pub rows: Vec<(RowIndex, (u64, u64))>,
 }
 
 impl Entry {
-    /// The row to start from. Words that fail the table's test skip the rows that would pass it.
+    /// Returns the first row to try. If the words failed the table's test, rows whose fixed bits pass it are skipped.
     pub fn row(&self, failed_test: Option<(u64, u64)>) -> Option<RowIndex> {
         let is_skipped = |(fixed, bits): (u64, u64)| {
             failed_test.is_some_and(|(mask, value)| fixed & mask == mask && bits & mask == value)
@@ -38,13 +38,13 @@ impl Entry {
 }
 
 impl OpcodeTable<'_> {
-    /// The fast paths read a key of two pieces, from the first word.
+    /// Whether the fast paths can read the key, which must have at most two pieces, both in the first word.
     pub fn has_simple_key(&self) -> bool {
         self.key.runs.len() <= 2 && self.key.runs.iter().all(|run| run.at < 32)
     }
 }
 
-/// Those with shorter prefixes come first, and the table of a pair's second half follows that of the first.
+/// Returns a generation's tables, shortest prefix first. The table of a pair's second half follows that of the first.
 pub(super) fn tables<'i>(isa: &'i Isa, generation: &Generation, rows: &Rows) -> Vec<OpcodeTable<'i>> {
     let mut tables = BTreeMap::new();
     for (index, operation) in isa.operations.iter().enumerate() {
@@ -74,7 +74,7 @@ pub(super) fn tables<'i>(isa: &'i Isa, generation: &Generation, rows: &Rows) -> 
                     let (fixed, bits) = constant_bits(&other.frame.fixed);
                     Some((row.ok()?, (fixed as u64, bits as u64)))
                 });
-                // A fused instruction starts with the words of a shorter one, so it is tried first.
+                // A long instruction such as a scaled WMMA starts with the words of a shorter one, so try it first.
                 let is_fused = frame.size >= 2 * layout.size && layout.size > 4;
                 entry.insert(if is_fused { 0 } else { entry.len() }, Entry { operation: index, rows: rows.collect() });
             }
@@ -94,14 +94,15 @@ fn commonest_test(table: &OpcodeTable) -> Option<(u64, u64)> {
     counts.into_iter().max_by_key(|(_, count)| *count).map(|(test, _)| test)
 }
 
-/// The decoder moves on to a later row if that has the right fixed bits, and does not look at the opcode again.
+/// Whether the decoder cannot confuse `later` with another opcode. It moves on to a later row whose fixed bits match
+/// without checking the opcode field again.
 fn cannot_mislead(isa: &Isa, first: &Shape, later: &Shape) -> bool {
     let (prefix, prefix_bits) = constant_bits(&first.frame.fixed[..1]);
     let (fixed, fixed_bits) = constant_bits(&later.frame.fixed);
     let has_other_prefix = (prefix_bits ^ fixed_bits) & prefix & fixed != 0;
     let has_same_op =
         (covered(&first.frame.op), first.frame.op_offset) == (covered(&later.frame.op), later.frame.op_offset);
-    // Halves of pairs are in no chain.
+    // The halves of pairs are never part of a chain of rows.
     has_other_prefix || has_same_op || is_dual(isa, later)
 }
 

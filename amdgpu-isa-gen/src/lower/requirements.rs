@@ -1,7 +1,7 @@
-//! Gives each requirement of a row one of a few flags, so that the core tests features along with all else.
+//! Assigns a flag to each requirement of a row, so that the core checks features with the same mask as other flags.
 //!
-//! A target sets the flag of each requirement that it does not meet. Requirements that the same chips
-//! meet can share a flag. Where that misleads the core, the longer path looks at the requirement itself.
+//! A target sets the flag of each requirement that it does not meet. There are few flags, so requirements that the same
+//! chips meet share one. If sharing makes the core decline wrongly, `encode::by_row` checks the requirement itself.
 
 use std::collections::BTreeMap;
 
@@ -11,11 +11,11 @@ use crate::resolve::{Isa, Requirement};
 const FLAGS: usize = 64 - FIRST_REQUIREMENT as usize;
 
 pub struct RequirementBits<'i> {
-    /// Each requirement's flag, counted from the first, and a bit for each generation that has a row with it.
+    /// Each requirement's flag, relative to `FIRST_REQUIREMENT`, and a bit mask of the generations whose rows use it.
     pub flags: BTreeMap<&'i Requirement, (usize, u32)>,
 }
 
-/// For each generation that uses a requirement, the targets that meet it.
+/// For each generation, a bit mask of the targets that meet a requirement, or `None` if the generation does not use it.
 type Audience = Vec<Option<u128>>;
 
 pub(super) fn assign<'i>(isa: &'i Isa, owners: &[Owner], rows: &Rows) -> RequirementBits<'i> {

@@ -1,7 +1,7 @@
-//! Boils each common shape down to a row of the fast core.
+//! Reduces each common shape to a row of the core.
 //!
-//! An opcode's rows form a chain in the order of its shapes. The chain ends at the first shape that
-//! has no row, since a shape may be passed over only once it is known not to fit.
+//! An opcode's rows form a chain in the order of its shapes. The chain ends at the first shape that has no row, because
+//! a shape may be skipped only if it is known not to fit.
 
 use std::collections::HashMap;
 
@@ -15,7 +15,8 @@ use super::{
 };
 use crate::resolve::{Generation, Isa, Place, Requirement, Shape};
 
-/// The rules that rows check, that bear only on text, or whose operands `lanes` leaves to the generated encoders.
+/// The rules that a shape may have and still get a row. Each is checked by the row, affects only text, or concerns
+/// operands that `lanes` leaves to the generated encoders.
 const KNOWN_RULES: &str = "\
     optional_vcc short_suffix long_alias signed_alias named_halves idle_modifiers constant_bus one_scalar reads_vcc reads_m0 \
     lane_select second_half wide_pair shared_source free_banks sext_of_register accumulator_constant \
@@ -26,15 +27,15 @@ pub const PAIR_FORMS: [&str; 2] = ["vopd", "vopd3"];
 /// The slot of the first operand of a pair's second half.
 const SECOND_HALF: u8 = 4;
 
-/// A position in `Rows::all`.
+/// An index into `Rows::all`.
 pub type RowIndex = usize;
 
 pub struct Rows<'i> {
-    /// Each with the first shape that it stands for.
+    /// Each distinct row, with the first shape that uses it.
     pub all: Vec<(Row<'i>, ShapeIndex)>,
-    /// For each list of shapes, the row of each shape.
+    /// For each shape list, the row of each shape, or the reason why it has none.
     pub of_shapes: Vec<Vec<Result<RowIndex, Miss>>>,
-    /// For each list of shapes, the row that encoding starts from.
+    /// For each shape list, the row that the encoder tries first.
     pub firsts: Vec<Option<RowIndex>>,
     pub selector_tables: Tables<'i>,
 }
@@ -48,7 +49,7 @@ pub struct Row<'i> {
     pub declines_literal: bool,
     pub requires: &'i Requirement,
     pub layout: Layout<'i>,
-    /// Otherwise the row is only for the longer path.
+    /// Whether the core can use the row. If not, only the slower `encode::by_row` encodes with it.
     pub is_for_core: bool,
     pub packer: Packer,
     pub unpacker: Unpacker<'i>,
@@ -56,29 +57,29 @@ pub struct Row<'i> {
     pub sources: Sources,
     pub half: Option<Half>,
     pub next: Option<RowIndex>,
-    /// Only the first row of a chain has them.
+    /// The opcode's rows as half of a pair. This is set only in the first row of a chain.
     pub pairs: Pairs,
 }
 
-/// What the constant bus and a literal's size depend on. Each mask has a bit for each operand.
+/// The data for checking the constant bus and the size of a literal. Each mask has a bit for each operand.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Sources {
-    /// How many scalar values the instruction may read, if it reads them over the bus.
+    /// The number of scalar values that the instruction may read, or `None` if the constant bus rule does not apply.
     pub limit: Option<u8>,
-    /// How many it reads that no operand names.
+    /// The number of scalar values that it reads without an operand for them.
     pub implicit: u8,
     pub on_bus: u8,
-    /// Those that the encoding implies, and those that are wider than a register.
+    /// The operands that are an implied `vcc`. `wide` has the operands that are wider than one register.
     pub implied: u8,
     pub wide: u8,
-    /// Those that can be a 64-bit literal.
+    /// The operands that can be a 64-bit literal.
     pub long_literals: u8,
 }
 
-/// What the bank rules need to know about half of a pair.
+/// The data for checking the VGPR bank rules on one half of a pair.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Half {
-    /// The operand that is read through each port.
+    /// The index of the operand that is read through each source port.
     pub ports: [Option<u8>; 3],
     pub is_wide: bool,
     pub shares_sources: bool,
@@ -88,14 +89,14 @@ pub struct Half {
 /// An opcode's rows as half of a pair.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Pairs {
-    /// By form, as the first half and as the second.
+    /// The rows, indexed by the form in `PAIR_FORMS` and then by the half.
     pub rows: [[Option<RowIndex>; 2]; PAIR_FORMS.len()],
-    /// The form that it is first tried in as the first half.
+    /// The index of the form to try first when the opcode is the first half.
     pub preferred: Option<usize>,
 }
 
 impl Row<'_> {
-    /// The most operands that may be scalars or literals, results included.
+    /// Returns the largest number of operands, including results, that may be scalar registers or literals.
     pub fn most_scalars(&self) -> Option<u8> {
         let is_always_scalar = |lane: Lane| lane & lanes::SCALAR != 0 && lane & (lanes::VGPR | lanes::CONSTANT) == 0;
         let is_free = |&slot: &usize| {
@@ -105,7 +106,7 @@ impl Row<'_> {
     }
 }
 
-/// For each wave size and operand, the classes that the earlier rows of a chain were unsure of.
+/// For each wave size and operand, the classes that a chain's earlier rows rejected but their shapes might accept.
 type Unsure = [[ClassSet; lanes::COUNT]; 2];
 
 struct Builder<'i, 's> {
@@ -166,7 +167,7 @@ impl<'i, 's> Builder<'i, 's> {
             let row = self.intern(Row { next, pairs, ..row }, (list, position));
             (of_shapes[position], next) = (Ok(row), Some(row));
         }
-        // An opcode that is only ever half of a pair starts from a copy of that row, which takes nothing by itself.
+        // An opcode whose only rows are halves of pairs starts at a copy of one, which encodes nothing by itself.
         let half = || of_shapes.iter().enumerate().find_map(|(position, row)| Some((position, row.ok()?)));
         let first = next.or_else(|| {
             let (position, row) = half()?;
@@ -204,7 +205,7 @@ impl<'i, 's> Builder<'i, 's> {
         for (slot, place) in shape.operands.iter().enumerate() {
             let mut latest: Option<(Setting, Fit)> = None;
             for wave in 0..2 {
-                // A generation with one wave size has it twice, so that its rows can be those of others.
+                // A generation with one wave size uses it for both entries, so it can share rows with others.
                 let is_wave64 = if generation.waves.len() == 1 { generation.waves[0] == 64 } else { wave == 1 };
                 let dwords = lanes::dwords(place, is_wave64)?;
                 let setting = Setting::new(shape, place, generation, dwords, unsure[wave][slot]);
@@ -268,7 +269,7 @@ fn sources(shape: &Shape, generation: &Generation) -> Result<Sources, Miss> {
 }
 
 fn half(shape: &Shape) -> Half {
-    // The sources are read in order, and then an accumulator.
+    // The ports read the sources in order. With no third source, the third port reads a tied result.
     let port = |port: u8| match shape.operands.get(usize::from(port) + 1) {
         Some(_) => Some(port + 1),
         None => (port == 2 && shape.operands[0].role == "tied").then_some(0),

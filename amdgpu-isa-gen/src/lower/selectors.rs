@@ -1,32 +1,32 @@
-//! Which table the decoder looks an operand's code up in.
+//! Chooses the table in which the decoder looks up each operand's selector.
 
 use super::{Miss, lanes, room};
 use crate::resolve::{Generation, Isa, Place, Register};
 
-/// The decoder's index has room for no more, and so needs no bounds check.
+/// The decoder's index can address exactly this many tables, so it needs no bounds check.
 pub const MAX_TABLES: usize = 16;
 
-/// The operands that a table's codes stand for.
+/// The kind of operand that a table decodes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Operands {
-    /// No operand, `off` and an immediate, which have no code to look up.
+    /// An absent operand, `off` or an immediate. None of them has a selector to look up.
     Uncoded,
     Agprs,
     Dwords(u8),
-    /// Low halves. A bit elsewhere can make one the high half.
+    /// Low halves of VGPRs. A separate bit can select the high half instead.
     Halves,
-    /// Halves of v0 to v127, with the top bit of the number for the high one.
+    /// Halves of v0 to v127. The top bit of the register field selects the high half.
     SplitHalves,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Table<'i> {
     pub operands: Operands,
-    /// The common registers among them, each with its selector.
+    /// The common named registers in the table, each with its selector.
     pub named: Vec<(&'i str, u8)>,
 }
 
-/// The position of a table among all, and the entry of it that a field of zero stands for.
+/// The index of a table, and the index of its entry for a field that holds zero.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Start {
     pub table: usize,
@@ -38,9 +38,9 @@ pub const OFF: Start = Start { table: 0, code: 1 };
 pub const IMMEDIATE: Start = Start { table: 0, code: 2 };
 
 pub struct Tables<'i> {
-    /// Each with the first generation that has it.
+    /// Each distinct table, with the first generation that uses it.
     pub all: Vec<(Table<'i>, usize)>,
-    /// Which of them each generation has for some operands.
+    /// A cache that maps a generation and a kind of operand to an index into `all`.
     known: Vec<((usize, Operands), usize)>,
 }
 
@@ -92,7 +92,7 @@ impl<'i> Tables<'i> {
     }
 }
 
-/// Those whose selector can mean nothing else at this width.
+/// Returns the common registers whose selector has no other meaning at this operand width.
 fn named<'i>(isa: &'i Isa, generation: &Generation, operands: Operands) -> Vec<(&'i str, u8)> {
     let dwords = match operands {
         Operands::Dwords(dwords @ (1 | 2)) => dwords,

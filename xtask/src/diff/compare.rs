@@ -1,7 +1,7 @@
-//! Puts inputs to both sides, and judges the answers.
+//! Gives each input to the library and to LLVM, and compares the answers.
 //!
-//! That LLVM decodes some bytes proves nothing. They count as legal only if LLVM's text for them
-//! assembles back to the same bytes.
+//! LLVM also decodes bytes that are not legal. Bytes count as legal only if LLVM's text for them assembles back to the
+//! same bytes.
 
 use amdgpu_isa::Target;
 use anyhow::{Error, Result};
@@ -17,7 +17,7 @@ use crate::{
 };
 
 pub struct Verdict {
-    /// LLVM's reading of an input that it holds to be legal.
+    /// LLVM's result, if LLVM considers the input legal.
     pub legal: Option<Accepted>,
     pub llvm_crashed: bool,
     pub ours: Ours,
@@ -68,8 +68,8 @@ impl Comparison {
         self.compare_bytes(inputs, false)
     }
 
-    /// Like `bytes`, for output of LLVM's assembler. Where LLVM has no disassembler, that makes
-    /// the bytes legal.
+    /// Like `bytes`, for the output of LLVM's assembler. If LLVM has no disassembler for the processor, these bytes are
+    /// assumed to be legal.
     pub fn assembled_bytes(&self, inputs: &[Vec<u8>]) -> Result<Vec<Verdict>> {
         self.compare_bytes(inputs, !self.oracle.has_disassembler()?)
     }
@@ -127,17 +127,17 @@ fn judge_text(llvm: &Answer, ours: &Ours) -> Option<Kind> {
     }
 }
 
-/// All that both sides said about some bytes.
+/// All the answers from the library and from LLVM about one input of bytes.
 struct Evidence<'a> {
     input: &'a [u8],
     known_legal: bool,
     llvm: &'a Answer,
-    /// LLVM's assembler on LLVM's text.
+    /// The result of assembling LLVM's text with LLVM.
     reassembled: Option<&'a Answer>,
     ours: &'a Ours,
-    /// LLVM's assembler on our text.
+    /// The result of assembling our text with LLVM.
     on_our_text: Option<&'a Answer>,
-    /// LLVM's disassembler on what we encode, if that is not the input.
+    /// The result of disassembling our re-encoded bytes with LLVM, if they differ from the input.
     on_our_bytes: Option<&'a Answer>,
 }
 
@@ -160,7 +160,7 @@ impl Evidence<'_> {
         }
     }
 
-    /// By encoding what we decoded we claim that it is legal, so LLVM should take our text for it.
+    /// If we can encode the decoded instruction, we claim that it is legal, so LLVM should assemble our text for it.
     fn judge_our_claim(&self, target: Target, reading: &Reading) -> Option<Kind> {
         let encoded = reading.bytes.as_deref().ok()?;
         let theirs = match self.on_our_text? {
@@ -225,7 +225,7 @@ mod tests {
         Answer::Refused("no".into())
     }
 
-    /// Judges us on `input`, given LLVM's decoding, its reassembly, and its answer to our text.
+    /// Judges our decoding of `input`, given LLVM's decoding, its reassembly, and its answer to our text.
     fn judge(input: &str, [llvm, reassembled, on_our_text]: [Answer; 3]) -> Option<Kind> {
         let input = &hex::decode(input).unwrap();
         let ours = &Ours::decode(TARGET, input);

@@ -11,25 +11,25 @@ use crate::{oracle::Answer, vector_format::Processor};
 pub enum Kind {
     Panic,
 
-    // From text.
+    // The input is text.
     WeRefuse,
     WeAccept,
     OtherBytes,
 
-    // From bytes that round-trip in LLVM.
+    // The input is bytes that round-trip in LLVM.
     WeCannotDecode,
     OtherSize,
     OtherText,
     WeCannotEncode,
     EncodesOtherwise,
 
-    // From any other bytes that we decode and encode.
+    // The input is any other bytes that we decode and encode.
     LlvmRefusesOurText,
     LlvmAssemblesOurTextOtherwise,
     OurTextLosesBits,
     WeDropBitsThatLlvmReads,
 
-    // From `--opcodes`.
+    // Found by `--opcodes`.
     UnknownProcessor,
     UnconfirmedForm,
 }
@@ -62,23 +62,23 @@ pub struct Disagreement {
     pub kind: Kind,
     /// Text, or bytes in hex.
     pub input: String,
-    /// The text in question: the input, or else what its bytes print as.
+    /// The input if it is text, or else the disassembly of the input.
     pub text: String,
     /// LLVM's answer to the input.
     pub llvm: Answer,
     pub ours: Ours,
-    /// LLVM's answer to a text of ours: for bytes, what we print; for text that only we accept,
-    /// that text in LLVM's spelling.
+    /// LLVM's answer to a second text. If the input is bytes, that text is our disassembly. If the input is text that
+    /// only we accept, it is the input rewritten in LLVM's spelling.
     pub second_opinion: Option<Answer>,
 }
 
 impl Disagreement {
-    /// What LLVM's assembler said of the text in question.
+    /// Returns LLVM's error or warning from the second opinion if there is one, or else from its first answer.
     pub fn llvm_message(&self) -> &str {
         self.second_opinion.as_ref().unwrap_or(&self.llvm).message()
     }
 
-    /// The rule for which we refuse the text.
+    /// Returns our encoding error, if we refuse the text because it breaks a rule.
     pub fn refusal(&self) -> Option<EncodeError> {
         match self.processor.target().ok()?.parse(&self.text).err()?.kind() {
             ParseErrorKind::Illegal(error) if self.kind == Kind::WeRefuse => Some(error),
@@ -86,15 +86,15 @@ impl Disagreement {
         }
     }
 
-    /// Whether LLVM's bytes say something other than the instruction that LLVM parsed. Our decoder
-    /// reads them here; the run holds it to LLVM's on the same bytes.
+    /// Whether LLVM's bytes encode something other than the instruction that LLVM parsed. This uses our decoder, which
+    /// the run also compares with LLVM's on the same bytes.
     pub fn llvm_bytes_differ_from_its_text(&self) -> bool {
         let (Some(theirs), Ok(target)) = (self.llvm.accepted(), self.processor.target()) else { return false };
         let decoded = Ours::decode(target, &theirs.bytes);
         decoded.reading().is_none_or(|it| it.text != theirs.text || it.size != Some(theirs.bytes.len()))
     }
 
-    /// Whether we give LLVM's bytes for the text that LLVM prints, so that only a spelling is at issue.
+    /// Whether we assemble LLVM's printed text to LLVM's bytes, so that only the input's spelling is in dispute.
     pub fn we_agree_on_llvm_text(&self) -> bool {
         let (Some(theirs), Ok(target)) = (self.llvm.accepted(), self.processor.target()) else { return false };
         Ours::assemble(target, &theirs.text).bytes() == Some(&theirs.bytes)
@@ -108,7 +108,7 @@ impl Disagreement {
         }
     }
 
-    /// The input, then each answer after a label.
+    /// Returns the lines of a report: the input, and then each answer with a label.
     pub fn lines(&self) -> Vec<String> {
         let mut lines = vec![format!("{}  {}", self.processor, self.input)];
         lines.push(format!("LLVM: {}", self.llvm));

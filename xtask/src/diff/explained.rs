@@ -1,7 +1,7 @@
-//! Where we differ from LLVM on purpose.
+//! Recognizes the disagreements in which we differ from LLVM on purpose.
 //!
-//! Each predicate is as narrow as its reason: a wide one would hide bugs. `cargo xtask vectors`
-//! leaves out the rows that these explain.
+//! Each predicate must match no more than its reason covers, or it would hide bugs. `cargo xtask vectors` leaves out
+//! the rows that these predicates explain.
 
 use std::sync::LazyLock;
 
@@ -42,8 +42,8 @@ pub fn explanation(case: &Disagreement) -> Option<&'static str> {
 
 static SCC_OPERAND: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(,\s*)scc\b").unwrap());
 
-/// Rewrites the spellings that only we take. `printed` is our text for the same instruction, and
-/// `refusal` is LLVM's message.
+/// Rewrites the spellings that only we accept into LLVM's, or returns `None` if there are none. `printed` is our text
+/// for the same instruction, and `refusal` is LLVM's error message.
 pub fn in_llvm_spelling(text: &str, printed: &str, refusal: &str) -> Option<String> {
     static VGPR: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\[v(?:\d+|\[[^\]]*\])\]|\bv(?:\d+\b|\[[^\]]*\])(\.[lh])?").unwrap());
@@ -70,7 +70,7 @@ pub fn in_llvm_spelling(text: &str, printed: &str, refusal: &str) -> Option<Stri
     (respelled != text).then_some(respelled)
 }
 
-/// With `vcc` left out, LLVM takes `row_mirror` for a source, and fails on `lit()`.
+/// Detects a comparison without `vcc` that LLVM refuses: it reads `row_mirror` as a source, and fails on `lit()`.
 fn is_terse_comparison(text: &str) -> bool {
     let operands = Statement::parse(&text.trim().replace('\t', " ")).operands.len();
     text.to_lowercase().contains("v_cmp_") && operands == 2 && (text.contains("mirror") || text.contains("lit("))
@@ -80,12 +80,12 @@ fn comparison_without_vcc(case: &Disagreement) -> bool {
     is_terse_comparison(&case.text) && llvm_agrees_when_respelled(case)
 }
 
-/// In a memory instruction LLVM takes it for the cache policy bit.
+/// In a memory instruction, LLVM reads the operand `scc` as the cache policy bit.
 fn scc_as_operand(case: &Disagreement) -> bool {
     SCC_OPERAND.is_match(&case.text) && llvm_agrees_when_respelled(case)
 }
 
-/// LLVM defines the names of microcode versions as symbols, for any expression.
+/// LLVM defines the names of microcode versions as symbols, so it accepts them in any expression.
 fn foreign_symbol(case: &Disagreement) -> bool {
     let is_elsewhere = |theirs: &Accepted| !theirs.text.starts_with("s_version");
     case.kind == Kind::WeRefuse && case.text.contains("UC_VERSION_") && case.llvm.accepted().is_some_and(is_elsewhere)
@@ -100,12 +100,12 @@ pub(super) fn llvm_agrees_when_respelled(case: &Disagreement) -> bool {
         && case.second_opinion.as_ref().is_some_and(|answer| answer.bytes() == case.ours.bytes())
 }
 
-/// LLVM 22 takes one register in both halves for a bank conflict.
+/// LLVM 22 reports a bank conflict when both halves read the same register.
 fn shared_vopd_source(case: &Disagreement) -> bool {
     let Some(reading) = case.ours.reading() else { return false };
     let Some((x, y)) = reading.text.split_once(" :: ") else { return false };
     let (x, y) = (Statement::parse(x), Statement::parse(y));
-    // The third port reads an accumulator, which is written as the result.
+    // The third port may read an accumulator, which the text names as the result.
     let (is_third, port) =
         (case.llvm_message().starts_with("src2"), 1 + usize::from(case.llvm_message().starts_with("src1")));
     let is_shared = |source: &String| y.operands.contains(source);
@@ -165,7 +165,7 @@ fn dropped_source_modifier(case: &Disagreement) -> bool {
     let Some(theirs) = case.llvm.accepted().map(|it| &it.text) else { return false };
     let bars = |text: &str| text.matches('|').count() / 2 + text.matches("abs(").count();
     let extensions = |text: &str| text.matches("sext(").count();
-    // The error may be that of a shorter form, which fails on something else first.
+    // Our error may come from a shorter form that fails for another reason, so compare the bytes without `sext`.
     let agrees_without_sext = || {
         let ours =
             case.processor.target().map(|target| Ours::assemble(target, &theirs.replace("sext(", "").replace(')', "")));
@@ -185,8 +185,8 @@ fn dropped_source_modifier(case: &Disagreement) -> bool {
                 && extensions(theirs) < extensions(&case.text))
 }
 
-/// LLVM cuts a register's number to fit, names a literal that it does not emit, or itself prints
-/// that the register is invalid.
+/// LLVM truncates a register's number, encodes a literal's selector without the literal, or itself prints that the
+/// register is invalid.
 fn mangled_operand(case: &Disagreement) -> bool {
     use OperandRule::*;
     let is_invalid = |theirs: &Accepted| theirs.text.starts_with("v_") && theirs.text.contains("/*Invalid register");
@@ -195,7 +195,7 @@ fn mangled_operand(case: &Disagreement) -> bool {
         || case.kind == Kind::WeRefuse && case.llvm.accepted().is_some_and(is_invalid)
 }
 
-/// LLVM assembles it without counting it on the constant bus, and disassembles only its first half.
+/// LLVM does not count a `src_*` accumulator on the constant bus, and disassembles only the instruction's first half.
 fn hardware_value_as_accumulator(case: &Disagreement) -> bool {
     let text = if case.kind == Kind::WeRefuse { case.llvm.accepted().map_or("", |it| &it.text) } else { &case.text };
     text.starts_with("v_wmma_scale")
@@ -203,7 +203,7 @@ fn hardware_value_as_accumulator(case: &Disagreement) -> bool {
         && (case.kind == Kind::OtherSize || matches!(broken_operand_rule(case), Some(OperandRule::ConstantBus { .. })))
 }
 
-/// As in LLVM, a pair has one text in VOPD and VOPD3, and some 8-bit conversions have one in VOP1 and VOP3.
+/// As in LLVM, a pair prints the same in VOPD and VOPD3, and some 8-bit conversions print the same in VOP1 and VOP3.
 fn unnamed_form(case: &Disagreement) -> bool {
     let again = case.second_opinion.as_ref().and_then(|it| it.accepted());
     let is_conversion = ["_fp8 ", "_bf8 "].iter().any(|end| case.text.contains(end));

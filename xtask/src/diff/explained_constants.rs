@@ -1,4 +1,4 @@
-//! Where we differ from LLVM on purpose, in the constants of vector instructions.
+//! Recognizes our deliberate differences from LLVM in the constants of vector instructions.
 
 use std::sync::LazyLock;
 
@@ -41,7 +41,7 @@ fn inexact_f64_literal(case: &Disagreement) -> bool {
         && (case.kind == Kind::WeRefuse || case.kind == Kind::OtherBytes && is_exact())
 }
 
-/// LLVM refuses it too, unless it rounds to zero in an operand that takes no literal.
+/// LLVM also refuses a float that underflows, unless it rounds to zero in an operand that takes no literal.
 fn underflow(case: &Disagreement) -> bool {
     broken_operand_rule(case) == Some(OperandRule::Unrepresentable)
         && floats(&case.text).any(|it| it > 0.0 && it < SMALLEST_HALF)
@@ -51,13 +51,13 @@ fn underflow(case: &Disagreement) -> bool {
             .is_some_and(|it| it.text.split([' ', ',', '|', '(', ')']).any(|word| matches!(word, "0" | "0x0")))
 }
 
-/// LLVM checks a bfloat16 against the range of a half, but takes the same number as a bit pattern.
+/// LLVM checks a bfloat16 against the range of an f16, but accepts the same value written as a bit pattern.
 fn bfloat16_range(case: &Disagreement) -> bool {
     case.ours.reading().is_some_and(|it| with_bfloat16_patterns(&case.text, &it.text) != case.text)
         && llvm_agrees_when_respelled(case)
 }
 
-/// Writes each float that no half holds as the bits of a bfloat16, if `printed` has those bits.
+/// Rewrites each float outside the range of an f16 as the bits of a bfloat16, if `printed` has those bits.
 pub(super) fn with_bfloat16_patterns(text: &str, printed: &str) -> String {
     static FLOAT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"-?\b\d+((\.\d*)?[eE]-?\d+|\.\d*)").unwrap());
     let respelled = FLOAT.replace_all(text, |float: &Captures| {
@@ -75,7 +75,7 @@ pub(super) fn with_bfloat16_patterns(text: &str, printed: &str) -> String {
     respelled.into_owned()
 }
 
-/// In SDWA and DPP, LLVM takes every inline float but this one for a 16-bit integer or a bfloat16.
+/// For a 16-bit integer or bfloat16 operand in SDWA and DPP, LLVM accepts every inline float except 1/(2*pi).
 fn inverse_of_two_pi(case: &Disagreement) -> bool {
     let Some(printed) = case.ours.reading().map(|it| &it.text) else { return false };
     let has_any = |parts: &[&str]| parts.iter().any(|part| printed.contains(part));
@@ -89,7 +89,7 @@ pub(super) fn is_dot_product_in_dpp(printed: &str) -> bool {
     printed.starts_with("v_dot2_") && printed.contains("_dpp ") && !printed.contains("0.15915494")
 }
 
-/// LLVM takes the same constant when it is spelt as it is printed.
+/// LLVM refuses an inline constant's bit pattern here, but accepts the same constant in its printed spelling.
 fn bit_pattern_in_dpp(case: &Disagreement) -> bool {
     case.ours.reading().is_some_and(|it| is_dot_product_in_dpp(&it.text))
         && integers(&case.text).any(|it| !(-16..=64).contains(&it))
@@ -100,7 +100,8 @@ pub(super) fn is_packed_accumulation_in_sdwa(printed: &str) -> bool {
     printed.starts_with("v_pk_fmac_f16_sdwa ")
 }
 
-/// LLVM takes the sources for packed integers, whose inline floats have 32 bits. Spelt as floats, they agree.
+/// LLVM treats the sources as packed integers, whose inline floats have 32-bit patterns. Both sides agree if the
+/// constant is written as a float.
 fn packed_half_in_sdwa(case: &Disagreement) -> bool {
     let theirs = case.llvm.accepted().filter(|it| is_packed_accumulation_in_sdwa(&it.text));
     let has_float = |text: &str| floats(text).next().is_some();
@@ -115,7 +116,7 @@ fn packed_half_in_sdwa(case: &Disagreement) -> bool {
     }
 }
 
-/// LLVM extends the sign of this one 16-bit operand, though SDWA can select the bits that this adds.
+/// LLVM sign-extends this one 16-bit operand, although SDWA can select the high bits that this sets.
 fn unsigned_exponent_in_sdwa(case: &Disagreement) -> bool {
     case.kind == Kind::WeRefuse
         && case.llvm.accepted().is_some_and(|it| it.text.starts_with("v_ldexp_f16_sdwa "))
@@ -123,7 +124,7 @@ fn unsigned_exponent_in_sdwa(case: &Disagreement) -> bool {
         && case.we_agree_on_llvm_text()
 }
 
-/// LLVM compares the numbers as written, so a negative one differs from its own bit pattern.
+/// LLVM compares literals as written, so it counts a negative number and its unsigned bit pattern as two literals.
 pub(super) fn has_negative_twin(text: &str, refusal: &str) -> bool {
     refusal.contains("unique literal") && integers(text).any(|it| it < -16)
 }
@@ -138,8 +139,8 @@ pub(super) fn has_modified_constant_in_pair(text: &str) -> bool {
     text.contains("::") && MODIFIED.is_match(text)
 }
 
-/// On gfx1250 LLVM goes by the first mnemonic: after some, any constant takes a float's modifiers,
-/// and after others none does. Whether they are folded before VOPD3 is tried depends on it too.
+/// On gfx1250, LLVM uses a pair's first mnemonic to decide whether any constant in the pair may have float modifiers.
+/// That mnemonic also decides whether the modifiers are folded into the constant before VOPD3 is tried.
 fn modified_constant_in_pair(case: &Disagreement) -> bool {
     let after_move = case.text.trim_start().to_lowercase().starts_with("v_dual_mov_b32");
     case.processor.name.starts_with("gfx125")
@@ -159,8 +160,8 @@ fn vop3_with_64_bit_literal(case: &Disagreement) -> bool {
         && case.llvm.bytes().is_some_and(is_vop3_and_8_more_bytes)
 }
 
-/// With 64-bit literals, LLVM widens the word, and so moves a float's high word to the low one.
-/// Of a number that needs 64 bits it keeps half.
+/// On chips with 64-bit literals, LLVM widens the 32-bit literal of `lit()`, which leaves a float's high word in the
+/// low position. If the number needs 64 bits, LLVM keeps only half of them.
 fn literal_stays_short(case: &Disagreement) -> bool {
     let theirs = case.second_opinion.as_ref().unwrap_or(&case.llvm).bytes();
     let is_widened = |(theirs, ours): (&[u8], &[u8])| {
@@ -181,7 +182,7 @@ fn literal_stays_short(case: &Disagreement) -> bool {
         }
 }
 
-/// LLVM reads it as `lit()`.
+/// LLVM reads `lit64()` as `lit()` if the operand has fewer than 64 bits.
 fn long_literal_for_short_operand(case: &Disagreement) -> bool {
     let as_short = || Some(Ours::assemble(case.processor.target().ok()?, &case.text.replace("lit64(", "lit(")));
     case.kind == Kind::WeRefuse
@@ -196,12 +197,12 @@ fn literal_inside_modifier(case: &Disagreement) -> bool {
     let Ok(target) = case.processor.target() else { return false };
     let unforced = IN_SEXT.replace_all(&IN_BARS.replace_all(&case.text, "abs$1"), "sext($1)").into_owned();
     let theirs = case.second_opinion.as_ref().unwrap_or(&case.llvm).bytes();
-    // Between bars LLVM reads only a term, even inside `lit()`.
+    // Between `abs` bars, LLVM parses only a single term and not an expression, even inside `lit()`.
     let is_expression = case.kind == Kind::WeAccept && case.llvm.message() == "expected closing parentheses";
     unforced != case.text && (is_expression || theirs.is_some() && Ours::assemble(target, &unforced).bytes() == theirs)
 }
 
-/// LLVM prints `lit()` for these, and cannot parse it where only DPP has source modifiers.
+/// LLVM prints `lit()` for these instructions, which have source modifiers only in DPP, but cannot parse it.
 fn literal_that_llvm_cannot_parse(case: &Disagreement) -> bool {
     let Some(printed) = case.ours.reading().map(|it| &it.text) else { return false };
     matches!(case.kind, Kind::WeAccept | Kind::LlvmRefusesOurText)
@@ -220,7 +221,7 @@ fn modified_not_a_number(case: &Disagreement) -> bool {
         && MODIFIED.is_match(printed)
 }
 
-/// LLVM takes the float's 64 bits for an integer.
+/// LLVM evaluates the expression with the float's 64 bits as an integer.
 fn float_in_expression(case: &Disagreement) -> bool {
     static TWO_MINUSES: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"--\d*\.\d").unwrap());
     case.kind == Kind::WeRefuse && TWO_MINUSES.is_match(&case.text) && case.refusal().is_none()
@@ -244,7 +245,7 @@ fn truncated_constant(case: &Disagreement) -> bool {
     }
 }
 
-/// As in LLVM, the text then assembles to a literal with its usual high half.
+/// As in LLVM, the text shows only the low half of a 16-bit operand's literal, so assembling it clears the high half.
 fn unread_half_of_literal(case: &Disagreement) -> bool {
     let Some((start, &word @ [low, high, _, _])) = case.ours.bytes().and_then(<[u8]>::split_last_chunk) else {
         return false;
@@ -254,7 +255,7 @@ fn unread_half_of_literal(case: &Disagreement) -> bool {
     shows(u16::from_le_bytes([low, high]).into())
         && match case.kind {
             Kind::OurTextLosesBits => theirs == Some(&[start, &[low, high, 0, 0]].concat()),
-            // Another operand shows all of it, so the text has two literals.
+            // A wider operand shows the whole literal, so the text seems to have two different literals.
             Kind::LlvmRefusesOurText => {
                 shows(u32::from_le_bytes(word)) && word[2..] != [0, 0] && case.llvm_message().contains("unique literal")
             }
@@ -267,7 +268,7 @@ fn floats(text: &str) -> impl Iterator<Item = f64> {
     FLOAT.find_iter(text).filter_map(|float| float.as_str().parse().ok())
 }
 
-/// The operands that are integer expressions.
+/// Returns the values of the operands that are integer expressions.
 fn integers(text: &str) -> impl Iterator<Item = i64> {
     let words = text.split([',', ' ', '\t']);
     words.filter_map(|word| evaluate(word.trim_start_matches(char::is_alphabetic), |_| None).ok())
@@ -281,7 +282,7 @@ fn fits(value: i64, bits: u32) -> bool {
     (-1 << (bits - 1)..1 << bits).contains(&value)
 }
 
-/// What stands before the parenthesis that closes a call.
+/// Returns the text before the parenthesis that closes the current call.
 fn argument(rest: &str) -> &str {
     let mut depth = 1;
     let end = rest.find(|character| {
@@ -291,7 +292,7 @@ fn argument(rest: &str) -> &str {
     &rest[..end.unwrap_or(rest.len())]
 }
 
-/// Whether it is an integer beyond 32 bits, or a float with a low word.
+/// Whether the number is an integer that does not fit 32 bits, or a double whose low word is not zero.
 fn needs_64_bits(number: &str) -> bool {
     match evaluate(number, |_| None) {
         Ok(integer) => !fits(integer, 32),

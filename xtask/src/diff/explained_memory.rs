@@ -1,7 +1,7 @@
-//! Where we differ from LLVM on purpose, in scalar, memory and export instructions.
+//! Recognizes our deliberate differences from LLVM in scalar, memory and export instructions.
 //!
-//! Most are texts that LLVM accepts although its bytes mean something else. Those predicates ask
-//! for proof of that, so that a range or a class that is too narrow here still shows.
+//! In most of them, LLVM accepts a text but emits bytes that mean something else. Those predicates require evidence of
+//! that, so that a range or operand class that is too narrow in our library is still reported.
 
 use std::sync::LazyLock;
 
@@ -39,7 +39,7 @@ macro_rules! matches_regex {
     }};
 }
 
-/// The operand and the rule for which we refuse an instruction that is not of the vector ALU.
+/// Returns the operand and the rule that make us refuse an instruction, unless it is a VALU instruction.
 fn broken_rule(case: &Disagreement) -> Option<(OperandName, OperandRule)> {
     match refusal(case)? {
         EncodeError::Operand { name, rule, .. } => Some((name, rule)),
@@ -61,17 +61,17 @@ fn has_float(text: &str) -> bool {
 
 fn truncated_number(case: &Disagreement) -> bool {
     match refusal(case) {
-        // LLVM prints this one after it has truncated it.
+        // LLVM truncates this operand before printing it, so its text and its bytes agree.
         Some(EncodeError::Operand { name: OperandName::K, rule: OperandRule::Unrepresentable, .. }) => {
             llvm_text(case).starts_with("s_setreg_imm32")
         }
-        // And this one, if its low word is small.
+        // LLVM also prints this operand truncated, if its low word is small.
         Some(EncodeError::Operand { name: OperandName::Simm16, rule: OperandRule::Range { .. }, .. })
             if first_operand(&case.input).is_some_and(|value| !(-0x8000..=0xffff).contains(&value)) =>
         {
             true
         }
-        // Here its text shows another number than was written.
+        // LLVM's text shows a different number from the input.
         Some(EncodeError::Operand { name: OperandName::Imm, rule: OperandRule::Range { .. }, .. })
             if first_operand(&case.input).zip(first_operand(llvm_text(case))).is_some_and(|(was, is)| was != is) =>
         {
@@ -90,7 +90,7 @@ fn truncated_number(case: &Disagreement) -> bool {
     }
 }
 
-/// Whether the text has a number of over 32 bits, and LLVM's text has none.
+/// Whether the input has a hexadecimal number of more than 32 bits, and LLVM's text has none.
 fn lost_long_number(case: &Disagreement) -> bool {
     let has_one = |text| matches_regex!(r"(?i)[\s,(]-?0x[1-7][0-9a-f]{8,15}\b", text);
     has_one(&case.input) && !has_one(llvm_text(case))
@@ -101,14 +101,15 @@ fn first_operand(text: &str) -> Option<i64> {
     amdgpu_isa::text::evaluate(&operand.replace("lit64(", "(").replace("lit(", "("), &mut |_: &str| None).ok()
 }
 
-/// The field has seven bits, or leaves out the lowest, or reads `null` as "there is a vector address".
+/// LLVM accepts a register that the field cannot hold: the field has only seven bits, or omits the lowest bit, or uses
+/// the selector of `null` to mean that there is a vector address.
 fn truncated_register(case: &Disagreement) -> bool {
     matches!(broken_rule(case), Some((_, OperandRule::Class { .. } | OperandRule::Width { .. })))
         && matches_regex!(r"\bsrc_|\bnull\b|^s_(get_|wakeup_)?barrier", llvm_text(case))
         && (case.llvm_bytes_differ_from_its_text() || barrier_from_register(case))
 }
 
-/// LLVM reads the register's number in its own tables as a constant.
+/// LLVM encodes its internal number for the register as if it were a constant.
 fn barrier_from_register(case: &Disagreement) -> bool {
     matches_regex!(r"^s_\w*barrier.* -?\d+$", llvm_text(case))
         && matches_regex!(
@@ -117,12 +118,12 @@ fn barrier_from_register(case: &Disagreement) -> bool {
         )
 }
 
-/// LLVM does not count one in `lit()`, and emits only the first.
+/// LLVM does not count a literal inside `lit()`, and emits only the first literal.
 fn second_literal(case: &Disagreement) -> bool {
     matches!(broken_rule(case), Some((_, OperandRule::SecondLiteral))) && case.llvm_bytes_differ_from_its_text()
 }
 
-/// LLVM takes the name's number, and itself prints the result without that name.
+/// LLVM uses the number of another message's operation, and then prints the result without that operation's name.
 fn foreign_operation(case: &Disagreement) -> bool {
     case.kind == Kind::WeRefuse
         && llvm_text(case).starts_with("s_sendmsg")
@@ -130,7 +131,7 @@ fn foreign_operation(case: &Disagreement) -> bool {
         && !llvm_text(case).contains("_OP_")
 }
 
-/// LLVM takes the low bits of the float's 64-bit pattern.
+/// LLVM encodes the low bits of the float's 64-bit pattern.
 fn float_for_integer(case: &Disagreement) -> bool {
     use OperandName::*;
     let is_expression = case.kind == Kind::WeRefuse && case.ours.message().starts_with("expected an integer");
@@ -149,7 +150,7 @@ fn float_for_hardware_register(case: &Disagreement) -> bool {
         && llvm.bytes[..4] == ours[..4]
 }
 
-/// We give LLVM's bytes once the modifiers that it ignores are gone, or are what it took them for.
+/// LLVM ignores some modifiers, or reads `noX` as `X`. We produce its bytes once the text is changed in the same way.
 fn dropped_modifier(case: &Disagreement) -> bool {
     static SUSPECT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\s(no[a-z0-9_]+|dlc|scc|nt)\b").unwrap());
     let (Kind::WeRefuse, Some(bytes), Ok(target)) = (case.kind, case.llvm.bytes(), case.processor.target()) else {
@@ -169,7 +170,7 @@ fn dropped_modifier(case: &Disagreement) -> bool {
     })
 }
 
-/// LLVM leaves the destination at v0.
+/// LLVM encodes `v0` as the missing destination.
 fn returning_atomic_without_result(case: &Disagreement) -> bool {
     let Some(llvm) = case.llvm.accepted() else { return false };
     case.kind == Kind::WeRefuse
@@ -177,7 +178,7 @@ fn returning_atomic_without_result(case: &Disagreement) -> bool {
         && !llvm.form.contains("_RTN")
 }
 
-/// LLVM takes it for an atomic.
+/// LLVM checks the `dmask` of a sample with no result as if the instruction were an atomic.
 fn dmask_without_result(case: &Disagreement) -> bool {
     case.kind == Kind::WeAccept
         && case.llvm_message() == "invalid atomic image dmask"
@@ -195,7 +196,7 @@ fn unpaired_export(case: &Disagreement) -> bool {
         && uncompressed.reading().is_some_and(|named| sources(&named.text) != sources(llvm_text(case)))
 }
 
-/// LLVM does not look at the width of the last entry if one register is enough.
+/// LLVM ignores the width of an address list's last entry if one register is enough.
 fn oversized_address_list(case: &Disagreement) -> bool {
     matches!(broken_rule(case), Some((_, OperandRule::AddressList { .. })))
         && llvm_text(case).contains("]],")
@@ -210,12 +211,12 @@ fn dropped_sc1(case: &Disagreement) -> bool {
     matches_regex!(r"^(flat|global)_atomic_\w+_f64 .*\ba\[.* sc1$", &llvm.text) && with_sc1 == ours
 }
 
-/// Unused bits of a wait, a swizzle that has two encodings, and the scope of CDNA 2's write-back.
+/// Text omits a wait's unused bits, which of two encodings a swizzle has, and the scope of CDNA 2's `buffer_wbl2`.
 fn lossy_text(case: &Disagreement) -> bool {
     let (Some(llvm), Some(ours)) = (case.second_opinion.as_ref().and_then(|it| it.bytes()), case.ours.bytes()) else {
         return false;
     };
-    // On GFX7 a small offset fits the instruction's own word, and a literal too.
+    // On GFX7 a small offset can be encoded either in the instruction word or as a literal.
     let is_short_offset = matches_regex!(r"^s_(buffer_)?load_dword.*, 0x[0-9a-f]{1,2}( glc)?$", &case.text)
         && case.processor.name.starts_with("gfx7")
         && (llvm.len(), ours.len()) == (4, 8);

@@ -1,4 +1,4 @@
-//! Where AMD's manuals or LLVM 23 overrule LLVM 22.
+//! Recognizes the differences in which we follow AMD's manuals or LLVM 23 instead of LLVM 22.
 
 use amdgpu_isa::{EncodeError, Feature, Modifier, ModifierRule, OperandRule};
 
@@ -29,7 +29,7 @@ fn is_gfx125(case: &Disagreement) -> bool {
     case.processor.name.starts_with("gfx125")
 }
 
-/// LLVM's text, if it accepts what we refuse to assemble, decode or encode.
+/// Returns LLVM's text, if LLVM accepts an input that we refuse to assemble, decode or encode.
 fn only_theirs(case: &Disagreement) -> Option<&str> {
     let is_refused = matches!(case.kind, Kind::WeRefuse | Kind::WeCannotDecode | Kind::WeCannotEncode);
     Some(&case.llvm.accepted().filter(|_| is_refused)?.text)
@@ -49,7 +49,7 @@ fn has_modifier(text: &str, name: &str) -> bool {
     Statement::parse(text).modifiers.iter().any(|it| it.split(':').next() == Some(name))
 }
 
-/// Only the two bits that mark the sources as signed differ.
+/// Our bytes differ from LLVM's only in the two bits that mark the sources as signed.
 fn signed_dot_product(case: &Disagreement) -> bool {
     let is_alias = matches!(stem(&case.text.to_lowercase()), "v_dot4_i32_i8" | "v_dot8_i32_i4");
     let Some(theirs) = case.llvm.accepted().filter(|it| is_alias && it.text.contains("_iu")) else { return false };
@@ -58,7 +58,8 @@ fn signed_dot_product(case: &Disagreement) -> bool {
     case.ours.bytes() == Some(&signed) || case.kind == Kind::WeRefuse && case.ours.message().contains("no neg_lo")
 }
 
-/// The instruction has a literal on one side or the other, and is the same apart from its sources.
+/// LLVM always reads a constant in a mixed-precision instruction as an f16. If both sides encode the instruction, at
+/// least one must use a literal, and the first words must be equal.
 fn mixed_constant(case: &Disagreement) -> bool {
     let is_mixed = |text: &str| text.starts_with("v_fma_mix") || text.starts_with("v_mad_mix");
     let has_literal = |bytes: &[u8]| bytes.len() == 12;
@@ -75,7 +76,7 @@ fn mixed_constant(case: &Disagreement) -> bool {
                 && case.kind == Kind::WeRefuse
                 && has_written_constant(&case.text)
                 && (is_of_constant(case.ours.message())
-                    // With no literal, the pattern of an inline half has nowhere to go.
+                    // On chips with no VOP3 literal, the bit pattern of an inline f16 cannot be encoded.
                     || case.ours.message().ends_with("an inline constant") && case.we_agree_on_llvm_text())
         }
         (None, Some(ours), _) => {
@@ -132,7 +133,7 @@ fn message_number(case: &Disagreement) -> bool {
     is_gfx125(case) && texts.into_iter().flatten().any(|text| text.contains("WAVE_HAS_TDM"))
 }
 
-/// We name the half that is written, and LLVM 22 names the register.
+/// We name the half of the VGPR that is written, and LLVM 22 names the whole register.
 fn packed_shift(case: &Disagreement) -> bool {
     let Some(ours) = case.ours.reading().filter(|it| is_gfx125(case) && it.text.starts_with("v_ashr_pk_")) else {
         return false;
@@ -159,7 +160,7 @@ fn overlapping_conversion(case: &Disagreement) -> bool {
             || case.ours.message().contains("overlaps the result"))
 }
 
-/// LLVM takes the same bytes with eight.
+/// With `r128` we accept a descriptor of four SGPRs. LLVM requires eight for the same bytes.
 fn short_descriptor(case: &Disagreement) -> bool {
     let is_short = |text: &str| text.starts_with("image_") && has_modifier(text, "r128");
     let (Some(ours), Ok(target)) = (only_ours(case).filter(|text| is_short(text)), case.processor.target()) else {
@@ -176,7 +177,7 @@ fn manual_only(case: &Disagreement) -> bool {
     only_ours(case).is_some_and(|text| is_only_in_manuals(&case.processor.name, text))
 }
 
-/// The rows of the spec with `manual_only`.
+/// Whether the text uses an opcode, form or modifier that the spec marks as `manual_only`.
 pub(super) fn is_only_in_manuals(processor: &str, text: &str) -> bool {
     let (name, suffix) = split_suffix(mnemonic(text));
     match name {
@@ -211,7 +212,8 @@ pub(super) fn is_new_in_gfx1251(processor: &str, text: &str) -> bool {
     processor == "gfx1251" && (name.starts_with("v_pk_") && name.ends_with("64") || name.starts_with("v_wmma_f64"))
 }
 
-/// We keep the filler that the bytes had, and text does not. Without it they agree, or differ in another listed way.
+/// Decoding and re-encoding preserves 0x80 in unused source fields, but text does not. With those bits cleared, the
+/// bytes must agree or differ in another listed way.
 fn filler(case: &Disagreement) -> bool {
     let (Ok(target), Ours::Read(reading)) = (case.processor.target(), &case.ours) else { return false };
     let [plain, filled] =

@@ -1,4 +1,4 @@
-//! Seeded differential runs against live LLVM.
+//! Differential testing: gives the same randomly mutated inputs to the library and to LLVM, and compares the results.
 
 pub mod compare;
 mod disagreement;
@@ -36,10 +36,10 @@ pub struct Options {
     /// Processors, separated by commas [default: those with vectors, or all with --opcodes]
     #[arg(long, value_delimiter = ',')]
     targets: Vec<String>,
-    /// Inputs for each processor, shared between bytes and text and between its wave sizes
+    /// Number of inputs for each processor, divided between bytes and text and among its wave sizes
     #[arg(long, default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(4..))]
     count: u32,
-    /// The same seed and vectors give the same inputs
+    /// Random seed; the same seed and vectors give the same inputs
     #[arg(long, default_value_t = 1)]
     seed: u64,
     /// Mutate only the vectors whose text matches this regular expression
@@ -57,10 +57,10 @@ pub struct Options {
     /// Examples to print for each group
     #[arg(long, default_value_t = 3)]
     examples: usize,
-    /// Write every disagreement to this file, one a line, after its explanation or `unexplained`
+    /// Write each disagreement to a line of this file, starting with its explanation or `unexplained`
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
-    /// Compare again the inputs in these lines of a log, and mutate nothing
+    /// Rerun the inputs in this file of --log lines, and mutate nothing
     #[arg(long, value_name = "FILE", conflicts_with_all = ["targets", "count", "seed", "only", "opcodes"])]
     replay: Option<PathBuf>,
 }
@@ -94,7 +94,7 @@ pub fn run(options: &Options) -> Result<()> {
     report.finish(options.groups)
 }
 
-/// The processor as named, and in wave64 too where that is a choice.
+/// Returns the named processor, and also its wave64 variant if it supports both wave sizes.
 fn wave_sizes(name: &str) -> Result<Vec<Processor>> {
     let named = Processor::from(name);
     let wave64 = Processor { wave64: true, ..named.clone() };
@@ -106,7 +106,7 @@ fn compare_mutants(processor: &Processor, seeds: &Seeds, count: usize, seed: u64
     let comparison = Comparison::new(processor)?;
     let has_disassembler = comparison.oracle.has_disassembler()?;
     let seeds = seeds.for_processor(processor);
-    // Each processor has inputs of its own, whichever others are in the run.
+    // Mix the processor's name into the seed, so that its inputs do not depend on the other processors in the run.
     let mix = |seed: u64, byte| Rng::with_seed(seed ^ u64::from(byte)).u64(..);
     let rng = &mut Rng::with_seed(processor.to_string().bytes().fold(seed, mix));
 
@@ -116,7 +116,7 @@ fn compare_mutants(processor: &Processor, seeds: &Seeds, count: usize, seed: u64
         let words: Vec<Vec<u8>> = (size / 2..size).map(|_| mutate_bytes::mutant(&seeds, rng)).collect();
 
         let mut verdicts = comparison.texts(&texts)?;
-        // With no disassembler to confirm them, only bytes that both sides gave are known to be legal.
+        // If LLVM has no disassembler, bytes are known to be legal only if both assemblers produced them.
         let is_sound = |verdict: &&Verdict| has_disassembler || verdict.disagreement.is_none();
         let assembled = verdicts.iter().filter(is_sound).filter_map(|it| Some(it.legal.as_ref()?.bytes.clone()));
         let followed_up = comparison.assembled_bytes(&assembled.collect::<Vec<_>>())?;

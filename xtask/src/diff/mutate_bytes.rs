@@ -1,13 +1,13 @@
-//! Bytes near a legal instruction.
+//! Generates inputs by mutating the bytes of a legal instruction.
 
 use fastrand::Rng;
 
 use super::{seeds::Picker, values::pick};
 
-/// The longest instruction, and so room for any that a mutation turns the seed into.
+/// The size of the longest instruction. Seeds are padded to it, because a mutation can make an instruction longer.
 const PADDED_BYTES: usize = 20;
 
-/// Words at the edges of inline constants and of operand widths.
+/// Literal values at the boundaries of the inline constants and of the operand widths.
 const LITERALS: [u32; 16] = [
     0,
     1,
@@ -40,14 +40,14 @@ pub fn mutant(seeds: &Picker, rng: &mut Rng) -> Vec<u8> {
     bytes
 }
 
-/// A field of an instruction that is `bits` long, and a new value for it.
+/// Picks a field of an instruction that is `bits` long. Returns its offset, its width and a new value for it.
 fn field(bits: usize, rng: &mut Rng) -> (usize, usize, u32) {
     let (any_bit, noise) = (rng.usize(..bits), rng.u32(..));
     let source_fields: &[usize] = if bits > 32 { &[0, 32, 32, 41, 41, 50, 50] } else { &[0] };
     match rng.u8(..20) {
         0..6 => (any_bit, 1, noise),
         6..8 => (any_bit, rng.usize(2..5), noise),
-        // Where most formats keep their modifiers.
+        // Most formats have their modifiers in these bytes.
         8..10 => (pick(rng, &[8, 56]) % bits + rng.usize(..8), 1, noise),
         10..14 => (pick(rng, source_fields), 9, source_code(rng)),
         14..16 => (any_bit / 8 * 8, rng.usize(7..9), source_code(rng)),
@@ -58,7 +58,7 @@ fn field(bits: usize, rng: &mut Rng) -> (usize, usize, u32) {
     }
 }
 
-/// A value of the nine-bit source field, with each kind about as likely as the next.
+/// Picks a value for a nine-bit source field. Each kind of operand is about equally likely.
 fn source_code(rng: &mut Rng) -> u32 {
     let vgpr = 256..512;
     let last_vgprs = 504..512;

@@ -1,4 +1,4 @@
-//! Text near a legal instruction: other operands, modifiers, numbers and spellings.
+//! Generates inputs by changing the operands, modifiers, numbers and spelling of a legal instruction's text.
 
 use std::sync::LazyLock;
 
@@ -20,7 +20,7 @@ static SYMBOL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b[A-Z][A-Z0-9_]+
 /// Returns `None` if the statement has nothing of the kind to change.
 type Mutation = fn(&mut Statement, &Picker, &mut Rng) -> Option<()>;
 
-/// Each mutation after its weight.
+/// The relative weight of each mutation, and the mutation.
 const MUTATIONS: &[(usize, Mutation)] = &[
     (6, change_registers),
     (6, replace_operand),
@@ -70,7 +70,7 @@ fn any<'a>(items: &'a mut [String], rng: &mut Rng) -> Option<&'a mut String> {
     rng.choice(items)
 }
 
-/// An operand or modifier in which `pattern` occurs.
+/// Picks an operand or modifier in which `pattern` occurs.
 fn any_part_with<'a>(statement: &'a mut Statement, pattern: &Regex, rng: &mut Rng) -> Option<&'a mut String> {
     let parts = statement.operands.iter_mut().chain(&mut statement.modifiers);
     rng.choice(parts.filter(|part| pattern.is_match(part)).collect::<Vec<_>>())
@@ -118,7 +118,7 @@ fn replace_operand(statement: &mut Statement, _: &Picker, rng: &mut Rng) -> Opti
     Some(())
 }
 
-/// Repeats and swaps bear on the constant bus, shared literals and overlapping registers.
+/// Repeats or swaps operands, which tests the rules on the constant bus, shared literals and overlapping registers.
 fn repeat_operand(statement: &mut Statement, _: &Picker, rng: &mut Rng) -> Option<()> {
     let operands = &mut statement.operands;
     let (from, to) = (rng.choice(0..operands.len())?, rng.choice(0..operands.len())?);
@@ -188,7 +188,7 @@ fn change_number(statement: &mut Statement, _: &Picker, rng: &mut Rng) -> Option
     })
 }
 
-/// Replaces a name such as `WORD_1` with a number, or with one of its kind from another seed.
+/// Replaces a name such as `WORD_1` with a number, or with a similar name from another seed.
 fn change_symbol(statement: &mut Statement, seeds: &Picker, rng: &mut Rng) -> Option<()> {
     let text = statement.to_string();
     rewrite(any_part_with(statement, &SYMBOL, rng)?, &SYMBOL, rng, |found, rng| {

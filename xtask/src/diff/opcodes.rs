@@ -1,8 +1,8 @@
-//! Compares which opcodes and forms a processor has.
+//! Compares which opcodes and forms a processor has in the library and in LLVM.
 //!
-//! The probes are an example of each form that LLVM finds on the processor, and examples of every
-//! spelling in the vectors of all processors. One probe on which both sides agree settles a form,
-//! since its operands are the business of the mutation run.
+//! The inputs, or *probes*, are an example of each form that LLVM finds on the processor, and examples of every
+//! spelling in the vectors of all processors. One probe on which both sides agree confirms a form, because the mutation
+//! run tests the operands.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -48,7 +48,7 @@ pub fn compare(processor: &Processor, seeds: &Seeds, report: &mut Report) -> Res
         report.add_disagreement(without_example(processor, Kind::UnconfirmedForm, text, claim))?;
     }
 
-    // LLVM names the form of what it accepts. What it refuses is known only by its spelling.
+    // Group probes by LLVM's name for the form, or by their spelling if LLVM refuses them.
     let key =
         |text, verdict: &Verdict| verdict.legal.as_ref().map_or_else(|| spelling(text), |legal| legal.form.clone());
     let mut settled = HashSet::new();
@@ -70,8 +70,8 @@ pub fn compare(processor: &Processor, seeds: &Seeds, report: &mut Report) -> Res
     Ok(())
 }
 
-/// Each suffix, with each list of up to four VGPRs and pairs. The sweep misses a form that prints as
-/// another does, and often one that takes few DPP controls.
+/// Returns extra probes: the mnemonic with each suffix and each list of up to four VGPRs or VGPR pairs. They are needed
+/// because the oracle's sweep misses a form that prints like another, and often one that takes few DPP controls.
 fn guesses(mnemonic: &str) -> Vec<String> {
     let mut texts = Vec::new();
     for (count, pairs) in (0..=4).flat_map(|count| (0..1 << count).map(move |pairs| (count, pairs))) {
@@ -105,7 +105,7 @@ fn probes_from_vectors(seeds: &Seeds) -> BTreeSet<&str> {
 fn unconfirmed_forms(target: Target, verdicts: &[Verdict]) -> Vec<(Opcode, String)> {
     let mut confirmed = HashSet::new();
     for verdict in verdicts.iter().filter(|verdict| verdict.legal.is_some() && verdict.disagreement.is_none()) {
-        // What was parsed may leave its form open, and what is decoded has one.
+        // A parsed instruction may not specify its form, but a decoded one always does.
         let Some(Ok((instruction, _))) = verdict.ours.bytes().map(|bytes| target.decode(bytes)) else { continue };
         for opcode in [Some(instruction.opcode()), instruction.partner()].into_iter().flatten() {
             confirmed.extend(instruction.form().map(|form| (opcode, form.to_string())));
@@ -113,7 +113,7 @@ fn unconfirmed_forms(target: Target, verdicts: &[Verdict]) -> Vec<(Opcode, Strin
     }
     let listed =
         Opcode::ALL.iter().flat_map(|&opcode| target.forms(opcode).map(move |form| (opcode, form.to_string())));
-    // tests/vectors/newer has the answers for what LLVM 22 lacks.
+    // Forms that LLVM 22 lacks are tested by tests/vectors/newer instead.
     let is_newer = |(opcode, form): &(Opcode, String)| {
         let (processor, text) =
             (target.chip().name(), format!("{}_{form}", target.mnemonic(*opcode).unwrap_or_default()));

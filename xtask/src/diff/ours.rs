@@ -7,7 +7,7 @@ use amdgpu_isa::{Instruction, Target};
 #[derive(Clone)]
 pub struct Reading {
     pub text: String,
-    /// What the instruction encodes to, or why it does not.
+    /// The instruction's machine code, or the error from encoding it.
     pub bytes: Result<Vec<u8>, String>,
     /// How many bytes it was decoded from.
     pub size: Option<usize>,

@@ -1,4 +1,4 @@
-//! Compares again the inputs that a run logged, which is quicker than the run.
+//! Reruns only the inputs that an earlier run logged, which is faster than repeating that run.
 
 use std::{collections::BTreeMap, fs, path::Path};
 

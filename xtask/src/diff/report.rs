@@ -39,7 +39,7 @@ struct Group {
     count: usize,
     processors: Tally,
     mnemonics: Tally,
-    /// The shortest, which are the easiest to read.
+    /// The shortest examples, which are the easiest to read.
     examples: Vec<Disagreement>,
 }
 
@@ -49,7 +49,7 @@ pub struct Report {
     log: Option<BufWriter<File>>,
     current: Counts,
     explained: Tally,
-    /// By kind, cause and family.
+    /// The unexplained disagreements, keyed by kind, cause and instruction family.
     groups: BTreeMap<(Kind, String, String), Group>,
 }
 
@@ -140,7 +140,7 @@ fn commonest(tally: &Tally) -> String {
     shown.chain((rest > 0).then(|| format!("and {rest} more"))).collect::<Vec<_>>().join(", ")
 }
 
-/// Blanks the quotations, names and numbers of a message, which leaves its rule.
+/// Replaces a message's quotations, names and numbers with `_`, so that messages about the same rule are equal.
 fn without_particulars(message: &str) -> String {
     static PARTICULAR: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"`[^`]*`|, did you mean.*|[-|]*[\w.\[:]*[\d_][\w.\[\]|]*(:\d+\])?").unwrap());

@@ -70,7 +70,7 @@ pub struct Picker<'a> {
 }
 
 impl<'a> Picker<'a> {
-    /// Mostly one of the processor's own. The rest bring other generations' names and opcodes.
+    /// Picks a seed, usually one of the processor's own. The others test other generations' names and opcodes.
     pub fn any(&self, rng: &mut Rng) -> &'a Seed {
         if self.native.is_empty() || rng.u8(..8) == 0 {
             return pick_from_families(&self.everyones, rng);
@@ -87,7 +87,7 @@ impl<'a> Picker<'a> {
     }
 }
 
-/// Weighs a family by the square root of its size, so that the small ones are not starved.
+/// Picks a seed, weighting each family by the square root of its size so that small families still get picked.
 fn pick_from_families<'a>(families: &[Vec<&'a Seed>], rng: &mut Rng) -> &'a Seed {
     let weights = families.iter().map(|family| (family, family.len().isqrt()));
     let mut ticket = rng.usize(..weights.clone().map(|(_, weight)| weight).sum::<usize>());

@@ -1,4 +1,4 @@
-//! One instruction's text, split without the parser that is under test.
+//! Splits an instruction's text into its parts, without using the parser that is under test.
 
 use std::fmt;
 
@@ -10,7 +10,7 @@ pub struct Statement {
 }
 
 impl Statement {
-    /// Takes text as LLVM prints it.
+    /// Expects text in the style that LLVM prints.
     pub fn parse(text: &str) -> Self {
         let (mnemonic, rest) = text.split_once(' ').unwrap_or((text, ""));
         let mut operands = split_outside_brackets(rest, ',');
@@ -51,7 +51,7 @@ pub fn split_suffix(mnemonic: &str) -> (&str, &str) {
     mnemonic.split_at(stem.unwrap_or(mnemonic).len())
 }
 
-/// A rough kind of instruction, such as `buffer_*` or `v_*_sdwa`.
+/// Returns a rough category for an instruction, such as `buffer_*` or `v_*_sdwa`. It is not a family of the spec.
 pub fn family(text: &str) -> String {
     let mnemonic = mnemonic(text).to_lowercase();
     let (stem, suffix) = split_suffix(&mnemonic);

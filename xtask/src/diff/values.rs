@@ -1,4 +1,4 @@
-//! Operands and numbers that people write, legal or nearly so.
+//! Generates random operands and numbers, legal or nearly legal, as people might write them.
 
 use fastrand::Rng;
 
@@ -10,7 +10,7 @@ const SPECIAL_REGISTERS: &str = "vcc vcc_lo vcc_hi exec exec_lo exec_hi m0 null 
 const FLOATS: &str = "0.0 -0.0 0.5 -0.5 1.0 -1.0 2.0 -2.0 4.0 -4.0 0.15915494 0.15915494309189532 -0.15915494 \
     0.1 0.3 1.5 -3.25 3.0 100.0 3.14159 65504.0 65536.0 1e-5 1e-10 1e10 1e39 1e-46 2.5e0 .5 1. 0x1.8p1";
 
-/// Inline floats, as the bits of each type.
+/// The bit patterns of inline floats in each floating-point type, and some other wide values.
 const FLOAT_BITS: &str = "0x3800 0x3c00 0xbc00 0x4400 0x3118 0x3f80 0x4080 0x3e22 0x3c003c00 0x3f803f80 0x3c000000 \
     0x3f000000 0x3f800000 0xc0800000 0x3e22f983 0x3ff00000 0x3ff0000000000000 0xc010000000000000 \
     0x3fc45f306dc9c882 0x4008000000000000 0x123456789abcdef0 0xffffffffffffffff 0xffffffff80000000";
@@ -34,7 +34,7 @@ pub struct Registers {
 impl Registers {
     pub const FILES: [&str; 4] = ["v", "s", "a", "ttmp"];
 
-    /// Moves them within their file: anywhere, to an aligned place, or to its end.
+    /// Moves the registers within their file: anywhere, up by one, to an aligned position, or to the end of the file.
     pub fn moved(self, rng: &mut Rng) -> Self {
         let end = match self.file {
             "s" => pick(rng, &[102, 104, 106]),
@@ -72,7 +72,7 @@ impl Registers {
     }
 }
 
-/// Any operand. Registers come `count` at a time.
+/// Returns a random operand. If it is a range of registers, it has `count` of them.
 pub fn operand(count: u32, rng: &mut Rng) -> String {
     match rng.u8(..10) {
         0..3 => Registers { file: pick(rng, &["v", "s", "s", "a", "ttmp"]), first: 0, count }.moved(rng).plain(),
@@ -91,13 +91,13 @@ pub fn constant(rng: &mut Rng) -> String {
     }
 }
 
-/// An integer at the edge of a signed or unsigned field.
+/// Returns an integer at or just past the limit of a signed or unsigned field.
 pub fn edge_integer(rng: &mut Rng) -> i64 {
     let width = pick(rng, &[1, 2, 3, 4, 5, 6, 7, 8, 11, 12, 13, 15, 16, 16, 19, 20, 21, 23, 24, 31, 32, 32]);
     pick(rng, &[1, 1, -1]) * (1 << width) - pick(rng, &[0, 1, 1])
 }
 
-/// In some radix, or as a constant expression.
+/// Formats an integer in a random radix, or as a constant expression.
 pub fn spell_integer(value: i64, rng: &mut Rng) -> String {
     let (sign, magnitude) = (if value < 0 { "-" } else { "" }, value.unsigned_abs());
     let part = rng.i64(1..9);

@@ -1,4 +1,4 @@
-//! One of LLVM's descriptions, and how ours differs from it.
+//! Parses LLVM's description of one instruction, and lists how our facts differ from it.
 
 use amdgpu_isa::{
     Counter, Form, Instruction, Target,
@@ -16,7 +16,8 @@ const IMPLICIT: [(&str, Location); 6] = [
     ("FLAT_SCR", Location::Named(NamedRegister::FlatScratch)),
 ];
 
-/// The flags that mean the same to both. `SideEffects` is left out: LLVM sets its own on most real opcodes.
+/// The flags that mean the same here and in LLVM. `SideEffects` is left out, because LLVM sets it on most real
+/// (non-pseudo) opcodes.
 const FLAGS: [Flag; 9] = [
     Flag::Branch,
     Flag::Call,
@@ -29,7 +30,7 @@ const FLAGS: [Flag; 9] = [
     Flag::Terminator,
 ];
 
-/// The columns that are compared. Each list is separated by commas.
+/// The columns of one row that are compared. Lists are comma-separated.
 pub struct Description<'r> {
     bytes: &'r str,
     pub text: &'r str,
@@ -61,7 +62,7 @@ impl<'r> Description<'r> {
         })
     }
 
-    /// Each fact that only one side has, such as `+use M0` or `-MayLoad`.
+    /// Returns each fact that only we have, such as `+use M0`, or that only LLVM has, such as `-MayLoad`.
     pub fn differences(&self, target: Target) -> Vec<String> {
         let Some(ours) = self.ours(target) else { return vec!["-instruction".to_owned()] };
         let mut differences = Vec::new();
@@ -87,7 +88,7 @@ impl<'r> Description<'r> {
         }
         for flag in FLAGS {
             let theirs = has(self.flags, flag.name()) || has(self.pseudo_flags.unwrap_or_default(), flag.name());
-            // Real opcodes lose these three, so only a pseudo can deny them.
+            // LLVM's real opcodes drop these three flags, so their absence counts only if there is a pseudo opcode.
             let is_lost = matches!(flag, Flag::Commutable | Flag::Compare | Flag::Convergent);
             if theirs || !is_lost || self.pseudo_flags.is_some() {
                 compare(&flag, ours.flags.contains(flag), theirs);
@@ -97,7 +98,7 @@ impl<'r> Description<'r> {
             compare(&"vector result", has_vector(facts.writes()), self.has_vector_result());
             if ours.instruction.partner().is_none() {
                 let constraints = target.constraints(&ours.instruction.into()).ok();
-                // What encodes has constraints, unless its result overlaps a source that it must not.
+                // An encodable instruction has constraints, unless its early-clobber result overlaps a source.
                 let is_early =
                     constraints.as_ref().is_none_or(|it| it.registers().iter().any(|it| it.is_early_clobber()));
                 compare(&"early clobber", is_early, self.operands.contains("earlyclobber"));
@@ -113,7 +114,8 @@ impl<'r> Description<'r> {
         differences
     }
 
-    /// LLVM describes whatever it can decode. Where that breaks a rule across operands, the form still has facts.
+    /// Returns our facts. LLVM also describes instructions that break a rule across operands, and for those this falls
+    /// back to the facts of the form.
     fn ours(&self, target: Target) -> Option<Ours> {
         let bytes = hex::decode(self.bytes).ok()?;
         let decoded = target.decode(&bytes).ok().filter(|&(_, size)| size == bytes.len());
@@ -128,7 +130,7 @@ impl<'r> Description<'r> {
             let form = target.form_facts(opcode, instruction.form()?)?;
             ours.add(form.implicit_uses(), form.implicit_defs(), form.flags(), form.counters());
         }
-        // A pair implies `vcc` through an operand that its text hides.
+        // A pair reads `vcc` through an operand that its text does not show.
         if instruction.partner().is_some() && names(&instruction, NamedRegister::Vcc.into()) {
             ours.reads.push(NamedRegister::Vcc.into());
         }

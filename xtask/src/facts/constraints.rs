@@ -1,11 +1,11 @@
-//! Compares what an allocator is told with LLVM's register classes, whose names give width, alignment and range.
+//! Compares our register constraints with LLVM's register classes, whose names give width, alignment and range.
 
 use amdgpu_isa::{
     backend::{Constraint, Constraints},
     operand::RegisterFile,
 };
 
-/// A name such as `VReg_128_Align2` or `VS_16_Lo128`.
+/// The name of an LLVM register class, such as `VReg_128_Align2` or `VS_16_Lo128`.
 struct Class<'n>(&'n str);
 
 impl Class<'_> {
@@ -23,7 +23,7 @@ impl Class<'_> {
         bits.is_some_and(|bits| bits.div_ceil(32) == constraint.register().count())
     }
 
-    /// A scalar class's name does not say.
+    /// The name of a scalar class does not give its alignment, so scalars always match.
     fn has_alignment(&self, constraint: &Constraint) -> bool {
         is_scalar(constraint) || self.0.contains("_Align2") == (constraint.alignment() == 2)
     }
@@ -38,8 +38,8 @@ fn is_scalar(constraint: &Constraint) -> bool {
     !matches!(constraint.register().file(), RegisterFile::Vgpr | RegisterFile::Agpr)
 }
 
-/// LLVM orders its operands in another way, so each of ours need only match one of them. It gives the first fact that
-/// none does.
+/// For each constraint that matches none of LLVM's operands, returns the first property that fails to match. Any
+/// operand may match, because LLVM orders them differently.
 pub fn unmatched(constraints: &Constraints, operands: &str) -> Vec<&'static str> {
     type Test = fn(&Class, &Constraint) -> bool;
     let tests: [(&str, Test); 4] = [

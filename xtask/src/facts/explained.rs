@@ -1,9 +1,9 @@
 //! Where our facts differ from LLVM's on purpose. `docs/facts.md` has the same list.
 
 pub struct Explained {
-    /// Separated by `, `.
+    /// The differences that this entry explains, separated by `, `.
     pub differences: &'static str,
-    /// A pattern for the target and the text, with a space between.
+    /// A regular expression that is matched against the target, a space, and the instruction's text.
     pub rows: &'static str,
     pub reason: &'static str,
 }
@@ -13,7 +13,7 @@ const fn on(differences: &'static str, rows: &'static str, reason: &'static str)
 }
 
 pub const EXPLAINED: &[Explained] = &[
-    // Instructions that the newer references take away.
+    // Instructions that LLVM 22 has, but that AMD's manuals or newer versions of LLVM rule out.
     on("-instruction", r"^gfx(803|90[068]) v_cvt_f64_[fiu]32_dpp ", "DPP on a 64-bit result needs 64-bit DPP"),
     on(
         "-instruction",
@@ -43,7 +43,7 @@ pub const EXPLAINED: &[Explained] = &[
         r"_load_\w*d16| s_(bitset|cmov|movreld|subvector)|_load_block |v_cvt_pkaccum|_sr_pk_fp4|v_interp_p2_f32|v_pk_fmac",
         "the result accumulates, or may keep part of its old value",
     ),
-    // What an allocator is told.
+    // Constraints on register allocation.
     on("+early clobber", r" v_(wmma|s?mfmac?)_", "LLVM says so only of the pseudo opcodes of matrix instructions"),
     on("+early clobber", r"^gfx803 v_interp_p1_f32", "gfx810 needs it, and shares the generation"),
     on(

@@ -1,4 +1,4 @@
-//! Compares what the library says of instructions with LLVM's descriptions of them.
+//! Compares the library's facts about instructions with LLVM's instruction descriptions.
 
 mod compare;
 mod constraints;
@@ -30,7 +30,7 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<()> {
     let patterns: Vec<Regex> = EXPLAINED.iter().map(|it| Regex::new(it.rows)).collect::<Result<_, _>>()?;
     let mut explained = vec![0; EXPLAINED.len()];
-    // By difference and then by mnemonic, the first row that shows it.
+    // The first row that shows each difference, keyed by the difference and then by the mnemonic.
     let mut unexplained: BTreeMap<String, BTreeMap<String, String>> = BTreeMap::new();
     let (mut rows, mut targets) = (0, BTreeSet::new());
     for path in workspace::files(&options.folder, &["xz"])? {

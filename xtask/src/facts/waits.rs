@@ -1,5 +1,5 @@
-//! Checks registers and counters against compiled code: a compiler waits for each result before it
-//! is read, so a read of one that our facts leave outstanding means that the facts are wrong.
+//! Checks our facts about registers and counters against compiled code. A compiler waits for each result before reading
+//! it, so if our facts say that a result is still outstanding when it is read, they are wrong.
 
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -34,10 +34,10 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// Follows straight-line code.
+/// Tracks the outstanding results of straight-line code.
 struct Wave {
     target: Target,
-    /// By hardware counter, what each outstanding instruction writes, oldest first.
+    /// For each hardware counter, the outstanding instructions and the registers that they write, oldest first.
     outstanding: BTreeMap<&'static str, Vec<(Instruction, Vec<Location>)>>,
     waited_for: usize,
     early: Vec<String>,
@@ -59,7 +59,7 @@ impl Wave {
         }
         for counter in facts.counters().iter() {
             let Some(name) = self.hardware_name(counter) else { continue };
-            // The compiler may know that a flat address is not in LDS, and then need not wait for that.
+            // The compiler may know that a flat address is not in LDS, and then need not wait on the LDS counter.
             let is_flat = counter == Counter::Ds && facts.unit() == Unit::VectorMemory;
             let writes = if is_flat { Vec::new() } else { facts.writes().iter().collect() };
             self.outstanding.entry(name).or_default().push((*instruction, writes));
@@ -68,7 +68,7 @@ impl Wave {
     }
 
     fn check_reads(&mut self, instruction: &Instruction, facts: &Facts) {
-        // Loads return in order, so one may keep half of a register that another is still filling.
+        // Loads return in order, so a load may preserve half of a register that an earlier load is still writing.
         let is_kept = |read: &Location| !facts.counters().is_empty() && facts.writes().overlaps(*read);
         for read in facts.reads().iter().filter(|read| !is_kept(read)) {
             if let Some((source, _)) =
@@ -89,7 +89,7 @@ impl Wave {
         }
     }
 
-    /// Written out here, so that the check does not lean on the spec's own table.
+    /// Returns the hardware's name for a counter. This repeats the spec's table so that the check is independent of it.
     fn hardware_name(&self, counter: Counter) -> Option<&'static str> {
         let generation = self.target.generation();
         let is_split = matches!(generation, Generation::Gfx12 | Generation::Gfx1250);
@@ -107,14 +107,14 @@ impl Wave {
     }
 }
 
-/// What a wait lets stay outstanding on one hardware counter, if it waits for it.
+/// Returns how many operations a wait leaves outstanding on a hardware counter, or `None` if it ignores that counter.
 fn count_of(counter: &str, text: &str, instruction: &Instruction) -> Option<usize> {
     let (_, rest) = text.split_once(counter)?;
     if let Some(rest) = rest.strip_prefix('(') {
         return rest.split_once(')')?.0.parse().ok();
     }
     let Value::Int(bits) = instruction.operands().next_back()?.value() else { return None };
-    // Of two counters in one wait, the first has the high byte.
+    // In a wait for two counters, the first counter's count is in the high byte.
     Some(if rest.starts_with('_') { bits >> 8 } else { bits & 0xff } as usize)
 }
 

@@ -21,8 +21,8 @@ pub fn program() -> Result<PathBuf> {
     build("oracle", &[], &["--ldflags", "--libs"], &[])
 }
 
-/// Returns the program's path, which changes with its sources and with LLVM's version. `config` asks
-/// `llvm-config` what to link, and `libraries` follow that.
+/// Builds a program unless it is cached, and returns its path, which depends on the sources and LLVM's version.
+/// `config` has the `llvm-config` arguments that print the linker flags, and `libraries` are linked after those.
 pub fn build(name: &str, flags: &[&str], config: &[&str], libraries: &[&str]) -> Result<PathBuf> {
     let folder = workspace::path("xtask").join(name);
     let mut hasher = DefaultHasher::new();
@@ -44,7 +44,7 @@ pub fn build(name: &str, flags: &[&str], config: &[&str], libraries: &[&str]) ->
         Command::new("clang++-22")
             .args(FLAGS)
             .args(flags)
-            // LLVM's own headers do not pass these warnings.
+            // LLVM's own headers would trigger the warnings in `FLAGS`.
             .args(["-isystem", llvm_config(&["--includedir"])?.trim()])
             .args(llvm_config(&["--cxxflags"])?.split_whitespace())
             .args(workspace::files(&folder, &["cpp"])?)

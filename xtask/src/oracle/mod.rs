@@ -1,4 +1,4 @@
-//! LLVM's answers, through the C++ program in `xtask/oracle`.
+//! Queries LLVM through the *oracle*, the C++ program in `xtask/oracle`.
 
 pub mod compile;
 mod replies;
@@ -35,12 +35,13 @@ impl Oracle {
         self.ask(inputs.into_iter().map(|bytes| format!("dis {}", hex::encode(bytes))))
     }
 
-    /// False on GFX6 and GFX7.
+    /// Whether LLVM can disassemble for this processor. It cannot for GFX6 and GFX7.
     pub fn has_disassembler(&self) -> Result<bool> {
         Ok(self.disassemble([[0; 4]])? != [Answer::Refused("no disassembler".into())])
     }
 
-    /// Examples of every form. The result is kept for as long as the oracle stays the same.
+    /// Returns examples of every form, trying up to `patience` mutations for each. The result is cached until the
+    /// oracle changes.
     pub fn sweep(&self, rows_per_form: u32, patience: u32) -> Result<Sweep> {
         let (rows, patience) = (rows_per_form.to_string(), patience.to_string());
         let label = self.processor.to_string().replace('/', "-");
@@ -74,7 +75,8 @@ impl Oracle {
         Ok(answers)
     }
 
-    /// The oracle recovers from most of LLVM's crashes. Any other ends the answers with a crash.
+    /// Sends requests until the oracle exits. It recovers from most of LLVM's crashes, but if one kills it, the last
+    /// answer is `Answer::Crashed` and the remaining requests go unanswered.
     fn ask_until_death(&self, requests: &[String]) -> Result<Vec<Answer>> {
         let mut input = BufWriter::new(tempfile::tempfile()?);
         for request in requests {
@@ -98,7 +100,7 @@ impl Oracle {
     }
 }
 
-/// The value of LLVM's `-mattr`. True16 is our syntax, but not LLVM's default on every chip.
+/// Returns the value for LLVM's `-mattr`. It enables True16 syntax, which we use but LLVM does not always default to.
 pub fn features(processor: &Processor) -> String {
     let true16 = ["gfx11", "gfx12"].iter().any(|family| processor.name.starts_with(family));
     let wanted = [(true16, "+real-true16"), (processor.wave64, "+wavefrontsize64")];

@@ -1,4 +1,4 @@
-//! What the oracle writes. `xtask/oracle/commands.h` gives the formats.
+//! Parses the oracle's output. `xtask/oracle/commands.h` documents the formats.
 
 use std::{collections::BTreeMap, fmt, str::FromStr};
 
@@ -8,11 +8,11 @@ use anyhow::{Context, Error, Result, bail};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Accepted {
     pub bytes: Vec<u8>,
-    /// As LLVM prints it.
+    /// The instruction as LLVM prints it.
     pub text: String,
     /// LLVM's opcode name, without an image instruction's register counts.
     pub form: String,
-    /// Empty if there was none.
+    /// LLVM's warning, or an empty string.
     pub warning: String,
 }
 
@@ -84,9 +84,9 @@ impl fmt::Display for Answer {
 
 #[derive(Default)]
 pub struct Sweep {
-    /// Rows that round-trip, by form.
+    /// Instructions that round-trip in LLVM, keyed by form.
     pub examples: BTreeMap<String, Vec<Accepted>>,
-    /// Text that LLVM prints but does not assemble, by its message.
+    /// Text that LLVM prints but does not assemble, keyed by the error message.
     pub refusals: BTreeMap<String, Vec<String>>,
 }
 

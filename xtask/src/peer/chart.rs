@@ -6,7 +6,7 @@ const LEFT: f64 = 130.0;
 const DECADE: f64 = 240.0;
 const ROW: usize = 26;
 
-/// Takes each kind of work with its ratio, and gives an SVG file.
+/// Returns an SVG chart of the speed ratio for each kind of work.
 pub fn draw(ratios: &[(&str, f64)]) -> Result<String, Error> {
     let x = |ratio: f64| LEFT + DECADE * ratio.max(1.0).log10();
     let bottom = ROW * (ratios.len() + 1) + 12;

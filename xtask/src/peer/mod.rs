@@ -1,4 +1,4 @@
-//! Times the library and the command-line tool beside LLVM, on the same streams in the same run.
+//! Times the library and the command-line tool against LLVM, on the same streams in the same run.
 
 mod chart;
 mod processes;
@@ -22,10 +22,10 @@ pub struct Options {
     /// Which streams to time, separated by commas
     #[arg(long, value_delimiter = ',', default_values = MEASURED_TARGETS)]
     targets: Vec<String>,
-    /// Each side's figure is its best of this many rounds, of three passes each
+    /// Number of rounds, of three passes each; each side's best time counts
     #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
-    /// Leave out the whole-process figures, and do not build the command-line tool
+    /// Time only the library, and do not build or time the command-line tool
     #[arg(long)]
     library_only: bool,
     /// Make each stream this many times as long
@@ -36,7 +36,8 @@ pub struct Options {
     chart: Option<PathBuf>,
 }
 
-/// Passes in a row warm the caches. Rounds take turns, so that a slow spell of the machine spoils neither side.
+/// The passes in a round. Consecutive passes warm the caches, and the two sides alternate between rounds so that a
+/// temporary slowdown of the machine does not penalize either.
 const PASSES: u32 = 3;
 
 /// Nanoseconds of CPU time for one instruction.

@@ -1,4 +1,4 @@
-//! Whole-process figures: `amdgpu-isa asm` beside `llvm-mc`, and `disasm` beside `llvm-objdump`.
+//! Times whole processes: `amdgpu-isa asm` against `llvm-mc`, and `disasm` against `llvm-objdump`.
 
 use std::{
     env,
@@ -22,7 +22,7 @@ pub fn build_tool() -> Result<PathBuf> {
     Ok(workspace::profile_folder()?.join("amdgpu-isa").with_extension(env::consts::EXE_EXTENSION))
 }
 
-/// Both assemblers read one file, and both disassemblers read the object that LLVM made of it.
+/// Times both assemblers on the same source file, and both disassemblers on the object that LLVM assembled from it.
 pub fn time(tool: &Path, stream: &Stream, instructions: &[Instruction], passes: u32) -> Result<[Figure; 2]> {
     let scratch = tempfile::tempdir()?;
     let [source, our_code, llvm_object, listing] =
@@ -75,7 +75,7 @@ fn code(path: &Path) -> Result<Vec<u8>> {
     Ok(object.section_by_name(".text").context("an object has no .text")?.data()?.to_vec())
 }
 
-/// User and system time together, with standard output going to a file.
+/// Returns the lowest user plus system time of the passes. Standard output goes to the file `output`.
 fn best_cpu_time(command: &mut Command, output: &Path, passes: u32) -> Result<Duration> {
     let mut best = Duration::MAX;
     for _ in 0..passes {

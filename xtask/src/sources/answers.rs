@@ -1,4 +1,4 @@
-//! Remakes the committed answers of the tests of each directive.
+//! Regenerates LLVM's expected results in the test cases for the assembler's directives.
 
 use std::{fmt::Write, fs};
 

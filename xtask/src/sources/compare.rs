@@ -1,4 +1,4 @@
-//! Holds that both assemblers make the same object of each source, and times them.
+//! Checks that both assemblers produce the same object for each source file, and times them.
 
 use std::{
     fmt::Write,
@@ -22,18 +22,18 @@ pub struct Options {
     /// The build of amdgpu-isa to run
     #[arg(long, default_value = "target/release/amdgpu-isa")]
     tool: PathBuf,
-    /// Also compare our code object with what ld.lld makes of LLVM's object
+    /// Also compare our code object with the one that ld.lld links from LLVM's object
     #[arg(long)]
     link: bool,
-    /// Pass over the sources that llvm-mc refuses
+    /// Skip the sources that llvm-mc refuses
     #[arg(long)]
     skip_refused: bool,
-    /// Run each assembler this often, and count its best time
+    /// Run each assembler this many times, and use its best time
     #[arg(long, default_value_t = 1)]
     passes: u32,
 }
 
-/// A line of standard input: arguments of `amdgpu-isa asm`, between blanks.
+/// A line of standard input, which holds arguments for `amdgpu-isa asm` separated by whitespace.
 #[derive(Parser)]
 #[command(no_binary_name = true)]
 struct Source {
@@ -51,7 +51,7 @@ struct Source {
 struct Comparison<'o> {
     options: &'o Options,
     scratch: &'o Path,
-    /// Ours and LLVM's, for each source that gave the same object.
+    /// Our time and LLVM's, for each source that produced the same object.
     times: Vec<[Duration; 2]>,
     refused: usize,
 }
@@ -111,7 +111,7 @@ impl Comparison<'_> {
         Ok(())
     }
 
-    /// User and system time together. The error is the command's first.
+    /// Returns the lowest user plus system time of the passes. If the command fails, returns its first error message.
     fn time(&self, command: &mut Command) -> Result<Duration> {
         let messages = self.scratch.join("messages");
         let mut best = Duration::MAX;
@@ -139,7 +139,7 @@ impl Comparison<'_> {
         let path = self.scratch.join("script");
         fs::write(&path, script + "}\n")?;
         let mut lld = Command::new("ld.lld-22");
-        // Its `.dynamic` may be longer than ours, and is not compared.
+        // The linker's `.dynamic` section may be longer than ours, and is not compared.
         lld.args(["-shared", "--hash-style=sysv", "--no-check-sections", "-z", "norelro", "-z", "nocombreloc", "-O0"]);
         workspace::output(lld.arg("--script").arg(&path).arg(object).arg("-o").arg(output)).map(drop)
     }

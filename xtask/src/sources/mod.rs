@@ -1,4 +1,4 @@
-//! Whole source files, through `amdgpu-isa asm` and through `llvm-mc`.
+//! Compares `amdgpu-isa asm` with `llvm-mc` on whole source files.
 
 mod answers;
 mod compare;
@@ -16,7 +16,7 @@ use clap::Subcommand;
 
 #[derive(Subcommand)]
 pub enum Task {
-    /// Remake LLVM's answers in amdgpu-isa-files/tests/files/source/cases
+    /// Regenerate LLVM's results in amdgpu-isa-files/tests/files/source/cases
     Answers,
     /// Compare the objects, and the processor time, for each line of arguments on standard input
     Compare(compare::Options),
@@ -29,7 +29,7 @@ pub fn run(task: &Task) -> Result<()> {
     }
 }
 
-/// `llvm-mc` for a target ID, with any `more` features.
+/// Returns an `llvm-mc` command for a target ID, with the features in `more` added.
 fn llvm_mc(target: &str, more: &[&str]) -> Command {
     let mut parts = target.split(':');
     let chip = parts.next().unwrap_or(target);

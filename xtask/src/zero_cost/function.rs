@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 
-/// Its instructions and labels, in order.
+/// A function's instructions and labels, in order.
 pub struct Function<'a>(Vec<&'a str>);
 
 impl<'a> Function<'a> {
@@ -18,7 +18,7 @@ impl<'a> Function<'a> {
         self.0.iter().copied().filter(|line| !line.ends_with(':'))
     }
 
-    /// Every instruction that is on some way from the entry to `ret` with no call.
+    /// Returns every instruction that lies on a call-free path from the entry to `ret`.
     pub fn without_calls(&self) -> Vec<&'a str> {
         let returns = |start| self.reachable(start).iter().any(|&index| self.0[index] == "ret");
         let kept = self.reachable(0).into_iter().filter(|&index| returns(index));
@@ -35,7 +35,7 @@ impl<'a> Function<'a> {
         seen
     }
 
-    /// A jump out of the function, or through a table, leads nowhere, as a call does.
+    /// Calls, jumps out of the function and jumps through a table all have no successor.
     fn successors(&self, index: usize) -> [Option<usize>; 2] {
         let (mnemonic, operand) = self.0[index].split_once('\t').unwrap_or((self.0[index], ""));
         let label = || self.0.iter().position(|line| line.strip_suffix(':') == Some(operand));

@@ -1,4 +1,4 @@
-//! Reads the machine code of typed builders, as a dependent's release build makes it.
+//! Inspects the machine code that typed builders compile to in a dependent crate's release build.
 
 mod function;
 
@@ -15,7 +15,7 @@ const BUILDERS: [&str; 4] = ["scalar", "vop2", "vop3", "memory"];
 /// LLVM's encoding of `v_fma_f32 v1, -v2, s3, v4 clamp` on gfx1100, as an immediate.
 const CONSTANT: u64 = 0x2410_0702_d613_8001;
 
-/// These must be found out, or the reading proves nothing.
+/// Positive controls: the check must detect the call and the table load in these functions, or it proves nothing.
 const CONTROLS: &str = "
     #[unsafe(no_mangle)]
     pub fn calls(text: &str) -> bool {
@@ -35,7 +35,7 @@ pub fn run() -> Result<()> {
     ensure!(read("calls")?.without_calls().is_empty(), "a call went unseen");
     ensure!(read("loads")?.without_calls().iter().any(|line| refers_to_data(line)), "a table went unseen");
 
-    // Only the general encoder makes an error, so a way to `ret` with no call is a success.
+    // Only the general path returns errors, and it is reached by a call. A call-free path to `ret` is thus a success.
     for name in BUILDERS {
         let success = read(name)?.without_calls();
         ensure!(!success.is_empty(), "{name}: every path has a call");
@@ -84,7 +84,7 @@ fn check_statics(library: &Path) -> Result<()> {
                 section.kind(),
                 SectionKind::Data | SectionKind::UninitializedData | SectionKind::Tls | SectionKind::UninitializedTls
             );
-            // Only the loader writes these two: constants with pointers, and the unwinder's hook.
+            // Only the loader writes to these: constants that hold pointers, and the unwinder's personality pointer.
             let is_relocated = name.starts_with(".data.rel.ro") || name.starts_with(".data.DW.ref.");
             ensure!(!is_writable || is_relocated || section.size() == 0, "the library has a writable static: {name}");
             sections += 1;
