@@ -25,7 +25,7 @@ fn an_operand_is_found_by_its_name() {
     assert_eq!(names.map(|name| store.operand_index(name)), [Some(1), Some(2), None]);
 }
 
-/// The DPP form would refuse the constant, but nothing asks for that form.
+/// The DPP form would reject the constant, but its error must not be reported, since nothing selects that form.
 #[test]
 fn an_error_is_not_that_of_a_form_that_was_not_meant() {
     for target in [Target::GFX803, Target::GFX1030, Target::GFX1200] {

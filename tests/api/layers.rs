@@ -1,4 +1,4 @@
-//! Each module imports only from those before it, and by their paths, so that there is no circle.
+//! Each module imports only from those before it, and by their paths, so that there is no import cycle.
 
 use std::{
     fs,

@@ -1,4 +1,4 @@
-//! Each raw format gives LLVM's bytes. A row has the text that `llvm-mc` assembled, and its answer.
+//! Each raw format produces LLVM's bytes. A row has assembly text and the bytes that `llvm-mc` produced for it.
 
 use std::collections::BTreeSet;
 

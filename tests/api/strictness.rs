@@ -1,4 +1,5 @@
-//! A builder gives what was asked for, or an error. Expected words are LLVM's, for text that spells out the bits.
+//! A built instruction encodes exactly as requested, or fails. The expected words are LLVM's, for text that gives
+//! constants as explicit bits.
 
 use amdgpu_isa::{
     Feature, Instruction, Target,

@@ -1,4 +1,4 @@
-//! Moving instructions between targets. What each must become is from AMD's manuals, or is what LLVM compiles there.
+//! Translating instructions between targets. The expected results are from AMD's manuals or from LLVM's output.
 
 use amdgpu_isa::{
     Target,
@@ -13,7 +13,7 @@ fn target(label: &str) -> Target {
     Processor::from(label).target().unwrap()
 }
 
-/// Checks each `FROM TO TEXT => ANSWER` line. An answer is statements, or `! ` and part of an error.
+/// Checks each `FROM TO TEXT => ANSWER` line. An answer is the expected code, or `! ` and part of an error message.
 #[track_caller]
 fn check(table: &str) {
     let mut failures = Vec::new();

@@ -39,7 +39,7 @@ fn a_listing_has_labels_and_keeps_data_as_data() {
     assert_eq!(code.items().last(), Some((44, CodeItem::Data(0xbf81_0000))));
 }
 
-/// A branch over so many words, forwards or backwards.
+/// Assembles a branch over `words` words, forwards or backwards.
 fn branch_over(target: Target, words: usize, is_forward: bool) -> Result<Code, AssembleError> {
     let mut asm = Assembler::new(target);
     let far = asm.label("far");

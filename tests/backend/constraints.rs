@@ -1,4 +1,4 @@
-//! What an allocator is told, and the errors for an assignment that breaks it.
+//! The constraints that a register allocator is given, and the errors for an assignment that violates them.
 
 use amdgpu_isa::{
     Form, Instruction, Opcode, Target,

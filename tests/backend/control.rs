@@ -1,4 +1,4 @@
-//! If, else and loops, run on a model of the scalar unit beside what each lane would do alone.
+//! Runs if, else and loops on a model of the scalar unit, and compares the result with running each lane alone.
 
 use amdgpu_isa::{
     Operand, Target, WaveSize,
@@ -16,7 +16,7 @@ const CONDITIONS: u32 = 8;
 enum Statement {
     Mark(u64),
     If(u32, Vec<Statement>, Option<Vec<Statement>>),
-    /// It ends after two passes.
+    /// A loop that ends after two iterations.
     Loop(Vec<Statement>),
     Break(u32),
 }
@@ -66,7 +66,7 @@ fn emit(program: &mut Program, block: &[Statement], loops: u32) {
     }
 }
 
-/// Adds the marks that one lane passes. It says whether the lane leaves the loop.
+/// Adds the marks that one lane passes. Returns whether the lane leaves the loop.
 fn run_lane(block: &[Statement], is_set: &dyn Fn(u32) -> bool, marks: &mut Vec<u64>) -> bool {
     block.iter().any(|statement| match statement {
         Statement::Mark(mark) => {

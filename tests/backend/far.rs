@@ -132,7 +132,7 @@ fn a_far_branch_has_its_hazards_mended_and_keeps_its_distance() {
 
 #[test]
 fn one_far_branch_may_push_others_out_of_reach() {
-    // Each branch only just reaches, and spans all the later ones. The last is the first that is too far.
+    // Each branch is only just in range, and spans all the later ones. At first only the last is out of range.
     const COUNT: usize = 200;
     let mut asm = Assembler::new(Target::GFX900);
     asm.allow_far_branches(s_range(20, 21)).unwrap();

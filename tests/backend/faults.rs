@@ -1,4 +1,4 @@
-//! What the code-object writer refuses, and what it says.
+//! The inputs that the code-object writer rejects, and its error messages.
 
 use amdgpu_isa::code_object::{
     Argument, CodeObject, CodeObjectError, Input, Kernel, KernelBuilder, Resources, Version,

@@ -12,7 +12,7 @@ use amdgpu_isa::{
 
 use crate::{assembled, code, text};
 
-/// Each target, the words of a question of one of these kinds, and clang's answer.
+/// Returns the rows of `idioms.tsv` of these kinds, each as a target, the words of a query, and clang's result.
 fn answers(kinds: &[&str]) -> Vec<(Target, Vec<&'static str>, &'static str)> {
     let rows = include_str!("idioms.tsv").lines().skip(1).map(|line| line.split('\t').collect::<Vec<_>>());
     let rows = rows.map(|row| (row[0].parse().unwrap(), row[1].split(' ').collect::<Vec<_>>(), row[2]));
@@ -27,7 +27,8 @@ fn scope(name: &str) -> Scope {
     scopes.into_iter().find(|it| it.0 == name).unwrap().1
 }
 
-/// Each instruction that is no wait, and between them the counters that are waited for, in any order or grouping.
+/// Splits code into its instructions other than waits and, between them, the sets of counters that are waited for.
+/// The order and grouping of adjacent waits therefore make no difference.
 fn steps(text: &str) -> Vec<BTreeSet<String>> {
     let mut steps = vec![BTreeSet::new()];
     for statement in text.split(';').map(str::trim).filter(|it| !it.is_empty()) {

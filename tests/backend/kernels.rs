@@ -1,4 +1,4 @@
-//! What a program takes from its kernel. The sequences and descriptors are those of clang 22.
+//! The parts of a program that depend on its kernel. The sequences and descriptors are those of clang 22.
 
 use amdgpu_isa::{
     Code, Target,

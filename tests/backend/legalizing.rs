@@ -1,4 +1,4 @@
-//! What legalizing makes of each kind of refusal. The texts are as llvm-mc 22 prints them.
+//! How legalizing fixes each kind of encoding error. The texts are as llvm-mc 22 prints them.
 
 use amdgpu_isa::{
     Form, Instruction, Modifier, Target,
@@ -195,7 +195,8 @@ fn temporaries_are_asked_for_only_as_needed_and_are_checked() {
 
 #[test]
 fn what_no_move_can_mean_is_refused() {
-    // A VGPR is not uniform, a lane that `exec` leaves out is not moved, and an index counts from the register itself.
+    // No move can fix these: a VGPR is not uniform, a move skips inactive lanes, and a run-time index is relative to
+    // the original register.
     let (target, any) = (Target::GFX1030, |file, count| Some(Register::new(file, 40, count)));
     for instruction in
         [s_add_u32(s(0), v(0).any(), s(1)), v_readlane_b32(s(0), s(1), int(3)), v_movrels_b32(v(0), s(1))]

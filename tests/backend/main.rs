@@ -1,4 +1,5 @@
-//! What a backend uses: legalizing, idioms, the assembler and the code-object writer. Expected words and bytes are from llvm-mc 22.
+//! The API for backends: legalizing, idioms, the assembler and the code-object writer. Expected words and bytes are
+//! from llvm-mc 22.
 
 mod assembler;
 mod constraints;
@@ -22,7 +23,7 @@ mod waits;
 
 use amdgpu_isa::{Assembler, Code, Target, backend::Program, operand::Register};
 
-/// Assembles statements that semicolons separate.
+/// Assembles statements that are separated by semicolons.
 fn code(target: Target, text: &str) -> Code {
     let mut asm = Assembler::new(target);
     for statement in text.split(';').map(str::trim).filter(|statement| !statement.is_empty()) {
@@ -42,7 +43,7 @@ fn target(name: &str) -> Target {
     }
 }
 
-/// Gives each virtual register its own physical ones, from number 40 of its file.
+/// Assigns each virtual register its own physical registers, starting at number 40 of its register file.
 fn assembled(program: &Program) -> Assembler {
     let mut physical: Vec<Register> = Vec::new();
     for &register in program.registers() {

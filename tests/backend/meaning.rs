@@ -1,4 +1,4 @@
-//! Sequences that would encode, and do something other than what was asked.
+//! Cases in which naive legalizing would produce code that encodes, but does something else.
 
 use amdgpu_isa::{
     Instruction, Modifier, Target,
@@ -19,7 +19,7 @@ fn assert_refused(target: Target, instruction: Instruction) {
 
 #[test]
 fn a_result_is_not_moved_after_a_jump_or_a_change_of_exec() {
-    // The callee would need the address to return to before the move has run.
+    // The callee would need the return address before the move has run.
     assert_refused(Target::GFX900, s_swappc_b64(s_range(1, 2), s_range(4, 5)));
     assert_refused(Target::GFX900, s_call_b64(s_range(1, 2), int(4)));
     assert_refused(Target::GFX900, s_and_saveexec_b64(v_range(0, 1).any(), VCC));
@@ -85,7 +85,7 @@ fn a_scalar_offset_of_more_than_32_bits_goes_to_the_base() {
     check(Target::GFX900, s_load_b32(s(0), s_range(2, 3), int(0x2_0000_0004)), expected);
 }
 
-/// Which of these keep their offset is as from llc 22.
+/// llc 22 keeps the offset in the instruction in the same cases.
 #[test]
 fn an_offset_that_the_hardware_misapplies_goes_to_the_address() {
     let flat = flat_load_b32(v(0), v_range(2, 3), OFF).offset(16);

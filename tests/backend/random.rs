@@ -18,7 +18,7 @@ use crate::{
     vectors::{self, Expected, Section},
 };
 
-/// Each tries all of its opcodes. The other chips add only those that none so far has had.
+/// Every opcode is tested on these chips. Any other chip tests only the opcodes that no earlier chip has.
 const CHIPS: [&str; 7] = ["gfx600", "gfx803", "gfx908", "gfx950", "gfx1030", "gfx1100", "gfx1250"];
 
 /// For each opcode, one of the instructions that LLVM assembles, or else the plainest that encodes.
@@ -60,7 +60,7 @@ fn plainest(target: Target, opcode: Opcode) -> Option<Instruction> {
 struct Case<'r> {
     target: Target,
     random: &'r mut Rng,
-    /// By id.
+    /// The virtual registers, indexed by id.
     registers: Vec<Register>,
 }
 
@@ -70,7 +70,7 @@ impl Case<'_> {
         self.registers[self.registers.len() - 1]
     }
 
-    /// Every register becomes a virtual one, and each source anything that a move can bring to its place.
+    /// Makes every register virtual, and replaces each source with a random operand that a move can legalize.
     fn scramble(&mut self, sample: Instruction) -> VirtualInstruction {
         let (target, facts) = (self.target, self.target.facts(&sample).unwrap());
         let form = target.form_facts(sample.opcode(), facts.form()).unwrap();
@@ -81,7 +81,7 @@ impl Case<'_> {
                 .part(0, it.count())
                 .with_half(it.half()),
         });
-        // An export's halves share a register, and an index or a lane picks registers that a move would not bring.
+        // A compressed export repeats its registers. A move cannot copy what an index or a lane selects at run time.
         let is_masked = facts.reads().overlaps(NamedRegister::Exec.into());
         if sample.modifier(Modifier::Compr) == Some(1) {
             return sample.into();
@@ -218,7 +218,8 @@ fn check(target: Target, sample: Instruction, random: &mut Rng) -> Result<usize,
     if found == expected { Ok(code.len()) } else { Err(describe(&format!("{listing:?} reads other values"))) }
 }
 
-/// Such an offset goes to the address, which then rightly differs from the one that was asked for.
+/// Removes an offset that the hardware misapplies. Legalizing would add it to the address, which would then differ
+/// from the requested one.
 fn without_misapplied_offset(target: Target, sample: Instruction) -> Instruction {
     let name = sample.opcode().name();
     let is_misapplied = name.starts_with("flat_") && target.generation() == Generation::Gfx10
@@ -247,7 +248,7 @@ fn random_operands_on_every_opcode_are_legalized() {
     }
     assert!(failures.is_empty(), "{} failures, such as {:#?}", failures.len(), &failures[..failures.len().min(30)]);
     let missed: Vec<_> = Opcode::ALL.iter().filter(|it| !opcodes.contains(it)).map(|it| it.name()).collect();
-    // That one exists only as half of a pair.
+    // `v_bitop2_b32` exists only as half of a pair.
     assert_eq!(missed, ["v_bitop2_b32"]);
     assert!(moved > 2000, "only {moved} needed moves");
 }

@@ -12,14 +12,14 @@ pub const BASE: u64 = 0xffff_8000_ffff_0000;
 
 #[derive(Default)]
 pub struct Wave {
-    /// By the name of each 32-bit register.
+    /// The value of each 32-bit register, by name.
     pub registers: HashMap<String, u32>,
     pub scc: bool,
     /// The immediate of each `s_trap` that ran, with `exec`.
     pub traps: Vec<(u64, u64)>,
 }
 
-/// The 32-bit registers of an operand, if it is any.
+/// Returns the names of an operand's 32-bit registers, or `None` if it is not a register.
 fn names(value: Value) -> Option<Vec<String>> {
     match value {
         Value::Register(it) => Some(it.numbers().map(|number| format!("{}{number}", it.file().prefix())).collect()),
@@ -56,7 +56,7 @@ impl Wave {
         self.get(Value::Named(NamedRegister::Exec), true)
     }
 
-    /// Runs from an offset until `s_endpgm`, and gives the offset of that.
+    /// Runs from an offset until `s_endpgm`, and returns that instruction's offset.
     pub fn run(&mut self, code: &Code, start: usize) -> usize {
         let items: HashMap<usize, CodeItem> = code.items().collect();
         let mut offset = start;
@@ -72,7 +72,7 @@ impl Wave {
         panic!("the code does not end");
     }
 
-    /// `next` is the address of the next instruction. It gives the address to go on from.
+    /// Runs one instruction, and returns the address to continue at. `next` is the address of the following one.
     pub fn step(&mut self, target: Target, instruction: &Instruction, next: u64) -> u64 {
         let name = instruction.opcode().name();
         let is_wide = name.ends_with("64");

@@ -85,7 +85,7 @@ fn every_commutable_form_commutes_there_and_back() {
     assert!(checked > 20_000, "only {checked} forms");
 }
 
-/// Going there and back would pass with `lt` as its own reverse, so the names say what to expect.
+/// Commuting twice would pass even if `lt` were its own reverse, so the expected opcode is derived from the name.
 #[test]
 fn an_ordered_operation_commutes_to_its_reverse() {
     const REVERSES: [(&str, &str); 9] = [

@@ -1,5 +1,5 @@
 //! One test for each row of `docs/llvm-differences.md`. Where LLVM refuses or misreads a text, the
-//! bytes are its answer to another spelling, or bytes that it disassembles to that text.
+//! bytes are those that it assembles from another spelling, or bytes that it disassembles to that text.
 
 use amdgpu_isa::{
     DecodeError, Target,

@@ -5,7 +5,7 @@
 //! ```text
 //! # a comment
 //! @ gfx1100 gfx1100/wave64        the processors that the rows below hold for
-//! BYTES    TEXT                   each gives the other
+//! BYTES    TEXT                   each converts to the other
 //! BYTES    TEXT    assemble-only  the bytes do not say all that the text does
 //! refused  TEXT                   the text is not a legal instruction
 //! ```

@@ -1,5 +1,5 @@
-//! Whether a decoded instruction means what was asked for. It works out what the hardware reads from a constant
-//! by the manuals' rules, with none of the library's code.
+//! Checks that a decoded instruction means what was requested. The value that the hardware reads from a constant is
+//! computed by the manuals' rules, with none of the library's code.
 
 use amdgpu_isa::{
     Instruction, Modifier, Operand, OperandName, Target,
@@ -15,7 +15,7 @@ pub struct Float {
     bfloat: u64,
 }
 
-/// Each is exact in every type.
+/// Floats that every float type represents exactly.
 pub const FLOATS: &[Float] = &[
     Float { value: 0.0, half: 0, bfloat: 0 },
     Float { value: -0.0, half: 0x8000, bfloat: 0x8000 },
@@ -43,7 +43,7 @@ pub fn compare(target: Target, request: &Request, decoded: &Instruction) -> Resu
     }
     for &modifier in Modifier::ALL {
         let number = request.numbers.iter().find(|it| it.0 == modifier).map(|it| it.1).or(asked.modifier(modifier));
-        // Where operands have halves, those and `op_sel` say the same thing.
+        // If the operands name register halves, the halves carry the same information as `op_sel`.
         let is_in_halves = modifier == Modifier::OpSel && text.contains(".h");
         if decoded.modifier(modifier) != number && !is_in_halves {
             return differs(modifier.name());
@@ -64,9 +64,9 @@ impl Site<'_> {
         let modifiers = |it: Operand| (it.is_neg(), it.is_abs(), it.is_sext());
         let is_same = match (asked.value(), got.value()) {
             (Value::Register(asked), Value::Register(got)) => self.registers_agree(asked, got),
-            // The bytes of a sample with no result are those for v0.
+            // An image sample with no result is encoded as if its result were v0.
             (Value::Off, Value::Register(got)) => self.place.name() == OperandName::Vdata && got.first() == 0,
-            // An address adds nothing for `null`, which is how `off` and an offset of 0 are encoded.
+            // `null` adds nothing to an address, so `off` and an offset of 0 are encoded as `null`.
             (Value::Named(NamedRegister::Null), Value::Off) => self.place.name() == OperandName::Saddr,
             (Value::Named(NamedRegister::Null), Value::Int(0)) => self.place.name() == OperandName::Offset,
             // One register is also a list of one.
@@ -94,7 +94,7 @@ impl Site<'_> {
             _ => return asked == got,
         };
         match asked {
-            // A field with no sign takes -1 for all ones.
+            // An unsigned field accepts -1 to mean all ones.
             Value::Int(asked) => number == asked || asked < 0 && number == asked & 0xffff,
             Value::Bits(asked) => number == asked as i64 || number & 0xffff == asked as i64,
             _ => false,
@@ -105,7 +105,8 @@ impl Site<'_> {
         self.request.instruction.modifier(modifier).unwrap_or(0)
     }
 
-    /// The type, and how far up in the word it is. A source of a mixed operation is a half only if `op_sel_hi` says so.
+    /// Returns the operand's type and its bit offset in the word. A source of a mixed-precision operation has 16 bits
+    /// only if its `op_sel_hi` bit is set.
     fn reading(&self) -> (ValueType, u32) {
         let opcode = self.request.instruction.opcode().name();
         let sources = [OperandName::Src0, OperandName::Src1, OperandName::Src2];
@@ -121,7 +122,7 @@ impl Site<'_> {
         }
     }
 
-    /// What the hardware reads. None if that is not the number.
+    /// Returns the bits that the hardware reads for a constant, or `None` if they cannot represent its value.
     fn bits(&self, value: Value) -> Option<u64> {
         use ValueType::*;
         let (value_type, shift) = self.reading();

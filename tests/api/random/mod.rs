@@ -1,4 +1,4 @@
-//! Random instructions, built as a compiler would and sometimes wrongly. Each `Ok` must be what was asked for.
+//! Builds random instructions, some of them illegal. Each one that encodes must mean what was requested.
 
 mod meaning;
 mod request;

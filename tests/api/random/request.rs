@@ -1,4 +1,4 @@
-//! Makes up an instruction, and remembers what it asked for.
+//! Generates a random instruction, and records the operands and modifiers that were requested.
 
 use amdgpu_isa::{
     Form, Instruction, Modifier, Opcode, Operand, Target,
@@ -11,7 +11,7 @@ use fastrand::Rng;
 
 use super::meaning::FLOATS;
 
-/// At the edges of the inline constants and of each width, and the bits of inline floats.
+/// Integers at the limits of the inline constants and of each width, and the bit patterns of inline floats.
 const INTEGERS: &[i64] = &[
     0,
     1,

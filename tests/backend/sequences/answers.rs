@@ -1,4 +1,4 @@
-//! What LLVM 22's passes made of a short sequence for each rule on each chip.
+//! Compares with the recorded output of LLVM 22's passes on a short sequence for each rule and chip.
 
 use amdgpu_isa::sequence::{Kind, Options};
 

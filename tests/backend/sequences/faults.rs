@@ -1,4 +1,4 @@
-//! The cases that registers do not show, and the faults that LLVM 22 does not mend. The remedies are those of the
+//! Faults that involve no register conflict, and faults that LLVM 22 does not mend. The remedies are those of the
 //! manuals and of the reports that docs/hazards.md lists.
 
 use amdgpu_isa::sequence::{Kind, Options, Placement};
@@ -176,7 +176,7 @@ fn faults_of_one_instruction_are_warnings_with_advice() {
     }
 }
 
-/// As clang-22 ends a kernel.
+/// The expected code is how clang-22 ends a kernel.
 #[test]
 fn a_nop_comes_before_the_vgprs_are_freed() {
     let end = "global_store_b32 v2, v0, s[0:1] ; +s_nop 0 ; s_sendmsg sendmsg(MSG_DEALLOC_VGPRS) ; s_endpgm";

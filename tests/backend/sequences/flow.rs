@@ -109,7 +109,7 @@ fn what_cannot_be_followed_is_never_clean() {
     ] {
         assert_eq!(verdicts(name, ALL.only(Kind::Waits), sequence), [verdict], "{sequence}");
     }
-    // An index only counts up.
+    // A run-time index reaches only the registers from its base upwards.
     assert_eq!(verdicts("gfx1030", ALL, &format!("{} ; v_movrels_b32 v0, v4", load(3))), [""; 0]);
 }
 

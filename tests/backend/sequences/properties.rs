@@ -1,4 +1,4 @@
-//! What holds for any code.
+//! Properties of checking and mending that hold for any code.
 
 use amdgpu_isa::{
     Chip, Code, CodeItem, Instruction, Opcode, Target,
@@ -14,7 +14,7 @@ fn instructions(code: &Code) -> impl Iterator<Item = Instruction> {
     code.items().filter_map(|(_, item)| if let CodeItem::Instruction(it, _) = item { Some(it) } else { None })
 }
 
-/// Whether mending may have made `new` of `old`.
+/// Whether mending may have changed `old` into `new`.
 fn stands_for(old: &Instruction, new: &Instruction) -> bool {
     let is_wait = |it: &Instruction| it.opcode().name().starts_with("s_wait");
     old.opcode() == new.opcode() || is_wait(old) && is_wait(new)

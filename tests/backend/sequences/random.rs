@@ -36,7 +36,7 @@ impl Generator {
         generator
     }
 
-    /// It has few kinds of instruction, so that they meet in many ways.
+    /// Generates a sequence from only a few kinds of instruction, so that they interact in many ways.
     pub fn sequence(&mut self, longest: usize) -> String {
         let kinds: Vec<_> =
             (0..self.rng.usize(2..=6)).filter_map(|_| self.rng.choice(self.templates.iter().copied())).collect();
@@ -50,7 +50,7 @@ impl Generator {
             statements.insert(self.rng.usize(..=statements.len()), format!("L{label}:"));
             let position = self.rng.usize(..=statements.len());
             statements.insert(position, format!("{branch} L{label}"));
-            // LLVM leaves alone what nothing reaches, so give the code after a jump a way in.
+            // LLVM skips unreachable code, so the code after a jump must be made reachable.
             if branch == "s_branch" {
                 statements[position] += &format!("{SEPARATOR}L{label}000:");
                 statements.insert(self.rng.usize(..=position), format!("s_cbranch_scc1 L{label}000"));
