@@ -119,7 +119,7 @@ impl<'w, 's> Walker<'w, 's> {
         self.examine(step, |it| is_checking && it.severity == Severity::Warning);
         let mut afterwards = Afterwards::default();
         if !self.found.is_empty() {
-            step = self.resolve(step, &mut afterwards);
+            step = self.resolve(step, Some(&mut afterwards));
         }
         let outlook = original.map_or(RuleSet::MAX, |original| self.outlooks[original as usize]);
         self.machine.advance(&self.program.model, self.program.view(step), self.at, outlook);
@@ -146,8 +146,11 @@ impl<'w, 's> Walker<'w, 's> {
     }
 
     /// Mends or reports every violation in `found`. Returns the instruction's step, which a remedy may have replaced.
+    ///
+    /// `afterwards` is `None` if the instruction runs later than next. It is then not replaced, and only the violations
+    /// that an insertion at this point can mend are handled.
     #[cold]
-    fn resolve(&mut self, mut step: StepId, afterwards: &mut Afterwards) -> StepId {
+    fn resolve(&mut self, mut step: StepId, mut afterwards: Option<&mut Afterwards>) -> StepId {
         let is_mending = self.program.model.is_mending;
         // The rules that need no more handling here, although their hazards may remain.
         let mut settled = 0u128;
@@ -155,6 +158,7 @@ impl<'w, 's> Walker<'w, 's> {
         for round in 0.. {
             let mut found = mem::take(&mut self.found);
             found.retain(|it| settled >> it.rule & 1 == 0 && !self.is_followed_by_wait(step, it));
+            found.retain(|it| afterwards.is_some() || self.can_hoist(it));
             if !is_mending && round == 0 && self.depth == 0 {
                 self.reports.extend(found.iter().map(|&violation| (self.at, violation)));
             }
@@ -165,21 +169,25 @@ impl<'w, 's> Walker<'w, 's> {
             };
             let rule = self.program.model.rule(next.rule);
             let is_stuck = last_try.replace((next.rule, next.need)) == Some((next.rule, next.need));
-            let outcome = match (rule.place, next.need) {
+            let outcome = match (rule.place, next.need, afterwards.as_deref_mut()) {
                 _ if is_stuck || self.depth >= MAX_DEPTH => Outcome::Failed,
-                (Place::Start, _) => self.request_prologue(&next),
-                (Place::After, need) => {
+                (Place::Start, ..) => self.request_prologue(&next),
+                (Place::After, need, Some(afterwards)) => {
                     afterwards.wait = need.limits().map(|limits| limits.and(afterwards.wait.unwrap_or(Limits::NONE)));
                     Outcome::Settled
                 }
-                (_, Need::Wait(_) | Need::ImpliedWait(_)) => {
+                (_, Need::Wait(_) | Need::ImpliedWait(_), Some(_)) => {
                     step = self.wait_before(step, self.wait_for(&found, &next));
                     Outcome::Changed
                 }
-                (_, Need::WaitStates(wait_states)) => self.add_wait_states(wait_states),
-                (_, Need::Remedy(_)) => self.add_remedy(step, rule),
-                (_, Need::Swap) => self.swap_away(&mut step, rule, next.slots, afterwards),
-                (_, Need::Advice) => Outcome::Failed,
+                (_, Need::Wait(_) | Need::ImpliedWait(_), None) => {
+                    self.add_wait(self.wait_for(&found, &next));
+                    Outcome::Changed
+                }
+                (_, Need::WaitStates(wait_states), _) => self.add_wait_states(wait_states),
+                (_, Need::Remedy(_), _) => self.add_remedy(step, rule),
+                (_, Need::Swap, Some(afterwards)) => self.swap_away(&mut step, rule, next.slots, afterwards),
+                (_, Need::Swap | Need::Advice, _) => Outcome::Failed,
             };
             if outcome == Outcome::Failed && is_mending {
                 self.reports.push((self.at, next));
@@ -237,10 +245,18 @@ impl<'w, 's> Walker<'w, 's> {
         class.is(group::WAIT) || class.is(group::NOP) || class.is(group::DELAY_HINT)
     }
 
-    /// The indices of the idle lines at the end of `lines`, last first.
+    /// Whether an instruction starts a hazard that is mended by a wait between it and the consumer.
+    fn needs_later_wait(&self, step: StepId) -> bool {
+        let mut rules =
+            positions(self.program.class(step).produces).map(|index| self.program.model.tables.rules[index]);
+        rules.any(|rule| rule.place == Place::Before && !rule.wait.is_empty())
+    }
+
+    /// The indices of the lines at the end of `lines` that a wait can be moved across, last first.
     fn idle_lines(&self) -> impl Iterator<Item = usize> + use<> {
         const MOST: usize = 16;
-        let count = self.lines.iter().rev().take(MOST).take_while(|line| self.is_idle(line.step)).count();
+        let is_passable = |line: &&Line| self.is_idle(line.step) && !self.needs_later_wait(line.step);
+        let count = self.lines.iter().rev().take(MOST).take_while(is_passable).count();
         (self.lines.len() - count..self.lines.len()).rev()
     }
 
@@ -368,7 +384,7 @@ impl<'w, 's> Walker<'w, 's> {
                 self.lines.extend(last_lines);
                 self.reports.truncate(report_count);
                 self.owed = Limits::NONE;
-                self.resolve(needy, &mut Afterwards::default());
+                self.resolve(needy, None);
                 hoisted = needy;
                 continue;
             }

@@ -59,6 +59,7 @@ fn what_llvm_adds_in_longer_sequences_is_added() {
     assert_mends("gfx908", ALL, "v_accvgpr_write_b32 a0, v1 ; +s_nop 2 ; v_accvgpr_write_b32 a0, v2");
     let clause = "global_store_dword v[4:5], v3, off ; +s_nop 0 ; global_load_dword v4, v[0:1], off";
     assert_mends("gfx900", ALL, clause);
+    assert_mends("gfx1030", ALL, "ds_gws_sema_v gds ; +s_waitcnt lgkmcnt(0) ; s_waitcnt_vscnt null, 0 ; s_endpgm");
     let wait = "s_waitcnt_depctr depctr_va_sdst(0)";
     let writes = format!("v_readlane_b32 s0, v7, s4 ; +{wait} ; v_readlane_b32 s1, v7, s4 ; +{wait}");
     assert_mends("gfx1100 wave64", ALL, &format!("v_cndmask_b32_e64 v4, v5, v6, s[0:1] ; {writes} ; s_endpgm"));

@@ -4,7 +4,7 @@ use amdgpu_isa::{
     AssembleError, Assembler, Target,
     operand::{int, s, s_range, v},
     ops::*,
-    sequence::Options,
+    sequence::{Kind, Options},
 };
 
 use super::{assert_mends, text};
@@ -42,9 +42,23 @@ fn a_wait_merges_with_the_one_before_it_and_is_never_weakened() {
 }
 
 #[test]
+fn a_wait_that_must_come_directly_before_is_not_merged_across_a_nop() {
+    // LLVM 22 puts this wait on both sides.
+    let wait = "+s_wait_alu depctr_vm_vsrc(0)";
+    let arrival = format!("{wait} ; ds_atomic_async_barrier_arrive_b64 v1 ; {wait} ; s_endpgm");
+    assert_mends("gfx1250", ALL.only(Kind::Hazards), &format!("s_wait_alu depctr_va_vcc(0) ; s_nop 0 ; {arrival}"));
+}
+
+#[test]
 fn a_wait_goes_before_a_clause() {
     let clause = format!("s_clause 1 ; {} ; global_load_dword v3, v[0:1], off", load(2));
     assert_mends("gfx1030", ALL, &format!("{} ; +s_waitcnt vmcnt(0) ; {clause}", load(0)));
+}
+
+#[test]
+fn a_wait_for_a_member_that_could_wait_by_itself_also_goes_before_the_clause() {
+    let clause = "s_clause 1 ; v_interp_p10_f32 v2, v1, v0, v1 wait_exp:7 ; v_interp_p10_f32 v3, v1, v0, v1 wait_exp:7";
+    assert_mends("gfx1100", ALL, &format!("lds_param_load v1, attr0.x ; +s_waitcnt expcnt(0) ; {clause}"));
 }
 
 #[test]

@@ -49,6 +49,34 @@ fn mended_code_is_clean_keeps_its_instructions_and_is_not_mended_again() {
 }
 
 #[test]
+fn mended_code_is_clean_whatever_clauses_nops_and_hints_it_had() {
+    const EXTRAS: [&str; 6] = [
+        "s_clause 1",
+        "s_clause 3",
+        "s_nop 0",
+        "s_waitcnt_depctr depctr_va_vcc(0)",
+        "s_waitcnt_depctr depctr_vm_vsrc(0)",
+        "s_delay_alu instid0(VALU_DEP_1)",
+    ];
+    let mut rng = fastrand::Rng::with_seed(1);
+    for target in random::targets(random::CHIPS) {
+        let mut generator = random::Generator::new(target, rng.u64(..));
+        let extras: Vec<_> = EXTRAS.into_iter().filter(|it| target.parse(it).is_ok()).collect();
+        for _ in 0..2 * SEQUENCES {
+            let sequence = generator.sequence(LONGEST);
+            let mut statements: Vec<_> = sequence.split(text::SEPARATOR).collect();
+            for _ in 0..6 {
+                statements.insert(rng.usize(..statements.len()), extras[rng.usize(..extras.len())]);
+            }
+            let sequence = statements.join(text::SEPARATOR);
+            let mut asm = text::assemble(target, &sequence);
+            asm.mend(&Options::new()).expect(&sequence);
+            assert_eq!(asm.finish().unwrap().check(&Options::new()), [], "{target:?}: {sequence}");
+        }
+    }
+}
+
+#[test]
 fn any_bytes_are_checked_and_mended_on_every_chip() {
     let mut rng = fastrand::Rng::with_seed(14);
     for &chip in Chip::ALL {
