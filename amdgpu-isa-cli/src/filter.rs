@@ -77,6 +77,11 @@ impl NameFilter {
         is_kept
     }
 
+    /// Call this if a file's names cannot be read, so that no pattern is reported as missing from it.
+    pub fn assume_matched(&mut self) {
+        self.patterns.iter_mut().for_each(|(_, matched)| *matched = true);
+    }
+
     /// Fails if any pattern matched nothing. `noun` is the word for the missing item in the message, such as "kernel".
     pub fn finish(&self, files: &str, noun: &str) -> Result<()> {
         let Some((pattern, _)) = self.patterns.iter().find(|(_, matched)| !matched) else { return Ok(()) };

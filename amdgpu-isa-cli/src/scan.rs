@@ -34,18 +34,21 @@ pub fn run(
     allow_progress_bar: bool,
     process: &mut dyn FnMut(&[Code]) -> Result<()>,
 ) -> Result<()> {
-    run_with_text(paths, selection, allow_progress_bar, process, &mut |name, _| {
+    run_with_text(paths, selection, allow_progress_bar, process, &mut |name, _, _| {
         bail!("{name}: this is text, not machine code; `asm` reads source, `disasm --lines` hex, and --raw any bytes")
     })
 }
 
-/// Like `run`, but calls `process_text` with the name and the bytes of each text file instead of failing.
+/// Takes a text file's name and bytes, and the `--kernel` filter, to which it must show each function's name.
+type ProcessText<'a> = dyn FnMut(&str, Vec<u8>, &mut NameFilter) -> Result<()> + 'a;
+
+/// Like `run`, but calls `process_text` for each text file instead of failing.
 pub fn run_with_text(
     paths: &[PathBuf],
     selection: &Selection,
     allow_progress_bar: bool,
     process: &mut dyn FnMut(&[Code]) -> Result<()>,
-    process_text: &mut dyn FnMut(&str, Vec<u8>) -> Result<()>,
+    process_text: &mut ProcessText,
 ) -> Result<()> {
     rayon::ThreadPoolBuilder::new()
         .num_threads(selection.threads.map_or(0, |count| count.get().into()))
@@ -73,7 +76,7 @@ pub fn run_with_text(
 struct Scan<'a> {
     selection: &'a Selection,
     process: &'a mut dyn FnMut(&[Code]) -> Result<()>,
-    process_text: &'a mut dyn FnMut(&str, Vec<u8>) -> Result<()>,
+    process_text: &'a mut ProcessText<'a>,
     allow_progress_bar: bool,
     bar: ProgressBar,
     batch: Vec<Item>,
@@ -125,7 +128,7 @@ impl Scan<'_> {
             let bytes = read_whole(&mut input, file_size).with_context(|| name.clone())?;
             self.process_batch()?;
             self.found_code = true;
-            (self.process_text)(&name, bytes)?;
+            (self.process_text)(&name, bytes, &mut self.names)?;
         } else if pass.is_raw {
             let Some(target) = self.selection.assumed_target() else {
                 bail!("{name}: this is in no known format; for raw code, name the processor with --target");

@@ -16,6 +16,7 @@ use rayon::prelude::*;
 
 use self::arguments::Check;
 use self::output::Output;
+use crate::filter::NameFilter;
 use crate::{BAD_INPUT, scan};
 
 /// The exit status for code that is not clean.
@@ -35,8 +36,8 @@ pub fn run(arguments: &Check) -> Result<ExitCode> {
         }
         output.flush()
     };
-    let mut check_source = |name: &str, bytes: Vec<u8>| {
-        let is_assembled = sources::check(arguments, name, &bytes, &mut output.borrow_mut())?;
+    let mut check_source = |name: &str, bytes: Vec<u8>, names: &mut NameFilter| {
+        let is_assembled = sources::check(arguments, name, &bytes, names, &mut output.borrow_mut())?;
         has_bad_source.set(has_bad_source.get() || !is_assembled);
         Ok(())
     };

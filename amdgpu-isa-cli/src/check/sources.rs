@@ -14,17 +14,20 @@ use crate::filter::NameFilter;
 use crate::{asm, files};
 
 /// Assembles and checks one source file. If it does not assemble, prints the errors and returns false.
-pub fn check(arguments: &Check, name: &str, bytes: &[u8], output: &mut Output) -> Result<bool> {
+pub fn check(arguments: &Check, name: &str, bytes: &[u8], names: &mut NameFilter, output: &mut Output) -> Result<bool> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let path = arguments.files.iter().find(|path| files::name(path) == name).map_or(Path::new(name), |path| path);
     let selection = &arguments.selection;
     let options = arguments.input.options(path, Format::Object, selection.target, selection.wave64).with_statements();
     let Some(assembly) = asm::reported(name, &text, source::assemble(name, &text, &options), false)? else {
+        names.assume_matched();
         return Ok(false);
     };
 
-    let (options, mut names) = (arguments.options(), NameFilter::new(&selection.kernel));
+    let options = arguments.options();
     for section in assembly.sections().iter().filter(|section| section.is_code()) {
+        // A pattern also counts as matched by a function that has no findings.
+        names.keeps(&Vec::from_iter(section.functions().iter().map(|function| function.name().as_bytes())));
         let mut findings: Vec<_> = section.sequences().iter().flat_map(|it| it.check(&options)).collect();
         findings.sort_by_key(Finding::offset);
         for finding in &findings {

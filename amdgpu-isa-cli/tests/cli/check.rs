@@ -115,3 +115,12 @@ fn warnings_leave_the_status_at_zero_and_only_a_few_are_shown() {
 fn source_that_does_not_assemble_has_no_verdict() {
     run("check - --target gfx900", "v_mov_b32 v0\n").assert_refused("<stdin>:1");
 }
+
+#[test]
+fn kernel_selects_a_function_of_a_source() {
+    let source = ".type bad,@function\nbad: s_endpgm\n.type good,@function\ngood: s_waitcnt 0\ns_endpgm\n";
+    assert!(findings(&run("check - --target gfx900 --kernel bad", source)).contains("function_start"));
+    assert_eq!(run("check - --target gfx900 --kernel good", source).text(), "");
+    run("check - --target gfx900 --kernel other", source).assert_refused("no function is named `other`");
+    assert!(!run("check - --target gfx900 --kernel bad", "bad: v_mov_b32 v0\n").stderr.contains("no function"));
+}
