@@ -147,7 +147,7 @@ fn survey_kernel(function: &Function) -> (Usage, bool) {
         let destination = slot.instruction.branch_offset().and(target.facts(&slot.instruction).ok());
         destination.and_then(|it| it.branch_target(slot.offset)).is_some_and(|to| function.slot_at(to).is_none())
     };
-    let last = function.slots.last().and_then(|slot| target.facts(&slot.instruction).ok());
+    let last = function.slots.iter().flat_map(Slot::edited).last().and_then(|last| target.facts(last).ok());
     let calls = function.prologue.iter().chain(function.slots.iter().flat_map(Slot::edited)).any(is_call)
         || function.slots.iter().any(branches_out)
         || last.is_none_or(|last| last.falls_through());

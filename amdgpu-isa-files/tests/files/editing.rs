@@ -252,6 +252,18 @@ fn register_counts_rise_with_the_code() {
 }
 
 #[test]
+fn a_kernel_whose_end_is_removed_gets_the_registers_of_the_code_that_it_runs_into() {
+    let original = build(Format::CodeObject, &source("gfx900", "s_nop 0; s_endpgm", ".type f,@function; f: s_endpgm"));
+    let edited = edit(&original, |program| {
+        let kernel = program.function_mut("k").unwrap();
+        kernel.remove(address_of(kernel, Opcode::SEndpgm))?;
+        program.function_mut("f").unwrap().prepend([v_mov_b32(v(8), int(0))])
+    });
+    let edited = edited.unwrap();
+    assert_eq!(CodeObject::parse(&edited).unwrap().kernels().unwrap()[0].descriptor.unwrap().vgprs(), 12);
+}
+
+#[test]
 fn what_cannot_be_followed_is_refused() {
     let address = "s_getpc_b64 s[0:1]; 1: s_add_u32 s0, s0, 2f-1b; s_addc_u32 s1, s1, 0;";
     for (body, cause) in [
