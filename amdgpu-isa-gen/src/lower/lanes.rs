@@ -22,7 +22,7 @@ macro_rules! lanes {
 // Generated code spells a mask with the first of these constants that fit, so those with more bits come first.
 lanes! {
     ANYTHING = 0xfff, "Every bit, for a slot that the opcode does not have.";
-    UNUSUAL = 0b1111, "No row takes it, though a generated encoder might.";
+    UNUSUAL = 0b1111, "An operand that no row of the core takes, though the general path might.";
     IMMEDIATE = 0b1011, "A number in a field of its own.";
     OFF = 0b0111, "`off`.";
     AGPR = 0b1101, "One accumulation register.";

@@ -134,6 +134,7 @@ impl<'s> Resolver<'s, '_> {
         let place = row.get(|it| &it.place).map(|it| &**it);
         let mistakes = [
             (measures > 1, "may have only one of `wait_states`, `between` and `queues`"),
+            (has_queues && has_wait, "cannot have both `queues` and `wait`, since the queues decide the wait"),
             (has_between != row.given(|it| &it.of).is_some(), "needs both `between` and `of`, or neither"),
             (has_first && !has_end, "never ends: it needs `wait_states`, `between`, `queues`, `wait` or `until`"),
             (!has_first && (has_end || has_remedy), "needs `first`"),
