@@ -3,7 +3,7 @@
 //! An input is a byte that picks the target, and then machine code.
 #![no_main]
 
-use amdgpu_isa::{DecodeError, EncodeError, Generation};
+use amdgpu_isa::{DecodeError, EncodeError};
 use amdgpu_isa_fuzz::{check_bytes, check_text, seed, target, vectors};
 
 libfuzzer_sys::fuzz_target!(
@@ -26,9 +26,7 @@ fn check(input: &[u8]) {
             let again: Vec<u8> = encoded.bytes().collect();
             assert_eq!(again.len(), size, "{target}: `{text}` encodes with another size");
             assert_eq!(check_bytes(target, &again, &text), instruction, "{target}: `{text}` encodes as another");
-            // LLVM refuses some of its own text for this half of a pair; see docs/llvm-differences.md.
-            let is_skewed = target.generation() == Generation::Gfx1250 && text.contains("v_dual_dot2acc_f32_bf16");
-            if !is_skewed && !shows_literal_and_its_half(encoded.as_words(), &text) {
+            if !shows_literal_and_its_half(encoded.as_words(), &text) {
                 check_text(target, &text);
             }
         }

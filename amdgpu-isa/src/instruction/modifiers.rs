@@ -42,7 +42,8 @@ impl Instruction {
         parts.finish_inline()
     }
 
-    /// Puts a modifier back to its default.
+    /// Puts a modifier back to its default. If it was set to a value that is too large for every chip, the instruction
+    /// remains invalid.
     pub const fn without_modifier(self, modifier: Modifier) -> Self {
         let mut parts = Parts::of(&self);
         if parts.modifier_set().has(modifier) {
