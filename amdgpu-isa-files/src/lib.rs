@@ -34,3 +34,7 @@ pub mod source;
 pub use code_object::CodeObject;
 pub use error::Error;
 pub use metadata::Metadata;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/files.md")]
+struct Manual;
