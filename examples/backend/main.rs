@@ -1,7 +1,7 @@
 //! Compiles arithmetic over arrays of floats to a GPU kernel, for any generation.
 //!
 //! ```text
-//! cargo run --release --example backend -- gfx1100 out.hsaco 'a * x + y'
+//! cargo run --example backend -- gfx1100 out.hsaco 'a * x + y'
 //! ```
 //!
 //! Start reading at `compiler.rs`. `docs/backend.md` is the guide. The kernel has not run on a GPU.

@@ -1,8 +1,8 @@
 //! Edits a code object, or moves raw code to another chip.
 //!
 //! ```text
-//! cargo run --release --example patcher -- in.hsaco out.hsaco v0+8 '0x1a04+v_mov_b32 v0, 1' 0x1a10=
-//! cargo run --release --example patcher -- gfx1030 in.bin gfx1100 out.bin s0+4
+//! cargo run --example patcher -- in.hsaco out.hsaco v0+8 '0x1a04+v_mov_b32 v0, 1' 0x1a10=
+//! cargo run --example patcher -- gfx1030 in.bin gfx1100 out.bin s0+4
 //! ```
 //!
 //! | Edit | Does |
