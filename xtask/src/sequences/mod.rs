@@ -155,10 +155,13 @@ fn examine(llvm: &Llvm, code: &Code, finding: &sequence::Finding) -> Result<expl
     });
     let crosses_label = start >= finding.offset() || destinations.any(|it| start < it && it <= finding.offset());
     let [earlier, later] = [earlier, later].map(|it| target.display(&it).to_string());
+    let bytes = code.to_bytes();
+    let from_earlier = target.instructions(bytes.get(start..finding.offset()).unwrap_or_default());
+    let between = from_earlier.skip(1).flatten().map(|(it, _)| target.display(&it).to_string()).collect();
     let pair = [&earlier, &later, "s_endpgm"].join(text::SEPARATOR);
     let is_known_to_llvm = crosses_label && {
         let mended = llvm.mend(target, Some(sequence::Kind::Hazards), std::slice::from_ref(&pair))?;
         text::show(&mended[0]) != pair
     };
-    Ok(explained::Fault { rule: finding.rule(), earlier, later, crosses_label, is_known_to_llvm })
+    Ok(explained::Fault { rule: finding.rule(), earlier, later, between, crosses_label, is_known_to_llvm })
 }

@@ -9,14 +9,19 @@ use crate::sequences::{
 };
 
 /// These look only at the place of the addition.
-const LOCAL: &[Excuse<Addition>] =
-    &[("vccz after any label", vccz_after_label), ("Added again", added_again), ("Before the label", before_the_label)];
+const LOCAL: &[Excuse<Addition>] = &[
+    ("vccz after any label", vccz_after_label),
+    ("Added again", added_again),
+    ("Before the label", before_the_label),
+    ("An interpolation's own wait", interpolation_waits_itself),
+];
 
 /// These look at the whole sequence, so they get one in which every instruction matters.
 const REDUCED: &[Excuse<Reduced>] = &[
     ("Drained before a loop", drained_before_loop),
     ("Write-back at every end", write_back_at_every_end),
     ("Passes of another path", passes_of_another_path),
+    ("Translations of another path", translations_of_another_path),
     ("A parameter load's own wait", own_wait),
     ("After any transcendental", after_any_transcendental),
     ("Waits merged", waits_merged),
@@ -95,9 +100,9 @@ fn vgprs(text: &str) -> u64 {
     words.filter_map(range).flatten().fold(0, |bits, number| bits | 1 << (number % u64::BITS))
 }
 
-/// The VGPRs of the first operand.
+/// The VGPRs of the first operand, unless that is an export's source.
 fn result(statement: &str) -> u64 {
-    vgprs(statement.split(',').next().unwrap_or_default())
+    if statement.starts_with("exp") { 0 } else { vgprs(statement.split(',').next().unwrap_or_default()) }
 }
 
 fn is_parameter_load(statement: &str) -> bool {
@@ -124,17 +129,25 @@ fn added_again(it: &Addition) -> bool {
 }
 
 fn before_the_label(it: &Addition) -> bool {
+    it.counters() == ["lgkmcnt"] && waits_for_wave_sync_after_label(it)
+}
+
+fn waits_for_wave_sync_after_label(it: &Addition) -> bool {
     let later = &it.ours[it.position..];
     let labels = later.iter().take_while(|gap| gap.next.ends_with(':')).count();
-    it.follows("ds_gws")
-        && labels != 0
-        && it.counters() == ["lgkmcnt"]
-        && later[labels].counts().get("lgkmcnt") == Some(&0)
+    it.follows("ds_gws") && labels != 0 && later[labels].counts().get("lgkmcnt") == Some(&0)
+}
+
+fn interpolation_waits_itself(it: &Addition) -> bool {
+    it.counters() == ["expcnt"]
+        && it.our_gap().counts().get("exp").is_some_and(|own| *own <= it.theirs.counts()["expcnt"])
 }
 
 fn drained_before_loop(Reduced { addition: it, is_on_a_path }: &Reduced) -> bool {
-    let is_drained = |name: &&str| {
-        it.theirs.counts()[name] == 0 && matches!(*name, "vmcnt" | "loadcnt" | "samplecnt" | "bvhcnt" | "dscnt")
+    let is_drained = |name: &&str| match *name {
+        "vmcnt" | "loadcnt" | "samplecnt" | "bvhcnt" | "dscnt" => it.theirs.counts()[name] == 0,
+        "lgkmcnt" => waits_for_wave_sync_after_label(it),
+        _ => false,
     };
     let is_backward = |(position, gap): (usize, &Gap)| {
         let label = gap.next.rsplit_once(" L").map(|(_, number)| format!("L{number}:"));
@@ -156,15 +169,17 @@ fn passes_of_another_path(Reduced { addition: it, is_on_a_path }: &Reduced) -> b
     !is_on_a_path && it.adds_only_nops() && it.ours.iter().filter(|gap| gap.next.contains("mfma")).count() > 1
 }
 
-/// Whether LLVM makes a parameter load wait although no running VALU instruction uses its register.
+fn translations_of_another_path(Reduced { addition: it, is_on_a_path }: &Reduced) -> bool {
+    !is_on_a_path && it.counters() == ["xcnt"] && it.has_any(|it| it.starts_with("s_") && it.contains("_load_"))
+}
+
+/// Whether LLVM makes an instruction wait for VALU instructions, although none that is running uses its VGPRs.
 fn waits_for_no_user(it: &Addition) -> bool {
     let has_no_user = |history: &Vec<String>| {
         let mut running = history.iter().take_while(|statement| !waits_for_every_valu(statement));
-        !running.any(|statement| statement.starts_with("v_") && vgprs(statement) & result(it.next()) != 0)
+        !running.any(|statement| statement.starts_with("v_") && vgprs(statement) & vgprs(it.next()) != 0)
     };
-    matches!(it.counters()[..], ["va_vdst" | "vdst"])
-        && is_parameter_load(it.next())
-        && it.histories().iter().all(has_no_user)
+    matches!(it.counters()[..], ["va_vdst" | "vdst"]) && it.histories().iter().all(has_no_user)
 }
 
 fn waits_for_every_valu(statement: &str) -> bool {
@@ -176,7 +191,7 @@ fn own_wait(Reduced { addition: it, .. }: &Reduced) -> bool {
 }
 
 fn after_any_transcendental(Reduced { addition: it, .. }: &Reduced) -> bool {
-    waits_for_no_user(it) && it.has_any(is_transcendental)
+    is_parameter_load(it.next()) && waits_for_no_user(it) && it.has_any(is_transcendental)
 }
 
 /// LLVM's wait pass runs first, and takes out no more wait states than its hazard pass then adds.
@@ -184,12 +199,16 @@ fn waits_merged(Reduced { addition: it, .. }: &Reduced) -> bool {
     let waits = |gap: &Gap| gap.remedies.iter().filter(|remedy| remedy.starts_with("s_waitcnt ")).count() as u32;
     let merged: u32 = it.ours.iter().map(|gap| waits(gap).saturating_sub(1)).sum();
     let restores_distance = it.adds_only_nops() && it.theirs.wait_states() <= it.our_gap().wait_states() + merged;
-    // The earlier wait covers every VALU instruction, if none has come since.
-    let since_valu: Vec<_> = it.earlier_in_block().take_while(|gap| !gap.next.starts_with("v_")).collect();
-    let is_done = |name: &&str| since_valu.iter().any(|gap| gap.counts().get(name) == Some(&0));
+    // The earlier wait still holds, if no VALU instruction since then names a register that its counter covers.
+    let is_done = |name: &&str| {
+        let register = if *name == "va_vcc" { "vcc" } else { " s" };
+        let mut since =
+            it.earlier_in_block().take_while(|gap| !(gap.next.starts_with("v_") && gap.next.contains(register)));
+        since.any(|gap| gap.counts().get(name) == Some(&0))
+    };
     let repeats_earlier_wait = it.is_gfx11_wave64()
         && !it.counters().is_empty()
-        && it.counters().iter().all(|name| name.starts_with("va_") && is_done(name));
+        && it.counters().iter().all(|name| matches!(*name, "va_vcc" | "va_sdst") && is_done(name));
     restores_distance && merged != 0 || repeats_earlier_wait
 }
 
@@ -201,14 +220,17 @@ fn whole_tuple(Reduced { addition: it, .. }: &Reduced) -> bool {
         ("image" | "buffer" | "global" | "scratch" | "flat", rest) if !rest.starts_with("store") => Some("load"),
         _ => None,
     };
-    let Some(&count) = it.our_gap().counts().get("vmcnt") else { return false };
+    let count = it.our_gap().counts().get("vmcnt").copied().unwrap_or(u32::MAX);
     let overlapping_in_flight = |history: &Vec<String>| {
-        let in_flight = history.iter().filter(|statement| kind(statement).is_some()).take(count as usize);
+        let since_drain = history.iter().take_while(|statement| !statement.contains("vmcnt(0)"));
+        let in_flight = since_drain.filter(|statement| kind(statement).is_some()).take(count as usize);
         let overlapping = in_flight.filter(|statement| result(statement) & result(it.next()) != 0);
         overlapping.map(|statement| kind(statement)).collect::<Vec<_>>()
     };
     let kinds: Vec<_> = it.histories().iter().flat_map(overlapping_in_flight).collect();
-    it.counters() == ["vmcnt"] && !kinds.is_empty() && kinds.iter().all(|other| *other == kind(it.next()))
+    let own = kind(it.next());
+    let has_other_kind = it.has_any(|statement| kind(statement).is_some_and(|other| Some(other) != own));
+    it.counters() == ["vmcnt"] && has_other_kind && !kinds.is_empty() && kinds.iter().all(|other| *other == own)
 }
 
 fn register_of_another_counter(Reduced { addition: it, .. }: &Reduced) -> bool {

@@ -7,6 +7,8 @@ const FAULTS: &[Excuse<Fault>] = &[
     ("A GDS access", gds_access),
     ("A flat load is overtaken", flat_load_overtaken),
     ("A transcendental beside a WMMA", transcendental_beside_wmma),
+    ("Only the nearest matrix instruction", only_nearest_matrix_instruction),
+    ("A pair overwrites a source", pair_overwrites_source),
     ("Translations where paths meet", translations_across_label),
 ];
 
@@ -15,6 +17,8 @@ pub struct Fault {
     pub rule: &'static str,
     pub earlier: String,
     pub later: String,
+    /// The instructions that stand between the two.
+    pub between: Vec<String>,
     /// Whether a label stands between the two instructions, or the later one comes first.
     pub crosses_label: bool,
     /// Whether LLVM's hazard pass parts the two when they stand together.
@@ -44,6 +48,15 @@ fn flat_load_overtaken(it: &Fault) -> bool {
 
 fn transcendental_beside_wmma(it: &Fault) -> bool {
     matches!(it.rule, "wmma_result" | "wmma_factor_overwrite") && is_transcendental(&it.later)
+}
+
+fn only_nearest_matrix_instruction(it: &Fault) -> bool {
+    let is_matrix = |statement: &String| statement.contains("mma") || statement.contains("mfma");
+    is_matrix(&it.earlier) && it.between.iter().any(is_matrix)
+}
+
+fn pair_overwrites_source(it: &Fault) -> bool {
+    matches!(it.rule, "trans_source" | "wmma_factor_overwrite") && it.later.starts_with("v_dual_")
 }
 
 fn translations_across_label(it: &Fault) -> bool {

@@ -70,3 +70,9 @@ fn only_a_remedy_that_is_there_can_be_added_again() {
     let sequence = |nops| format!("{nops} ; +v_nop ; s_setreg_b32 hwreg(1, 0, 1), s0");
     assert_tells_apart("Added again", Target::GFX1250, &sequence("v_nop ; v_nop"), &sequence("v_nop"));
 }
+
+#[test]
+fn an_interpolation_must_wait_as_long_as_llvm_would() {
+    let sequence = |count| format!("+s_waitcnt expcnt(0) ; v_interp_p10_f32 v0, v5, v4, v0 wait_exp:{count}");
+    assert_tells_apart("An interpolation's own wait", Target::GFX1100, &sequence(0), &sequence(1));
+}
