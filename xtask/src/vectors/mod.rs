@@ -69,9 +69,7 @@ fn add_processor(pool: &mut Pool, processor: &Processor) -> Result<()> {
     let comparison = Comparison::new(processor)?;
     let decodes = comparison.oracle.has_disassembler()?;
     let mut sweep = comparison.oracle.sweep(CANDIDATES_PER_FORM * if decodes { 1 } else { 3 }, SWEEP_PATIENCE)?;
-    if !decodes {
-        drop_truncated(&mut sweep, &comparison)?;
-    }
+    drop_deliberate_differences(&mut sweep, &comparison, decodes)?;
     let mut reusable = reusable_rows(pool, &comparison, decodes)?;
 
     let (mut forms, mut rows) = (0, Vec::new());
@@ -101,14 +99,16 @@ fn add_processor(pool: &mut Pool, processor: &Processor) -> Result<()> {
     Ok(())
 }
 
-/// With no disassembler to round-trip through, most examples of some forms hold a value that LLVM truncates.
-fn drop_truncated(sweep: &mut Sweep, comparison: &Comparison) -> Result<()> {
+/// Drops the examples on which we differ on purpose before any are chosen, so that a form keeps the others.
+fn drop_deliberate_differences(sweep: &mut Sweep, comparison: &Comparison, decodes: bool) -> Result<()> {
     let texts: Vec<&String> = sweep.examples.values().flatten().map(|example| &example.text).collect();
     let mut verdicts = comparison.texts(&texts)?.into_iter();
     for (form, examples) in &mut sweep.examples {
         examples.retain(|_| verdicts.next().and_then(|it| explanation(&it.disagreement?)).is_none());
-        ensure!(!examples.is_empty(), "no example of {form} is left");
+        // Without a disassembler, most examples of some forms hold a value that LLVM truncates.
+        ensure!(decodes || !examples.is_empty(), "no example of {form} is left");
     }
+    sweep.examples.retain(|_, examples| !examples.is_empty());
     Ok(())
 }
 
