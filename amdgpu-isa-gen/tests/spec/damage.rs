@@ -114,7 +114,7 @@ s_abs = { op = { gfx2 = 9 }, since = { gfx2 = "s_magnitude" }, flags = "+Commuta
 }
 
 #[test]
-#[ignore = "it needs an optimized build; .ci/checks/spec-damage runs it"]
+#[ignore = "it needs an optimized build; .ci/checks/generator runs it"]
 fn the_real_spec() {
     try_all(&real_files());
 }

@@ -81,6 +81,7 @@ fn every_other_sample_is_from_the_real_spec() {
 }
 
 #[test]
+#[ignore = "it is slow unless optimized; .ci/checks/generator runs it"]
 fn every_command_runs() {
     let (commands, out) = (samples("sh").concat(), tempfile::tempdir().unwrap());
     assert!(commands.lines().count() >= 4);
